@@ -1,0 +1,1 @@
+"""Reads stage files. Nothing here needs an OpenGL context."""

@@ -1,0 +1,1 @@
+"""Figures of a float result that merge over tiles, and ignore NaN and infinities."""

@@ -1,0 +1,49 @@
+"""Where recipes are kept: presets, .toml files, and exports that carry one."""
+
+import os
+from pathlib import Path
+
+import platformdirs
+
+from floatscope import formats, resources
+from floatscope.formats.atomic import replacing
+from floatscope.gl.errors import FloatscopeError, UsageError, unknown
+from floatscope.gl.language import text
+from floatscope.recipe import toml
+from floatscope.recipe.model import Recipe
+
+
+def user_presets_folder() -> Path:
+    return platformdirs.user_config_path("floatscope", appauthor=False) / "presets"
+
+
+def presets() -> dict[str, Path]:
+    """The built-in presets, then the user's own. A built-in name always means the built-in preset."""
+    found: dict[str, Path] = {}
+    for folder in (resources.ROOT / "presets", user_presets_folder()):
+        for path in sorted(folder.glob("*.toml")):
+            found.setdefault(path.stem, path)
+    return found
+
+
+def load_recipe(source: str | os.PathLike[str]) -> Recipe:
+    """A preset by name, a .toml file, or the recipe inside an export."""
+    path = presets().get(source, Path(source)) if isinstance(source, str) else Path(source)
+    if not path.exists():
+        if path.suffix or len(path.parts) > 1:
+            raise FloatscopeError(f"{path}: No such file.")
+        raise UsageError(unknown("preset", str(source), presets()))
+    stored = (
+        text.read(path) if path.suffix.lower() in (".toml", ".txt", "") else formats.embedded_recipe(path)
+    )
+    if stored is None:
+        raise FloatscopeError(f"{path}: This file carries no recipe.")
+    try:
+        return toml.loads(stored)
+    except FloatscopeError as error:
+        raise FloatscopeError(f"{path}: {error}") from None
+
+
+def save_recipe(recipe: Recipe, path: Path) -> None:
+    with replacing(path) as temporary:
+        temporary.write_text(toml.dumps(recipe), encoding="utf-8")

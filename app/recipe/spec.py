@@ -1,0 +1,54 @@
+"""A step as one word of a command line: `gaussian:sigma=4,name=smooth`."""
+
+import hashlib
+import re
+
+from floatscope.gl.chain import Step
+from floatscope.gl.errors import UsageError
+from floatscope.gl.language import library, parser
+from floatscope.gl.language.parameter import Value
+from floatscope.gl.language.scan import split
+
+
+def parse_spec(spec: str) -> Step:
+    """`spec` may also be the whole text of a stage."""
+    if re.search(r"\bprocess\s*\([^)]*\)\s*\{", spec):
+        return Step(parser.parse(spec, f"stage_{hashlib.sha256(spec.encode()).hexdigest()[:6]}"))
+    # A path may hold colons of its own, so it runs to its extension.
+    parts = re.fullmatch(r"(.*?\.glsl|[^:]*)\s*(?::(.*))?", spec.strip(), re.IGNORECASE | re.DOTALL)
+    assert parts
+    stage = library.find(parts[1].strip())
+    settings: dict[str, str] = {}
+    for setting in filter(None, split(parts[2] or "")):
+        name, equals, value = (part.strip() for part in setting.partition("="))
+        if not equals:
+            raise UsageError(
+                f"{stage.name}: Write '{setting}' as NAME=VALUE. A decimal takes a point, as in 1.5."
+            )
+        if name in settings:
+            raise UsageError(f"{stage.name}: '{name}' is given twice.")
+        settings[name] = value[1:-1] if re.fullmatch(r"""".*"|'.*'""", value) else value
+    name, source, other = (settings.pop(word, "") for word in parser.RESERVED)
+    if (
+        other
+        and not stage.takes_other
+        and not any(one.kind == "formula" for one in stage.parameters.values())
+    ):
+        raise UsageError(f"{stage.name}: This stage takes no second input.")
+    return Step(stage, name=name, input=source, other=other).with_values(settings)
+
+
+def format_spec(step: Step) -> str:
+    """The SPEC that `parse_spec` reads back. It cannot say that a step is bypassed."""
+    settings = [f"{name}={format_value(value)}" for name, value in step.values.items()]
+    settings += [f"{word}={getattr(step, word)}" for word in parser.RESERVED if getattr(step, word)]
+    stage = step.stage.name if step.stage.group else str(step.stage.path or f"{step.stage.name}.glsl")
+    return f"{stage}:{','.join(settings)}" if settings else stage
+
+
+def format_value(value: Value) -> str:
+    if isinstance(value, bool):
+        return str(value).lower()
+    if isinstance(value, tuple):
+        return f"({','.join(map(format_value, value))})"
+    return value if isinstance(value, str) else repr(value).removesuffix(".0")

@@ -1,0 +1,96 @@
+"""The stored form of a recipe. Every later release must read what this one writes."""
+
+import tomllib
+from dataclasses import fields
+from typing import Any
+
+import tomli_w
+
+from floatscope import colormaps
+from floatscope.gl.chain import Step
+from floatscope.gl.display import Display, Range
+from floatscope.gl.errors import FloatscopeError, unknown
+from floatscope.gl.language import library, parser
+from floatscope.recipe.model import Recipe
+
+VERSION = 1
+
+_Types = dict[str, type | tuple[type, ...]]
+_TOP: _Types = {"version": int, "stage": list, "display": dict}
+_STEP: _Types = {
+    "use": str,
+    "name": str,
+    "input": str,
+    "other": str,
+    "bypass": bool,
+    "parameters": dict,
+    "glsl": str,
+}
+_DISPLAY: _Types = {
+    **dict.fromkeys(("colormap", "stretch", "range", "reduction", "nodata"), str),
+    **{"reverse": bool, "per_layer": bool, "gamma": (int, float), "channel": int},
+}
+_TYPE_NAMES = {str: "text in quotes", bool: "true or false", dict: "a table", list: "a list of tables"}
+
+
+def dumps(recipe: Recipe) -> str:
+    """Writes every value, defaults too, so that a later change of a default cannot change the result."""
+    settings = {one.name: getattr(recipe.display, one.name) for one in fields(Display)}
+    settings["range"] = str(recipe.display.range)
+    chunks = [f"version = {VERSION}\n"]
+    for step in recipe.steps:
+        entry: dict[str, Any] = {"use": step.stage.name}
+        entry |= {word: getattr(step, word) for word in (*parser.RESERVED, "bypass") if getattr(step, word)}
+        if not step.stage.group:
+            entry["glsl"] = step.stage.text
+        values = {name: step.value(name) for name in step.stage.parameters if name not in step.unsettled}
+        chunks.append("[[stage]]\n" + tomli_w.dumps(entry, multiline_strings=True))
+        chunks[-1] += f"[stage.parameters]\n{tomli_w.dumps(values)}" if values else ""
+    chunks.append(
+        tomli_w.dumps({"display": {key: value for key, value in settings.items() if value is not None}})
+    )
+    return "\n".join(chunks)
+
+
+def loads(text: str) -> Recipe:
+    try:
+        document = tomllib.loads(text)
+    except (ValueError, RecursionError) as error:
+        raise FloatscopeError(f"This is not a TOML recipe: {error}.") from None
+    version = document.get("version")
+    if type(version) is not int or version < 1:
+        raise FloatscopeError(f"This is not a recipe: it lacks the line 'version = {VERSION}'.")
+    if version > VERSION:
+        raise FloatscopeError(
+            f"This recipe has version {version}, and this Floatscope reads up to {VERSION}. Update Floatscope."
+        )
+    _check(document, _TOP)
+    settings = dict(_check(document.get("display", {}), _DISPLAY))
+    if "range" in settings:
+        settings["range"] = Range.parse(settings["range"])
+    display = Display(**settings)
+    colormaps.table(display.colormap)
+    return Recipe(tuple(_step(_check(entry, _STEP)) for entry in document.get("stage", [])), display)
+
+
+def _check(table: Any, types: _Types) -> dict[str, Any]:
+    if not isinstance(table, dict):
+        raise FloatscopeError("Each stage is a table that begins with [[stage]].")
+    for key, value in table.items():
+        if key not in types:
+            raise FloatscopeError(unknown("key", key, types))
+        wanted = types[key]
+        if type(value) not in (wanted if isinstance(wanted, tuple) else (wanted,)):
+            name = next((name for kind, name in _TYPE_NAMES.items() if kind is wanted), "a number")
+            raise FloatscopeError(f"'{key}' must be {name}, not {value!r}.")
+    return table
+
+
+def _step(entry: dict[str, Any]) -> Step:
+    if "use" not in entry:
+        raise FloatscopeError("Each [[stage]] needs a line such as 'use = \"gaussian\"'.")
+    # A recipe names no files: it carries a user's stage as text.
+    stage = parser.parse(entry["glsl"], entry["use"]) if "glsl" in entry else library.built_in(entry["use"])
+    name, source, other = (entry.get(word, "") for word in parser.RESERVED)
+    step = Step(stage, name=name, input=source, other=other, bypass=entry.get("bypass", False))
+    return step.with_values(entry.get("parameters", {}))

@@ -1,0 +1,109 @@
+"""The shapes of images, and parts of them."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+
+class Region(NamedTuple):
+    """Columns `left` up to `right` of rows `top` up to `bottom`, in the pixels of one level."""
+
+    left: int
+    top: int
+    right: int
+    bottom: int
+
+    @property
+    def width(self) -> int:
+        return self.right - self.left
+
+    @property
+    def height(self) -> int:
+        return self.bottom - self.top
+
+    @property
+    def area(self) -> int:
+        return max(0, self.width) * max(0, self.height)
+
+    def grown(self, x: int, y: int) -> "Region":
+        return Region(self.left - x, self.top - y, self.right + x, self.bottom + y)
+
+    def within(self, other: "Region") -> "Region":
+        return Region(*map(max, self[:2], other[:2]), *map(min, self[2:], other[2:]))
+
+    def joined(self, other: "Region") -> "Region":
+        return Region(*map(min, self[:2], other[:2]), *map(max, self[2:], other[2:]))
+
+    def contains(self, other: "Region") -> bool:
+        return self.joined(other) == self
+
+    def reduced(self, levels: int) -> "Region":
+        """The pixels that cover this region, `levels` halvings on."""
+        return Region(
+            self.left >> levels, self.top >> levels, -(-self.right >> levels), -(-self.bottom >> levels)
+        )
+
+    def enlarged(self, levels: int) -> "Region":
+        return Region(*(edge << levels for edge in self))
+
+    def aligned(self, levels: int) -> "Region":
+        """Grown to multiples of 2**levels."""
+        return self.reduced(levels).enlarged(levels)
+
+    def tiles(self, width: int, height: int) -> Iterator["Region"]:
+        for top in range(self.top, self.bottom, height):
+            for left in range(self.left, self.right, width):
+                yield Region(left, top, min(left + width, self.right), min(top + height, self.bottom))
+
+
+class Part(NamedTuple):
+    """A region of some layers."""
+
+    layers: range
+    region: Region
+
+    def joined(self, other: "Part") -> "Part":
+        layers = range(min(self.layers.start, other.layers.start), max(self.layers.stop, other.layers.stop))
+        return Part(layers, self.region.joined(other.region))
+
+    def contains(self, other: "Part") -> bool:
+        return self.joined(other) == self
+
+
+@dataclass(frozen=True)
+class Extent:
+    width: int
+    height: int
+    stack: tuple[int, ...] = ()  # a layer's number counts through these axes in C order
+    axis: int = 0  # the one along which stages work across layers
+    channels: int = 1
+
+    @property
+    def layers(self) -> int:
+        return math.prod(self.stack)
+
+    @property
+    def depth(self) -> int:
+        """The length of `axis`."""
+        return self.stack[self.axis] if self.stack else 1
+
+    @property
+    def stride(self) -> int:
+        """How many layers lie between neighbours along `axis`."""
+        return math.prod(self.stack[self.axis + 1 :])
+
+    def region(self, level: int = 0) -> Region:
+        return Region(0, 0, self.width, self.height).reduced(level)
+
+    def whole(self, level: int = 0) -> Part:
+        return Part(range(self.layers), self.region(level))
+
+    def without_axis(self) -> "Extent":
+        return replace(self, stack=self.stack[: self.axis] + self.stack[self.axis + 1 :], axis=0)
+
+    def __str__(self) -> str:
+        layers = f" in {'×'.join(map(str, self.stack))} layers" if self.layers > 1 else ""
+        return f"{self.width}×{self.height}{layers}" + (
+            f" with {self.channels} channels" if self.channels > 1 else ""
+        )

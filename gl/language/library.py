@@ -1,0 +1,32 @@
+"""The built-in stages."""
+
+import functools
+from collections.abc import Mapping
+from pathlib import Path
+
+from floatscope import shaders
+from floatscope.gl.errors import UsageError, unknown
+from floatscope.gl.language import parser
+from floatscope.gl.language.stage import Stage
+
+
+@functools.cache
+def _files() -> dict[str, Path]:
+    return {path.stem: path for path in sorted((shaders.ROOT / "stages").glob("*/*.glsl"))}
+
+
+@functools.cache
+def built_in(name: str) -> Stage:
+    if name not in _files():
+        raise UsageError(f"{unknown('stage', name, _files())} 'floatscope stages' lists them all.")
+    return parser.load(_files()[name], group=_files()[name].parent.name)
+
+
+def built_ins() -> Mapping[str, Stage]:
+    """By group, then by name."""
+    return {name: built_in(name) for name in _files()}
+
+
+def find(name: str) -> Stage:
+    """A built-in stage by its name, or a user's by the path of its .glsl file."""
+    return parser.load(Path(name).expanduser()) if name.lower().endswith(".glsl") else built_in(name)

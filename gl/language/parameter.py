@@ -1,0 +1,190 @@
+"""A stage's parameters: how they are declared, and which values they take."""
+
+import math
+import numbers
+import re
+from dataclasses import dataclass
+from typing import Any, Literal
+
+import numpy as np
+
+from floatscope.gl.errors import FloatscopeError, UsageError, unknown
+from floatscope.gl.language.expression import Expression
+from floatscope.gl.language.scan import split
+
+Kind = Literal["float", "int", "bool", "choice", "vec2", "colour", "formula"]
+Value = float | int | bool | str | tuple[float, ...]  # a choice is its name
+
+# What an `auto=` formula may read: figures of the stage's input.
+INPUT_FIGURES = frozenset({"low", "high", "mean", "std", "p2", "p50", "p98"})
+FLOAT32_MAX = float(np.finfo(np.float32).max)
+
+_KINDS: dict[str, Kind] = {"float": "float", "int": "int", "bool": "bool", "vec2": "vec2", "vec3": "colour"}
+_WORDS = ("min", "max", "slider", "log", "odd", "unit", "choices", "auto", "colour")
+_WORD = re.compile(r"""\s*(?:"([^"]*)"|(\w+)(?:\s*=\s*((?:,\s+|[^\s"])+))?)""")
+_TRUTH = {
+    "true": True,
+    "yes": True,
+    "on": True,
+    "1": True,
+    "false": False,
+    "no": False,
+    "off": False,
+    "0": False,
+}
+
+
+@dataclass(frozen=True)
+class Parameter:
+    name: str
+    kind: Kind
+    default: Value
+    minimum: float | None = None  # values beyond the limits are refused
+    maximum: float | None = None
+    slider: tuple[float, float] | None = None  # a useful span, where the limits are wider or absent
+    log: bool = False
+    odd: bool = False
+    # "px" scales with the preview level. "data" is a level, and "delta" a difference, in the input's units.
+    unit: str = ""
+    choices: tuple[str, ...] = ()
+    auto: Expression | None = None  # takes the default from the input's figures
+    tooltip: str = ""
+
+    def check(self, value: Any) -> Value:
+        """The value in its proper type. Text is read as on the command line."""
+        match self.kind:
+            case "bool":
+                if str(value).strip().lower() not in _TRUTH:
+                    raise UsageError(f"{self.name} must be true or false, not '{value}'.")
+                return _TRUTH[str(value).strip().lower()]
+            case "choice":
+                if str(value) not in self.choices:
+                    raise UsageError(unknown(self.name, str(value), self.choices))
+                return str(value)
+            case "formula":
+                return self._formula(str(value).strip())
+            case "vec2" | "colour":
+                return self._vector(value, 2 if self.kind == "vec2" else 3)
+            case "int":
+                number = self._number(value)
+                if not number.is_integer() or (self.odd and number % 2 == 0):
+                    raise UsageError(
+                        f"{self.name} must be {'an odd' if self.odd else 'a whole'} number, not {value}."
+                    )
+                return int(number)
+        return self._number(value)
+
+    def at_level(self, value: Value, level: int) -> Value:
+        """The value that gives the same look on an image reduced 2**level times."""
+        if self.unit != "px" or level == 0 or isinstance(value, str | bool):
+            return value
+        if isinstance(value, tuple):
+            return tuple(part / 2**level for part in value)
+        if self.kind == "float":
+            return value / 2**level
+        reduced = round(value / 2**level) if not self.odd else int(value // 2**level) | 1
+        return max(reduced, min(int(value), 1 if self.minimum is None else math.ceil(self.minimum)))
+
+    def _number(self, value: Any) -> float:
+        try:
+            if isinstance(value, bool) or not isinstance(value, str | numbers.Real):
+                raise ValueError
+            number = float(value)
+        except (ValueError, OverflowError):
+            raise UsageError(f"{self.name} must be a number, not '{value}'.") from None
+        widest = (
+            2**31 - 1 if self.kind == "int" else math.inf if self.unit in ("data", "delta") else FLOAT32_MAX
+        )
+        low = -widest if self.minimum is None else self.minimum
+        high = widest if self.maximum is None else self.maximum
+        if not math.isfinite(number):
+            raise UsageError(f"{self.name} must be a finite number, not {value}.")
+        if not low <= number <= high:
+            raise UsageError(f"{self.name}={value} is out of range: it must be from {low:g} to {high:g}.")
+        return number
+
+    def _vector(self, value: Any, size: int) -> tuple[float, ...]:
+        parts = value
+        if isinstance(value, str):
+            if size == 3 and re.fullmatch(r"#[0-9a-fA-F]{6}", value):
+                return tuple(byte / 255 for byte in bytes.fromhex(value[1:]))
+            parts = split(re.sub(r"^(?:vec\d\s*)?[(\[](.*)[)\]]$", r"\1", value.strip()))
+            parts = parts * size if len(parts) == 1 and value.startswith("vec") else parts
+        if not isinstance(parts, list | tuple) or len(parts) != size:
+            example = "(1,2)" if size == 2 else "(1,0.5,0) or #ff8000"
+            raise UsageError(f"{self.name} must be {size} numbers, such as {example}, not '{value}'.")
+        return tuple(self._number(part) for part in parts)
+
+    def _formula(self, text: str) -> str:
+        balanced = text.count("(") == text.count(")")
+        if not text or not balanced or not text.isascii() or re.search(r"[;{}#\\\r\n]|//|/\*", text):
+            raise UsageError(f"{self.name} must be one GLSL expression, not '{text}'.")
+        return text
+
+
+def declare(glsl_type: str, name: str, initial: str | None, annotation: str) -> Parameter:
+    """The parameter for `uniform TYPE NAME = INITIAL; // ANNOTATION`. A #define has the type "formula"."""
+    kind = "formula" if glsl_type == "formula" else _KINDS.get(glsl_type)
+    if kind is None:
+        raise FloatscopeError(
+            f"A parameter is a float, int, bool, vec2 or vec3 (a colour), not a {glsl_type}."
+        )
+    words, tooltip = _words(annotation)
+    bare = Parameter(name, kind, 0)
+    span = Parameter("slider", "vec2", 0).check(words["slider"]) if "slider" in words else None
+    limits = [
+        Parameter(word, "float", 0)._number(words[word]) if word in words else None for word in ("min", "max")
+    ]
+    slider = (span[0], span[1]) if isinstance(span, tuple) else None
+    choices = tuple(split(words["choices"])) if "choices" in words else ()
+    if choices and (kind != "int" or not all(re.fullmatch(r"\w+", choice, re.ASCII) for choice in choices)):
+        raise FloatscopeError("choices= takes plain words, and belongs on an int.")
+    if "auto" in words and kind != "float":
+        raise FloatscopeError("auto= belongs on a float.")
+    start = slider[0] if slider else limits[0]
+    if "log" in words and words.get("unit") != "delta" and (start is None or start <= 0):
+        raise FloatscopeError("A log slider needs a min= or slider= that starts above 0.")
+
+    if initial is None:
+        initial = {"bool": "false", "vec2": "vec2(0)", "colour": "vec3(0)"}.get(kind, "0")
+    default = bare.check(initial if kind == "formula" else re.sub(r"(?<=[\d.])[fF]\b", "", initial))
+    if choices:
+        if not isinstance(default, int) or not 0 <= default < len(choices):
+            raise FloatscopeError(f"The default of {name} must be from 0 to {len(choices) - 1}.")
+        kind, default = "choice", choices[default]
+    parameter = Parameter(
+        name,
+        kind,
+        default,
+        limits[0],
+        limits[1],
+        slider,
+        log="log" in words,
+        odd="odd" in words,
+        unit=words.get("unit", ""),
+        choices=choices,
+        auto=Expression.parse(words["auto"], INPUT_FIGURES) if "auto" in words else None,
+        tooltip=tooltip,
+    )
+    parameter.check(default)
+    return parameter
+
+
+def _words(annotation: str) -> tuple[dict[str, str], str]:
+    """An annotation's words and its tooltip. An ordinary remark is all tooltip."""
+    annotation = annotation.strip()
+    if "=" not in annotation and '"' not in annotation and not set(annotation.split()) <= set(_WORDS):
+        return {}, annotation
+    words, tooltip, position = {}, "", 0
+    while position < len(annotation):
+        match = _WORD.match(annotation, position)
+        if not match:
+            raise FloatscopeError(f"Cannot read the annotation from '{annotation[position:].strip()}' on.")
+        position = match.end()
+        if match[2] is None:
+            tooltip = match[1]
+        elif (word := match[2].replace("color", "colour")) not in _WORDS:
+            raise FloatscopeError(unknown("annotation", word, _WORDS))
+        else:
+            words[word] = match[3] or ""
+    return words, tooltip

@@ -1,0 +1,252 @@
+"""Turns a stage file's text into a Stage."""
+
+import functools
+import hashlib
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from pathlib import Path
+from typing import Literal
+
+from floatscope.gl.errors import FloatscopeError, unknown
+from floatscope.gl.language import scan, text
+from floatscope.gl.language.expression import Expression
+from floatscope.gl.language.parameter import Parameter, declare
+from floatscope.gl.language.stage import (
+    COMPONENTS,
+    EDGES,
+    INPUT_STATISTICS,
+    OFFSETS,
+    Derived,
+    Pass,
+    Read,
+    Stage,
+)
+from floatscope.gl.language.text import Line
+
+# Words that a stage SPEC or a recipe uses for the step itself.
+RESERVED = ("name", "input", "other")
+
+_DIRECTIVE = re.compile(r"\s*//\s*(halo|edge|offset|layers|repeat|channels|pass\s+\w+)\s*:(.*)")
+_UNIFORM = re.compile(r"\s*uniform\s+(\w+)\s+(\w+)\s*(\[\s*\])?\s*(?:=([^;]*))?;\s*$", re.ASCII)
+_FORMULA = re.compile(r"\s*#\s*define\s+(\w+)\s+(.*?)\s*//\s*formula\b(.*)", re.ASCII)
+_Directives = dict[str, tuple[Line, str]]
+
+
+def load(path: Path, group: str = "") -> Stage:
+    lines = text.flatten(text.read(path), path.name if group else str(path), path)
+    return replace(_parse(path.stem, lines), group=group, path=path)
+
+
+def parse(source: str, name: str) -> Stage:
+    """A stage from text that has no file."""
+    return _parse(name, text.flatten(source, f"{name}.glsl"))
+
+
+@functools.lru_cache(maxsize=64)
+def with_formulas(stage: Stage, formulas: tuple[tuple[str, str], ...]) -> Stage:
+    """The stage with these texts in its formula macros: what it reads depends on them."""
+    given = dict(formulas)
+    lines = [
+        replace(line, text=f"#define {macro[1]} ({given[macro[1]]}) // formula")
+        if (macro := _FORMULA.match(line.text)) and macro[1] in given
+        else line
+        for line in stage.lines
+    ]
+    return replace(_parse(stage.name, tuple(lines)), group=stage.group, path=stage.path)
+
+
+@contextmanager
+def _at(line: Line) -> Iterator[None]:
+    try:
+        yield
+    except FloatscopeError as error:
+        raise line.error(error) from None
+
+
+def _parse(name: str, lines: tuple[Line, ...]) -> Stage:
+    source = "\n".join(line.text for line in lines)
+    code = text.blank_comments(source).split("\n")
+    parameters, derived = _declarations(lines, code)
+    directives: _Directives = {}
+    for line in lines:
+        if directive := _DIRECTIVE.match(line.text):
+            key = " ".join(directive[1].split())
+            if key in directives:
+                raise line.error(f"'{key}' is declared twice.")
+            directives[key] = (line, directive[2].split("//")[0].strip())
+
+    known = frozenset([*parameters, *(one.name for one in derived)])
+    joined = "\n".join(code)
+    names = scan.scan(joined)
+    if "process" not in names.functions:
+        file = lines[-1].file if lines else name
+        raise FloatscopeError(f"{file}: A stage needs a function 'float process(ivec2 p)'.")
+    passes = _passes(lines, names, directives, known)
+    layers: Expression | Literal["all", "reduce"] | None = None
+    if any(read.across for one in passes for read in one.reads):
+        word = directives["layers"][1] if "layers" in directives else "all"
+        layers = (
+            "all"
+            if word == "all"
+            else "reduce"
+            if word == "reduce"
+            else _formula(directives["layers"], known)
+        )
+    return Stage(
+        name=name,
+        digest=hashlib.sha256(source.encode(errors="replace")).hexdigest(),
+        description=_description(lines),
+        lines=lines,
+        code=joined,
+        names=names,
+        parameters=parameters,
+        derived=derived,
+        passes=passes,
+        edge=_word(directives, "edge", EDGES),
+        offset=_word(directives, "offset", OFFSETS),
+        layers=layers,
+        repeat=_formula(directives["repeat"], known) if "repeat" in directives else None,
+        one_channel=_word(directives, "channels", ("same", "1")) == "1",
+    )
+
+
+def _description(lines: tuple[Line, ...]) -> str:
+    """The comment that opens the file."""
+    found = []
+    for line in lines:
+        if (
+            not line.text.lstrip().startswith("//")
+            or _DIRECTIVE.match(line.text)
+            or line.file != lines[0].file
+        ):
+            break
+        found.append(line.text.lstrip().removeprefix("//").strip())
+    return "\n".join(found).strip()
+
+
+def _word(directives: _Directives, key: str, words: tuple[str, ...]) -> str:
+    if key not in directives:
+        return words[0]
+    line, word = directives[key]
+    if word not in words:
+        raise line.error(unknown(key, word, words))
+    return word
+
+
+def _formula(directive: tuple[Line, str], known: frozenset[str]) -> Expression:
+    with _at(directive[0]):
+        return Expression.parse(directive[1], known)
+
+
+def _declarations(
+    lines: tuple[Line, ...], code: list[str]
+) -> tuple[dict[str, Parameter], tuple[Derived, ...]]:
+    """Collects the uniforms, and blanks in `code` the lines that the engine writes itself."""
+    parameters: dict[str, Parameter] = {}
+    derived: dict[str, Derived] = {}
+    for index, line in enumerate(lines):
+        with _at(line):
+            if re.match(r"\s*#\s*version\b", code[index]):
+                code[index] = ""
+            elif (macro := _FORMULA.match(line.text)) and code[index].strip():
+                parameters[macro[1]] = declare("formula", macro[1], macro[2], macro[3])
+            elif re.search(r"\buniform\b", code[index]):
+                uniform = _UNIFORM.match(code[index])
+                if not uniform:
+                    raise FloatscopeError("Declare one uniform a line, as in 'uniform float gain = 2.0;'.")
+                glsl_type, name, table, initial = uniform.groups()
+                annotation = line.text[uniform[0].rindex(";") :].partition("//")[2].strip()
+                code[index] = ""
+                if name in parameters or name in derived:
+                    raise FloatscopeError(f"'{name}' is declared twice.")
+                if annotation.startswith("="):
+                    if glsl_type not in COMPONENTS:
+                        raise FloatscopeError(unknown("type", glsl_type, COMPONENTS))
+                    formula = _continued(annotation[1:], lines[index + 1 :])
+                    expression = Expression.parse(formula, frozenset([*parameters, *derived]))
+                    derived[name] = Derived(name, glsl_type, expression, table=bool(table))
+                elif table:
+                    raise FloatscopeError(f"The table '{name}' needs a formula: '// = [...]'.")
+                elif name in RESERVED:
+                    raise FloatscopeError(f"A parameter cannot be called '{name}': a step uses that word.")
+                else:
+                    parameters[name] = declare(glsl_type, name, initial and initial.strip(), annotation)
+    return parameters, tuple(derived.values())
+
+
+def _continued(formula: str, following: tuple[Line, ...]) -> str:
+    """A formula runs on through comment lines until its brackets close."""
+    for line in following:
+        if sum(map(formula.count, "([")) <= sum(
+            map(formula.count, ")]")
+        ) or not line.text.lstrip().startswith("//"):
+            break
+        formula += " " + line.text.lstrip().removeprefix("//").strip()
+    return formula
+
+
+def _passes(
+    lines: tuple[Line, ...], names: scan.Globals, directives: _Directives, known: frozenset[str]
+) -> tuple[Pass, ...]:
+    declared = {
+        key.removeprefix("pass "): value for key, value in directives.items() if key.startswith("pass ")
+    }
+    readers = {"at": "at", "colour_at": "at", "other": "other", "original": "original"}
+    passes: list[Pass] = []
+    for name in [*(name for name in declared if name != "process"), "process"]:
+        directive = declared.get(name) or directives.get("halo")
+        start = next((line for line in lines if re.match(rf"\s*\w+\s+{name}\s*\(", line.text)), None)
+        place = start or (directive[0] if directive else lines[-1])
+        function = names.functions.get(name, [scan.Function("", "", "")])[0]
+        position = re.fullmatch(r"\s*(?:const\s+)?(?:in\s+)?ivec2\s+(\w+)\s*", function.arguments)
+        types = ("float", "vec3") if name == "process" else ("float", "vec2", "vec3", "vec4")
+        if not position or function.returns not in types:
+            raise place.error(f"'{name}' must take one ivec2 and return {' or '.join(types)}.")
+        bodies = names.reach(name)
+        reached = frozenset(scan.names_in("\n".join(bodies.values())))
+        if later := next(
+            (one for one in declared if f"{one}_at" in reached and f"{one}_at" not in readers), None
+        ):
+            raise place.error(f"'{name}' reads the pass '{later}', which must be declared before it.")
+        visible = {reader: image for reader, image in readers.items() if reader not in names.functions}
+        reads = _reads(name, position[1], bodies, names, visible)
+        if directive and directive[1] != "all":
+            halo = _formula((directive[0], directive[1] or "0"), known)
+        else:
+            # With no halo to go by, only the whole image is sure to give the right numbers.
+            halo = None if any(read.around for read in reads) else Expression.parse("0", known)
+        shadowed = (known | names.variables).intersection(INPUT_STATISTICS)
+        passes.append(Pass(name, function.returns, halo, reads, reached - shadowed))
+        readers[f"{name}_at"] = name
+    return tuple(passes)
+
+
+def _reads(
+    name: str, position: str, bodies: dict[str, str], names: scan.Globals, readers: dict[str, str]
+) -> tuple[Read, ...]:
+    """Errs towards `around`: a read is at the pixel itself only where the pass hands on its own argument."""
+    own = "\n".join(body for key, body in bodies.items() if key == name or key in names.macros)
+    helpers = "\n".join(body for key, body in bodies.items() if key != name and key not in names.macros)
+    part = rf"(?<![\w.]){position}\b(?:\s*\.\s*\w+|\s*\[[^\]]*\])?"
+    moved = bool(
+        re.search(rf"{part}\s*(?:(?:[-+*/%&|^]|<<|>>)?=(?!=)|\+\+|--)|(?:\+\+|--)\s*{part}", own)
+        or any(
+            re.match(rf"\([^)]*\b{position}\b", names.macros[key]) for key in bodies if key in names.macros
+        )
+        or any(
+            re.search(r"\b(?:in)?out\s+ivec2", one.arguments)
+            for key in bodies
+            for one in names.functions.get(key, [])
+        )
+    )
+    reads: dict[str, Read] = {}
+    for reader, image in readers.items():
+        direct, indirect = list(scan.calls(own, reader)), list(scan.calls(helpers, reader))
+        if direct or indirect:
+            around = moved or bool(indirect) or any(call[0] != position for call in direct)
+            across = any(len(call) > 1 for call in direct + indirect)
+            before = reads.get(image, Read(image, around, across))
+            reads[image] = Read(image, around or before.around, across or before.across)
+    return tuple(reads.values())

@@ -1,0 +1,95 @@
+"""What a stage file declares. docs/writing-a-stage.md describes the format."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Literal
+
+from floatscope.gl.language.expression import Expression
+from floatscope.gl.language.parameter import Parameter
+from floatscope.gl.language.scan import Globals
+from floatscope.gl.language.text import Line
+
+EDGES = ("reflect", "mirror", "nearest", "missing")
+OFFSETS = ("true", "keeps", "removes", "ignores")
+INPUT_STATISTICS = ("input_min", "input_max", "input_mean", "input_std", "input_count")
+COMPONENTS = {"float": 1, "vec2": 2, "vec3": 3, "vec4": 4, "int": 1, "ivec2": 2, "ivec3": 3, "ivec4": 4}
+
+
+@dataclass(frozen=True)
+class Derived:
+    """A uniform that a formula computes from the parameters: one value, or a table of them."""
+
+    name: str
+    glsl_type: str
+    formula: Expression
+    table: bool
+
+
+@dataclass(frozen=True)
+class Read:
+    """How a pass uses one image."""
+
+    image: str  # "at", "other", "original", or the name of an earlier pass
+    around: bool  # it may read pixels other than the one being computed
+    across: bool  # it may read other layers
+
+
+@dataclass(frozen=True)
+class Pass:
+    """One function of the stage that is computed for every pixel. The last one is `process`."""
+
+    name: str
+    returns: str
+    halo: Expression | None  # gives one number, or (x, y); None is the whole image
+    reads: tuple[Read, ...]
+    names: frozenset[str]  # every name that its code can reach
+
+
+@dataclass(frozen=True)
+class Stage:
+    """Two stages are equal when their names and flattened texts are."""
+
+    name: str
+    digest: str
+    description: str = field(compare=False)
+    lines: tuple[Line, ...] = field(compare=False, repr=False)
+    code: str = field(compare=False, repr=False)  # line for line, less comments and what the engine declares
+    names: Globals = field(compare=False, repr=False)
+    parameters: Mapping[str, Parameter] = field(compare=False, repr=False)
+    derived: tuple[Derived, ...] = field(compare=False, repr=False)
+    passes: tuple[Pass, ...] = field(compare=False, repr=False)
+    edge: str = field(compare=False, repr=False)
+    offset: str = field(compare=False, repr=False)
+    layers: Expression | Literal["all", "reduce"] | None = field(compare=False, repr=False)
+    repeat: Expression | None = field(compare=False, repr=False)
+    one_channel: bool = field(compare=False, repr=False)
+    group: str = field(compare=False, default="")  # the folder of a built-in stage; empty for a user's
+    path: Path | None = field(compare=False, default=None)
+
+    @property
+    def text(self) -> str:
+        """The source with its includes flattened: all that another machine needs."""
+        return "".join(f"{line.text}\n" for line in self.lines)
+
+    @property
+    def summary(self) -> str:
+        return self.description.partition("\n")[0]
+
+    @property
+    def takes_other(self) -> bool:
+        return any(read.image == "other" for one in self.passes for read in one.reads)
+
+    @property
+    def takes_statistics(self) -> bool:
+        return any(not one.names.isdisjoint(INPUT_STATISTICS) for one in self.passes)
+
+    @property
+    def kind(self) -> str:
+        if self.takes_statistics or any(one.halo is None for one in self.passes):
+            return "global"
+        if self.layers is not None:
+            return "across layers"
+        if any(read.around for one in self.passes for read in one.reads):
+            return "neighbourhood"
+        return "per pixel"
