@@ -1,13 +1,15 @@
 """A lazy N-D array, and what its file said about it."""
 
 import math
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-from numpy.typing import DTypeLike, NDArray
+from numpy.typing import ArrayLike, DTypeLike, NDArray
+
+from floatscope.gl.errors import FloatscopeError, UsageError
 
 Floats = NDArray[np.floating[Any]]
 
@@ -15,6 +17,14 @@ Floats = NDArray[np.floating[Any]]
 # bounds and have a start, a stop and a step. A step above 1 asks for a preview, which may come from an
 # overview. Callable from any thread. The result may be a read-only view of the data.
 Reader = Callable[[int, slice, slice], Floats]
+
+# Like a Reader, but it gives values as stored: of any real type, perhaps masked, with or without the channel
+# axis. A writeable result is the caller's to change; anything kept or shared must be read-only.
+Fetch = Callable[[int, slice, slice], NDArray[Any]]
+
+PixelSize = float | Sequence[float]  # one size, or (x, y)
+
+_FLOAT32_MAX = float(np.finfo(np.float32).max)
 
 
 @dataclass(frozen=True)
@@ -40,6 +50,35 @@ class Grid:
     crs: str | None = None
     geographic: bool = False  # x and y are longitude and latitude, in degrees
 
+    @classmethod
+    def from_transform(
+        cls, transform: Iterable[float], crs: str | None = None, unit: str = "", geographic: bool = False
+    ) -> "Grid":
+        a, b, c, d, e, f = map(float, transform)
+        size = (math.hypot(a, d), math.hypot(b, e))
+        if not all(0 < side < math.inf for side in size):
+            return cls(crs=crs)
+        return cls(size, "deg" if geographic else unit, e > 0, (a, b, c, d, e, f), crs, geographic)
+
+    def resized(self, pixel_size: PixelSize) -> "Grid":
+        """With the user's pixel size, in this grid's unit, or in metres for a grid in degrees.
+
+        A raster with a CRS keeps its transform, and so its place on the map.
+        """
+        try:
+            x, y = np.broadcast_to(np.asarray(pixel_size, float), 2).tolist()
+        except (TypeError, ValueError):
+            x = y = math.nan
+        if not (0 < x < math.inf and 0 < y < math.inf):
+            raise UsageError(f"A pixel size is one positive number, or two (x, y), not {pixel_size!r}.")
+        transform = self.transform
+        if transform and not self.crs:
+            a, b, c, d, e, f = transform
+            across, down = x / math.hypot(a, d), y / math.hypot(b, e)
+            transform = (a * across, b * down, c, d * across, e * down, f)
+        unit = "m" if self.geographic else self.unit
+        return replace(self, pixel_size=(x, y), unit=unit, transform=transform, geographic=False)
+
 
 @dataclass(frozen=True)
 class Header:
@@ -54,6 +93,7 @@ class Header:
     unit: str = ""  # of the values
     flavour: str = ""  # the format module's name for the kind of file; an export keeps it where it can
     native: Mapping[str, Any] = field(default_factory=dict)  # what only that format's writer understands
+    origin: tuple[int, int] = (0, 0)  # the (row, column) of the first pixel in the raster `native` describes
 
     @property
     def layers(self) -> int:
@@ -63,6 +103,113 @@ class Header:
     def shape(self) -> tuple[int, ...]:
         colour = (self.channels,) if self.channels > 1 else ()
         return (*(axis.size for axis in self.stack), self.height, self.width, *colour)
+
+    def crop(self, rows: slice, columns: slice) -> "Header":
+        """The header of a region, which stays where it was on the map or the sky."""
+        down, across = range(self.height)[rows], range(self.width)[columns]
+        if not down or not across or down.step != 1 or across.step != 1:
+            raise UsageError("A region must hold at least one pixel of the image, and skip none.")
+        grid = self.grid
+        if grid.transform:
+            a, b, c, d, e, f = grid.transform
+            row, column = down.start, across.start
+            grid = replace(grid, transform=(a, b, c + a * column + b * row, d, e, f + d * column + e * row))
+        origin = (self.origin[0] + down.start, self.origin[1] + across.start)
+        return replace(self, height=len(down), width=len(across), grid=grid, origin=origin)
+
+    def flipped(self) -> "Header":
+        """The header of the same raster with its rows reversed. Only `grid` still says where it lies."""
+        grid = replace(self.grid, bottom_up=not self.grid.bottom_up)
+        native: Mapping[str, Any] = {}
+        if grid.transform:
+            a, b, c, d, e, f = grid.transform
+            grid = replace(grid, transform=(a, 0 - b, c + b * self.height, d, 0 - e, f + e * self.height))
+            native = self.native  # beside a transform it describes the CRS, which rows do not affect
+        return replace(self, grid=grid, native=native)
+
+
+@dataclass(frozen=True)
+class Packing:
+    """How stored numbers stand for physical ones. `missing` and `valid` apply before scale and offset."""
+
+    missing: tuple[float, ...] = ()
+    scale: float = 1.0
+    offset: float = 0.0
+    valid: tuple[float, float] | None = None
+
+    def physical_dtype(self, stored: np.dtype[Any]) -> np.dtype[Any]:
+        """float32, unless that would blur values which the stored type tells apart."""
+        if stored.kind == "f":
+            wide = stored.itemsize > 4 or self.offset != 0
+        else:
+            wide = stored.itemsize > 2 or abs(self.offset) > 2**17 * abs(self.scale)
+        return np.dtype(np.float64 if wide or not 1e-30 < abs(self.scale) < 1e30 else np.float32)
+
+    def unpack(self, stored: NDArray[Any], dtype: np.dtype[Any]) -> Floats:
+        """Physical values, which may take the place of a writeable `stored`."""
+        holes = []
+        if type(stored) is not np.ndarray:
+            holes.append(np.ma.getmaskarray(stored))
+            stored = np.asarray(stored)
+        with np.errstate(all="ignore"):  # signalling NaNs, and values beyond the type's range
+            if not stored.dtype.isnative and stored.flags.writeable:
+                swapped = stored.view(stored.dtype.newbyteorder())
+                if stored.flags.c_contiguous:  # NumPy copies flat arrays in place, faster than it swaps
+                    swapped.reshape(-1)[:] = stored.reshape(-1)
+                    stored = swapped
+            holes += [hole for value in self.missing if (hole := _equal(stored, value)) is not None]
+            if self.valid:
+                holes.append((stored < self.valid[0]) | (stored > self.valid[1]))
+            holes = [hole for hole in holes if hole.any()]
+            if (self.scale, self.offset) != (1, 0):
+                scaled = np.multiply(stored, self.scale, dtype=np.float64)
+                scaled += self.offset
+                stored = scaled
+            if stored.dtype == dtype and not holes:
+                return stored
+            values: Floats = stored.astype(dtype, copy=not stored.flags.writeable)
+        for hole in holes:
+            np.copyto(values, np.nan, where=hole)
+        return values
+
+
+def _equal(stored: NDArray[Any], value: float) -> NDArray[np.bool_] | None:
+    """Where `stored` holds a no-data value, compared in the stored type. None if it cannot hold it."""
+    found: NDArray[np.bool_] | None = None
+    if stored.dtype.kind != "f":
+        if math.isfinite(value) and value == int(value):
+            found = (stored.view(np.uint8) if stored.dtype.kind == "b" else stored) == int(value)
+    elif stored.dtype.itemsize == 4 and math.isclose(abs(value), _FLOAT32_MAX, rel_tol=1e-5):
+        # Files give float32's limit to as few as six digits.
+        found = np.isclose(stored, math.copysign(_FLOAT32_MAX, value), rtol=1e-5, atol=0)
+    elif math.isinf(value) or np.isfinite(stored.dtype.type(value)):
+        found = stored == stored.dtype.type(value)
+    return found
+
+
+@dataclass(frozen=True)
+class Unpacker:
+    """The Reader over stored values."""
+
+    fetch: Fetch
+    packings: tuple[Packing, ...]  # one for all layers, or one a layer
+    dtype: np.dtype[Any]
+
+    @classmethod
+    def of(cls, fetch: Fetch, stored: np.dtype[Any], packings: tuple[Packing, ...]) -> "Unpacker":
+        return cls(fetch, packings, np.result_type(*{packing.physical_dtype(stored) for packing in packings}))
+
+    def __call__(self, layer: int, rows: slice, columns: slice) -> Floats:
+        packing = self.packings[layer % len(self.packings)]
+        values = packing.unpack(self.fetch(layer, rows, columns), self.dtype)
+        return values if values.ndim == 3 else values[..., np.newaxis]
+
+
+def read_only(array: NDArray[Any]) -> NDArray[Any]:
+    """A view through which `array` cannot be changed."""
+    view = array.view()
+    view.flags.writeable = False
+    return view
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -80,6 +227,7 @@ class Dataset:
     choices: tuple[str, ...] = ()  # the names that `select` takes
     metadata: Mapping[str, str] = field(default_factory=dict)  # plain text, for display
     notes: tuple[str, ...] = ()  # what the reader skipped or assumed
+    files: tuple[Path, ...] = ()  # every file it reads: sidecars and members too; a Zarr store is its folder
 
     @property
     def shape(self) -> tuple[int, ...]:
@@ -90,9 +238,84 @@ class Dataset:
 
     def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> NDArray[Any]:
         header = self.header
-        values = np.empty(
-            (header.layers, header.height, header.width, header.channels), dtype or header.dtype
-        )
+        whole = (slice(0, header.height, 1), slice(0, header.width, 1))
+        dtype = header.dtype if dtype is None else dtype
+        try:
+            if header.layers == 1:
+                only = self.read(0, *whole)
+                ours = isinstance(self.read, Unpacker) and only.flags.writeable
+                return only.astype(dtype, copy=not ours).reshape(header.shape)
+            values = np.empty((header.layers, header.height, header.width, header.channels), dtype)
+        except MemoryError:
+            raise FloatscopeError(f"{self.name}, of shape {self.shape}, does not fit in memory.") from None
         for layer in range(header.layers):
-            values[layer] = self.read(layer, slice(0, header.height, 1), slice(0, header.width, 1))
+            values[layer] = self.read(layer, *whole)
         return values.reshape(header.shape)
+
+    def override(self, *, nodata: float | None = None, pixel_size: PixelSize | None = None) -> "Dataset":
+        """With the user's word in place of the file's. None keeps what there is.
+
+        `nodata` is a stored value, before scale and offset; NaN says that no number stands for no data.
+        """
+        dataset = self
+        if pixel_size is not None:
+            dataset = replace(self, header=replace(self.header, grid=self.header.grid.resized(pixel_size)))
+        if nodata is not None:
+            if not isinstance(nodata, int | float | np.integer | np.floating):
+                raise UsageError(f"The no-data value must be a number, not {nodata!r}.")
+            read = self._unpacker()
+            packings = tuple(replace(packing, missing=(nodata,)) for packing in read.packings)
+            dataset = replace(dataset, read=replace(read, packings=packings), nodata=float(nodata))
+        return dataset
+
+    def in_float64(self) -> "Dataset":
+        """The same raster, with scaled values not rounded to float32."""
+        dtype = np.dtype(np.float64)
+        read = replace(self._unpacker(), dtype=dtype)
+        return replace(self, header=replace(self.header, dtype=dtype), read=read)
+
+    def _unpacker(self) -> Unpacker:
+        read = self.read
+        if isinstance(read, Unpacker):
+            return read
+        return Unpacker(lambda *region: read_only(read(*region)), (Packing(),), self.header.dtype)
+
+
+def from_array(
+    array: ArrayLike,
+    *,
+    name: str = "array",
+    colour: bool = False,
+    pixel_size: PixelSize | None = None,
+    nodata: float | None = None,
+) -> Dataset:
+    """A dataset over `array`, which is neither copied nor changed. Leading axes are a stack."""
+    try:
+        values = array if isinstance(array, np.ma.MaskedArray) else np.asarray(array)
+    except (TypeError, ValueError) as error:
+        raise FloatscopeError(f"{name} is not an array of numbers: {error}") from error
+    if values.dtype.kind == "c":
+        raise FloatscopeError(f"{name} is complex. Pass its abs(), angle(), .real or .imag.")
+    if values.dtype.kind not in "biuf":
+        raise FloatscopeError(f"{name} must hold numbers, not {values.dtype}.")
+    if colour and (values.ndim < 3 or values.shape[-1] not in (3, 4)):
+        raise FloatscopeError(f"Colour needs the shape (rows, columns, 3 or 4); {name} has {values.shape}.")
+    if values.ndim < 2:
+        raise FloatscopeError(f"An image needs rows and columns; {name} has the shape {values.shape}.")
+    if values.size == 0:
+        raise FloatscopeError(f"{name} is empty: it has the shape {values.shape}.")
+    shared = read_only(values if colour else values[..., np.newaxis])
+    *sizes, height, width, channels = shared.shape
+
+    def fetch(layer: int, rows: slice, columns: slice) -> NDArray[Any]:
+        return shared[(*np.unravel_index(layer, sizes), rows, columns)]
+
+    read = Unpacker.of(fetch, values.dtype, (Packing(),))
+    header = Header(height, width, unnamed_axes(sizes), channels, read.dtype)
+    dataset = Dataset(name, header, read, stored_shape=values.shape, stored_dtype=values.dtype.name)
+    return dataset.override(nodata=nodata, pixel_size=pixel_size)
+
+
+def unnamed_axes(sizes: Sequence[int]) -> tuple[Axis, ...]:
+    """The stack of an array that does not say what its leading axes are."""
+    return tuple(Axis("layer" if len(sizes) == 1 else f"axis {i}", size) for i, size in enumerate(sizes))

@@ -1,0 +1,59 @@
+"""Turns whatever a format library raises or warns of into one message, or a note."""
+
+import threading
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from floatscope.gl.errors import FloatscopeError
+
+_WARNINGS = threading.RLock()  # the warning filters belong to the whole process
+
+
+class UnknownFormatError(FloatscopeError):
+    """No format recognises the file. It may be headerless binary."""
+
+
+def truncated(needed: int, found: int) -> FloatscopeError:
+    return FloatscopeError(f"it is truncated: its layout needs {needed:,} bytes, and it has {found:,}")
+
+
+def not_installed(what: str, *libraries: str) -> FloatscopeError:
+    return FloatscopeError(f"{what} needs {' and '.join(libraries)}: run `pip install {' '.join(libraries)}`")
+
+
+@contextmanager
+def explaining(verb: str, path: Path) -> Iterator[None]:
+    """Raises any failure as "Cannot VERB PATH: cause." Format modules therefore give only the cause."""
+    try:
+        yield
+    except Exception as error:  # on a damaged file, libraries raise every type there is
+        kind = type(error) if isinstance(error, FloatscopeError) else FloatscopeError
+        cause = " ".join(_cause(error, verb).split())
+        stop = "" if cause.endswith((".", "?")) else "."
+        raise kind(f"Cannot {verb} {path}: {cause}{stop}") from error
+
+
+def _cause(error: BaseException, verb: str) -> str:
+    if isinstance(error, FloatscopeError):
+        return str(error)
+    if isinstance(error, MemoryError):
+        return "there is not enough memory"
+    if isinstance(error, OSError) and error.strerror and (error.errno or 0) > 0:
+        return error.strerror[0].lower() + error.strerror[1:]
+    while error.__cause__:
+        error = error.__cause__
+    detail = str(error)[:300] or type(error).__name__
+    return f"it is damaged, truncated or of an unsupported kind ({detail})" if verb == "read" else detail
+
+
+@contextmanager
+def noting_warnings(notes: list[str] | None = None) -> Iterator[None]:
+    """Keeps a library's warnings off the terminal, and adds those about the file to `notes`."""
+    with _WARNINGS, warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("always")
+        yield
+    if notes is not None:
+        about_code = (DeprecationWarning, PendingDeprecationWarning, FutureWarning, ResourceWarning)
+        notes += [" ".join(str(w.message).split()) for w in caught if not issubclass(w.category, about_code)]

@@ -1,0 +1,175 @@
+"""Reads through GDAL, for the formats whose own library that is.
+
+GDAL opens whatever a file points it to, with any driver, and some drivers use the network. So every file is
+opened with one named driver, and only after its sidecars have been looked at.
+"""
+
+import os
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+from html import unescape
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import rasterio
+import tifffile
+from numpy.typing import NDArray
+from rasterio.crs import CRS
+from rasterio.enums import ColorInterp, MaskFlags
+from rasterio.windows import Window
+
+from floatscope.dataset import Axis, Grid, Header, Packing
+from floatscope.formats.failures import noting_warnings
+from floatscope.formats.limits import check_size
+from floatscope.formats.registry import BY_MODULE
+from floatscope.formats.source import Request, Source
+from floatscope.formats.tiff_pages import listening
+from floatscope.formats.units import canonical
+from floatscope.gl.errors import FloatscopeError
+
+_CACHE_BYTES = 64 << 20  # GDAL's own default is a twentieth of the machine's memory
+_SETTINGS = {
+    "CPL_VSIL_CURL_ALLOWED_FILENAME": "none",
+    "GDAL_VRT_ENABLE_PYTHON": "NO",
+}
+_RGB = (ColorInterp.red, ColorInterp.green, ColorInterp.blue)
+
+
+def _environment() -> Any:
+    cache = {} if "GDAL_CACHEMAX" in os.environ else {"GDAL_CACHEMAX": _CACHE_BYTES}
+    return rasterio.Env(**_SETTINGS, **cache)
+
+
+def read(request: Request, driver: str, path: Path | None = None) -> Source:
+    """Opens `path`, or else the request's own, with bands as layers."""
+    path = path or request.path
+    request.files.extend(sidecars(path))
+    with _environment(), noting_warnings():  # rasterio warns of files that have no transform
+        file = rasterio.open(path, driver=driver)
+        request.resources.callback(file.close)
+        if not file.count:
+            raise FloatscopeError("it has no bands")
+        check_size(Header(file.height, file.width, (Axis("band", file.count),)))
+        if driver != "VRT":  # to list a mosaic's files, GDAL would open them all
+            request.files.extend(map(Path, file.files))
+        return _source(file, request.notes)
+
+
+def sidecars(path: Path, neighbours: Sequence[str] | None = None) -> list[Path]:
+    """The overviews, masks and metadata that GDAL would open with `path`. Refuses any that could lead on.
+
+    `neighbours` are the names in its folder, if they are at hand. GDAL matches them in any case.
+    """
+    if is_tiff(path):
+        with listening([]), tifffile.TiffFile(path) as file:
+            _refuse_redirection(path, str(file.pages.first.tags.valueof(42112, "")))
+    if neighbours is None:
+        neighbours = names_in(path.parent)
+    wanted = {f"{path.name}{suffix}".lower() for suffix in (".ovr", ".msk", ".aux.xml")}
+    found = [path.with_name(name) for name in neighbours if name.lower() in wanted]
+    for sidecar in tuple(found):
+        if sidecar.suffix.lower() == ".xml":
+            _refuse_redirection(sidecar, sidecar.read_text(errors="replace"))
+        elif is_tiff(sidecar):
+            found += sidecars(sidecar, neighbours)
+        else:
+            raise FloatscopeError(f"{sidecar.name} beside it is not a TIFF: remove or rebuild that file")
+    return found
+
+
+def names_in(folder: Path) -> list[str]:
+    with os.scandir(folder) as entries:
+        return [entry.name for entry in entries]
+
+
+def is_tiff(path: Path) -> bool:
+    with path.open("rb") as file:
+        return bool(re.match(BY_MODULE["tiff"].signature or b"", file.read(4)))
+
+
+def _refuse_redirection(path: Path, xml: str) -> None:
+    if "overview_file" in unescape(unescape(xml)).lower():
+        raise FloatscopeError(
+            f"{path.name} names an OVERVIEW_FILE, which could lie anywhere and is not followed"
+        )
+
+
+def _source(file: Any, notes: list[str]) -> Source:
+    packings = tuple(
+        Packing(() if nodata is None else (nodata,), scale, offset)
+        for nodata, scale, offset in zip(file.nodatavals, file.scales, file.offsets, strict=True)
+    )
+    labels = tuple(text or "" for text in file.descriptions) if any(file.descriptions) else ()
+    header = Header(
+        file.height,
+        file.width,
+        (Axis("band", file.count, labels=labels),),
+        grid=_grid(file),
+        unit=(file.units[0] or "") if len(set(file.units)) == 1 else "",
+        flavour="geotiff",
+        native={"wkt": file.crs.to_wkt()} if file.crs else {},
+    )
+    if file.transform.a < 0:
+        notes.append("Its columns run from east to west, and are shown in that order.")
+    if file.colorinterp[0] == ColorInterp.palette:
+        notes.append("Values are the indices into its colour table.")
+    dtype = np.result_type(*{"complex64" if name == "complex_int16" else name for name in file.dtypes})
+    masked = [flags == [MaskFlags.per_dataset] for flags in file.mask_flag_enums]
+    source = Source(
+        header,
+        lambda layer, rows, columns: _read(file, [layer + 1], rows, columns, masked[layer])[0],
+        dtype,
+        (file.count, file.height, file.width),
+        packings,
+        metadata={"Driver": file.driver, **file.tags(ns="IMAGE_STRUCTURE"), **file.tags(), **file.tags(1)},
+    )
+    if (
+        file.count not in (3, 4)
+        or len({repr(packing) for packing in packings}) > 1
+        or len(set(file.dtypes)) > 1
+    ):
+        return source
+    colour = replace(
+        source,
+        header=replace(header, stack=(), channels=file.count),
+        fetch=lambda _, rows, columns: _read(file, file.indexes, rows, columns, masked[0]).transpose(1, 2, 0),
+    )
+    # GDAL labels any four bytes RGBA, near infrared included, so only three bands are taken for colour.
+    return colour if file.colorinterp == _RGB and file.driver != "ENVI" else replace(source, colour=colour)
+
+
+def _grid(file: Any) -> Grid:
+    crs = file.crs
+    name = crs.to_string() if crs else None
+    if file.transform.is_identity:  # what GDAL gives for none
+        return Grid(crs=name)
+    unit = canonical(crs.linear_units) if crs else ""
+    return Grid.from_transform(file.transform[:6], name, unit, bool(crs and crs.is_geographic))
+
+
+def _read(file: Any, bands: Sequence[int], rows: slice, columns: slice, masked: bool) -> NDArray[Any]:
+    down, across = range(file.height)[rows], range(file.width)[columns]
+    # Asked for fewer pixels than a window holds, GDAL reads the nearest overview.
+    window = Window.from_slices((down.start, down.stop), (across.start, across.stop))
+    with _environment():
+        values: NDArray[Any] = file.read(
+            bands, window=window, out_shape=(len(bands), len(down), len(across)), masked=masked
+        )
+    return values
+
+
+def parse_crs(text: str) -> Any:
+    """A CRS from WKT, a PROJ string or an EPSG code. GDAL's general parser would also fetch a URL."""
+    with _environment():
+        if code := re.fullmatch(r"EPSG:(\d+)", text, re.IGNORECASE):
+            return CRS.from_epsg(int(code[1]))
+        return CRS.from_proj4(text) if text.startswith("+") else CRS.from_wkt(text)
+
+
+def sample_geotiff(crs: str) -> bytes:
+    """A one-pixel GeoTIFF in `crs`, from which its keys can be copied."""
+    with _environment(), rasterio.MemoryFile() as memory:
+        memory.open(driver="GTiff", width=1, height=1, count=1, dtype="uint8", crs=parse_crs(crs)).close()
+        return bytes(memory.read())

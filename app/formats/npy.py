@@ -1,0 +1,53 @@
+"""NumPy's .npy. Only its header is parsed, so a pickle is never loaded."""
+
+from pathlib import Path
+from typing import IO, Any, BinaryIO, NamedTuple
+
+import numpy as np
+from numpy.lib import format as npy_format
+
+from floatscope.dataset import Header
+from floatscope.formats.arrays import array_source
+from floatscope.formats.bands import Bands, write_flat
+from floatscope.formats.failures import noting_warnings
+from floatscope.formats.flat import FlatArray
+from floatscope.formats.limits import check_size
+from floatscope.formats.source import Request, Source
+from floatscope.gl.errors import FloatscopeError
+
+
+class Layout(NamedTuple):
+    shape: tuple[int, ...]
+    fortran: bool
+    dtype: np.dtype[Any]
+
+
+def read_layout(file: IO[bytes]) -> Layout:
+    """Reads the header, and leaves `file` at the first value."""
+    major, _ = npy_format.read_magic(file)
+    parse = npy_format.read_array_header_1_0 if major == 1 else npy_format.read_array_header_2_0
+    with noting_warnings():  # about headers that Python 2 wrote
+        return Layout(*parse(file))
+
+
+def flat_source(file: BinaryIO) -> Source:
+    """The .npy that starts where `file` stands."""
+    shape, fortran, dtype = read_layout(file)
+    if dtype.hasobject:
+        raise FloatscopeError("it holds pickled Python objects, which are never loaded")
+    if len(shape) >= 2:
+        check_size(Header(shape[-2], shape[-1]))
+    # In Fortran order every layer is spread over the whole file.
+    chunks = (*shape[:-2], 1, 1) if fortran and len(shape) > 2 else None
+    return array_source(FlatArray(file, file.tell(), shape, dtype, fortran), chunks=chunks)
+
+
+def read(request: Request) -> Source:
+    return flat_source(request.open())
+
+
+def write(path: Path, header: Header, bands: Bands, recipe: str) -> None:
+    with path.open("wb") as file:
+        layout = {"descr": header.dtype.str, "fortran_order": False, "shape": tuple(map(int, header.shape))}
+        npy_format.write_array_header_1_0(file, layout)
+        write_flat(file, bands, header.dtype)

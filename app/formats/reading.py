@@ -1,0 +1,119 @@
+"""Opens a file as a Dataset, whatever its format."""
+
+import math
+import os
+import threading
+import weakref
+from collections.abc import Iterable
+from contextlib import ExitStack
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from floatscope.dataset import Dataset, Fetch, PixelSize, Unpacker
+from floatscope.formats.failures import explaining
+from floatscope.formats.limits import check_size
+from floatscope.formats.options import RawLayout, TextOptions
+from floatscope.formats.registry import BY_MODULE, recognise
+from floatscope.formats.source import Request, Source
+from floatscope.formats.views import viewed
+from floatscope.gl.errors import FloatscopeError
+
+_MAX_METADATA_ITEMS = 2000
+_MAX_METADATA_CHARACTERS = 4000
+_CONTROLS = dict.fromkeys([*range(9), *range(11, 32), *range(127, 160)], " ")
+
+
+def load(
+    path: str | os.PathLike[str],
+    *,
+    select: str | None = None,
+    nodata: float | None = None,
+    pixel_size: PixelSize | None = None,
+    raw: RawLayout | None = None,
+    text: TextOptions | None = None,
+) -> Dataset:
+    """Opens a file, or a folder of images. Values are read when they are asked for."""
+    path = Path(path)
+    wanted = None if select is None else str(select)
+    request = Request(path.absolute(), wanted, raw, text or TextOptions())
+    with explaining("read", path), request.resources:
+        source = open_source(request)
+        source, selection, choices = viewed(source, source.choice or request.choose({}))
+        fetch = _Guard(path, source.fetch, request.resources.pop_all())
+        read = Unpacker.of(fetch, source.dtype, source.packings)
+        stack = tuple(axis for axis in source.header.stack if axis.size > 1)
+        items = list(source.metadata.items())[:_MAX_METADATA_ITEMS]
+        dataset = Dataset(
+            name=request.path.name,
+            header=replace(source.header, stack=stack, dtype=read.dtype),
+            read=read,
+            path=path,
+            stored_shape=tuple(map(int, source.shape)),
+            stored_dtype=source.dtype_name or source.dtype.name,
+            nodata=next((float(value) for value in source.packings[0].missing), None),
+            selection=selection,
+            choices=choices,
+            metadata={_plain(key): _plain(value) for key, value in items},
+            notes=tuple(dict.fromkeys(map(_plain, request.notes))),
+            files=tuple(dict.fromkeys([request.path, *request.files])),
+        )
+    return dataset.override(nodata=nodata, pixel_size=pixel_size)
+
+
+def open_source(request: Request) -> Source:
+    """The stored raster, once it is known to be one that can be read."""
+    entry = BY_MODULE["raw"] if request.raw and not request.path.is_dir() else recognise(request.path)
+    source: Source = entry.module().read(request)
+    if source.dtype.kind not in "biufc":
+        raise FloatscopeError(f"it holds {source.dtype}, not numbers")
+    check_size(source.header)
+    if not all(math.isfinite(packing.scale + packing.offset) for packing in source.packings):
+        raise FloatscopeError("its scale or offset is not a finite number")
+    return source
+
+
+def embedded_recipe(path: str | os.PathLike[str]) -> str | None:
+    """The recipe that an export carries, as TOML. None for any other file that can be opened."""
+    path = Path(path)
+    with explaining("read", path):
+        try:
+            entry = recognise(path.absolute())
+        except FloatscopeError:
+            return None
+        extract = getattr(entry.module(), "recipe", None) if entry.writes or entry.pictures else None
+        return (extract(path.absolute()) or None) if extract else None
+
+
+class _Guard:
+    """Lets one thread at a time fetch, names the file in errors, and closes it once nothing can fetch."""
+
+    def __init__(self, path: Path, fetch: Fetch, resources: ExitStack) -> None:
+        self._path, self._fetch, self._lock = path, fetch, threading.Lock()
+        weakref.finalize(self, _close, self._lock, resources)
+
+    def __call__(self, layer: int, rows: slice, columns: slice) -> NDArray[Any]:
+        with self._lock, explaining("read", self._path):
+            return self._fetch(layer, rows, columns)
+
+
+def _close(lock: "threading.Lock", resources: ExitStack) -> None:
+    with lock:  # at exit, another thread may still be reading
+        resources.close()
+
+
+def _plain(value: object) -> str:
+    """Metadata as bounded text, with nothing that a terminal would act on."""
+    if isinstance(value, np.ndarray):
+        value = value.ravel()[:64].tolist() + ["…"] * (value.size > 64)
+    if isinstance(value, bytes):
+        value = value.decode(errors="replace")
+    elif isinstance(value, list | tuple):
+        parts: Iterable[object] = value
+        value = ", ".join(map(_plain, parts))
+    text = str(value)
+    cut = text[:_MAX_METADATA_CHARACTERS].encode(errors="replace").decode().translate(_CONTROLS)
+    return cut + "…" * (len(text) > _MAX_METADATA_CHARACTERS)

@@ -1,0 +1,153 @@
+"""The formats, and how a file is matched to one without loading any library.
+
+A format's module has `read(request) -> Source`. One that writes has `write(path, header, bands, recipe)`,
+and `recipe(path)` if its files have room for one.
+"""
+
+import importlib
+import importlib.util
+import re
+from dataclasses import dataclass
+from pathlib import Path
+from types import ModuleType
+
+from floatscope.formats.failures import UnknownFormatError, not_installed
+from floatscope.gl.errors import FloatscopeError
+
+_HDF5 = rb"(?:.{512}|.{1024}|.{2048})?\x89HDF\r\n\x1a\n"  # perhaps after a user block, as in MATLAB's files
+_HEAD_BYTES = 4096
+_VAGUE_SUFFIXES = (".dat", ".img", ".bin", ".raw", ".map", ".rec", ".bil", ".bip", ".bsq", ".flt")
+ZARR_MARKERS = ("zarr.json", ".zarray", ".zgroup")
+
+
+@dataclass(frozen=True)
+class Format:
+    name: str
+    module_name: str
+    suffixes: tuple[str, ...]  # of the files that it reads
+    signature: bytes | None = None  # a regular expression for a file's first bytes
+    libraries: tuple[str, ...] = ()  # optional ones, by a name that both pip and import know
+    writes: tuple[str, ...] = ()  # suffixes under which it writes the float result
+    pictures: tuple[str, ...] = ()  # suffixes under which it writes the picture
+
+    def missing(self) -> list[str]:
+        """The libraries to install before this format works."""
+        return [library for library in self.libraries if not installed(library)]
+
+    def module(self) -> ModuleType:
+        if missing := self.missing():
+            raise not_installed(self.name, *missing)
+        return importlib.import_module(f"floatscope.formats.{self.module_name}")
+
+
+_TIFF = (".tif", ".tiff", ".btf", ".tf8")
+_FITS = (".fits", ".fit", ".fts")
+_JPEG = (".jpg", ".jpeg")
+_H5 = (".h5", ".hdf5", ".nxs")
+
+FORMATS = (
+    Format("TIFF, GeoTIFF, OME-TIFF", "tiff", _TIFF, rb"II[*+]\0|MM\0[*+]", writes=_TIFF, pictures=_TIFF),
+    Format("NumPy", "npy", (".npy",), rb"\x93NUMPY", writes=(".npy",)),
+    Format("NumPy archive", "npz", (".npz",), rb"PK\x03\x04.{26}[^\0]*?\.npy"),
+    Format("PNG", "png", (".png",), rb"\x89PNG\r\n\x1a\n", pictures=(".png",)),
+    Format("JPEG", "jpeg", _JPEG, rb"\xff\xd8\xff[\xc0-\xfe]", pictures=_JPEG),
+    Format("FITS", "fits", (*_FITS, ".fz", ".fits.gz", ".fit.gz"), rb"SIMPLE *=", ("astropy",), _FITS),
+    Format("OpenEXR", "exr", (".exr",), rb"v/1\x01", ("OpenEXR",), (".exr",)),
+    Format("PFM", "pfm", (".pfm",), rb"P[Ff]\s+[#\d]"),
+    Format("Radiance", "radiance", (".hdr", ".pic"), rb"#\?(RADIANCE|RGBE)"),
+    Format("HDF5, NeXus", "hdf5", (*_H5, ".hdf", ".he5", ".nx"), _HDF5, ("h5py",), _H5),
+    Format("NetCDF", "netcdf", (".nc", ".nc4", ".cdf", ".grd"), rb"CDF[\x01\x02\x05]", ("netCDF4",)),
+    Format("Zarr, OME-Zarr", "zarr_store", (".zarr",), None, ("zarr",)),
+    Format(
+        "MRC", "mrc", (".mrc", ".mrcs", ".map", ".rec", ".st", ".map.gz"), rb".{208}MAP[ \0]", ("mrcfile",)
+    ),
+    Format("VRT mosaic", "vrt", (".vrt",), rb"[^\0]*?<VRTDataset", ("rasterio",)),
+    Format("ESRI ASCII grid", "ascii_grid", (".asc",), rb"(?i)\s*(ncols|nrows)\s+\d+\s+[a-z]"),
+    Format("SRTM", "srtm", (".hgt",), None, ("rasterio",)),
+    Format(
+        "ENVI", "envi", (".hdr", ".img", ".dat", ".bil", ".bip", ".bsq", ".flt"), rb"ENVI\s", ("rasterio",)
+    ),
+    Format("Text matrix", "text", (".csv", ".tsv", ".txt", ".dat", ".asc"), writes=(".csv", ".tsv", ".txt")),
+    Format("Raw binary", "raw", (".raw", ".bin")),
+    Format("Folder of images", "folder", ()),
+)
+BY_MODULE = {entry.module_name: entry for entry in FORMATS}
+
+
+def installed(library: str) -> bool:
+    return importlib.util.find_spec(library) is not None
+
+
+def named_for(path: Path) -> list[Format]:
+    """The formats that the name of `path` suggests."""
+    return [entry for entry in FORMATS if path.name.lower().endswith(entry.suffixes)]
+
+
+def recognise(path: Path) -> Format:
+    """The format of a file or folder: by its content where that has a signature, or else by its name."""
+    if path.is_dir():
+        return BY_MODULE["zarr_store" if any((path / name).is_file() for name in ZARR_MARKERS) else "folder"]
+    if path.name in ZARR_MARKERS:
+        return BY_MODULE["zarr_store"]
+    head, zipped = _head(path)
+    named = [entry.module_name for entry in named_for(path)]
+    text = _as_text(head)
+    signed = (e for e in FORMATS if e.signature and re.match(e.signature, text or head, re.DOTALL))
+    if entry := next(signed, None):
+        if zipped and entry.module_name not in ("fits", "mrc"):
+            raise FloatscopeError(f"it is a gzipped {entry.name} file: unpack it first")
+        netcdf = entry.module_name == "hdf5" and ("netcdf" in named or b"_NCProperties" in head)
+        return BY_MODULE["netcdf"] if netcdf and (installed("netCDF4") or entry.missing()) else entry
+    if "srtm" in named:
+        return BY_MODULE["srtm"]
+    vague = not named or path.suffix.lower() in _VAGUE_SUFFIXES
+    if (vague and raster_header(path)) or (text and "envi" in named and re.search(rb"(?im)^ncols\s", text)):
+        return BY_MODULE["envi"]
+    if text and (
+        "text" in named or re.search(rb"(?m)^[\s\d.,;|eE+-]*\d[\s,;|]+[-+.]?\d[\s\d.,;|eE+-]*$", text)
+    ):
+        return BY_MODULE["text"]
+    if vague:
+        raise UnknownFormatError(
+            "its format is not recognised. If it is headerless binary, give its layout, "
+            "as in --raw 480x640,float32"
+        )
+    if "mrc" in named:  # older files lack the signature
+        return BY_MODULE["mrc"]
+    raise FloatscopeError(f"its content is not {BY_MODULE[named[0]].name}, nor any other known format")
+
+
+def raster_header(path: Path) -> Path | None:
+    """The ENVI or ESRI header that lies beside a data file."""
+    for name in (path.name + ".hdr", path.stem + ".hdr", path.name + ".HDR", path.stem + ".HDR"):
+        if (header := path.with_name(name)).is_file():
+            with header.open("rb") as file:
+                if re.search(rb"(?im)\AENVI|^\s*ncols\s", file.read(_HEAD_BYTES)):
+                    return header
+    return None
+
+
+def _head(path: Path) -> tuple[bytes, bool]:
+    """A file's first bytes, and whether they had to be gunzipped."""
+    if path.exists() and not path.is_file():
+        raise FloatscopeError("it is not a regular file")
+    with path.open("rb") as file:
+        head = file.read(_HEAD_BYTES)
+    if not head:
+        raise FloatscopeError("it is empty")
+    if not head.startswith(b"\x1f\x8b\x08"):
+        return head, False
+    import gzip
+
+    with gzip.open(path) as unzipped:
+        return unzipped.read(_HEAD_BYTES), True
+
+
+def _as_text(head: bytes) -> bytes:
+    """The start of a text file as single bytes, with no byte-order mark; nothing if it is binary."""
+    wide = head.startswith((b"\xff\xfe", b"\xfe\xff")) or re.fullmatch(rb"\0?([\t-~]\0)+[\t-~]?", head[:64])
+    if wide:
+        head = head.replace(b"\0", b"")
+    head = head.lstrip(b"\xef\xbb\xbf\xff\xfe")
+    controls = len(re.findall(rb"[\0-\x08\x0e-\x19]", head))
+    return b"" if controls > (len(head) // 20 if wide else 0) else head

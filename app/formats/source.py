@@ -1,0 +1,82 @@
+"""The contract between `load` and a format's module: `read(request) -> Source`."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import ExitStack
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, BinaryIO
+
+import numpy as np
+
+from floatscope.dataset import Fetch, Header, Packing
+from floatscope.formats.options import RawLayout, TextOptions
+from floatscope.gl.errors import FloatscopeError, unknown
+
+COMPLEX_PARTS = ("magnitude", "phase", "real", "imaginary")
+CHANNELS = ("R", "G", "B", "A")
+COLOUR, STACK = "colour", "stack"
+_VIEWS = {view.casefold(): view for view in (*COMPLEX_PARTS, *CHANNELS, COLOUR, STACK)} | {"color": COLOUR}
+
+
+@dataclass(frozen=True)
+class Choice:
+    """Which of a file's datasets is open, and which view of it: `--select NAME:VIEW`."""
+
+    name: str = ""
+    view: str = ""  # a complex part, a channel, COLOUR or STACK; nothing for the default
+    names: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Request:
+    """What to open, and what the format's module learns on the way."""
+
+    path: Path  # absolute, so that no library takes it for a URL
+    select: str | None = None
+    raw: RawLayout | None = None
+    text: TextOptions = field(default_factory=TextOptions)
+    resources: ExitStack = field(default_factory=ExitStack)  # closed when the dataset is collected
+    notes: list[str] = field(default_factory=list)
+    files: list[Path] = field(default_factory=list)  # read besides `path`
+
+    def open(self) -> BinaryIO:
+        return self.resources.enter_context(self.path.open("rb"))
+
+    def choose(self, aliases: Mapping[str, Iterable[str]], default: str | None = None) -> Choice:
+        """Resolves `select` among the file's datasets, given as {name: other spellings}.
+
+        The default is the first, unless given.
+        """
+        names = tuple(name for name in aliases if name)
+        if default is None:
+            default = next(iter(aliases), "")
+        if not self.select:
+            return Choice(default, "", names)
+        spellings = [(name, name) for name in names]
+        spellings += [(alias, name) for name, others in aliases.items() for alias in others if alias]
+        known = {alias.casefold(): name for alias, name in reversed(spellings)} | {
+            name: name for name in names
+        }
+        stem, _, last = self.select.rpartition(":")
+        for wanted, view in ((self.select, ""), (stem, _VIEWS.get(last.casefold()))):
+            name = known.get(wanted, known.get(wanted.casefold())) if wanted else default
+            if name is not None and view is not None:
+                return Choice(name, view, names)
+        if not names:
+            raise FloatscopeError(f"it holds one dataset, and nothing named '{self.select}'")
+        raise FloatscopeError(unknown("dataset", self.select, names))
+
+
+@dataclass(frozen=True)
+class Source:
+    """A raster as its file stores it. `load` adds locking, limits, messages and physical values."""
+
+    header: Header  # its stack may have length-1 axes; its dtype is worked out from the fields below
+    fetch: Fetch  # called by one thread at a time; may give complex values
+    dtype: np.dtype[Any]  # of what `fetch` gives
+    shape: Sequence[int]  # as the format's own library reports it
+    packings: tuple[Packing, ...] = (Packing(),)  # one for all layers, or one a layer
+    choice: Choice | None = None  # None where the format holds one dataset
+    metadata: Mapping[str, object] = field(default_factory=dict)
+    dtype_name: str = ""  # of the stored values, where that is not `dtype`
+    colour: "Source | None" = None  # the same values as a colour image, where they could be one

@@ -1,0 +1,191 @@
+"""TIFF in all its flavours: plain, BigTIFF, ImageJ, OME and GeoTIFF.
+
+A GeoTIFF is handed to GDAL where that is installed, for its sidecars, masks and knowledge of CRSs. Everything
+else, and all writing, is tifffile's.
+"""
+
+import math
+from dataclasses import replace
+from pathlib import Path
+from typing import Any, cast
+from xml.etree import ElementTree
+
+import numpy as np
+import tifffile
+from numpy.typing import NDArray
+
+from floatscope.dataset import Header, Packing
+from floatscope.formats import geokeys, tiff_calibration
+from floatscope.formats.failures import noting_warnings
+from floatscope.formats.flat import FlatArray
+from floatscope.formats.limits import check_size, local_file
+from floatscope.formats.registry import installed
+from floatscope.formats.source import Request, Source
+from floatscope.formats.tiff_export import BOTTOM_UP_TAG, RECIPE_TAG, write
+from floatscope.formats.tiff_pages import PageReader, check_whole, listening
+from floatscope.gl.errors import FloatscopeError
+
+__all__ = ["read", "recipe", "write"]
+
+_RGB, _PALETTE, _YCBCR = 2, 3, 6
+_GEO_SIDECARS = (".tfw", ".TFW", ".tifw", ".wld", ".tif.aux.xml", ".tiff.aux.xml")
+_LAYOUT_TAGS = {273, 279, 320, 324, 325, 330, 347, 50838, 50839, BOTTOM_UP_TAG}
+
+
+def read(request: Request) -> Source:
+    with listening(request.notes), noting_warnings(request.notes):
+        file = request.resources.enter_context(tifffile.TiffFile(request.path))
+        first = file.pages.first
+        check_size(Header(first.imagelength, first.imagewidth))
+        check_whole(first)
+        images = _ome_images(file, request) if file.is_ome else []
+        all_series = [series for series in file.series if not series.keyframe.is_mask]
+    sidecars = [suffix for suffix in _GEO_SIDECARS if request.path.with_suffix(suffix).is_file()]
+    geo = (geokeys.present(first) or bool(sidecars)) and not (file.is_ome or file.is_imagej)
+    if geo and len(all_series) == 1 and len(all_series[0]) == 1 and installed("rasterio"):
+        from floatscope.formats import gdal
+
+        source = gdal.read(request, "GTiff")
+        if any(suffix.endswith(".xml") for suffix in sidecars):  # it overrides the keys
+            return source
+        native = {**source.header.native, **geokeys.native(first)}
+        return replace(source, header=replace(source.header, native=native))
+    if geo and sidecars:
+        request.notes.append(f"Its {sidecars[0]} file is ignored: that needs `pip install rasterio`.")
+
+    names = {
+        f"series {i}" + (f" ({series.name})" if series.name else ""): (str(i), f"series {i}", series.name)
+        for i, series in enumerate(all_series)
+    }
+    # Thumbnails and labels sometimes come first; among comparable images, the first is the main one.
+    areas = [series.keyframe.imagelength * series.keyframe.imagewidth for series in all_series]
+    main = next(name for name, area in zip(names, areas, strict=True) if 4 * area > max(areas))
+    choice = request.choose(names, main)
+    number = list(names).index(choice.name)
+    if len(names) == 1:
+        choice = replace(choice, name="", names=())
+    series = all_series[number]
+    with listening(request.notes):
+        if file.is_imagej:
+            said = file.imagej_metadata or {}
+            calibration = tiff_calibration.imagej(series.keyframe, said, series.axes, request.notes)
+        elif series.kind == "ome" and len(images) == len(all_series):
+            calibration = tiff_calibration.ome(images[number])
+        else:
+            calibration = tiff_calibration.plain(series.keyframe, (file.shaped_metadata or [{}])[0])
+        source = _series_source(series, calibration, request)
+    flavour = "geotiff" if geo else "imagej" if file.is_imagej else "ome" if file.is_ome else "tiff"
+    source = replace(source, header=replace(source.header, flavour=flavour), choice=choice)
+    return _georeferenced(source, first) if geo else source
+
+
+def recipe(path: Path) -> str | None:
+    with listening([]), tifffile.TiffFile(path) as file:
+        return bytes(file.pages.first.tags.valueof(RECIPE_TAG, b"")).decode()
+
+
+def _ome_images(file: tifffile.TiffFile, request: Request) -> list[ElementTree.Element]:
+    """Each image's Pixels element. The files that they name are checked before tifffile opens them."""
+    try:
+        root = ElementTree.fromstring(file.ome_metadata or "")
+    except ElementTree.ParseError:
+        return []
+    others = {
+        e.get("FileName", "") for e in root.iter() if e.tag.endswith("UUID") and e.text != root.get("UUID")
+    }
+    request.files.extend(local_file(name, request.path.parent) for name in sorted(others) if name)
+    return root.findall("{*}Image/{*}Pixels")
+
+
+def _series_source(
+    series: tifffile.TiffPageSeries, calibration: tiff_calibration.Calibration, request: Request
+) -> Source:
+    key = series.keyframe
+    planes, depths, height, width, interleaved = key.shaped
+    samples = planes * interleaved
+    # tifffile and GDAL both label any four bands RGBA, so the label is believed only of integers.
+    colour = key.photometric in (_RGB, _YCBCR) and (
+        samples == 3 or (samples == 4 and series.dtype.kind == "u")
+    )
+    stack = [
+        (letter, size) for letter, size in zip(series.axes, series.shape, strict=True) if letter not in "YXS"
+    ]
+    pages = series.size // key.size
+    if math.prod(size for _, size in stack) != pages * depths:  # a description that reshapes the pages
+        stack = [("Q", pages * depths)]
+    if not colour:
+        stack.append(("S", samples))
+    if key.photometric == _PALETTE:
+        request.notes.append("Values are the indices into its colour table.")
+    orientation = key.tags.valueof(274, 1)
+    if orientation not in (1, 4):
+        request.notes.append(f"Its Orientation tag ({int(orientation)}) is not applied.")
+    grid = replace(calibration.grid, bottom_up=orientation == 4 or BOTTOM_UP_TAG in key.tags)
+    axes = tuple(calibration.axis(letter, size) for letter, size in stack)
+    header = Header(height, width, axes, samples if colour else 1, grid=grid, unit=calibration.unit)
+    check_size(header)
+    fetch = _SeriesReader(series, header).fetch
+    metadata = {tag.name: tag.value for tag in key.tags.values() if tag.code not in _LAYOUT_TAGS}
+    metadata = {name: getattr(value, "name", value) for name, value in metadata.items()}
+    if RECIPE_TAG in key.tags:
+        metadata["Recipe"] = metadata.pop(str(RECIPE_TAG))
+    packing = Packing(scale=calibration.scale, offset=calibration.offset)
+    source = Source(header, fetch, series.dtype, series.shape, (packing,), metadata=metadata)
+    if not colour and samples in (3, 4):
+        coloured = replace(header, stack=axes[:-1], channels=samples)
+        source = replace(
+            source, colour=replace(source, header=coloured, fetch=_SeriesReader(series, coloured).fetch)
+        )
+    return source
+
+
+class _SeriesReader:
+    def __init__(self, series: tifffile.TiffPageSeries, header: Header) -> None:
+        self._series, self._colour, self._pages = series, header.channels > 1, PageReader()
+        key, self._flat = series.keyframe, None
+        if series.dataoffset is not None and key.is_final:  # past 4 GiB, ImageJ lists only the first page
+            dtype = series.dtype.newbyteorder(cast(Any, key.parent.byteorder))
+            shape = (series.size // key.size, *key.shaped)
+            self._flat = FlatArray(cast(Any, key.parent.filehandle), series.dataoffset, shape, dtype)
+        elif (last := series[len(series) - 1]) is not None:
+            check_whole(last)
+
+    def fetch(self, layer: int, rows: slice, columns: slice) -> NDArray[Any]:
+        planes, depths, _, _, interleaved = self._series.keyframe.shaped
+        layer, sample = (layer, 0) if self._colour else divmod(layer, planes * interleaved)
+        page, depth = divmod(layer, depths)
+        if not self._colour:
+            plane, sample = divmod(sample, interleaved)
+            return self._read(page, plane, depth, rows, columns)[..., sample]
+        parts = [self._read(page, plane, depth, rows, columns) for plane in range(planes)]
+        return parts[0] if planes == 1 else np.ma.concatenate(parts, axis=2)
+
+    def _read(self, number: int, plane: int, depth: int, rows: slice, columns: slice) -> NDArray[Any]:
+        full = self._series.keyframe
+        down, across = range(full.imagelength)[rows], range(full.imagewidth)[columns]
+        for level in reversed(self._series.levels[1:]):
+            small = level.keyframe
+            fine = round(full.imagewidth / small.imagewidth) <= min(down.step, across.step)
+            if fine and len(level) == len(self._series) and (page := level[number]) is not None:
+                ys = np.array(down) * small.imagelength // full.imagelength
+                xs = np.array(across) * small.imagewidth // full.imagewidth
+                region = slice(int(ys[0]), int(ys[-1]) + 1), slice(int(xs[0]), int(xs[-1]) + 1)
+                return self._pages.read(page, plane, depth, *region)[np.ix_(ys - ys[0], xs - xs[0])]
+        if self._flat:
+            return self._flat[number, plane, depth, rows, columns]
+        if (page := self._series[number]) is None:  # a plane that was never acquired
+            return np.ma.masked_all((len(down), len(across), full.shaped[-1]), self._series.dtype)
+        return self._pages.read(page, plane, depth, rows, columns)
+
+
+def _georeferenced(source: Source, page: tifffile.TiffPage) -> Source:
+    header = replace(source.header, grid=geokeys.grid(page), native=geokeys.native(page))
+    packings, stack = geokeys.packings(page), header.stack
+    if header.channels > 1 and len(set(packings)) > 1:
+        raise FloatscopeError("colour bands with scales of their own need `pip install rasterio`")
+    if header.channels == 1 and any(labels := geokeys.band_items(page, "description")):
+        stack = (*stack[:-1], replace(stack[-1], labels=tuple(labels)))
+    header = replace(header, stack=stack, unit=geokeys.band_items(page, "unittype")[0])
+    pages = math.prod(source.shape) // page.size
+    shape = (*[pages] * (pages > 1), page.samplesperpixel, header.height, header.width)  # as GDAL has it
+    return replace(source, header=header, packings=packings, shape=shape)

@@ -1,0 +1,96 @@
+"""Writes a stream of bands to a file, in the format that its name asks for."""
+
+import os
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from pathlib import Path
+from typing import Any, Literal
+
+import numpy as np
+from numpy.typing import NDArray
+
+from floatscope.dataset import Header
+from floatscope.formats.atomic import replacing
+from floatscope.formats.failures import explaining, not_installed
+from floatscope.formats.registry import FORMATS, Format
+from floatscope.gl.errors import FloatscopeError, UsageError
+
+
+def output_kind(path: str | os.PathLike[str], picture: bool = False) -> Literal["picture", "data"]:
+    """What a file of this name gets. `picture` asks for the picture where the format can hold either."""
+    path = Path(path)
+    entry = _format(path, picture)
+    if missing := entry.missing():
+        with explaining("write", path):
+            raise not_installed(entry.name, *missing)
+    return "picture" if picture or not entry.writes else "data"
+
+
+def write(
+    path: str | os.PathLike[str],
+    header: Header,
+    bands: Iterable[NDArray[Any]],
+    *,
+    recipe: str,
+    picture: bool = False,
+) -> None:
+    """Writes `bands`: (rows, width, channels) arrays, in row order, layer after layer.
+
+    A picture is RGBA, uint8 or uint16, with row 0 at the top. Whatever fails, an earlier file at `path` stays
+    whole, and what `bands` raises is passed on as it is.
+    """
+    path = Path(path)
+    if (output_kind(path, picture) == "picture") != (header.dtype.kind == "u"):
+        raise ValueError(f"{path} cannot be written from {header.dtype} values")
+    entry = _format(path, picture)
+    if path.name.lower().endswith((".ome.tif", ".ome.tiff", ".ome.btf", ".ome.tf8")):
+        header = replace(header, flavour="ome")
+    upstream: list[Exception] = []
+    try:
+        with explaining("write", path):
+            if path.is_dir():
+                raise FloatscopeError("it is a folder")
+            if not path.absolute().parent.is_dir():
+                raise FloatscopeError(f"there is no folder {path.parent}")
+            if path.suffix.lower() in (".tsv", ".txt"):
+                header = replace(header, native={"delimiter": "\t"})
+            with replacing(path) as temporary:
+                checked = _checked(header, bands, upstream)
+                entry.module().write(temporary, header, checked, recipe)
+                for _ in checked:  # a writer that stops at the last row would miss a late failure
+                    pass
+    except FloatscopeError:
+        if not upstream:
+            raise
+    if upstream:
+        raise upstream.pop()
+
+
+def _format(path: Path, picture: bool) -> Format:
+    known = {
+        suffix: entry for entry in FORMATS for suffix in (*(() if picture else entry.writes), *entry.pictures)
+    }
+    if entry := known.get(path.suffix.lower()):
+        return entry
+    what = "a picture's" if picture else "its"
+    raise UsageError(f"Cannot write {path}: {what} name must end in one of {', '.join(known)}.")
+
+
+def _checked(
+    header: Header, bands: Iterable[NDArray[Any]], failures: list[Exception]
+) -> Iterator[NDArray[Any]]:
+    """The bands, contiguous and of the header's type. What goes wrong with them is put in `failures`."""
+    done, total = 0, header.layers * header.height
+    try:
+        for band in bands:
+            fits = done % header.height + len(band) <= header.height and done + len(band) <= total
+            if band.shape[1:] != (header.width, header.channels) or not fits:
+                raise ValueError(f"a band of shape {band.shape} does not fit at row {done} of {header.shape}")
+            done += len(band)
+            if len(band):
+                yield np.ascontiguousarray(band, header.dtype)
+        if done != total:
+            raise ValueError(f"the bands ended after {done} of {total} rows")
+    except Exception as error:
+        failures.append(error)
+        raise
