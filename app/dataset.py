@@ -45,7 +45,7 @@ class Grid:
     pixel_size: tuple[float, float] | None = None  # (x, y), positive, in `unit`
     unit: str = ""
     bottom_up: bool = False  # row 0 is shown at the bottom
-    # Affine (a, b, c, d, e, f): the corner of a pixel is at x = a·column + b·row + c, y = d·column + e·row + f.
+    # Affine (a, b, c, d, e, f): a pixel's corner is at x = a·column + b·row + c, y = d·column + e·row + f.
     transform: tuple[float, ...] | None = None
     crs: str | None = None
     geographic: bool = False  # x and y are longitude and latitude, in degrees

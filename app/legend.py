@@ -159,7 +159,7 @@ def _labels(values: Sequence[float]) -> list[str]:
 
 
 def _pixel_width(header: Header) -> tuple[float, str]:
-    """The length of a pixel along a row, and its unit. On a grid in degrees, metres at the picture's centre."""
+    """The length of a pixel along a row, and its unit. For degrees, metres at the picture's centre."""
     grid = header.grid
     if not grid.pixel_size:
         return 1.0, "px"

@@ -36,5 +36,5 @@ def write_flat(file: BinaryIO, bands: Bands, dtype: np.dtype[Any]) -> None:
 def require_one_layer(header: Header, format_name: str) -> None:
     if header.layers > 1:
         raise FloatscopeError(
-            f"{format_name} holds one layer, and there are {header.layers}. Pick one with --layer, or write .tif"
+            f"{format_name} holds one layer, not {header.layers}. Pick one with --layer, or write a .tif"
         )

@@ -12,6 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from floatscope.formats.failures import truncated
+from floatscope.formats.limits import check_size
 from floatscope.gl.errors import FloatscopeError
 
 _PIECE_BYTES = 4 << 20
@@ -24,10 +25,12 @@ class FlatArray:
     ) -> None:
         self._file, self._offset, self._fortran = file, offset, fortran
         self.shape, self.dtype = tuple(map(int, shape)), dtype
-        self.end = offset + math.prod(self.shape) * dtype.itemsize
+        if len(self.shape) > 1:
+            check_size(self.shape)
+        end = offset + math.prod(self.shape) * dtype.itemsize
         file.seek(0, io.SEEK_END)
-        if self.end > (size := file.tell()):
-            raise truncated(self.end, size)
+        if end > (size := file.tell()):
+            raise truncated(end, size)
 
     def __getitem__(self, key: tuple[int | slice, ...]) -> NDArray[Any]:
         """Takes an index or a slice with a positive step for each leading axis."""

@@ -51,7 +51,7 @@ def read(request: Request, driver: str, path: Path | None = None) -> Source:
         request.resources.callback(file.close)
         if not file.count:
             raise FloatscopeError("it has no bands")
-        check_size(Header(file.height, file.width, (Axis("band", file.count),)))
+        check_size((file.count, file.height, file.width))
         if driver != "VRT":  # to list a mosaic's files, GDAL would open them all
             request.files.extend(map(Path, file.files))
         return _source(file, request.notes)
@@ -64,14 +64,14 @@ def sidecars(path: Path, neighbours: Sequence[str] | None = None) -> list[Path]:
     """
     if is_tiff(path):
         with listening([]), tifffile.TiffFile(path) as file:
-            _refuse_redirection(path, str(file.pages.first.tags.valueof(42112, "")))
+            refuse_redirection(path, str(file.pages.first.tags.valueof(42112, "")))
     if neighbours is None:
         neighbours = names_in(path.parent)
     wanted = {f"{path.name}{suffix}".lower() for suffix in (".ovr", ".msk", ".aux.xml")}
     found = [path.with_name(name) for name in neighbours if name.lower() in wanted]
     for sidecar in tuple(found):
         if sidecar.suffix.lower() == ".xml":
-            _refuse_redirection(sidecar, sidecar.read_text(errors="replace"))
+            refuse_redirection(sidecar, sidecar.read_text(errors="replace"))
         elif is_tiff(sidecar):
             found += sidecars(sidecar, neighbours)
         else:
@@ -89,7 +89,7 @@ def is_tiff(path: Path) -> bool:
         return bool(re.match(BY_MODULE["tiff"].signature or b"", file.read(4)))
 
 
-def _refuse_redirection(path: Path, xml: str) -> None:
+def refuse_redirection(path: Path, xml: str) -> None:
     if "overview_file" in unescape(unescape(xml)).lower():
         raise FloatscopeError(
             f"{path.name} names an OVERVIEW_FILE, which could lie anywhere and is not followed"
@@ -106,7 +106,7 @@ def _source(file: Any, notes: list[str]) -> Source:
         file.height,
         file.width,
         (Axis("band", file.count, labels=labels),),
-        grid=_grid(file),
+        grid=located(file.transform[:6], file.crs),
         unit=(file.units[0] or "") if len(set(file.units)) == 1 else "",
         flavour="geotiff",
         native={"wkt": file.crs.to_wkt()} if file.crs else {},
@@ -140,13 +140,12 @@ def _source(file: Any, notes: list[str]) -> Source:
     return colour if file.colorinterp == _RGB and file.driver != "ENVI" else replace(source, colour=colour)
 
 
-def _grid(file: Any) -> Grid:
-    crs = file.crs
-    name = crs.to_string() if crs else None
-    if file.transform.is_identity:  # what GDAL gives for none
+def located(transform: Sequence[float], crs: Any) -> Grid:
+    with _environment():
+        name, unit = (crs.to_string(), canonical(crs.linear_units)) if crs else (None, "")
+    if tuple(transform) == (1, 0, 0, 0, 1, 0):  # what GDAL gives for none
         return Grid(crs=name)
-    unit = canonical(crs.linear_units) if crs else ""
-    return Grid.from_transform(file.transform[:6], name, unit, bool(crs and crs.is_geographic))
+    return Grid.from_transform(transform, name, unit, bool(crs and crs.is_geographic))
 
 
 def _read(file: Any, bands: Sequence[int], rows: slice, columns: slice, masked: bool) -> NDArray[Any]:

@@ -11,7 +11,6 @@ from floatscope.formats.arrays import array_source
 from floatscope.formats.bands import Bands, write_flat
 from floatscope.formats.failures import noting_warnings
 from floatscope.formats.flat import FlatArray
-from floatscope.formats.limits import check_size
 from floatscope.formats.source import Request, Source
 from floatscope.gl.errors import FloatscopeError
 
@@ -35,8 +34,6 @@ def flat_source(file: BinaryIO) -> Source:
     shape, fortran, dtype = read_layout(file)
     if dtype.hasobject:
         raise FloatscopeError("it holds pickled Python objects, which are never loaded")
-    if len(shape) >= 2:
-        check_size(Header(shape[-2], shape[-1]))
     # In Fortran order every layer is spread over the whole file.
     chunks = (*shape[:-2], 1, 1) if fortran and len(shape) > 2 else None
     return array_source(FlatArray(file, file.tell(), shape, dtype, fortran), chunks=chunks)

@@ -41,7 +41,7 @@ def load(
     wanted = None if select is None else str(select)
     request = Request(path.absolute(), wanted, raw, text or TextOptions())
     with explaining("read", path), request.resources:
-        source = open_source(request)
+        source = _open_source(request)
         source, selection, choices = viewed(source, source.choice or request.choose({}))
         fetch = _Guard(path, source.fetch, request.resources.pop_all())
         read = Unpacker.of(fetch, source.dtype, source.packings)
@@ -64,13 +64,13 @@ def load(
     return dataset.override(nodata=nodata, pixel_size=pixel_size)
 
 
-def open_source(request: Request) -> Source:
+def _open_source(request: Request) -> Source:
     """The stored raster, once it is known to be one that can be read."""
     entry = BY_MODULE["raw"] if request.raw and not request.path.is_dir() else recognise(request.path)
     source: Source = entry.module().read(request)
     if source.dtype.kind not in "biufc":
         raise FloatscopeError(f"it holds {source.dtype}, not numbers")
-    check_size(source.header)
+    check_size(source.header.shape, source.header.layers)
     if not all(math.isfinite(packing.scale + packing.offset) for packing in source.packings):
         raise FloatscopeError("its scale or offset is not a finite number")
     return source

@@ -4,6 +4,7 @@ A format's module has `read(request) -> Source`. One that writes has `write(path
 and `recipe(path)` if its files have room for one.
 """
 
+import gzip
 import importlib
 import importlib.util
 import re
@@ -17,6 +18,7 @@ from floatscope.gl.errors import FloatscopeError
 _HDF5 = rb"(?:.{512}|.{1024}|.{2048})?\x89HDF\r\n\x1a\n"  # perhaps after a user block, as in MATLAB's files
 _HEAD_BYTES = 4096
 _VAGUE_SUFFIXES = (".dat", ".img", ".bin", ".raw", ".map", ".rec", ".bil", ".bip", ".bsq", ".flt")
+GZIP = b"\x1f\x8b\x08"
 ZARR_MARKERS = ("zarr.json", ".zarray", ".zgroup")
 
 
@@ -54,7 +56,7 @@ FORMATS = (
     Format("FITS", "fits", (*_FITS, ".fz", ".fits.gz", ".fit.gz"), rb"SIMPLE *=", ("astropy",), _FITS),
     Format("OpenEXR", "exr", (".exr",), rb"v/1\x01", ("OpenEXR",), (".exr",)),
     Format("PFM", "pfm", (".pfm",), rb"P[Ff]\s+[#\d]"),
-    Format("Radiance", "radiance", (".hdr", ".pic"), rb"#\?(RADIANCE|RGBE)"),
+    Format("Radiance", "radiance", (".hdr", ".pic"), rb"#\?(RADIANCE|RGBE)", ("imagecodecs",)),
     Format("HDF5, NeXus", "hdf5", (*_H5, ".hdf", ".he5", ".nx"), _HDF5, ("h5py",), _H5),
     Format("NetCDF", "netcdf", (".nc", ".nc4", ".cdf", ".grd"), rb"CDF[\x01\x02\x05]", ("netCDF4",)),
     Format("Zarr, OME-Zarr", "zarr_store", (".zarr",), None, ("zarr",)),
@@ -62,8 +64,8 @@ FORMATS = (
         "MRC", "mrc", (".mrc", ".mrcs", ".map", ".rec", ".st", ".map.gz"), rb".{208}MAP[ \0]", ("mrcfile",)
     ),
     Format("VRT mosaic", "vrt", (".vrt",), rb"[^\0]*?<VRTDataset", ("rasterio",)),
-    Format("ESRI ASCII grid", "ascii_grid", (".asc",), rb"(?i)\s*(ncols|nrows)\s+\d+\s+[a-z]"),
-    Format("SRTM", "srtm", (".hgt",), None, ("rasterio",)),
+    Format("ESRI ASCII grid", "ascii_grid", (".asc",), rb"(?i)\s*n(cols|rows)\s.{0,200}\s[xy]llc"),
+    Format("SRTM", "srtm", (".hgt",)),
     Format(
         "ENVI", "envi", (".hdr", ".img", ".dat", ".bil", ".bip", ".bsq", ".flt"), rb"ENVI\s", ("rasterio",)
     ),
@@ -94,8 +96,10 @@ def recognise(path: Path) -> Format:
     text = _as_text(head)
     signed = (e for e in FORMATS if e.signature and re.match(e.signature, text or head, re.DOTALL))
     if entry := next(signed, None):
-        if zipped and entry.module_name not in ("fits", "mrc"):
+        if zipped and entry.module_name not in ("fits", "mrc", "ascii_grid"):
             raise FloatscopeError(f"it is a gzipped {entry.name} file: unpack it first")
+        if entry.module_name == "ascii_grid" and "envi" in named and path.suffix.lower() == ".hdr":
+            return BY_MODULE["envi"]  # ESRI's header for binary grids has the same words
         netcdf = entry.module_name == "hdf5" and ("netcdf" in named or b"_NCProperties" in head)
         return BY_MODULE["netcdf"] if netcdf and (installed("netCDF4") or entry.missing()) else entry
     if "srtm" in named:
@@ -135,10 +139,8 @@ def _head(path: Path) -> tuple[bytes, bool]:
         head = file.read(_HEAD_BYTES)
     if not head:
         raise FloatscopeError("it is empty")
-    if not head.startswith(b"\x1f\x8b\x08"):
+    if not head.startswith(GZIP):
         return head, False
-    import gzip
-
     with gzip.open(path) as unzipped:
         return unzipped.read(_HEAD_BYTES), True
 

@@ -1,5 +1,7 @@
 """The contract between `load` and a format's module: `read(request) -> Source`."""
 
+import gzip
+import io
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, field
@@ -9,7 +11,9 @@ from typing import Any, BinaryIO
 import numpy as np
 
 from floatscope.dataset import Fetch, Header, Packing
+from floatscope.formats.limits import read_whole
 from floatscope.formats.options import RawLayout, TextOptions
+from floatscope.formats.registry import GZIP
 from floatscope.gl.errors import FloatscopeError, unknown
 
 COMPLEX_PARTS = ("magnitude", "phase", "real", "imaginary")
@@ -41,6 +45,13 @@ class Request:
 
     def open(self) -> BinaryIO:
         return self.resources.enter_context(self.path.open("rb"))
+
+    def open_unzipped(self) -> BinaryIO:
+        """The file itself or, since gzip cannot seek, what it unpacks to."""
+        file = self.open()
+        zipped = file.read(3) == GZIP
+        file.seek(0)
+        return io.BytesIO(read_whole(gzip.GzipFile(fileobj=file))) if zipped else file
 
     def choose(self, aliases: Mapping[str, Iterable[str]], default: str | None = None) -> Choice:
         """Resolves `select` among the file's datasets, given as {name: other spellings}.

@@ -19,6 +19,7 @@ from floatscope.formats import geokeys, tiff_calibration
 from floatscope.formats.failures import noting_warnings
 from floatscope.formats.flat import FlatArray
 from floatscope.formats.limits import check_size, local_file
+from floatscope.formats.overviews import overview_region
 from floatscope.formats.registry import installed
 from floatscope.formats.source import Request, Source
 from floatscope.formats.tiff_export import BOTTOM_UP_TAG, RECIPE_TAG, write
@@ -36,7 +37,7 @@ def read(request: Request) -> Source:
     with listening(request.notes), noting_warnings(request.notes):
         file = request.resources.enter_context(tifffile.TiffFile(request.path))
         first = file.pages.first
-        check_size(Header(first.imagelength, first.imagewidth))
+        check_size((first.imagelength, first.imagewidth))
         check_whole(first)
         images = _ome_images(file, request) if file.is_ome else []
         all_series = [series for series in file.series if not series.keyframe.is_mask]
@@ -123,7 +124,7 @@ def _series_source(
     grid = replace(calibration.grid, bottom_up=orientation == 4 or BOTTOM_UP_TAG in key.tags)
     axes = tuple(calibration.axis(letter, size) for letter, size in stack)
     header = Header(height, width, axes, samples if colour else 1, grid=grid, unit=calibration.unit)
-    check_size(header)
+    check_size(header.shape, header.layers)
     fetch = _SeriesReader(series, header).fetch
     metadata = {tag.name: tag.value for tag in key.tags.values() if tag.code not in _LAYOUT_TAGS}
     metadata = {name: getattr(value, "name", value) for name, value in metadata.items()}
@@ -164,13 +165,10 @@ class _SeriesReader:
         full = self._series.keyframe
         down, across = range(full.imagelength)[rows], range(full.imagewidth)[columns]
         for level in reversed(self._series.levels[1:]):
-            small = level.keyframe
-            fine = round(full.imagewidth / small.imagewidth) <= min(down.step, across.step)
-            if fine and len(level) == len(self._series) and (page := level[number]) is not None:
-                ys = np.array(down) * small.imagelength // full.imagelength
-                xs = np.array(across) * small.imagewidth // full.imagewidth
-                region = slice(int(ys[0]), int(ys[-1]) + 1), slice(int(xs[0]), int(xs[-1]) + 1)
-                return self._pages.read(page, plane, depth, *region)[np.ix_(ys - ys[0], xs - xs[0])]
+            size, small = full.shaped[2:4], level.keyframe.shaped[2:4]
+            near = len(level) == len(self._series) and overview_region(size, small, rows, columns)
+            if near and (page := level[number]) is not None:
+                return self._pages.read(page, plane, depth, *near.region)[near.picks]
         if self._flat:
             return self._flat[number, plane, depth, rows, columns]
         if (page := self._series[number]) is None:  # a plane that was never acquired

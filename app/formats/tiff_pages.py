@@ -29,7 +29,7 @@ _SIGNS_OF_DAMAGE = ("invalid page offset", "invalid offset to first", "corrupted
 
 @contextmanager
 def listening(notes: list[str]) -> Iterator[None]:
-    """tifffile logs damage and carries on with fewer pages. Here damage is an error, and the rest is noted."""
+    """tifffile logs damage and carries on with fewer pages. This raises it, and notes the rest."""
     thread = threading.get_ident()
     heard: list[str] = []
 

@@ -32,7 +32,8 @@ def viewed(source: Source, choice: Choice) -> tuple[Source, str, tuple[str, ...]
         return source, view, views
     # The dataset's own name stands for its first view.
     selection = f"{choice.name}:{view}" if view in views[1:] else choice.name
-    return source, selection, (*choice.names, *(f"{choice.name}:{other}" for other in views[1:]))
+    others = (f"{choice.name}:{other}" for other in views[1:] if other not in choice.names)
+    return source, selection, (*choice.names, *others)
 
 
 def _offered(source: Source) -> tuple[str, ...]:

@@ -1,0 +1,113 @@
+"""OpenEXR. Its library decodes a file whole; only the chosen channels are kept."""
+
+import contextlib
+import io
+from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import OpenEXR
+
+from floatscope.dataset import Grid, Header
+from floatscope.formats.arrays import array_source
+from floatscope.formats.bands import Bands, rebanded
+from floatscope.formats.limits import check_decodable
+from floatscope.formats.source import Request, Source
+from floatscope.gl.errors import FloatscopeError
+
+_RECIPE, _BOTTOM_UP = "floatscope:recipe", "floatscope:bottomUp"
+_NOT_COPIED = {"name", "version", "chunkCount", "dwaCompressionLevel", _RECIPE, _BOTTOM_UP}
+
+
+def read(request: Request) -> Source:
+    headers = _headers(request.path)
+    images: dict[str, tuple[int, list[str]]] = {}
+    aliases: dict[str, list[str]] = {}
+    for part, said in enumerate(headers):
+        (left, top), (right, bottom) = (map(int, corner) for corner in said["dataWindow"])
+        check_decodable((len(headers), bottom - top + 1, right - left + 1, len(said["channels"])), 2)
+        if said.get("type") in (OpenEXR.deepscanline, OpenEXR.deeptile):
+            request.notes.append(f"Part {part} holds deep data, which is not read.")
+            continue
+        title = said.get("name") or f"part {part}"
+        for label, channels in _images([channel.name for channel in said["channels"]]):
+            name = f"{title}/{label}" if len(headers) > 1 else label
+            images[name] = part, channels
+            spelled = (f"part {part} channel{s} {','.join(channels)}" for s in ("", "s"))
+            aliases[name] = [label, title, f"part {part}", str(part), *spelled]
+    if not images:
+        raise FloatscopeError("it holds only deep data, which is not supported")
+    choice = request.choose(aliases)
+    part, channels = images[choice.name]
+    said = headers[part]
+
+    with contextlib.redirect_stdout(io.StringIO()):  # it prints a warning, and drops the part
+        parts = OpenEXR.File(str(request.path), separate_channels=True).parts
+    if len(parts) < len(headers):
+        raise FloatscopeError("it is truncated, or its pixel data is damaged")
+    planes = [parts[part].channels[name].pixels for name in channels]
+    values = np.stack(planes, axis=-1) if len(planes) > 1 else planes[0]
+    source = array_source(values, grid=Grid(bottom_up=_BOTTOM_UP in said), colour=len(planes) > 1)
+    kept = {
+        key: value
+        for key, value in said.items()
+        if key not in _NOT_COPIED
+        and (isinstance(value, str | int | float) or key in ("chromaticities", "displayWindow"))
+    }
+    native = {"exr": kept, "corner": tuple(map(int, said["dataWindow"][0])), "channels": channels}
+    metadata = {**said, "channels": [channel.name for channel in said["channels"]]}
+    header = replace(source.header, flavour="exr", native=native)
+    return replace(source, header=header, choice=choice, metadata=metadata)
+
+
+def _headers(path: Path) -> list[dict[str, Any]]:
+    return [dict(part.header) for part in OpenEXR.File(str(path), header_only=True).parts]
+
+
+def _images(channels: list[str]) -> Iterator[tuple[str, list[str]]]:
+    """What a part can show, the most plausible first: each layer's colour, then every channel alone."""
+    by_name = {name.upper(): name for name in channels}
+    layers = {name[: name.rfind(".") + 1] for name in channels}
+    for layer in sorted(layers, key=lambda layer: (layer != "", not layer.endswith("Combined."), layer)):
+        rgba = [by_name.get(layer.upper() + letter, "") for letter in "RGBA"]
+        if all(rgba[:3]):
+            yield layer[:-1] or ("RGBA" if rgba[3] else "RGB"), [name for name in rgba if name]
+    order = {"Y": 0, "R": 1, "G": 2, "B": 3, "Z": 4, "A": 6}
+    for name in sorted(
+        channels, key=lambda name: (name[: name.rfind(".") + 1], order.get(name.split(".")[-1], 5))
+    ):
+        yield name, [name]
+
+
+def write(path: Path, header: Header, bands: Bands, recipe: str) -> None:
+    """Each layer becomes a part."""
+    names = header.native.get("channels", ())
+    if len(names) != header.channels:
+        names = "RGBA"[: header.channels] if header.channels > 1 else "Y"
+    corner = np.array(header.native.get("corner", (0, 0)), np.int32) + np.array(header.origin[::-1], np.int32)
+    window = (corner, corner + np.array([header.width - 1, header.height - 1], np.int32))
+    said = {"displayWindow": window, **header.native.get("exr", {}), "dataWindow": window}
+    said |= {"compression": OpenEXR.ZIP_COMPRESSION, "type": OpenEXR.scanlineimage}
+    said |= {
+        key: value for key, value in ((_RECIPE, recipe), (_BOTTOM_UP, int(header.grid.bottom_up))) if value
+    }
+    parts = []
+    for number, layer in enumerate(rebanded(header, bands, header.height)):
+        try:
+            with np.errstate(over="raise"):
+                planes = {name: layer[..., i].astype(np.float32, order="C") for i, name in enumerate(names)}
+        except FloatingPointError:
+            raise FloatscopeError(
+                "its values are beyond the range of OpenEXR's float32. Write a .tif"
+            ) from None
+        parts.append(OpenEXR.Part(dict(said), planes, f"layer {number}" if header.layers > 1 else ""))
+    # Given a name, the library ignores errors in its last writes, and a full disk would go unnoticed.
+    encoded = io.BytesIO()
+    OpenEXR.File(parts).write(encoded)
+    path.write_bytes(encoded.getbuffer())
+
+
+def recipe(path: Path) -> str | None:
+    return str(_headers(path)[0].get(_RECIPE, ""))

@@ -1,0 +1,244 @@
+"""FITS. astropy parses headers and decompresses tiles; plain data is read and written by region."""
+
+import io
+import math
+import re
+from collections.abc import Mapping
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+from urllib.parse import quote, unquote
+
+import numpy as np
+from astropy.io import fits
+from numpy.typing import NDArray
+
+from floatscope.dataset import Axis, Grid, Header, Packing
+from floatscope.formats.arrays import array_source
+from floatscope.formats.bands import Bands, write_flat
+from floatscope.formats.failures import noting_warnings, truncated
+from floatscope.formats.flat import FlatArray
+from floatscope.formats.source import Request, Source
+from floatscope.formats.units import canonical
+from floatscope.gl.errors import FloatscopeError
+
+_DTYPES = {8: "u1", 16: ">i2", 32: ">i4", 64: ">i8", -32: ">f4", -64: ">f8"}
+_BLOCK = 2880
+_RECIPE = "FSRECIPE"
+# Cards about the stored values, the file's structure, or distortion tables in HDUs that an export lacks.
+_STALE = re.compile(
+    r"SIMPLE|XTENSION|BITPIX|NAXIS\d*|EXTEND|NEXTEND|[PG]COUNT|GROUPS|INHERIT|EXTNAME|EXTVER|BSCALE|BZERO|Z?BLANK"
+    rf"|BUNIT|DATAM(IN|AX)|Z?(CHECK|DATA)SUM|ROWORDER|{_RECIPE}|C[PQ](DIS|ERR)\d|D[PQ]\d.*|D2IM.*|NPOLEXT"
+)
+# World-coordinate cards, with the numbers of the axes that they belong to.
+_OF_AXES = re.compile(
+    r"(CTYPE|CUNIT|CRVAL|CRPIX|CDELT|CROTA|CNAME|CRDER|CSYER|LTV)(\d)()()([A-Z]?)"
+    r"|(PC|CD|LTM)0*(\d)(_0*|0+)(\d)([A-Z]?)"
+    r"|(PV|PS)(\d)(_\d+)()([A-Z]?)"
+)
+
+
+def read(request: Request) -> Source:
+    file = request.open_unzipped()
+    with noting_warnings(request.notes):
+        hdus = fits.open(file, memmap=False, do_not_scale_image_data=True, ignore_missing_simple=True)
+        images = {
+            f"HDU {i} ({hdu.name})" if hdu.name else f"HDU {i}": (i, hdu)
+            for i, hdu in enumerate(hdus)
+            if hdu.is_image and len(hdu.shape) > 1 and min(hdu.shape) > 0
+        }
+        if not images:
+            raise FloatscopeError("it holds no image, only tables, spectra or empty HDUs, or it is truncated")
+        aliases = {
+            name: (str(i), f"HDU {i}", hdu.name, f"{hdu.name},{hdu.ver}") for name, (i, hdu) in images.items()
+        }
+        choice = request.choose(aliases, next((name for name in images if name.endswith("(SCI)")), None))
+        number, hdu = images[choice.name]
+        cards = _readable(hdu.header)
+        if number and not hdus[0].shape and cards.get("INHERIT", True):
+            general = [card for card in _readable(hdus[0].header).cards if not _STALE.fullmatch(card.keyword)]
+            cards.extend(
+                [card for card in general if not _OF_AXES.fullmatch(card.keyword)], unique=True, strip=False
+            )
+        place = hdus.fileinfo(number) if isinstance(hdu, fits.CompImageHDU) else hdu.fileinfo()
+        text = cards.tostring()
+
+    axes = [_axis(cards, len(hdu.shape) - i, size) for i, size in enumerate(hdu.shape[:-2])]
+    if isinstance(hdu, fits.CompImageHDU):
+        if (end := place["datLoc"] + place["datSpan"] - _BLOCK) > (size := file.seek(0, io.SEEK_END)):
+            raise truncated(end, size)
+        source = array_source(hdu.section, stack=axes, chunks=hdu.tile_shape)
+    else:
+        dtype = np.dtype(_DTYPES[cards["BITPIX"]])
+        source = array_source(FlatArray(file, place["datLoc"], hdu.shape, dtype), stack=axes)
+    native = {
+        "fits": text,
+        "axes": {axis.name: (len(hdu.shape) - i, axis.size) for i, axis in enumerate(axes)},
+    }
+    unit = str(cards.get("BUNIT") or "").strip()
+    header = replace(source.header, grid=_grid(cards), unit=unit, flavour="fits", native=native)
+    metadata = {
+        key: list(cards[key]) if key in ("COMMENT", "HISTORY") else cards[key] for key in cards if key
+    }
+    return _scaled(replace(source, header=header, choice=choice, metadata=metadata, colour=None), cards)
+
+
+def _readable(cards: Any) -> Any:
+    """A copy of a header without the cards that cannot be parsed."""
+    kept = []
+    for card in cards.copy().cards:
+        try:
+            card.verify("silentfix+exception")
+            fits.Card.fromstring(card.image).verify("exception")
+        except (fits.VerifyError, ValueError):
+            if card.keyword in ("BSCALE", "BZERO", "BLANK"):
+                raise
+        else:
+            kept.append(card)
+    return fits.Header(kept)
+
+
+def _scaled(source: Source, cards: Any) -> Source:
+    scale, zero, blank = float(cards.get("BSCALE", 1)), cards.get("BZERO", 0), cards.get("BLANK")
+    missing = (blank,) if isinstance(blank, int) and source.dtype.kind != "f" else ()
+    half = 2 ** (8 * source.dtype.itemsize - 1)
+    if source.dtype.kind != "i" or (scale, zero) != (1, half):
+        return replace(source, packings=(Packing(missing, scale, float(zero)),))
+    # FITS's way to store unsigned integers. Undone in integers, it is exact at 64 bits too.
+    unsigned = np.dtype(f"u{source.dtype.itemsize}")
+
+    def fetch(layer: int, rows: slice, columns: slice) -> NDArray[Any]:
+        values = source.fetch(layer, rows, columns).astype(unsigned)
+        values ^= unsigned.type(half)
+        return values
+
+    packing = Packing(tuple(value + half for value in missing))
+    return replace(source, fetch=fetch, dtype=unsigned, dtype_name=source.dtype.name, packings=(packing,))
+
+
+def _number(cards: Any, key: str, default: float = 0.0) -> float:
+    value = cards.get(key)
+    return float(value) if isinstance(value, int | float) and math.isfinite(value) else default
+
+
+def _axis(cards: Any, number: int, size: int) -> Axis:
+    kind = str(cards.get(f"CTYPE{number}") or "").split("-")[0].strip().lower()
+    repeated = any(str(cards.get(f"CTYPE{n}")).lower().startswith(kind) for n in range(3, number))
+    name = kind if kind and not repeated else "layer" if number == 3 else f"axis {number}"
+    step = (
+        _number(cards, f"CDELT{number}", 1) * _number(cards, f"PC{number}_{number}", 1)
+        if f"CDELT{number}" in cards
+        else 0
+    )
+    return Axis(
+        name,
+        size,
+        _number(cards, f"CD{number}_{number}", step) or None,
+        canonical(cards.get(f"CUNIT{number}")),
+    )
+
+
+def _grid(cards: Any) -> Grid:
+    bottom_up = str(cards.get("ROWORDER")).upper() != "TOP-DOWN"
+    celestial = (
+        bool(re.match(r"RA\b|DEC\b|.L(ON|AT)|..L[NT]-", str(cards.get(f"CTYPE{i}")))) for i in (1, 2)
+    )
+    units = [canonical(cards.get(f"CUNIT{i}")) or "deg" * sky for i, sky in enumerate(celestial, 1)]
+    has_cd = any(f"CD{i}_{j}" in cards for i in (1, 2) for j in (1, 2))
+
+    def matrix(i: int, j: int) -> float:
+        if has_cd:
+            return _number(cards, f"CD{i}_{j}")
+        default = any(f"PC{n}_{n}" in cards for n in (1, 2))
+        return _number(cards, f"CDELT{i}", default) * _number(cards, f"PC{i}_{j}", i == j)
+
+    x, y = (math.hypot(matrix(1, j), matrix(2, j)) for j in (1, 2))
+    if not (x and y) or units[0] != units[1]:  # a spectrum's wavelength against angle has no pixel size
+        return Grid(bottom_up=bottom_up)
+    return Grid((x, y), units[0], bottom_up)
+
+
+def write(path: Path, header: Header, bands: Bands, recipe: str) -> None:
+    with noting_warnings():
+        cards, shape = _carried_over(header)
+        if header.unit:
+            cards["BUNIT"] = re.sub(r"[^ -~]", "?", header.unit.replace("µ", "u"))
+        if not header.grid.bottom_up:
+            cards["ROWORDER"] = "TOP-DOWN"
+        if recipe:  # a header is ASCII, and quotes and ampersands trip readers of continued cards
+            cards["LONGSTRN"] = "OGIP 1.0"
+            cards[_RECIPE] = quote(recipe, safe='=[]",:/')
+        sizes = [(f"NAXIS{i}", size) for i, size in enumerate(reversed(shape), 1)]
+        first = fits.Header(
+            [("SIMPLE", True), ("BITPIX", -8 * header.dtype.itemsize), ("NAXIS", len(shape)), *sizes]
+        )
+        text = fits.Header([*first.cards, *cards.cards]).tostring()
+    stored = header.dtype.newbyteorder(">")
+    with path.open("wb") as file:
+        file.write(text.encode("ascii"))
+        if header.channels == 1:
+            write_flat(file, bands, stored)
+        else:  # colour is a cube of planes
+            done, row_bytes = 0, header.width * stored.itemsize
+            for band in bands:
+                layer, row = divmod(done, header.height)
+                for channel in range(header.channels):
+                    file.seek(
+                        len(text) + ((layer * header.channels + channel) * header.height + row) * row_bytes
+                    )
+                    write_flat(file, [np.ascontiguousarray(band[..., channel])], stored)
+                done += len(band)
+        file.write(bytes(-file.tell() % _BLOCK))
+
+
+def _carried_over(header: Header) -> tuple[Any, tuple[int, ...]]:
+    """The source's cards that are still true, and the shape to write."""
+    sizes = [axis.size for axis in header.stack] + [header.channels] * (header.channels > 1)
+    cards = fits.Header()
+    if "fits" not in header.native:
+        for i, size in enumerate(header.grid.pixel_size or (), 1):
+            cards[f"CDELT{i}"] = size
+            cards[f"CUNIT{i}"] = re.sub(
+                r"[^ -~]", "", header.grid.unit.replace("µ", "u").replace("Å", "Angstrom")
+            )
+        return cards, (*sizes, header.height, header.width)
+
+    source_axes: Mapping[str, tuple[int, int]] = header.native["axes"]
+    now = [(axis.name, axis.size) for axis in header.stack]
+    whole = header.channels == 1 and now == [
+        (name, size) for name, (_, size) in source_axes.items() if size > 1
+    ]
+    if whole:  # length-1 axes come back, with their coordinates
+        sizes = [size for _, size in source_axes.values()]
+    numbers = {1: 1, 2: 2} | {
+        source_axes[name][0]: len(sizes) + 2 - i for i, (name, _) in enumerate(now) if name in source_axes
+    }
+    for card in fits.Header.fromstring(header.native["fits"]).cards:
+        match = None if whole else _OF_AXES.fullmatch(card.keyword)
+        if match:
+            stem, i, joint, j, alternative = (group for group in match.groups() if group is not None)
+            if int(i) in numbers and int(j or 1) in numbers:
+                keyword = f"{stem}{numbers[int(i)]}{f'_{numbers[int(j)]}' if j else joint}{alternative}"
+                cards.append((keyword, card.value, card.comment), end=True)
+        elif not _STALE.fullmatch(card.keyword) and (whole or not card.keyword.startswith("WCSAXES")):
+            cards.append(card, useblanks=False, end=True)
+    _shift(cards, header.origin)
+    return cards, (*sizes, header.height, header.width)
+
+
+def _shift(cards: Any, origin: tuple[int, int]) -> None:
+    """Keeps each pixel's world coordinates after a crop."""
+    for axis, by in ((1, origin[1]), (2, origin[0])):
+        if not by:
+            continue
+        systems = {key[6:] for key in cards if re.fullmatch(rf"(CRPIX|CTYPE|CDELT){axis}[A-Z]?", key)}
+        for key in (f"CRPIX{axis}{system}" for system in sorted(systems)):
+            cards[key] = _number(cards, key) - by
+        for key, change in ((f"LTV{axis}", -by), (f"CNPIX{axis}", by)):  # IRAF's and the DSS's own offsets
+            if isinstance(cards.get(key), int | float):
+                cards[key] += change
+
+
+def recipe(path: Path) -> str | None:
+    with noting_warnings(), path.open("rb") as file, fits.open(file, memmap=False) as hdus:
+        return unquote(str(hdus[0].header.get(_RECIPE, "")))

@@ -1,0 +1,84 @@
+"""A folder of same-sized images as one stack, in natural order."""
+
+import functools
+import math
+import re
+from collections import defaultdict
+from dataclasses import replace
+from pathlib import Path
+
+from floatscope.dataset import Axis, Dataset, Floats
+from floatscope.formats.reading import load
+from floatscope.formats.registry import named_for, raster_header
+from floatscope.formats.source import Choice, Request, Source
+from floatscope.gl.errors import FloatscopeError
+
+_KEPT_BYTES = 128 << 20  # of members that stay open, and perhaps decoded
+_KEPT_FILES = 32
+_CHECKED_BYTES = 64 << 20  # members beyond these are checked only when they are read
+_SAME_KIND = {".tiff": ".tif", ".jpeg": ".jpg", ".fit": ".fits", ".fts": ".fits"}
+
+
+def read(request: Request) -> Source:
+    paths = _members(request)
+    first = load(paths[0], select=request.select, raw=request.raw, text=request.text)
+    header = first.header
+    member_bytes = math.prod(header.shape) * header.dtype.itemsize
+
+    @functools.lru_cache(max(1, min(_KEPT_FILES, _KEPT_BYTES // member_bytes)))
+    def member(index: int) -> Dataset:
+        found = (
+            load(paths[index], select=request.select, raw=request.raw, text=request.text) if index else first
+        )
+        if found.shape != first.shape:
+            raise FloatscopeError(
+                f"its images differ in size: {first.name} is {first.shape} and {found.name} is {found.shape}"
+            )
+        if found.header.dtype.itemsize > header.dtype.itemsize:
+            raise FloatscopeError(
+                f"{found.name} holds {found.stored_dtype}, and {first.name} {first.stored_dtype}"
+            )
+        return found
+
+    def fetch(layer: int, rows: slice, columns: slice) -> Floats:
+        index, layer = divmod(layer, header.layers)
+        return member(index).read(layer, rows, columns)
+
+    request.resources.callback(member.cache_clear)
+    request.files.extend(paths)
+    request.notes.extend(first.notes)
+    for index in reversed(range(min(len(paths), 2 + _CHECKED_BYTES // member_bytes, 256))):
+        request.files.extend(member(index).files)
+        if member(index).header.grid.transform != header.grid.transform:
+            request.notes.append(f"Its images lie in different places; all are put where {first.name} is.")
+    axis = Axis("layer", len(paths), labels=tuple(path.name for path in paths))
+    return Source(
+        replace(header, stack=(axis, *header.stack)),
+        fetch,
+        header.dtype,
+        (len(paths), *first.shape),
+        choice=Choice(first.selection, "", first.choices),
+        metadata=first.metadata,
+        dtype_name=first.stored_dtype,
+    )
+
+
+def _members(request: Request) -> list[Path]:
+    """The files of the commonest kind of image. Text counts only where there is nothing else."""
+    kinds: dict[str, list[Path]] = defaultdict(list)
+    for path in sorted(request.path.iterdir(), key=_natural):
+        if path.is_file() and not path.name.startswith(".") and (request.raw or named_for(path)):
+            suffix = path.suffix.lower()
+            if suffix != ".hdr" or raster_header(path.with_suffix("")) is None:
+                kinds[_SAME_KIND.get(suffix, suffix)].append(path)
+    if not kinds:
+        raise FloatscopeError("it is a folder with no images in it")
+    chosen = max(kinds, key=lambda suffix: (suffix != ".txt", len(kinds[suffix])))
+    if others := [f"{len(paths)} {suffix}" for suffix, paths in kinds.items() if suffix != chosen]:
+        request.notes.append(f"Only its {chosen} files are read, and not these: {', '.join(others)}.")
+    return kinds[chosen]
+
+
+def _natural(path: Path) -> tuple[list[str | int], str]:
+    parts = re.split(r"([0-9]+)", path.name.casefold())
+    return [int(part) if i % 2 else part for i, part in enumerate(parts)], path.name

@@ -1,0 +1,46 @@
+"""Radiance RGBE pictures. Like OpenCV, and unlike Radiance itself, it adds no half step to mantissas."""
+
+import re
+from dataclasses import replace
+
+import imagecodecs
+import numpy as np
+
+from floatscope.dataset import Grid
+from floatscope.formats.arrays import array_source
+from floatscope.formats.limits import check_decodable
+from floatscope.formats.source import Request, Source
+from floatscope.gl.errors import FloatscopeError
+
+_SIZE = re.compile(rb"\r?\n\r?\n([-+])([XY]) +(\d+) +([-+])[XY] +(\d+) *\r?\n")
+_BEST_RATIO = 64  # a run of 127 takes two bytes
+
+
+def read(request: Request) -> Source:
+    content = request.path.read_bytes()
+    size = _SIZE.search(content, 0, 1 << 16)
+    if not size:
+        raise FloatscopeError("its Radiance header does not give a size")
+    lines = content[: size.start()].decode(errors="replace").splitlines()
+    metadata = {
+        key.strip(): value.strip() for key, _, value in (line.partition("=") for line in lines) if value
+    }
+    height, width = int(size[3]), int(size[5])
+    check_decodable((height, width, 3), 4)
+    if not 0 < 4 * height * width <= _BEST_RATIO * (len(content) - size.end()):
+        raise FloatscopeError(
+            f"it is truncated, or does not hold the {height} × {width} pixels that it claims"
+        )
+    plain_header = f"#?RADIANCE\nFORMAT=32-bit_rle_rgbe\n\n-Y {height} +X {width}\n".encode()
+    values = np.asarray(imagecodecs.rgbe_decode(plain_header + content[size.end() :]))
+    down, across = size[1], size[4]
+    if size[2] == b"X":  # scan lines are columns
+        values, down, across = values.transpose(1, 0, 2), across, down
+    if across == b"-":
+        values = values[:, ::-1]
+    if "xyze" in metadata.get("FORMAT", ""):
+        request.notes.append("Its channels are CIE X, Y and Z, shown as red, green and blue.")
+    if "EXPOSURE" in metadata:
+        request.notes.append("Values are as stored: its EXPOSURE is not undone.")
+    source = array_source(values, grid=Grid(bottom_up=down == b"+"), colour=True)
+    return replace(source, metadata=metadata, dtype_name="rgbe")
