@@ -1,0 +1,193 @@
+"""Qt's own widgets, adjusted for a dense panel. Each `edited` is the user's doing, never the program's."""
+
+from collections.abc import Callable, Iterable
+from typing import Any
+
+from PySide6.QtCore import QSignalBlocker, QSize, Qt, Signal
+from PySide6.QtGui import QColor, QKeyEvent, QMouseEvent, QWheelEvent
+from PySide6.QtWidgets import (
+    QCheckBox,
+    QColorDialog,
+    QComboBox,
+    QLineEdit,
+    QPushButton,
+    QSizePolicy,
+    QSlider,
+    QStyle,
+    QToolButton,
+)
+
+from floatscope.ui import plain, theme
+
+
+class Slider(QSlider):
+    """Jumps to a click, and leaves the wheel to the panel unless it has the focus."""
+
+    held = Signal(bool)  # brackets all the values of one drag
+    _HANDLE = 12  # as in the style sheet
+
+    def __init__(self) -> None:
+        super().__init__(Qt.Orientation.Horizontal)
+        self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
+        self._grip = 0
+
+    def show_position(self, position: int, last: int) -> None:
+        with QSignalBlocker(self):
+            self.setRange(0, last)
+            self.setSingleStep(max(1, last // 200))
+            self.setPageStep(max(1, last // 10))
+            self.setValue(position)
+
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        if event.button() != Qt.MouseButton.LeftButton:
+            event.ignore()
+            return
+        self.held.emit(True)
+        self.setSliderDown(True)
+        handle = QStyle.sliderPositionFromValue(0, self.maximum(), self.value(), self.width() - self._HANDLE)
+        self._grip = round(event.position().x()) - handle
+        if not 0 <= self._grip <= self._HANDLE:
+            self._grip = self._HANDLE // 2
+            self.mouseMoveEvent(event)
+
+    def mouseMoveEvent(self, event: QMouseEvent) -> None:
+        if self.isSliderDown():
+            x = round(event.position().x()) - self._grip
+            self.setValue(QStyle.sliderValueFromPosition(0, self.maximum(), x, self.width() - self._HANDLE))
+
+    def mouseReleaseEvent(self, event: QMouseEvent) -> None:
+        if event.button() == Qt.MouseButton.LeftButton:
+            self._let_go()
+
+    def hideEvent(self, event: Any) -> None:
+        self._let_go()  # its card may go in the middle of a drag
+        super().hideEvent(event)
+
+    def wheelEvent(self, event: QWheelEvent) -> None:
+        if self.hasFocus():
+            super().wheelEvent(event)
+        else:
+            event.ignore()
+
+    def _let_go(self) -> None:
+        if self.isSliderDown():
+            self.setSliderDown(False)
+            self.held.emit(False)
+
+
+class Field(QLineEdit):
+    """A line of text. Enter or leaving it commits, and Escape takes the typing back."""
+
+    edited = Signal(str)
+
+    def __init__(self, name: str, placeholder: str = "", role: str = "") -> None:
+        super().__init__()
+        self.setAccessibleName(name)
+        self.setPlaceholderText(placeholder)
+        self.setProperty("role", role)
+        self._shown = ""
+        self.editingFinished.connect(self._commit)
+
+    def show_value(self, text: str) -> None:
+        """Does not disturb typing."""
+        self._shown = text
+        if not self.isModified() and text != self.text():
+            self._restore()
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        if event.key() == Qt.Key.Key_Escape:
+            self._restore()
+            self.clearFocus()
+        else:
+            super().keyPressEvent(event)
+
+    def _restore(self) -> None:
+        self.setText(self._shown)
+        self.setCursorPosition(0)
+
+    def _commit(self) -> None:
+        if self.isModified():
+            self.setModified(False)
+            self.edited.emit(self.text().strip())
+
+
+class Choice(QComboBox):
+    edited = Signal(object)
+
+    def __init__(self, name: str, options: Iterable[tuple[str, Any]] = ()) -> None:
+        super().__init__()
+        self.setAccessibleName(name)
+        self.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+        self.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
+        self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Fixed)
+        self.setMaxVisibleItems(24)
+        self._options: list[tuple[str, Any]] = []
+        self.offer(options)
+        self.activated.connect(self._chosen)
+
+    @property
+    def value(self) -> Any:
+        return self._options[self.currentIndex()][1]
+
+    def offer(self, options: Iterable[tuple[str, Any]]) -> None:
+        """Each option is its text and its value."""
+        if (options := list(options)) != self._options:
+            self._options = options
+            self.clear()
+            self.addItems([text for text, _ in options])
+
+    def show_value(self, value: Any) -> None:
+        values = [one for _, one in self._options]
+        self.setCurrentIndex(values.index(value) if value in values else -1)
+
+    def wheelEvent(self, event: QWheelEvent) -> None:
+        event.ignore()
+
+    def _chosen(self) -> None:
+        self.edited.emit(self.value)
+
+
+class Swatch(QPushButton):
+    """A colour as #rrggbb. A click opens the colour dialog."""
+
+    edited = Signal(str)
+
+    def __init__(self, name: str) -> None:
+        super().__init__()
+        self.setAccessibleName(name)
+        self.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+        self.setFixedSize(40, 20)
+        self._colour = ""
+        self.clicked.connect(self.choose)
+
+    def show_value(self, colour: str) -> None:
+        if colour != self._colour:
+            self._colour = colour
+            self.setStyleSheet(f"Swatch {{ background: {colour}; }}")
+
+    def choose(self) -> None:
+        chosen = QColorDialog.getColor(QColor(self._colour), self.window(), self.accessibleName())
+        if chosen.isValid():
+            self.edited.emit(chosen.name())
+
+
+def switch(text: str = "", tip: str = "") -> QCheckBox:
+    box = QCheckBox(text)
+    box.setAccessibleName(text or tip)
+    box.setToolTip(plain.tooltip(tip))
+    box.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+    return box
+
+
+def icon_button(icon: str, tip: str, clicked: Callable[..., object], checkable: bool = False) -> QToolButton:
+    """`clicked` is given the new state where the button is checkable."""
+    button = QToolButton()
+    button.setIcon(theme.icon(icon))
+    button.setIconSize(QSize(14, 14))
+    button.setFixedSize(22, 22)
+    button.setAccessibleName(tip)
+    button.setToolTip(plain.tooltip(tip))
+    button.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+    button.setCheckable(checkable)
+    button.clicked.connect(lambda checked=False: clicked(button.isChecked()) if checkable else clicked())
+    return button

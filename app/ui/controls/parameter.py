@@ -1,0 +1,188 @@
+"""A control for each kind of parameter."""
+
+from typing import Any
+
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtGui import QColor
+from PySide6.QtWidgets import QWidget
+
+from floatscope.gl.language.parameter import Kind, Parameter, Value
+from floatscope.ui import digits, plain
+from floatscope.ui.controls.basic import Choice, Field, Slider, Swatch, icon_button, switch
+from floatscope.ui.controls.layout import column, row
+from floatscope.ui.controls.scale import Figures, scale_for
+
+CAPTION_WIDTH = 76
+
+
+class Control(QWidget):
+    """`edited` carries a value or typed text, unchecked. The owner answers with `show_value`."""
+
+    edited = Signal(object)
+    held = Signal(bool)
+    reset = Signal()
+
+    def __init__(self, parameter: Parameter) -> None:
+        super().__init__()
+        self.parameter = parameter
+        self.caption = plain.Line(parameter.name.replace("_", " "), "muted")
+        self.caption.setMinimumWidth(CAPTION_WIDTH)
+        self.reset_button = icon_button("reset", f"Reset {parameter.name}", self.reset.emit)
+        self.reset_button.setFixedSize(18, 18)
+        policy = self.reset_button.sizePolicy()
+        policy.setRetainSizeWhenHidden(True)
+        self.reset_button.setSizePolicy(policy)
+        self.setToolTip(plain.tooltip(_describe(parameter)))
+
+    def show_value(self, value: Any) -> None:
+        raise NotImplementedError
+
+    def show_default(self, at_default: bool) -> None:
+        self.reset_button.setVisible(not at_default)
+
+    def show_figures(self, figures: Figures) -> None:
+        """The figures of the step's input, for a control whose span depends on them."""
+
+
+class NumberControl(Control):
+    def __init__(self, parameter: Parameter) -> None:
+        super().__init__(parameter)
+        self._value = 0.0
+        self._span = self._scale = scale_for(parameter)
+        self.slider = Slider()
+        self.slider.setAccessibleName(parameter.name)
+        self.field = Field(parameter.name, role="value")
+        self.field.setAlignment(Qt.AlignmentFlag.AlignRight)
+        self.field.setFixedWidth(120 if parameter.unit in ("data", "delta") else 76)
+        heading = row(self.caption, None, self.reset_button, self.field, spacing=1)
+        if parameter.unit not in ("", "data", "delta"):
+            heading.addWidget(plain.Label(parameter.unit, "muted"))
+        self.setLayout(column(heading, self.slider, spacing=0))
+        self.slider.held.connect(self.held)
+        self.slider.valueChanged.connect(lambda position: self.edited.emit(self._scale.value(position)))
+        self.field.edited.connect(lambda text: self.edited.emit(digits.typed(text)))
+
+    def show_value(self, value: float) -> None:
+        self._value = value
+        self.field.show_value(digits.shortest(float(value)))
+        if self.slider.isSliderDown():
+            return
+        # Several positions may give one value, and an arrow key must be able to cross them.
+        if self.slider.maximum() != self._scale.last or self._scale.value(self.slider.value()) != value:
+            self._place_slider()
+
+    def show_figures(self, figures: Figures) -> None:
+        span = scale_for(self.parameter, figures)
+        if span != self._span and not self.slider.isSliderDown():
+            self._span = span
+            self._place_slider()
+
+    def _place_slider(self) -> None:
+        self._scale = self._span.including(self._value)
+        self.slider.show_position(self._scale.position(self._value), self._scale.last)
+
+
+class PairControl(Control):
+    def __init__(self, parameter: Parameter) -> None:
+        super().__init__(parameter)
+        self._value = (0.0, 0.0)
+        self.parts = (NumberControl(parameter), NumberControl(parameter))
+        for part, axis in zip(self.parts, "xy", strict=True):
+            part.caption.setText(axis)
+            part.show_default(True)
+            part.held.connect(self.held)
+        self.parts[0].edited.connect(lambda x: self.edited.emit((x, self._value[1])))
+        self.parts[1].edited.connect(lambda y: self.edited.emit((self._value[0], y)))
+        self.setLayout(column(row(self.caption, None, self.reset_button), *self.parts, spacing=0))
+
+    def show_value(self, value: tuple[float, float]) -> None:
+        self._value = value
+        for part, number in zip(self.parts, value, strict=True):
+            part.show_value(number)
+
+    def show_figures(self, figures: Figures) -> None:
+        for part in self.parts:
+            part.show_figures(figures)
+
+
+class SwitchControl(Control):
+    def __init__(self, parameter: Parameter) -> None:
+        super().__init__(parameter)
+        self.switch = switch()
+        self.switch.setAccessibleName(parameter.name)
+        self.switch.clicked.connect(lambda: self.edited.emit(self.switch.isChecked()))
+        self.setLayout(row(self.caption, None, self.reset_button, self.switch))
+
+    def show_value(self, value: bool) -> None:
+        self.switch.setChecked(value)
+
+
+class ChoiceControl(Control):
+    def __init__(self, parameter: Parameter) -> None:
+        super().__init__(parameter)
+        self.choice = Choice(parameter.name, ((word.replace("_", " "), word) for word in parameter.choices))
+        self.choice.edited.connect(self.edited)
+        self.caption.setMinimumWidth(CAPTION_WIDTH - self.reset_button.width())
+        naming = row(self.caption, self.reset_button, spacing=0)
+        self.setLayout(row(naming, self.choice, grow=self.choice))
+
+    def show_value(self, value: str) -> None:
+        self.choice.show_value(value)
+
+
+class ColourControl(Control):
+    def __init__(self, parameter: Parameter) -> None:
+        super().__init__(parameter)
+        self.swatch = Swatch(parameter.name)
+        self.swatch.edited.connect(self.edited)
+        self.field = Field(parameter.name, role="value")  # reaches beyond 0 to 1, which the dialog cannot
+        self.field.setAlignment(Qt.AlignmentFlag.AlignRight)
+        self.field.edited.connect(self.edited)
+        self.setLayout(row(self.caption, self.reset_button, self.field, self.swatch, spacing=4))
+
+    def show_value(self, value: tuple[float, float, float]) -> None:
+        red, green, blue = (min(max(part, 0.0), 1.0) for part in value)
+        self.swatch.show_value(QColor.fromRgbF(red, green, blue).name())
+        self.field.show_value(", ".join(digits.significant(part) for part in value))
+
+
+class FormulaControl(Control):
+    def __init__(self, parameter: Parameter) -> None:
+        super().__init__(parameter)
+        self.field = Field(parameter.name)
+        self.field.edited.connect(self.edited)
+        self.setLayout(column(row(self.caption, None, self.reset_button), self.field, spacing=2))
+
+    def show_value(self, value: str) -> None:
+        self.field.show_value(value)
+
+
+_CONTROLS: dict[Kind, type[Control]] = {
+    "float": NumberControl,
+    "int": NumberControl,
+    "bool": SwitchControl,
+    "choice": ChoiceControl,
+    "vec2": PairControl,
+    "colour": ColourControl,
+    "formula": FormulaControl,
+}
+
+
+def control_for(parameter: Parameter) -> Control:
+    return _CONTROLS[parameter.kind](parameter)
+
+
+def _describe(parameter: Parameter) -> str:
+    facts = [parameter.tooltip.rstrip(".")] if parameter.tooltip else []
+    if parameter.unit in ("data", "delta"):
+        facts.append("In the units of this stage's input")
+    if parameter.minimum is not None and parameter.maximum is not None:
+        facts.append(f"From {parameter.minimum:g} to {parameter.maximum:g}")
+    facts.append("Default: from the data" if parameter.auto else f"Default: {_text(parameter.default)}")
+    return ".\n".join(facts) + "."
+
+
+def _text(value: Value) -> str:
+    if isinstance(value, bool):
+        return "on" if value else "off"
+    return digits.shortest(value) if isinstance(value, float) else str(value)

@@ -1,0 +1,130 @@
+"""What the window shows. Widgets read it and edit it, and never tell each other of a change."""
+
+from dataclasses import replace
+from typing import Any
+
+from PySide6.QtCore import QObject, Signal
+
+from floatscope.dataset import Dataset
+from floatscope.gl.chain import Step
+from floatscope.gl.display import Range
+from floatscope.recipe import Recipe
+
+
+class Document(QObject):
+    """A dataset, the layer on view, and a recipe with its history."""
+
+    dataset_changed = Signal()
+    recipe_changed = Signal()
+    layer_changed = Signal()
+    changed = Signal()  # once for each change, after the signals above
+    released = Signal()  # a drag has ended
+
+    def __init__(self, parent: QObject | None = None) -> None:
+        super().__init__(parent)
+        self.dataset: Dataset | None = None
+        self.recipe = Recipe()
+        self.layer = 0  # of the result, whose stack may have fewer axes than the dataset's
+        self._past: list[Recipe] = []
+        self._future: list[Recipe] = []
+        self._before_drag: Recipe | None = None
+        self._range_locked = False
+
+    def open(self, dataset: Dataset, recipe: Recipe | None = None, layer: int = 0) -> None:
+        """Without a recipe the current one stays, less the settings that suited only the last dataset."""
+        if recipe is None:
+            recipe = self._carried_over(dataset)
+        else:
+            self._range_locked = recipe.display.range.mode == "fixed"
+        if self.dataset is not None and recipe != self.recipe:
+            self._remember(self.recipe)
+        self.dataset, self.recipe, self.layer = dataset, recipe, layer
+        for signal in (self.dataset_changed, self.recipe_changed, self.layer_changed, self.changed):
+            signal.emit()
+
+    def set_layer(self, layer: int) -> None:
+        if layer != self.layer:
+            self.layer = layer
+            self.layer_changed.emit()
+            self.changed.emit()
+
+    def edit(self, recipe: Recipe) -> None:
+        """One step of the history, or a part of the drag in progress."""
+        if recipe != self.recipe:
+            if not self.dragging:
+                self._remember(self.recipe)
+            self.amend(recipe)
+
+    def edit_steps(self, steps: tuple[Step, ...]) -> None:
+        self.edit(replace(self.recipe, steps=steps))
+
+    def edit_display(self, **changes: Any) -> None:
+        self.edit(self.recipe.with_display(**changes))
+
+    def adopt(self, recipe: Recipe) -> None:
+        """Takes a whole recipe from elsewhere. Numbers in its range were meant, so they are locked."""
+        self._range_locked = recipe.display.range.mode == "fixed"
+        self.edit(recipe)
+
+    def amend(self, recipe: Recipe) -> None:
+        """Changes the recipe without a step in the history."""
+        self.recipe = recipe
+        self._range_locked &= recipe.display.range.mode == "fixed"
+        self.recipe_changed.emit()
+        self.changed.emit()
+
+    @property
+    def range_locked(self) -> bool:
+        """Whether the range's numbers also apply to the next file."""
+        return self._range_locked
+
+    def lock_range(self, limits: tuple[float, float] | None) -> None:
+        """None lets the range follow the data again."""
+        self._range_locked = limits is not None
+        self.edit_display(range=Range("fixed", *limits) if limits else Range())
+        self.recipe_changed.emit()  # the numbers may have been there already
+
+    @property
+    def dragging(self) -> bool:
+        return self._before_drag is not None
+
+    def set_dragging(self, dragging: bool) -> None:
+        """All edits from True to False make one step of the history."""
+        if dragging == self.dragging:
+            return
+        before, self._before_drag = self._before_drag, self.recipe if dragging else None
+        if before is not None:
+            if before != self.recipe:
+                self._remember(before)
+            self.released.emit()
+
+    @property
+    def can_undo(self) -> bool:
+        return bool(self._past)
+
+    @property
+    def can_redo(self) -> bool:
+        return bool(self._future)
+
+    def undo(self) -> None:
+        self._travel(self._past, self._future)
+
+    def redo(self) -> None:
+        self._travel(self._future, self._past)
+
+    def _travel(self, towards: list[Recipe], behind: list[Recipe]) -> None:
+        if towards and not self.dragging:
+            behind.append(self.recipe)
+            self.amend(towards.pop())
+
+    def _remember(self, recipe: Recipe) -> None:
+        self._past.append(recipe)
+        self._future.clear()
+
+    def _carried_over(self, dataset: Dataset) -> Recipe:
+        recipe, channels = self.recipe, dataset.header.channels
+        if recipe.display.range.mode == "fixed" and not self._range_locked:
+            recipe = recipe.with_display(range=Range())
+        if channels == 1 or (recipe.display.channel or 0) >= channels:
+            recipe = recipe.with_display(channel=None)
+        return recipe
