@@ -43,6 +43,16 @@ class Step:
         parameters = self.stage.parameters.values()
         return tuple(one.name for one in parameters if one.auto and one.name not in self.values)
 
+    def settled(self, figures: Mapping[str, float]) -> "Step":
+        """With numbers for those parameters, from the parameter.INPUT_FIGURES of the step's input."""
+        values = {}
+        for parameter in map(self.stage.parameters.__getitem__, self.unsettled):
+            assert parameter.auto
+            value = float(parameter.auto(figures))
+            value = value if parameter.minimum is None else max(value, parameter.minimum)
+            values[parameter.name] = value if parameter.maximum is None else min(value, parameter.maximum)
+        return self.with_values(values)
+
 
 # A step's position in the chain, or the name of a source.
 Tap = int | str

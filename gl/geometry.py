@@ -71,6 +71,33 @@ class Part(NamedTuple):
         return self.joined(other) == self
 
 
+class Cells(NamedTuple):
+    """A coarser grid over an image. Each cell has `entries` values, side by side in one row."""
+
+    width: int = 1
+    height: int = 1
+    entries: int = 1
+
+    def covering(self, pixels: Region) -> Region:
+        """The entries of the cells that these pixels lie in."""
+        left, right = pixels.left // self.width, -(-pixels.right // self.width)
+        return Region(
+            left * self.entries,
+            pixels.top // self.height,
+            right * self.entries,
+            -(-pixels.bottom // self.height),
+        )
+
+    def pixels(self, entries: Region) -> Region:
+        left, right = entries.left // self.entries, -(-entries.right // self.entries)
+        return Region(
+            left * self.width, entries.top * self.height, right * self.width, entries.bottom * self.height
+        )
+
+
+PIXELS = Cells()
+
+
 @dataclass(frozen=True)
 class Extent:
     width: int
@@ -78,6 +105,7 @@ class Extent:
     stack: tuple[int, ...] = ()  # a layer's number counts through these axes in C order
     axis: int = 0  # the one along which stages work across layers
     channels: int = 1
+    labels: tuple[str, ...] = ()  # of the positions along `axis`, where they have names
 
     @property
     def layers(self) -> int:
@@ -100,7 +128,7 @@ class Extent:
         return Part(range(self.layers), self.region(level))
 
     def without_axis(self) -> "Extent":
-        return replace(self, stack=self.stack[: self.axis] + self.stack[self.axis + 1 :], axis=0)
+        return replace(self, stack=self.stack[: self.axis] + self.stack[self.axis + 1 :], axis=0, labels=())
 
     def __str__(self) -> str:
         layers = f" in {'×'.join(map(str, self.stack))} layers" if self.layers > 1 else ""

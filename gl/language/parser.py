@@ -27,8 +27,10 @@ from floatscope.gl.language.text import Line
 
 # Words that a stage SPEC or a recipe uses for the step itself.
 RESERVED = ("name", "input", "other")
+# What a formula may read beside the parameters: facts of the stage's input, at the level being computed.
+FACTS = ("width", "height", "layer_count")
 
-_DIRECTIVE = re.compile(r"\s*//\s*(halo|edge|offset|layers|repeat|channels|pass\s+\w+)\s*:(.*)")
+_DIRECTIVE = re.compile(r"\s*//\s*(halo|edge|offset|layers|repeat|channels|(?:pass|cells)\s+\w+)\s*:(.*)")
 _UNIFORM = re.compile(r"\s*uniform\s+(\w+)\s+(\w+)\s*(\[\s*\])?\s*(?:=([^;]*))?;\s*$", re.ASCII)
 _FORMULA = re.compile(r"\s*#\s*define\s+(\w+)\s+(.*?)\s*//\s*formula\b(.*)", re.ASCII)
 _Directives = dict[str, tuple[Line, str]]
@@ -77,7 +79,7 @@ def _parse(name: str, lines: tuple[Line, ...]) -> Stage:
                 raise line.error(f"'{key}' is declared twice.")
             directives[key] = (line, directive[2].split("//")[0].strip())
 
-    known = frozenset([*parameters, *(one.name for one in derived)])
+    known = frozenset([*FACTS, *parameters, *(one.name for one in derived)])
     joined = "\n".join(code)
     names = scan.scan(joined)
     if "process" not in names.functions:
@@ -165,7 +167,7 @@ def _declarations(
                     if glsl_type not in COMPONENTS:
                         raise FloatscopeError(unknown("type", glsl_type, COMPONENTS))
                     formula = _continued(annotation[1:], lines[index + 1 :])
-                    expression = Expression.parse(formula, frozenset([*parameters, *derived]))
+                    expression = Expression.parse(formula, frozenset([*FACTS, *parameters, *derived]))
                     derived[name] = Derived(name, glsl_type, expression, table=bool(table))
                 elif table:
                     raise FloatscopeError(f"The table '{name}' needs a formula: '// = [...]'.")
@@ -194,6 +196,9 @@ def _passes(
         key.removeprefix("pass "): value for key, value in directives.items() if key.startswith("pass ")
     }
     readers = {"at": "at", "colour_at": "at", "other": "other", "original": "original"}
+    for key, (line, _) in directives.items():
+        if key.startswith("cells ") and key.removeprefix("cells ") not in declared.keys() - {"process"}:
+            raise line.error("'cells' belongs to a pass before 'process', which a 'pass' line declares.")
     passes: list[Pass] = []
     for name in [*(name for name in declared if name != "process"), "process"]:
         directive = declared.get(name) or directives.get("halo")
@@ -212,13 +217,16 @@ def _passes(
             raise place.error(f"'{name}' reads the pass '{later}', which must be declared before it.")
         visible = {reader: image for reader, image in readers.items() if reader not in names.functions}
         reads = _reads(name, position[1], bodies, names, visible)
+        cells = _formula(directives[f"cells {name}"], known) if f"cells {name}" in directives else None
+        coarse = {one.name for one in passes if one.cells}
+        reads = tuple(replace(read, around=True) if cells or read.image in coarse else read for read in reads)
         if directive and directive[1] != "all":
             halo = _formula((directive[0], directive[1] or "0"), known)
         else:
             # With no halo to go by, only the whole image is sure to give the right numbers.
             halo = None if any(read.around for read in reads) else Expression.parse("0", known)
         shadowed = (known | names.variables).intersection(INPUT_STATISTICS)
-        passes.append(Pass(name, function.returns, halo, reads, reached - shadowed))
+        passes.append(Pass(name, function.returns, halo, cells, reads, reached - shadowed))
         readers[f"{name}_at"] = name
     return tuple(passes)
 

@@ -11,7 +11,7 @@ from floatscope.gl.language.scan import Globals
 from floatscope.gl.language.text import Line
 
 EDGES = ("reflect", "mirror", "nearest", "missing")
-OFFSETS = ("true", "keeps", "removes", "ignores")
+OFFSETS = ("true", "keeps", "removes", "ignores", "cancels")
 INPUT_STATISTICS = ("input_min", "input_max", "input_mean", "input_std", "input_count")
 COMPONENTS = {"float": 1, "vec2": 2, "vec3": 3, "vec4": 4, "int": 1, "ivec2": 2, "ivec3": 3, "ivec4": 4}
 
@@ -42,8 +42,13 @@ class Pass:
     name: str
     returns: str
     halo: Expression | None  # gives one number, or (x, y); None is the whole image
+    cells: Expression | None  # gives geometry.Cells, for a pass that is not computed for every pixel
     reads: tuple[Read, ...]
     names: frozenset[str]  # every name that its code can reach
+
+    @property
+    def takes_statistics(self) -> bool:
+        return not self.names.isdisjoint(INPUT_STATISTICS)
 
 
 @dataclass(frozen=True)
@@ -82,7 +87,7 @@ class Stage:
 
     @property
     def takes_statistics(self) -> bool:
-        return any(not one.names.isdisjoint(INPUT_STATISTICS) for one in self.passes)
+        return any(one.takes_statistics for one in self.passes)
 
     @property
     def kind(self) -> str:

@@ -1,10 +1,16 @@
 """What the statistics give."""
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass, replace
+from typing import Protocol
 
 import numpy as np
 from numpy.typing import NDArray
+
+from floatscope.gl.image import Image
+from floatscope.gl.textures import Texture
+from floatscope.gl.work import Work
 
 
 @dataclass(frozen=True)
@@ -45,3 +51,22 @@ class Analysis:
     edges: NDArray[np.float64]  # of the histogram's bins: rising, and equally wide after the stretch
     counts: NDArray[np.int64]
     exact: bool  # False where the figures are those of a preview
+
+
+# Visits every tile of a result, and can be called again to visit them again.
+Scan = Callable[[Callable[[Image], None]], Work[None]]
+
+
+class Statistics(Protocol):
+    """A back end's statistics, in stored values. `channels` are those of each layer that count."""
+
+    def summary(self, image: Image, channels: range) -> Summary: ...
+
+    def histogram(self, image: Image, channels: range, edges: NDArray[np.float32]) -> NDArray[np.int64]:
+        """As numpy.histogram: the last bin includes its upper edge."""
+
+    def percentiles(self, scan: Scan, channels: range, low: float, high: float) -> Work[Texture]:
+        """Two exact percentiles, as numpy.percentile, then the minimum and the maximum, in one texel.
+
+        All four are NaN where no value is finite.
+        """

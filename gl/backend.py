@@ -1,0 +1,148 @@
+"""Runs a function of a pixel over an image, as a compute or a fragment pass, in slices of bounded time."""
+
+from collections.abc import Callable, Hashable
+from dataclasses import dataclass
+
+from floatscope.gl import native
+from floatscope.gl.device import Device
+from floatscope.gl.errors import FloatscopeError
+from floatscope.gl.image import Image
+from floatscope.gl.meter import Meter
+from floatscope.gl.programs import Code, Program, Programs, Uniforms, engine_code, generated
+from floatscope.gl.textures import Format
+from floatscope.gl.work import Work
+
+SLICE = 0.02  # seconds: far from any driver's watchdog, and short enough for a window to draw in between
+_PROBE = 2**15  # the pixels of the first slice of a pass whose cost is unknown
+
+
+@dataclass(frozen=True)
+class Shader:
+    """GLSL that defines `vec4 fs_main(ivec2 p, int plane)`."""
+
+    key: Hashable
+    code: Callable[[tuple[int, int] | None], Code]  # given a work group's pixels, where it has shared memory
+    rows: int = 4  # that one invocation should compute on a GPU
+
+
+def engine_shader(name: str, **macros: int) -> Shader:
+    return Shader((name, *macros.items()), lambda _: [*generated(**macros), *engine_code(name)])
+
+
+def choose(device: Device, wanted: str) -> str:
+    info = device.info
+    if wanted == "compute" and not info.compute:
+        raise FloatscopeError(
+            f"Compute shaders need OpenGL 4.3, and {info.name} offers {info.version}. Use --backend fragment."
+        )
+    # Software GL is faster at fragment passes, and GPUs at compute passes.
+    return wanted if wanted != "auto" else "compute" if info.compute and not info.software else "fragment"
+
+
+class Backend:
+    GROUP = (32, 8)
+
+    def __init__(self, device: Device, programs: Programs, meter: Meter, *, compute: bool) -> None:
+        self.compute = compute
+        self._device, self._programs, self._meter = device, programs, meter
+        self._queued = 0.0  # the likely seconds of work that nothing has waited for
+
+    def find(self, shader: Shader, format: Format, fold: int = 0) -> Program | None:
+        return self._programs.find((shader.key, format.glsl, fold, self.compute))
+
+    def program(self, shader: Shader, format: Format, fold: int = 0) -> Program:
+        """`fold` is the layer count at which inputs fold, or 0 where none does."""
+
+        def code() -> Code:
+            head = [*(generated(FS_FOLD=fold) if fold else []), *engine_code("common")]
+            if not self.compute:
+                return [*head, *shader.code(None), *engine_code("fragment_main")]
+            (x, y), rows = self.GROUP, self._rows(shader)
+            each = "#define FS_FOR_ROWS(action) " + " ".join(f"action({row})" for row in range(rows))
+            head += generated(each, FS_GROUP_X=x, FS_GROUP_Y=y, FS_ROWS=rows, FS_FORMAT=format.glsl)
+            return [
+                *head,
+                *engine_code("compute_head"),
+                *shader.code((x, y * rows)),
+                *engine_code("compute_main"),
+            ]
+
+        return self._programs.get((shader.key, format.glsl, fold, self.compute), code, compute=self.compute)
+
+    def run(
+        self,
+        shader: Shader,
+        uniforms: Uniforms,
+        target: Image,
+        label: str,
+        pace: Hashable,
+        taps: int,
+        fold: int = 0,
+    ) -> Work[None]:
+        """Fills `target`. `taps` is the work for one pixel, in a unit whose cost is learnt for each `pace`."""
+        region, meter, software = target.part.region, self._meter, self._device.info.software
+        for planes in target.runs():
+            plane, row = planes.start, 0
+            while plane < planes.stop:
+                program = self.program(shader, target.texture.shape.format, fold)
+                known = meter.knows(pace)
+                pixels = int(SLICE / meter.cost(pace, taps))
+                pixels = pixels if known else min(pixels, _PROBE * (1 if software else 32))
+                if software and not program.runs:
+                    pixels = 0  # llvmpipe compiles during the first run, whose time must teach nothing
+                rows = min(
+                    region.height - row, max(1, pixels // region.width // 32 * 32 or pixels // region.width)
+                )
+                count = (
+                    min(planes.stop - plane, max(1, pixels // region.area)) if rows == region.height else 1
+                )
+                work = rows * region.width * count * taps
+                with meter.timing(label, pace, work if pixels or program.runs else 0):
+                    self._submit(program, shader, uniforms, target, range(plane, plane + count), row, rows)
+                program.runs += 1
+                row += rows
+                if row == region.height:
+                    plane, row = plane + count, 0
+                self._queued += meter.cost(pace, work)
+                if software or self._queued > SLICE or (not known and plane < planes.stop):
+                    self.wait()
+                    yield
+
+    def wait(self) -> None:
+        self._device.wait()
+        self._meter.poll()
+        self._queued = 0.0
+
+    def _rows(self, shader: Shader) -> int:
+        return 1 if self._device.info.software else shader.rows
+
+    def _submit(
+        self,
+        program: Program,
+        shader: Shader,
+        uniforms: Uniforms,
+        target: Image,
+        planes: range,
+        row: int,
+        rows: int,
+    ) -> None:
+        gl, region, texture = self._device.gl, target.part.region, target.texture
+        left, top, layer = target.texel(planes.start)
+        band = {
+            "fs_first": (region.left, region.top + row, planes.start),
+            "fs_start": (left, top + row, layer),
+            "fs_band": (region.width, rows),
+        }
+        program.use({**uniforms, **band})
+        if self.compute:
+            gl.BindImageTexture(0, texture.name, 0, True, 0, native.WRITE_ONLY, texture.shape.format.internal)
+            x, y = self.GROUP
+            gl.DispatchCompute(-(-region.width // x), -(-rows // (y * self._rows(shader))), len(planes))
+            gl.MemoryBarrier(native.ALL_BARRIER_BITS)
+            return
+        for index, plane in enumerate(planes):
+            if index:
+                program.use({"fs_first": (region.left, region.top + row, plane)})
+            self._device.attach(texture.name, layer + index)
+            self._device.fill(left, top + row, region.width, rows)
+        self._device.attach(0, 0)

@@ -1,0 +1,232 @@
+"""Evaluates any part of a node, whole or in tiles. An engine belongs to one thread."""
+
+from collections import Counter, OrderedDict, deque
+from collections.abc import Callable
+from concurrent.futures import Future, ThreadPoolExecutor
+from dataclasses import replace
+
+import numpy as np
+
+from floatscope.gl import backend, tiling
+from floatscope.gl.backend import Backend
+from floatscope.gl.cache import Cache
+from floatscope.gl.device import Device
+from floatscope.gl.errors import OutOfMemoryError, StepError
+from floatscope.gl.geometry import Part
+from floatscope.gl.image import Image
+from floatscope.gl.meter import Meter
+from floatscope.gl.nodes import Dispatch, Drawing, Held, Input, Node, Upload
+from floatscope.gl.programs import Programs, ShaderError
+from floatscope.gl.settings import Settings
+from floatscope.gl.source import Floats
+from floatscope.gl.statistics.compute import ComputeStatistics
+from floatscope.gl.statistics.figures import Statistics, Summary
+from floatscope.gl.statistics.host import HostStatistics
+from floatscope.gl.tables import Table, Tables
+from floatscope.gl.textures import Pool
+from floatscope.gl.variants import Variants
+from floatscope.gl.work import Work
+
+Visit = Callable[[Image], Work[None] | None]
+_Ahead = dict[tuple[Node, Part], Future[list[Floats]]]
+
+_UPLOAD_SECONDS = 1e-9  # a pixel, for estimates
+
+
+class Engine:
+    def __init__(self, device: Device, settings: Settings) -> None:
+        self.device = device
+        self.cache = Cache()
+        self.pool = Pool(device, device.info.memory, self.cache.evict)
+        self.tables = Tables(self.pool)
+        self.programs = Programs(device)
+        self.meter = Meter(device)
+        self._summaries: OrderedDict[tuple[bytes, int], Summary] = OrderedDict()
+        self._reader = ThreadPoolExecutor(1, thread_name_prefix="floatscope-read")
+        self.configure(settings)
+
+    def configure(self, settings: Settings) -> None:
+        """Call it only while no work is open."""
+        name = backend.choose(self.device, settings.backend)
+        self.info = replace(self.device.info, backend=name, memory=settings.memory or self.device.info.memory)
+        self.pool.budget, self._tile = self.info.memory, settings.tile
+        self.backend = Backend(self.device, self.programs, self.meter, compute=name == "compute")
+        self._variants = Variants(self.backend, self.meter, self.info)
+        self.statistics: Statistics = HostStatistics(self.pool)
+        if name == "compute":
+            self.statistics = ComputeStatistics(
+                self.device, self.programs, self.pool, self.tables, self.meter
+            )
+
+    def close(self) -> None:
+        self._reader.shutdown(cancel_futures=True)
+        self.cache.retain()
+        for owner in (self.meter, self.programs, self.pool, self.device):
+            owner.close()
+
+    def tile_size(self, root: Node, part: Part, grain: int = 1) -> tiling.TileSize:
+        # The other half is for what is made of the tiles.
+        return tiling.tile_size(root, part, self.info, self.pool.budget // 2, self._tile, grain)
+
+    def estimate(self, root: Node, part: Part) -> float:
+        """The likely seconds for what is not in the cache."""
+        seconds = 0.0
+        for node, (layers, region) in tiling.needs(root, part, lambda *key: bool(self._find(*key))).items():
+            values = region.area * len(layers) * node.extent.channels
+            if isinstance(node, Drawing):
+                seconds += self.meter.cost("drawing", 16 * values)
+                continue
+            if not isinstance(node, Dispatch):
+                seconds += values * _UPLOAD_SECONDS
+                continue
+            seconds += self._variants.cost(node, values)
+            if node.statistics and (node.statistics.node.key, layers.start) not in self._summaries:
+                counted = node.statistics.node
+                seconds += self.estimate(counted, Part(layers, counted.whole.region))
+        return seconds
+
+    def scan(
+        self,
+        root: Node,
+        part: Part,
+        visit: Visit,
+        *,
+        grain: int = 1,
+        progress: Callable[[float], None] | None = None,
+    ) -> Work[None]:
+        """Visits all of `part` once, tile by tile. Tiles' sides are multiples of `grain` but at its far edges."""
+        tiles = deque(self.tile_size(root, part, grain).cut(part))
+        done, ahead = 0, _Ahead()
+        while tiles:
+            tile = tiles.popleft()
+            current, ahead = ahead, self._read_ahead(root, tiles[0]) if tiles and done else {}
+            try:
+                image = yield from self._evaluate(root, tile, current)
+            except OutOfMemoryError:
+                # The budget was too hopeful. Give back all that can be, and go on with less.
+                self.cache.retain()
+                self.pool.trim()
+                smaller = tiling.TileSize(tile.region.width, tile.region.height, len(tile.layers)).smaller(
+                    grain
+                )
+                if smaller is None:
+                    raise
+                tiles.extendleft(reversed(list(smaller.cut(tile))))
+                continue
+            yield from visit(image) or ()
+            del image
+            done += tile.region.area * len(tile.layers)
+            if progress:
+                progress(done / (part.region.area * len(part.layers)))
+            if tiles:
+                yield
+
+    def evaluate(self, root: Node, part: Part) -> Work[Image]:
+        """`part` in one piece, which must fit."""
+        return self._evaluate(root, part, {})
+
+    def summary(self, root: Node, part: Part, channels: range) -> Work[Summary]:
+        """In stored values."""
+        total = Summary()
+
+        def visit(image: Image) -> None:
+            nonlocal total
+            total = total.merged(self.statistics.summary(image, channels))
+
+        yield from self.scan(root, part, visit)
+        return total
+
+    def _find(self, node: Node, part: Part) -> Image | None:
+        return node.image.view(part) if isinstance(node, Held) else self.cache.find(node.key, part)
+
+    def _read_ahead(self, root: Node, part: Part) -> _Ahead:
+        parts = tiling.needs(root, part, lambda *key: bool(self._find(*key)))
+        return {
+            (node, need): self._reader.submit(list, node.layers(need))
+            for node, need in parts.items()
+            if isinstance(node, Upload)
+        }
+
+    def _evaluate(self, root: Node, part: Part, ahead: _Ahead) -> Work[Image]:
+        images: dict[Node, Image] = {}
+
+        def have(node: Node, part: Part) -> bool:
+            if image := self._find(node, part):
+                images[node] = image
+            return image is not None
+
+        parts = tiling.needs(root, part, have)
+        figures: dict[Node, Table] = {}
+        for node, need in parts.items():
+            if isinstance(node, Dispatch) and node.statistics:
+                figures[node] = yield from self._figures(node.statistics, need.layers)
+        readers = Counter(one.node for node in parts for one in node.inputs)
+        for node, need in parts.items():
+            target = Image.blank(self.pool, need, node.extent.channels, tiling.format_of(node))
+            if isinstance(node, Upload):
+                read = ahead.pop((node, need), None)
+                for layer, values in zip(
+                    need.layers, read.result() if read else node.layers(need), strict=True
+                ):
+                    target.write(self.pool, layer, values)
+            elif isinstance(node, Drawing):
+                yield from node.draw(self, target, node.level)
+            elif isinstance(node, Dispatch):
+                yield from self._dispatch(
+                    node, [images[one.node] for one in node.inputs], target, figures.get(node)
+                )
+            self.device.check()
+            images[node] = target
+            if node.keep:
+                self.cache.add(node.key, target)
+            for one in node.inputs:
+                readers[one.node] -= 1
+                if not readers[one.node]:
+                    del images[one.node]
+        if isinstance(root, Dispatch | Drawing) and root in parts:
+            self.meter.pixels += part.region.area * len(part.layers)
+        return images[root].view(part)
+
+    def _figures(self, counted: Input, layers: range) -> Work[Table]:
+        """Each layer's statistics, as engine/stage.glsl reads them."""
+        node, entries = counted.node, []
+        for layer in layers:
+            key = (node.key, layer if node.extent.layers > 1 else 0)
+            if key not in self._summaries:
+                part = Part(range(key[1], key[1] + 1), node.whole.region)
+                self._summaries[key] = yield from self.summary(
+                    node, part, range(min(node.extent.channels, 3))
+                )
+                if len(self._summaries) > 20_000:
+                    self._summaries.popitem(last=False)
+            summary = self._summaries[key].mapped(*counted.mapping)
+            entries += [
+                (summary.minimum, summary.maximum, summary.mean, summary.std),
+                (summary.count, 0, 0, 0),
+            ]
+        with np.errstate(over="ignore"):
+            return Table.of(entries)
+
+    def _dispatch(
+        self, node: Dispatch, inputs: list[Image], target: Image, figures: Table | None
+    ) -> Work[None]:
+        uniforms = {
+            **node.uniforms,
+            **{name: self.tables.texture(table) for name, table in node.tables.items()},
+        }
+        for index, image in enumerate(inputs):
+            uniforms |= {f"fs_slot{index}_image": image.texture, f"fs_slot{index}_place": image.place}
+        if figures:
+            uniforms |= {
+                "fs_statistics": self.tables.texture(figures),
+                "fs_first_layer": target.part.layers.start,
+            }
+        fold = max((image.fold for image in inputs), default=0)
+        shader, pace = self._variants.choose(node, target.part.region.area * len(target.planes), fold)
+        try:
+            yield from self.backend.run(shader, uniforms, target, node.label, pace, node.taps, fold)
+        except ShaderError as error:
+            named = {line.file for line in error.lines}
+            members = zip(node.steps, node.kernel.members, strict=True)
+            index = next((step for step, one in members if one.stage.lines[-1].file in named), node.steps[0])
+            raise StepError(str(error), index) from error

@@ -1,0 +1,47 @@
+"""What passes between a window and the engine's thread. All of it is immutable."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from floatscope.gl.chain import Step
+from floatscope.gl.display import Display
+from floatscope.gl.geometry import Extent, Region
+from floatscope.gl.picture import Palette
+from floatscope.gl.pyramid import Patch
+from floatscope.gl.source import Source
+from floatscope.gl.tables import Table
+
+
+@dataclass(frozen=True, eq=False)
+class Request:
+    sources: Mapping[str, Source]
+    steps: tuple[Step, ...]
+    display: Display
+    colours: Table
+    layer: int = 0  # of the result; beyond the last is the last
+    continuous: bool = False  # recompute the whole chain for every frame
+    token: Any = None  # the caller's own
+
+
+@dataclass(frozen=True)
+class View:
+    """What is on screen of a raster of this size."""
+
+    size: tuple[int, int]
+    region: Region  # at level 0
+    level: int  # the coarsest at which no screen pixel is lost
+
+
+@dataclass(frozen=True, eq=False)
+class Frame:
+    """Finished textures. They stay as they are for as long as the frame is held."""
+
+    request: Request
+    extent: Extent
+    layer: int
+    overview: Patch
+    detail: Patch | None  # drawn over the overview
+    palette: Palette
+    exact: bool  # for the view it was made for: its values and its range are those of an export
+    notices: tuple[tuple[int, str], ...]

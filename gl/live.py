@@ -1,0 +1,282 @@
+"""Keeps a window's picture up to date: a first frame within a time budget, then refinement in slices.
+
+The first frame of a request is always finished, or a steady drag would never show anything. Everything
+after it is dropped as soon as there is a newer request or view.
+"""
+
+import time
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass
+from typing import Protocol
+
+from floatscope.gl import holding
+from floatscope.gl.engine import Engine
+from floatscope.gl.errors import FloatscopeError
+from floatscope.gl.frame import Frame, Request, View
+from floatscope.gl.geometry import Part
+from floatscope.gl.meter import Measurement
+from floatscope.gl.picture import Palette
+from floatscope.gl.plan import Plan
+from floatscope.gl.scene import Scene
+from floatscope.gl.statistics import limits
+from floatscope.gl.statistics.figures import Analysis
+from floatscope.gl.work import Work, resume
+
+BUDGET = 0.04  # seconds for the first frame of a request
+_SETTLE = 0.1  # seconds without a change before refinement begins
+_REPORT = 0.2  # seconds between histograms during a drag, and between reports of progress
+
+
+class Listener(Protocol):
+    """Called on the engine's thread."""
+
+    def on_frame(self, frame: Frame) -> None: ...
+    def on_measurement(self, measurement: Measurement) -> None: ...
+    def on_analysis(self, analysis: Analysis) -> None: ...
+    def on_progress(self, share: float) -> None: ...
+    def on_failure(self, error: Exception) -> None: ...
+
+
+@dataclass
+class _Range:
+    """The display range of one result. It outlives a change of layer, unless it is taken from each layer."""
+
+    key: Hashable
+    limits: limits.Limits
+    exact: bool
+    search: Work[None] | None = None
+
+
+class Live:
+    """Other threads set `request`, `view`, `upcoming` and `taken`, and then wake the engine's thread."""
+
+    def __init__(self, listener: Listener) -> None:
+        self.request: Request | None = None
+        self.view: View | None = None
+        self.upcoming: Sequence[int] = ()  # layers that playback will ask for
+        self.taken: Frame | None = None  # the last frame that the window has begun to draw
+        self._listener = listener
+        self._served: tuple[Request | None, View | None] = (None, None)
+        self._urgent: Work[None] | None = None
+        self._refining: Work[None] | None = None
+        self._scene: Scene | None = None
+        self._range: _Range | None = None
+        self._frame: Frame | None = None
+        self._analysed: Hashable = None
+        self._refine_at = self._analysed_at = self._reported_at = self._busy = self._since = 0.0
+
+    def step(self, engine: Engine) -> float | None:
+        self._since = time.perf_counter()
+        try:
+            return self._step(engine)
+        except Exception as error:  # the thread must outlive any failure
+            self._forget()
+            self._frame = None
+            self._listener.on_failure(
+                error.with_traceback(None) if isinstance(error, FloatscopeError) else error
+            )
+            return 0
+        finally:
+            self._busy += time.perf_counter() - self._since
+
+    def close(self) -> None:
+        self._forget()
+        self._frame = self.taken = None
+
+    def _forget(self) -> None:
+        self._urgent = self._refining = self._scene = self._range = None
+
+    def _step(self, engine: Engine) -> float | None:
+        request, view = wanted = self.request, self.view
+        if request and not self._urgent:
+            if wanted != self._served:
+                changed, self._served, self._refining = request is not self._served[0], wanted, None
+                self._urgent = self._answer(engine, request, view, changed=changed)
+            elif request.continuous and not self._refining and self._frame and self.taken is self._frame:
+                self._refining = self._again(engine, request, view)
+        if self._urgent:
+            self._urgent = self._urgent if next(self._urgent, False) is None else None
+            return 0
+        if not self._refining:
+            return None
+        if (pause := self._refine_at - time.perf_counter()) > 0:
+            return pause
+        self._refining = self._refining if next(self._refining, False) is None else None
+        return 0
+
+    def _answer(self, engine: Engine, request: Request, view: View | None, *, changed: bool) -> Work[None]:
+        before = self._scene
+        plan = before.plan if before and not changed else Plan(request.sources, request.steps, live=True)
+        extent = plan.root().extent
+        view = view if view and view.size == (extent.width, extent.height) else None
+        scene = Scene(engine, plan, min(request.layer, extent.layers - 1), request.display.reduction)
+        settles = before is not None and before.key[0] != scene.key[0]
+        if before and before.key == scene.key and not (changed and request.continuous):
+            scene = before
+            scene.plan = plan
+        else:
+            self._begin(engine, scene, afresh=request.continuous)
+        del before
+        yield from scene.sketch(view, BUDGET)
+        yield from self._estimate_range(engine, request, scene)
+        self._publish(engine, request, view)
+        if changed and time.perf_counter() > self._analysed_at + _REPORT:
+            yield from self._analyse(engine, request, exact=self._quick(engine, scene.part()))
+        self._refine_at = time.perf_counter() + (_SETTLE if settles and not request.continuous else 0)
+        self._refining = self._refine(engine, request, view)
+
+    def _begin(self, engine: Engine, scene: Scene, *, afresh: bool) -> None:
+        """Drops what only the scene before needed, so that its textures serve again."""
+        if self._scene:
+            self._scene.close()
+        self._scene = scene
+        roots = (scene.plan.root(level) for level in engine.cache.levels())
+        needed = set() if afresh else {node.key for root in roots for node in root.order()}
+        uploads = {
+            source.key_at(level) for source in scene.plan.sources.values() for level in engine.cache.levels()
+        }
+        engine.cache.retain(needed | uploads)
+        if afresh:
+            self._range = None
+
+    def _again(self, engine: Engine, request: Request, view: View | None) -> Work[None]:
+        assert self._scene
+        scene = Scene(engine, self._scene.plan, self._scene.layer, self._scene.reduction)
+        view = view if view and view.size == scene.part().region[2:] else None
+        self._begin(engine, scene, afresh=True)
+        yield from scene.complete(self._report)
+        yield from self._estimate_range(engine, request, scene)
+        yield from self._search_range(engine, request)
+        if view and not scene.shows_exactly(view):
+            yield from scene.magnify(view)
+        self._publish(engine, request, view)
+
+    def _refine(self, engine: Engine, request: Request, view: View | None) -> Work[None]:
+        scene = self._scene
+        assert scene
+        if view and scene.needs_sharpening(view):
+            yield from scene.sharpen(view)
+            self._publish(engine, request, view)
+        if not scene.held:
+            yield from self._analyse(engine, request, exact=False)
+            yield from scene.complete(self._report)
+        if view and not scene.shows_exactly(view):
+            yield from scene.magnify(view)
+        if self._stack_wide(request) and self._range and not self._range.exact:
+            self._publish(engine, request, view)  # the other layers may take long
+            yield from self._prefetch(engine)
+        yield from self._search_range(engine, request)
+        self._publish(engine, request, view)
+        yield from self._analyse(engine, request, exact=True)
+        yield from self._prefetch(engine)
+
+    def _prefetch(self, engine: Engine) -> Work[None]:
+        assert self._scene
+        root = self._scene.plan.root()
+        for layer in self.upcoming:
+            part = Part(range(layer, layer + 1), root.whole.region)
+            if layer < root.extent.layers and holding.fits(
+                engine, part, root.extent.channels, 4 * len(self.upcoming)
+            ):
+                yield from engine.scan(root, part, lambda _: None)
+                yield
+
+    def _stack_wide(self, request: Request) -> bool:
+        assert self._scene
+        return self._scene.plan.root().extent.layers > 1 and not request.display.per_layer
+
+    def _quick(self, engine: Engine, part: Part) -> bool:
+        """Whether the statistics of this much fit into a frame."""
+        assert self._scene
+        values = part.region.area * len(part.layers) * self._scene.plan.root().extent.channels
+        return self._scene.held is not None and engine.meter.cost(None, values * 8) < BUDGET / 2
+
+    def _estimate_range(self, engine: Engine, request: Request, scene: Scene) -> Work[None]:
+        """Leaves a range that is exact if that is quick, and else taken from a small version of this layer."""
+        display, root, wide = request.display, scene.plan.root(), self._stack_wide(request)
+        key = (
+            root.key,
+            wide or (scene.layer,),
+            display.range,
+            display.stretch == "equalize",
+            display.channel,
+        )
+        if self._range and self._range.key == key:
+            return
+        part = root.whole if wide else scene.part()
+        exact = not limits.needs_values(display) or (
+            self._quick(engine, part) and (not wide or engine.estimate(root, part) < BUDGET)
+        )
+        if exact:
+            found = yield from self._exact_limits(engine, request)
+        else:
+            rough = scene.rough()
+            found = yield from limits.find(engine, rough, rough.image.part, display)
+        self._range = _Range(key, found, exact)
+
+    def _exact_limits(self, engine: Engine, request: Request) -> Work[limits.Limits]:
+        assert self._scene
+        node, part = self._scene.held or self._scene.plan.root(), self._scene.part()
+        if self._stack_wide(request) and limits.needs_values(request.display):
+            root = self._scene.plan.root()
+            node, part = (yield from holding.hold(engine, root, root.whole, self._report)), root.whole
+        return (yield from limits.find(engine, node, part, request.display))
+
+    def _search_range(self, engine: Engine, request: Request) -> Work[None]:
+        wanted = self._range
+        assert wanted
+
+        def search() -> Work[None]:
+            found = yield from self._exact_limits(engine, request)
+            assert self._range
+            self._range.limits, self._range.exact = found, True
+
+        if not wanted.exact:
+            wanted.search = wanted.search or search()
+            yield from resume(wanted.search)
+
+    def _analyse(self, engine: Engine, request: Request, *, exact: bool) -> Work[None]:
+        scene, found, display = self._scene, self._range, request.display
+        assert scene
+        assert found
+        key = (scene.key, found.key, found.exact, display.stretch, display.gamma)
+        if self._analysed in ((key, True), (key, exact)):
+            return
+        rough = scene.rough()
+        node, part = (scene.held, scene.part()) if exact and scene.held else (rough, rough.image.part)
+        analysis = yield from limits.analyse(
+            engine, node, part, display, found.limits, exact=exact and found.exact
+        )
+        self._analysed, self._analysed_at = (key, exact), time.perf_counter()
+        self._listener.on_analysis(analysis)
+
+    def _publish(self, engine: Engine, request: Request, view: View | None) -> None:
+        scene, found, last = self._scene, self._range, self._frame
+        assert scene
+        assert scene.overview
+        assert found
+        exact = found.exact and scene.shows_exactly(view)
+        shown = (request, scene.overview, scene.detail, found.limits.texture, exact)
+        if last and shown == (
+            last.request,
+            last.overview,
+            last.detail,
+            last.palette.uniforms["limits"],
+            last.exact,
+        ):
+            return
+        extent = scene.plan.root().extent
+        palette = Palette.of(engine, request.display, request.colours, found.limits, extent.channels)
+        engine.backend.wait()
+        self._frame = Frame(
+            request, extent, scene.layer, scene.overview, scene.detail, palette, exact, scene.plan.notices
+        )
+        self._listener.on_frame(self._frame)
+        now = time.perf_counter()
+        self._listener.on_measurement(engine.meter.measure(self._busy + now - self._since))
+        self._busy, self._since = 0.0, now
+
+    def _report(self, share: float) -> None:
+        if share < 1 and time.perf_counter() > self._reported_at + _REPORT:
+            self._reported_at = time.perf_counter()
+            self._listener.on_progress(share)

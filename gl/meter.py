@@ -1,0 +1,91 @@
+"""Times the work on the device, and learns from that what work will cost."""
+
+import ctypes
+import time
+from collections import deque
+from collections.abc import Hashable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+
+from floatscope.gl import native
+from floatscope.gl.device import Device
+
+_MIN_TAPS = 100_000  # less work than this says more about latency than about speed
+
+
+@dataclass(frozen=True)
+class Measurement:
+    """The work done since the last measurement."""
+
+    pixels: int  # that went through the stages; a result from the cache counts for nothing
+    seconds: float  # that the engine's thread spent
+    passes: tuple[tuple[str, float], ...]  # seconds on the device, by label
+
+
+class Meter:
+    def __init__(self, device: Device) -> None:
+        self.pixels = 0
+        self.dispatches = 0
+        self._device = device
+        self._prior = 2e-9 if device.info.software else 2e-12  # seconds a tap
+        self._rates: dict[Hashable, float] = {}
+        self._pending: deque[tuple[int, str, Hashable, int]] = deque()
+        self._spare: list[int] = []
+        self._times: dict[str, float] = {}
+
+    def knows(self, pace: Hashable) -> bool:
+        return pace in self._rates
+
+    def cost(self, pace: Hashable, taps: int) -> float:
+        return taps * self._rates.get(pace, self._prior)
+
+    @contextmanager
+    def timing(self, label: str, pace: Hashable = None, taps: int = 0) -> Iterator[None]:
+        """Times what is submitted inside. On a GPU the figure arrives later, and nothing waits for it."""
+        gl = self._device.gl
+        self.dispatches += 1
+        if self._device.info.software:
+            start = time.perf_counter()
+            yield
+            self._device.wait()
+            self._record(label, pace, taps, time.perf_counter() - start)
+            return
+        if len(self._pending) > 256:
+            self.poll()
+        query = self._spare.pop() if self._spare else gl.create("Queries")
+        gl.BeginQuery(native.TIME_ELAPSED, query)
+        try:
+            yield
+        finally:
+            gl.EndQuery(native.TIME_ELAPSED)
+            self._pending.append((query, label, pace, taps))
+
+    def poll(self) -> None:
+        """Takes in the timings that are ready."""
+        gl, value = self._device.gl, ctypes.c_uint64()
+        while self._pending:
+            query, label, pace, taps = self._pending[0]
+            gl.GetQueryObjectui64v(query, native.QUERY_RESULT_AVAILABLE, ctypes.byref(value))
+            if not value.value:
+                break
+            gl.GetQueryObjectui64v(query, native.QUERY_RESULT, ctypes.byref(value))
+            self._spare.append(self._pending.popleft()[0])
+            self._record(label, pace, taps, value.value * 1e-9)
+
+    def measure(self, seconds: float) -> Measurement:
+        self.poll()
+        measurement = Measurement(self.pixels, seconds, tuple(self._times.items()))
+        self.pixels, self._times = 0, {}
+        return measurement
+
+    def close(self) -> None:
+        for query in (*self._spare, *(entry[0] for entry in self._pending)):
+            self._device.gl.delete("Queries", query)
+
+    def _record(self, label: str, pace: Hashable, taps: int, seconds: float) -> None:
+        self._times[label] = self._times.get(label, 0.0) + seconds
+        if taps >= _MIN_TAPS:
+            rate = max(seconds, 1e-7) / taps
+            self._rates[pace] = (self._rates.pop(pace, rate) * rate) ** 0.5
+            if len(self._rates) > 1000:
+                del self._rates[next(iter(self._rates))]

@@ -1,0 +1,110 @@
+"""Draws frames in a window's own context, which shares its textures with the engine's."""
+
+import math
+from dataclasses import dataclass
+
+from floatscope.gl import native
+from floatscope.gl.device import Device
+from floatscope.gl.display import REDUCTIONS
+from floatscope.gl.frame import Frame
+from floatscope.gl.programs import Programs, engine_code, generated
+from floatscope.gl.pyramid import Patch
+from floatscope.gl.textures import RG32F
+
+
+@dataclass(frozen=True)
+class Placement:
+    """Puts the image's point (column, row) at the framebuffer's top left corner."""
+
+    width: int  # of the framebuffer
+    height: int
+    column: float
+    row: float
+    zoom: float  # framebuffer pixels for each of the image's
+    bottom_up: bool
+
+    @property
+    def level(self) -> int:
+        return max(0, math.floor(1e-9 - math.log2(self.zoom)))
+
+
+class Screen:
+    def __init__(self, device: Device) -> None:
+        self._device, self._programs = device, Programs(device)
+        self._drawn: tuple[Frame, int] | None = None
+
+    def draw(
+        self, framebuffer: int, frame: Frame | None, place: Placement, background: tuple[float, ...]
+    ) -> None:
+        gl = self._device.gl
+        gl.BindFramebuffer(native.FRAMEBUFFER, framebuffer)
+        gl.Disable(native.DITHER)
+        gl.ClearColor(*background, 1.0)
+        gl.Clear(native.COLOR_BUFFER_BIT)
+        self._retire()
+        if frame:
+            detail = frame.detail if frame.detail and place.level < frame.overview.level else None
+            if not (
+                detail and self._bounds(frame, detail, place) == self._bounds(frame, frame.overview, place)
+            ):
+                self._patch(frame, frame.overview, place)
+            if detail:
+                self._patch(frame, detail, place)
+            self._drawn = (frame, gl.FenceSync(native.SYNC_GPU_COMMANDS_COMPLETE, 0))
+        gl.ActiveTexture(native.TEXTURE0)  # Qt's own painting counts on it
+        self._device.check()
+
+    def close(self) -> None:
+        self._retire()
+        self._programs.close()
+        self._device.close()
+
+    def _retire(self) -> None:
+        """Lets go of the last frame only once it has been drawn, since the engine then reuses its textures."""
+        if self._drawn:
+            self._device.gl.ClientWaitSync(self._drawn[1], native.SYNC_FLUSH_COMMANDS_BIT, 10**9)
+            self._device.gl.DeleteSync(self._drawn[1])
+            self._drawn = None
+
+    def _bounds(self, frame: Frame, patch: Patch, place: Placement) -> tuple[int, int, int, int]:
+        """The framebuffer's pixels that show the patch, from the top left."""
+        region = patch.region.within(frame.extent.region())
+        # Zoomed out, a pixel that the image only touches counts too, or its outermost lines could go missing.
+        slack = 0.5 if place.zoom >= 1 or patch is frame.detail else 0.002
+        spans = []
+        for ends, origin, sign, size in (
+            ((region.left, region.right), place.column, 1, place.width),
+            ((region.top, region.bottom), place.row, -1 if place.bottom_up else 1, place.height),
+        ):
+            low, high = sorted((end - origin) * sign * place.zoom for end in ends)
+            spans.append((max(0, math.floor(low + slack)), min(size, math.ceil(high - slack))))
+        return spans[0][0], spans[1][0], spans[0][1], spans[1][1]
+
+    def _patch(self, frame: Frame, patch: Patch, place: Placement) -> None:
+        left, top, right, bottom = self._bounds(frame, patch, place)
+        if left >= right or top >= bottom:
+            return
+        index = min(max(place.level - patch.level, 0), len(patch.images) - 1)
+        image, texel = patch.images[index], 2 ** (patch.level + index)
+        stride = 1 / (place.zoom * texel)
+        down = -stride if place.bottom_up else stride
+        corner = (place.column / texel, place.row / texel + down * place.height)  # OpenGL's is the bottom one
+        macros = frame.palette.macros | {
+            "REDUCTION": REDUCTIONS.index(frame.request.display.reduction),
+            "MERGES": stride > 1 + 1e-6 or (place.zoom < 1 and patch.exact),
+        }
+        program = self._programs.get(
+            tuple(macros.items()), lambda: [*generated(**macros), *engine_code("screen")], compute=False
+        )
+        uniforms = {
+            "image": image.texture,
+            "place": image.place,
+            "region": tuple(image.part.region),
+            "first_plane": image.planes.start + frame.palette.channels.start,
+            "weighted": image.texture.shape.format == RG32F,
+            "anchor": tuple(map(math.floor, corner)),
+            "start": tuple(part % 1 for part in corner),
+            "stride": (stride, -down),
+        }
+        program.use(frame.palette.uniforms | uniforms)
+        self._device.fill(left, place.height - bottom, right - left, bottom - top)

@@ -1,0 +1,127 @@
+"""Statistics in compute shaders. Percentiles are a radix selection that never leaves the device."""
+
+import math
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from floatscope.gl import native
+from floatscope.gl.device import Device
+from floatscope.gl.image import Image
+from floatscope.gl.meter import Meter
+from floatscope.gl.programs import Programs, Uniforms, engine_code, generated
+from floatscope.gl.statistics.figures import Scan, Summary
+from floatscope.gl.tables import Table, Tables
+from floatscope.gl.textures import RGBA32F, Pool, Texture
+from floatscope.gl.work import Work
+
+MAX_VALUES = 2**32 - 1  # the counters have 32 bits
+_BLOCK = 128  # the side of a work group's pixels, as in engine/statistics/walk.glsl
+_STATE = bytes(4 * (16 + 2 * 2048))  # as in engine/statistics/state.glsl
+
+
+class ComputeStatistics:
+    def __init__(self, device: Device, programs: Programs, pool: Pool, tables: Tables, meter: Meter) -> None:
+        self._device, self._programs, self._pool, self._tables, self._meter = (
+            device,
+            programs,
+            pool,
+            tables,
+            meter,
+        )
+
+    def summary(self, image: Image, channels: range) -> Summary:
+        groups = _groups(image, channels)
+        with self._buffer(_STATE) as state, self._buffer(bytes(16 * math.prod(groups))) as moments:
+            self._walk("count", image, channels, [state], {}, DIGIT=-1)
+            self._walk("moments", image, channels, [state, moments], {})
+            words = self._read(state).view(np.uint32)
+            counts, means, squares, _ = (
+                self._read(moments).view(np.float32).reshape(-1, 4).T.astype(np.float64)
+            )
+        count, holes = int(words[2]), int(words[3])
+        infinite = image.part.region.area * groups[2] - count - holes
+        if not count:
+            return Summary(0, holes, infinite)
+        low, high = _value(~words[0]), _value(words[1])
+        pivot, unit = map(float, words[4:6].view(np.float32))
+        mean = float(counts @ means) / count
+        std = math.sqrt(float(squares.sum() + counts @ (means - mean) ** 2) / count)
+        return Summary(
+            count, holes, infinite, low, high, min(high, max(low, pivot + mean / unit)), std / unit
+        )
+
+    def histogram(self, image: Image, channels: range, edges: NDArray[np.float32]) -> NDArray[np.int64]:
+        bins = len(edges) - 1
+        with self._buffer(bytes(4 * bins)) as counts:
+            uniforms = {"edges": self._tables.texture(Table.of(edges))}
+            self._walk("histogram", image, channels, [counts], uniforms, BINS=bins)
+            return self._read(counts).view(np.uint32).astype(np.int64)
+
+    def percentiles(self, scan: Scan, channels: range, low: float, high: float) -> Work[Texture]:
+        result = self._pool.take(1, 1, 1, RGBA32F)
+        # As 64-bit fractions: float32 could not name one rank among millions.
+        shares = [divmod(min(int(percent / 100 * 2**64), 2**64 - 1), 2**32) for percent in (low, high)]
+        with self._buffer(_STATE) as state:
+            for digit in [-1] if (low, high) == (0, 100) else range(3):
+
+                def count(image: Image, digit: int = digit) -> None:
+                    self._walk("count", image, channels, [state], {}, DIGIT=digit)
+
+                yield from scan(count)
+                self._device.gl.BindImageTexture(
+                    0, result.name, 0, True, 0, native.WRITE_ONLY, native.RGBA32F
+                )
+                self._run("select", (1, 1, 1), [state], {"shares": (*shares[0], *shares[1])}, DIGIT=digit)
+        return result
+
+    @contextmanager
+    def _buffer(self, data: bytes) -> Iterator[Any]:
+        buffer = self._device.context.buffer(data)
+        try:
+            yield buffer
+        finally:
+            buffer.release()
+
+    def _read(self, buffer: Any) -> NDArray[np.uint8]:
+        self._device.wait()  # moderngl would wait with the GIL held
+        return np.frombuffer(buffer.read(), np.uint8)
+
+    def _walk(
+        self, name: str, image: Image, channels: range, buffers: list[Any], uniforms: Uniforms, **macros: int
+    ) -> None:
+        walked = {
+            "image": image.texture,
+            "place": image.place,
+            "region": tuple(image.part.region),
+            "planes": (image.planes.start + channels.start, len(channels), image.channels),
+        }
+        macros |= {"FS_FOLD": image.fold} if image.fold else {}
+        self._run(name, _groups(image, channels), buffers, {**walked, **uniforms}, **macros)
+
+    def _run(
+        self, name: str, groups: tuple[int, int, int], buffers: list[Any], uniforms: Uniforms, **macros: int
+    ) -> None:
+        program = self._programs.get(
+            (name, *macros.items()),
+            lambda: [*generated(**macros), *engine_code(f"statistics/{name}")],
+            compute=True,
+        )
+        program.use(uniforms)
+        for binding, buffer in enumerate(buffers):
+            buffer.bind_to_storage_buffer(binding)
+        with self._meter.timing("statistics"):
+            self._device.gl.DispatchCompute(*groups)
+            self._device.gl.MemoryBarrier(native.ALL_BARRIER_BITS)
+
+
+def _groups(image: Image, channels: range) -> tuple[int, int, int]:
+    region = image.part.region
+    return -(-region.width // _BLOCK), -(-region.height // _BLOCK), len(image.part.layers) * len(channels)
+
+
+def _value(key: np.uint32) -> float:
+    return float((key ^ np.uint32(0x80000000) if key >> 31 else ~key).view(np.float32))

@@ -1,0 +1,71 @@
+"""Statistics for the fragment back end, which has no atomics: tiles are read back and counted here."""
+
+import math
+
+import numpy as np
+from numpy.typing import NDArray
+
+from floatscope.gl.image import Image
+from floatscope.gl.statistics.figures import Scan, Summary
+from floatscope.gl.textures import RGBA32F, Pool, Texture
+from floatscope.gl.work import Work
+
+# The high halves of all finite float32 values, in rising order of value.
+_RISING = np.concatenate([np.arange(0xFF7F, 0x7FFF, -1), np.arange(0, 0x7F80)])
+
+
+class HostStatistics:
+    def __init__(self, pool: Pool) -> None:
+        self._pool = pool
+
+    def _values(self, image: Image, channels: range) -> NDArray[np.float32]:
+        return image.read(self._pool)[..., channels.start : channels.stop].ravel()
+
+    def summary(self, image: Image, channels: range) -> Summary:
+        values = self._values(image, channels)
+        finite = values[np.isfinite(values)].astype(np.float64)
+        holes = int(np.isnan(values).sum()) if finite.size < values.size else 0
+        figures = (finite.min(), finite.max(), finite.mean(), finite.std()) if finite.size else ()
+        return Summary(finite.size, holes, values.size - finite.size - holes, *map(float, figures))
+
+    def histogram(self, image: Image, channels: range, edges: NDArray[np.float32]) -> NDArray[np.int64]:
+        return np.histogram(self._values(image, channels), edges)[0]
+
+    def percentiles(self, scan: Scan, channels: range, low: float, high: float) -> Work[Texture]:
+        """Selects by the high half of each value's bits and then by the low half, so it holds no tile."""
+        coarse = np.zeros(65536, np.int64)
+
+        def count_high(image: Image) -> None:
+            coarse[:] += np.bincount(self._values(image, channels).view(np.uint32) >> 16, minlength=65536)
+
+        yield from scan(count_high)
+        below = np.cumsum(coarse[_RISING])
+        figures = [math.nan] * 4
+        if count := int(below[-1]):
+            positions = [percent / 100 * (count - 1) for percent in (low, high, 0, 100)]
+            ranks = {rank for position in positions for rank in (math.floor(position), math.ceil(position))}
+            places = {rank: int(np.searchsorted(below, rank, side="right")) for rank in ranks}
+            fine = {int(_RISING[place]): np.zeros(65536, np.int64) for place in places.values()}
+
+            def count_low(image: Image) -> None:
+                bits = self._values(image, channels).view(np.uint32)
+                halves = (bits >> 16).astype(np.uint16)
+                for half, counts in fine.items():
+                    counts += np.bincount(bits[halves == half] & 0xFFFF, minlength=65536)
+
+            def value(rank: int) -> float:
+                half = int(_RISING[places[rank]])
+                within = rank - int(below[places[rank]] - coarse[half])
+                if half >= 0x8000:  # a negative value falls as its bits rise
+                    within = int(coarse[half]) - 1 - within
+                rest = int(np.searchsorted(np.cumsum(fine[half]), within, side="right"))
+                return float(np.uint32(half << 16 | rest).view(np.float32))
+
+            yield from scan(count_low)
+            found = {rank: value(rank) for rank in ranks}
+            figures = [
+                found[math.floor(at)] * (1 - at % 1) + found[math.ceil(at)] * (at % 1) for at in positions
+            ]
+        texture = self._pool.take(1, 1, 1, RGBA32F)
+        self._pool.write(texture, 0, 0, 0, np.array([[figures]], np.float32))
+        return texture

@@ -1,0 +1,182 @@
+"""Array textures, and the pool that they return to."""
+
+from collections import deque
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from floatscope.gl import native
+from floatscope.gl.device import Device
+from floatscope.gl.errors import OutOfMemoryError
+
+
+class Format(NamedTuple):
+    glsl: str
+    internal: int
+    layout: int
+    element: int
+    dtype: np.dtype[Any]
+    components: int
+
+    @property
+    def bytes(self) -> int:
+        return self.dtype.itemsize * self.components
+
+
+R32F = Format("r32f", native.R32F, native.RED, native.FLOAT, np.dtype("f4"), 1)
+RG32F = Format("rg32f", native.RG32F, native.RG, native.FLOAT, np.dtype("f4"), 2)
+RGBA32F = Format("rgba32f", native.RGBA32F, native.RGBA, native.FLOAT, np.dtype("f4"), 4)
+RGBA8 = Format("rgba8", native.RGBA8, native.RGBA, native.UNSIGNED_BYTE, np.dtype("u1"), 4)
+RGBA16 = Format("rgba16", native.RGBA16, native.RGBA, native.UNSIGNED_SHORT, np.dtype("u2"), 4)
+FLOATS = {1: R32F, 2: RG32F, 3: RGBA32F, 4: RGBA32F}  # by the components that a value needs
+
+
+class Shape(NamedTuple):
+    width: int
+    height: int
+    layers: int
+    format: Format
+
+    @property
+    def bytes(self) -> int:
+        return self.width * self.height * self.layers * self.format.bytes
+
+
+class Texture:
+    """Goes back to its pool with the last reference to it, on whichever thread that is dropped."""
+
+    def __init__(self, name: int, shape: Shape, returns: deque[tuple[int, Shape]]) -> None:
+        self.name, self.shape, self._returns = name, shape, returns
+
+    def __del__(self) -> None:
+        self._returns.append((self.name, self.shape))
+
+
+class Pool:
+    """Keeps what it has allocated within `budget` where it can, by asking `evict` to let go of a result."""
+
+    def __init__(self, device: Device, budget: int, evict: Callable[[], bool]) -> None:
+        self.budget = budget
+        self.allocated = 0  # bytes, in use or free
+        self.max_layers = device.info.max_layers
+        self._device, self._evict = device, evict
+        self._returns: deque[tuple[int, Shape]] = deque()
+        self._free: dict[int, Shape] = {}  # oldest first
+        self._names: set[int] = set()
+
+    def __len__(self) -> int:
+        return len(self._names)
+
+    def take(self, width: int, height: int, layers: int, format: Format) -> Texture:
+        """A texture of at least this size, with whatever it last held."""
+        info = self._device.info
+        if max(width, height) > info.max_size or layers > self.max_layers:
+            raise OutOfMemoryError(
+                f"A texture of {width}×{height}×{layers} is beyond the limits of {info.name}."
+            )
+        if info.software:
+            # llvmpipe compiles a shader again for each mix of sides that are powers of two, so none is.
+            width, height = (min(info.max_size, max(3, n + (n & (n - 1) == 0))) for n in (width, height))
+        shape = Shape(width, height, layers, format)
+        while True:
+            self._collect()
+            for name, free in self._free.items():
+                if free == shape:
+                    del self._free[name]
+                    return Texture(name, shape, self._returns)
+            crowded = self.allocated + shape.bytes > self.budget
+            if self._free and (crowded or len(self._free) > 64):
+                self._delete(next(iter(self._free)))
+            elif not (crowded and self._evict()):
+                return Texture(self._allocate(shape), shape, self._returns)
+
+    def trim(self) -> None:
+        """Gives the free textures back to the driver."""
+        self._collect()
+        for name in list(self._free):
+            self._delete(name)
+
+    def close(self) -> None:
+        for name in self._names:
+            self._device.gl.delete("Textures", name)
+        self._names.clear()
+
+    def write(self, texture: Texture, left: int, top: int, layer: int, values: NDArray[Any]) -> None:
+        """`values` is (row, column), or (row, column, component)."""
+        gl, format = self._device.gl, texture.shape.format
+        if not _transferable(values, format):
+            values = np.ascontiguousarray(values, format.dtype)
+        gl.BindTexture(native.ARRAY, texture.name)
+        gl.PixelStorei(native.UNPACK_ROW_LENGTH, _row_length(values, format))
+        height, width = values.shape[:2]
+        gl.TexSubImage3D(
+            native.ARRAY,
+            0,
+            left,
+            top,
+            layer,
+            width,
+            height,
+            1,
+            format.layout,
+            format.element,
+            values.ctypes.data,
+        )
+
+    def read(self, texture: Texture, left: int, top: int, layer: int, into: NDArray[Any]) -> None:
+        """Fills `into`, which is (row, column) for the first component alone, or (row, column, component)."""
+        gl, format = self._device.gl, R32F if into.ndim == 2 else texture.shape.format
+        direct = into if _transferable(into, format) else np.empty(into.shape, format.dtype)
+        self._device.attach(texture.name, layer)
+        gl.PixelStorei(native.PACK_ROW_LENGTH, _row_length(direct, format))
+        gl.ReadPixels(
+            left, top, into.shape[1], into.shape[0], format.layout, format.element, direct.ctypes.data
+        )
+        self._device.attach(0, 0)
+        self._device.check()
+        if direct is not into:
+            with np.errstate(invalid="ignore"):  # a signalling NaN is a hole like any other
+                into[...] = direct
+
+    def _collect(self) -> None:
+        while self._returns:
+            name, shape = self._returns.popleft()
+            self._free[name] = shape
+
+    def _allocate(self, shape: Shape) -> int:
+        gl, format = self._device.gl, shape.format
+        name = gl.create("Textures")
+        gl.BindTexture(native.ARRAY, name)
+        gl.TexParameteri(native.ARRAY, native.TEXTURE_MIN_FILTER, native.NEAREST)
+        gl.TexParameteri(native.ARRAY, native.TEXTURE_MAG_FILTER, native.NEAREST)
+        gl.TexParameteri(native.ARRAY, native.TEXTURE_MAX_LEVEL, 0)
+        gl.TexImage3D(native.ARRAY, 0, format.internal, *shape[:3], 0, format.layout, format.element, None)
+        try:
+            self._device.check()
+        except BaseException:
+            gl.delete("Textures", name)
+            raise
+        self.allocated += shape.bytes
+        self._names.add(name)
+        return name
+
+    def _delete(self, name: int) -> None:
+        self.allocated -= self._free.pop(name).bytes
+        self._names.remove(name)
+        self._device.gl.delete("Textures", name)
+
+
+def _transferable(values: NDArray[Any], format: Format) -> bool:
+    """Whether OpenGL can address the array as it lies: whole rows, a fixed distance apart."""
+    rows_apart = len(values) == 1 or (
+        values.strides[0] % format.bytes == 0 and values.strides[0] >= values[0].nbytes
+    )
+    return (
+        values.dtype == format.dtype and values.flags.aligned and values[0].flags.c_contiguous and rows_apart
+    )
+
+
+def _row_length(values: NDArray[Any], format: Format) -> int:
+    return 0 if len(values) == 1 else int(values.strides[0] // format.bytes)

@@ -1,0 +1,21 @@
+// What every shader of the engine, and every stage, can use.
+
+#define NO_DATA uintBitsToFloat(0x7fc00000u)
+#define INFINITY uintBitsToFloat(0x7f800000u)
+
+// GLSL need not keep NaN through arithmetic or comparisons, so these test the bits.
+bool valid(float v) { return (floatBitsToUint(v) & 0x7f800000u) != 0x7f800000u; }
+bool missing(float v) { return (floatBitsToUint(v) & 0x7fffffffu) > 0x7f800000u; }
+
+vec4 fs_entry(sampler2DArray table, int index) {
+    return texelFetch(table, ivec3(index & 1023, index >> 10, 0), 0);
+}
+
+// Pixel p of a plane, both counted through the whole raster. `place` is Image.place.
+vec4 fs_texel(sampler2DArray image, ivec4 place, ivec2 p, int plane) {
+    ivec3 q = ivec3(p, plane) - place.xyz;
+#ifdef FS_FOLD
+    q = ivec3(q.x, q.y + q.z / FS_FOLD * place.w, q.z % FS_FOLD);
+#endif
+    return texelFetch(image, q, 0);
+}

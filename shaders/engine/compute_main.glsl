@@ -1,0 +1,21 @@
+// Runs fs_main for a band of the target. An invocation takes FS_ROWS neighbouring rows and stores them
+// only at the end, so that their reads overlap in flight and the compiler can share those that repeat.
+
+layout(FS_FORMAT, binding = 0) writeonly uniform image2DArray fs_target;
+uniform ivec3 fs_first; // the band's first pixel and plane
+uniform ivec3 fs_start; // where that lies in the target
+uniform ivec2 fs_band;  // its size
+
+void main() {
+    int plane = int(gl_WorkGroupID.z);
+#ifdef FS_PREPARES
+    fs_prepare(fs_first.xy + ivec2(gl_WorkGroupID.xy) * FS_BLOCK, fs_first.z + plane);
+#endif
+    ivec2 q = ivec2(gl_GlobalInvocationID.xy) * ivec2(1, FS_ROWS);
+    if (any(greaterThanEqual(q, fs_band))) return;
+    vec4 values[FS_ROWS];
+#define FS_COMPUTE(row) fs_row = row; values[row] = fs_main(fs_first.xy + q + ivec2(0, row), fs_first.z + plane);
+    FS_FOR_ROWS(FS_COMPUTE)
+#define FS_STORE(row) if (q.y + row < fs_band.y) imageStore(fs_target, fs_start + ivec3(q.x, q.y + row, plane), values[row]);
+    FS_FOR_ROWS(FS_STORE)
+}

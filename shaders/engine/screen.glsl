@@ -1,0 +1,40 @@
+// Draws one image of a patch. Its cost goes by the screen pixel, whatever the raster's size.
+
+#include "common.glsl"
+#include "merge.glsl"
+#include "colour.glsl"
+
+uniform sampler2DArray image;
+uniform ivec4 place, region;
+uniform int first_plane;
+uniform bool weighted;
+// The framebuffer's corner lies at texel `anchor + start`: float32 alone could not place it in a large raster.
+uniform ivec2 anchor;
+uniform vec2 start, stride; // stride is in texels for each screen pixel, and less than 2
+
+layout(location = 0) out vec4 fs_target;
+
+float value(int plane) {
+    vec2 centre = start + stride * gl_FragCoord.xy;
+#if MERGES
+    vec2 low = centre - 0.5 * abs(stride), high = centre + 0.5 * abs(stride);
+    Merge merge = merge_begin();
+    for (int k = 0; k < 9; ++k) {
+        vec2 cell = floor(low) + vec2(k % 3, k / 3);
+        vec2 overlap = min(high, cell + 1.0) - max(low, cell);
+        ivec2 q = anchor + ivec2(cell), inside = clamp(q, region.xy, region.zw - 1);
+        vec2 pixel = fs_texel(image, place, inside, plane).xy;
+        bool counts = q == inside && min(overlap.x, overlap.y) > 1e-3;
+        merge_add(merge, vec2(pixel.x, weighted ? pixel.y : 1.0), counts ? 0.25 * overlap.x * overlap.y : 0.0);
+    }
+    return merge_end(merge).x;
+#else
+    return fs_texel(image, place, clamp(anchor + ivec2(floor(centre)), region.xy, region.zw - 1), plane).x;
+#endif
+}
+
+void main() {
+    vec3 v = vec3(0.0);
+    for (int c = 0; c < (COLOUR == 1 ? 3 : 1); ++c) v[c] = value(first_plane + c);
+    fs_target = vec4(colour(v).rgb, 1.0);
+}

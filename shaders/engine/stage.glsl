@@ -1,0 +1,63 @@
+// What a stage finds around it. docs/writing-a-stage.md lists the names without a prefix.
+
+#define FS_PREPARES
+const int channels = FS_CHANNELS;
+uniform ivec2 image_size;
+uniform int up;
+uniform int layer_count;
+uniform int iteration, iterations;
+vec2 pixel_size;
+int layer, channel;
+
+uniform vec4 fs_ground; // the pixel size, then the latitude of row 0 and its step, in radians
+uniform ivec2 fs_stack; // Extent.stride, and the result's length along the axis
+uniform sampler2DArray fs_statistics; // two entries a layer
+uniform int fs_first_layer;           // of those entries
+ivec2 fs_p;
+int fs_layer;   // counted through all the axes of the result
+int fs_channel; // the one being stored
+vec4 fs_value;  // by channel: what the last of the fused stages gave
+
+#define input_min fs_entry(fs_statistics, 2 * (fs_layer - fs_first_layer)).x
+#define input_max fs_entry(fs_statistics, 2 * (fs_layer - fs_first_layer)).y
+#define input_mean fs_entry(fs_statistics, 2 * (fs_layer - fs_first_layer)).z
+#define input_std fs_entry(fs_statistics, 2 * (fs_layer - fs_first_layer)).w
+#define input_count fs_entry(fs_statistics, 2 * (fs_layer - fs_first_layer) + 1).x
+
+void fs_begin(ivec2 p, int plane) {
+    fs_p = p;
+    fs_layer = plane / FS_CHANNELS;
+    channel = fs_channel = plane % FS_CHANNELS;
+    layer = fs_layer / fs_stack.x % fs_stack.y;
+    pixel_size = FS_PIXEL_SIZE;
+#if FS_BY_LATITUDE
+    pixel_size.x *= max(cos(fs_ground.z + fs_ground.w * float(p.y)), 1e-6);
+#endif
+}
+
+float fs_pick(vec4 v, int c) { return FS_CHANNELS == 1 || c == 0 ? v.x : c == 1 ? v.y : c == 2 ? v.z : v.w; }
+vec4 fs_widen(float v) { return vec4(v); }
+vec4 fs_widen(vec2 v) { return v.xyxy; }
+vec4 fs_widen(vec3 v) { return v.xyzx; }
+vec4 fs_widen(vec4 v) { return v; }
+
+#define FS_THIS_CHANNEL(call) fs_value = vec4(call);
+#define FS_EACH_CHANNEL(call) { vec4 next; for (channel = 0; channel < FS_CHANNELS; ++channel) next[channel] = call; fs_value = next; channel = fs_channel; }
+
+// Brings i into 0..n-1. The edge modes are numbered as in stage.EDGES. One reflection needs no division.
+int fs_inside(int i, int n, int edge, bool far) {
+    if (edge >= 2) return clamp(i, 0, n - 1);
+    int period = max(1, 2 * (n - edge));
+    i = max(i, edge - 1 - i);
+    if (far) i %= period;
+    return min(i, period + edge - 1 - i);
+}
+
+// The layer of an input that lies at position k along the axis, and otherwise where this one does.
+int fs_along(int k, int edge) {
+    k = fs_inside(k, layer_count, edge, true);
+    return (fs_layer / (fs_stack.x * fs_stack.y) * layer_count + k) * fs_stack.x + fs_layer % fs_stack.x;
+}
+
+vec4 fs_previous(ivec2 p, int c) { return vec4(fs_pick(fs_value, c)); }
+vec4 fs_previous_along(ivec2 p, int k) { return vec4(NO_DATA); }

@@ -1,0 +1,22 @@
+// What the passes of one search share. It starts as zeros, so minima are kept as the maxima of inverted keys.
+
+layout(std430, binding = 0) buffer State {
+    uint inverted_low, high, finite, holes;
+    float pivot, unit;       // the moments are those of (value - pivot) * unit
+    uint prefix[2];          // for each percentile: the leading bits of its key that are known so far,
+    uint rank[2];            // its rank among the values that begin with them,
+    float fraction[2];       // how far it lies towards the next value,
+    uint inverted_above[2];  // and the least key that begins with greater bits
+    uint unused[2];
+    uint bins[2 * 2048];
+} state;
+
+// Keys are ordered as their values are. They are searched in digits of 11, 11 and 10 bits.
+uint key_of(float v) {
+    uint bits = floatBitsToUint(v);
+    return bits ^ (uint(int(bits) >> 31) | 0x80000000u);
+}
+
+float value_of(uint key) {
+    return uintBitsToFloat(key >= 0x80000000u ? key ^ 0x80000000u : ~key);
+}

@@ -1,0 +1,82 @@
+"""One display, one home folder and one headless engine for the whole run."""
+
+import os
+import shutil
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+SHARED_DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
+
+settings.register_profile(
+    "seeded",
+    derandomize=True,
+    database=None,
+    deadline=None,
+    max_examples=60,
+    suppress_health_check=list(HealthCheck),
+)
+settings.load_profile("seeded")
+
+
+def pytest_configure(config):
+    home = tempfile.mkdtemp(prefix="floatscope-tests-")
+    config.add_cleanup(lambda: shutil.rmtree(home, ignore_errors=True))
+    for kind in ("CONFIG", "DATA", "STATE"):
+        os.environ[f"XDG_{kind}_HOME"] = str(Path(home, kind.lower()))
+
+
+@pytest.fixture(scope="session")
+def display():
+    """An X server of the tests' own, unless FLOATSCOPE_TEST_DISPLAY says to use the one in DISPLAY."""
+    if not sys.platform.startswith("linux") or os.environ.get("FLOATSCOPE_TEST_DISPLAY"):
+        return
+    if not shutil.which("Xvfb"):
+        pytest.fail("Window tests need Xvfb. scripts/test installs it.", pytrace=False)
+    # -terminate ends the server with its last client. Stopping it sooner would take Qt down with it.
+    command = [
+        "Xvfb",
+        "-displayfd",
+        "1",
+        "-screen",
+        "0",
+        "1920x1200x24",
+        "-nolisten",
+        "tcp",
+        "-terminate",
+        "5",
+    ]
+    server = subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, text=True)
+    with server.stdout:
+        os.environ.update(DISPLAY=f":{server.stdout.readline().strip()}", QT_QPA_PLATFORM="xcb")
+    os.environ.pop("WAYLAND_DISPLAY", None)
+    server.returncode = 0  # nothing waits for it
+
+
+@pytest.fixture(scope="session")
+def qapp(display):
+    from floatscope.ui.application import application
+
+    return application()
+
+
+@pytest.fixture(scope="session")
+def shared_data():
+    if not SHARED_DATA.is_dir():
+        pytest.skip("The public test files are not beside this checkout, in ../shared/data.")
+    return SHARED_DATA
+
+
+@pytest.fixture(params=["compute", "fragment"])
+def backend(request):
+    return request.param
+
+
+@pytest.fixture
+def specialised(monkeypatch):
+    """Small rasters get the kernels that large ones do: unrolled, and with shared memory under compute."""
+    monkeypatch.setattr("floatscope.gl.variants.MIN_TAPS", 0)

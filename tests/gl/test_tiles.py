@@ -1,0 +1,107 @@
+"""The same numbers, however the work is cut up and whichever back end does it."""
+
+import numpy as np
+import pytest
+from rasters import assert_close, terrain, with_holes
+from scipy import ndimage
+
+import floatscope
+from floatscope.gl.errors import OutOfMemoryError
+from floatscope.gl.language.library import built_ins
+from floatscope.gl.textures import Pool
+
+STACK = with_holes(terrain((5, 83, 101)))
+CELLS = """
+// pass sums: 0
+// cells sums: 16, 8, 2
+float sums(ivec2 q) {
+    float sum = 0.0;
+    for (int k = 0; k < 128; ++k) sum += at(ivec2(q.x / 2 * 16 + k % 16, q.y * 8 + k / 16));
+    return q.x % 2 == 0 ? sum : -sum;
+}
+// halo: 0
+float process(ivec2 p) { return sums_at(ivec2(p.x / 16 * 2 + 1, p.y / 8)); }
+"""
+
+
+@pytest.mark.parametrize("name", built_ins())
+def test_every_stage_agrees_across_tiles_and_back_ends(name):
+    data = STACK if built_ins()[name].layers is not None else STACK[:2]
+    whole = floatscope.process(data, name, backend="compute")
+    assert np.isfinite(whole).any()
+    assert_close(floatscope.process(data, name, backend="compute", tile=37), whole)
+    assert_close(floatscope.process(data, name, backend="fragment", tile=48), whole)
+
+
+@pytest.mark.parametrize("tile", [7, 40])
+def test_a_branching_chain_has_no_seams(tile, backend, specialised):
+    options = {"recipe": "relief", "backend": backend, "pixel_size": (2, 3)}
+    assert_close(floatscope.process(STACK[0], tile=tile, **options), floatscope.process(STACK[0], **options))
+
+
+def test_a_small_memory_budget_gives_the_same_numbers(backend):
+    data = with_holes(terrain((3, 400, 500)))
+    stages = ("gaussian:sigma=3", "hillshade", "threshold")
+    whole = floatscope.process(data, *stages, backend=backend)
+    np.testing.assert_array_equal(floatscope.process(data, *stages, backend=backend, gpu_memory="1M"), whole)
+
+
+def test_an_image_wider_than_any_texture():
+    data = terrain((3, 40_000))
+    assert_close(floatscope.process(data, "gaussian:sigma=2"), ndimage.gaussian_filter(data.astype(float), 2))
+
+
+def test_more_layers_than_a_texture_has(backend):
+    data = np.random.default_rng(0).random((2100, 3, 4), np.float32)
+    total = "// layers: reduce\nfloat process(ivec2 p) { float s = 0.0; for (int k = 0; k < layer_count; ++k) s += at(p, k); return s; }"
+    doubled = floatscope.process(data, "scale:factor=2", backend=backend)
+    np.testing.assert_array_equal(doubled, 2 * data)
+    np.testing.assert_allclose(
+        floatscope.process(data, "scale:factor=2", total, backend=backend), doubled.sum(0), 1e-5
+    )
+
+
+def test_running_out_of_memory_retries_with_smaller_tiles(monkeypatch):
+    data = terrain((300, 300))
+    expected, take, refused = floatscope.process(data, "gaussian"), Pool.take, []
+
+    def scarce(pool, width, height, layers, format):
+        if width * height > 20_000:
+            refused.append((width, height))
+            raise OutOfMemoryError("out of memory")
+        return take(pool, width, height, layers, format)
+
+    monkeypatch.setattr(Pool, "take", scarce)
+    np.testing.assert_array_equal(floatscope.process(data, "gaussian"), expected)
+    assert refused
+
+
+def test_a_halo_beyond_the_budget_names_its_stage():
+    with pytest.raises(floatscope.FloatscopeError, match=r"gaussian: .*--gpu-memory"):
+        floatscope.process(terrain((900, 900)), "scale", "gaussian:sigma=200", gpu_memory="1M")
+
+
+def test_statistics_of_the_input_stay_global_in_tiles(backend):
+    standardise = (
+        "float process(ivec2 p) { return (at(p) - input_mean) / input_std + input_min + input_count; }"
+    )
+    data = terrain((2, 60, 70)) - 300
+    wide = data.astype(float)
+    mean, std, low = (figure(wide, axis=(1, 2), keepdims=True) for figure in (np.mean, np.std, np.min))
+    result = floatscope.process(data, standardise, tile=16, backend=backend)
+    np.testing.assert_allclose(result, (wide - mean) / std + low + 4200, rtol=3e-7)
+
+
+def test_a_stage_that_declares_no_halo_is_given_the_whole_image():
+    data = terrain((50, 60))
+    mirrored = floatscope.process(
+        data, "scale", "float process(ivec2 p) { return at(image_size - 1 - p); }", tile=16
+    )
+    np.testing.assert_array_equal(mirrored, data[::-1, ::-1])
+
+
+@pytest.mark.parametrize("tile", [None, 13])
+def test_a_pass_over_cells(tile, backend):
+    data = np.random.default_rng(0).integers(0, 99, (40, 64)).astype(np.float32)
+    expected = -np.kron(data.reshape(5, 8, 4, 16).sum((1, 3)), np.ones((8, 16)))
+    np.testing.assert_array_equal(floatscope.process(data, CELLS, tile=tile, backend=backend), expected)
