@@ -1,0 +1,145 @@
+"""The Python interface. docs/python.md describes it."""
+
+import os
+import warnings
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from floatscope import exporting, formats, headless, sources
+from floatscope.dataset import Dataset, from_array
+from floatscope.formats import RawLayout, TextOptions
+from floatscope.gl.chain import SOURCE
+from floatscope.gl.errors import UsageError
+from floatscope.gl.settings import Settings, parse_size
+from floatscope.recipe import compose
+
+if TYPE_CHECKING:
+    from floatscope.ui.launch import Viewer
+
+PathLike = str | os.PathLike[str]
+Data = Dataset | ArrayLike | PathLike
+PixelSize = float | tuple[float, float]
+
+
+def load(
+    path: PathLike,
+    *,
+    select: str | None = None,
+    nodata: float | None = None,
+    pixel_size: PixelSize | None = None,
+    raw: str | None = None,
+    text: str | None = None,
+) -> Dataset:
+    """Opens a file or a folder, lazily. The options are those of the command line."""
+    return formats.load(
+        Path(path),
+        select=select,
+        nodata=nodata,
+        pixel_size=pixel_size,
+        raw=None if raw is None else RawLayout.parse(raw),
+        text=None if text is None else TextOptions.parse(text),
+    )
+
+
+def process(
+    data: Data,
+    *stages: PathLike,
+    recipe: PathLike | None = None,
+    pixel_size: PixelSize | None = None,
+    colour: bool = False,
+    layer: int | None = None,
+    backend: str = "auto",
+    tile: int | None = None,
+    gpu_memory: int | str | None = None,
+) -> NDArray[Any]:
+    """The float result of a recipe and then of `stages`, each a SPEC such as "gaussian:sigma=2"."""
+    steps, settings = compose(recipe, stages).steps, _settings(backend, tile, gpu_memory)
+    dataset = _dataset(data, pixel_size, colour)
+    with headless.processor(settings) as processor:
+        plan = processor.plan(dataset, steps)
+        root = plan.root()
+        part = exporting.selected(root.extent, layer)
+        if plan.wiring.result == SOURCE:
+            whole = (slice(0, root.extent.height, 1), slice(0, root.extent.width, 1))
+            values = np.stack([dataset.read(one, *whole) for one in part.layers])
+        else:
+            values = processor.values(root, part, dataset.header.dtype)
+    _warn(text for _, text in plan.notices)
+    header = sources.result_header(dataset.header, root.extent)
+    return values.reshape(header.shape if layer is None else header.shape[len(header.stack) :])
+
+
+def export(
+    data: Data,
+    path: PathLike,
+    *stages: PathLike,
+    recipe: PathLike | None = None,
+    colormap: str | None = None,
+    stretch: str | None = None,
+    range: str | Sequence[float] | None = None,
+    picture: bool = False,
+    bits: int = 8,
+    colour_bar: bool = False,
+    scale_bar: bool = False,
+    overwrite: bool = True,
+    pixel_size: PixelSize | None = None,
+    colour: bool = False,
+    layer: int | None = None,
+    backend: str = "auto",
+    tile: int | None = None,
+    gpu_memory: int | str | None = None,
+) -> None:
+    """Writes the picture or the float result, as the extension of `path` says. It never replaces its input."""
+    composed = compose(recipe, stages, colormap=colormap, stretch=stretch, range=range)
+    options = exporting.ExportOptions(
+        layer, None, picture, bits, colour_bar, scale_bar, overwrite, stack_range=False
+    )
+    dataset = _dataset(data, pixel_size, colour)
+    with headless.processor(_settings(backend, tile, gpu_memory)) as processor:
+        notices = exporting.export(processor, dataset, composed, Path(path), options)
+    _warn(notices)
+
+
+def view(
+    data: Data,
+    *stages: PathLike,
+    recipe: PathLike | None = None,
+    colormap: str | None = None,
+    stretch: str | None = None,
+    range: str | Sequence[float] | None = None,
+    pixel_size: PixelSize | None = None,
+    colour: bool = False,
+    block: bool | None = None,
+    backend: str = "auto",
+    tile: int | None = None,
+    gpu_memory: int | str | None = None,
+) -> "Viewer":
+    """Opens the window. In a script it returns when that is closed; in IPython or Jupyter, at once."""
+    composed = compose(recipe, stages, colormap=colormap, stretch=stretch, range=range)
+    dataset, settings = _dataset(data, pixel_size, colour), _settings(backend, tile, gpu_memory)
+    from floatscope.ui import launch
+
+    return launch.view(dataset, composed, settings, block)
+
+
+def _dataset(data: Data, pixel_size: PixelSize | None, colour: bool) -> Dataset:
+    if isinstance(data, str | os.PathLike):
+        data = load(data)
+    if not isinstance(data, Dataset):
+        return from_array(data, colour=colour, pixel_size=pixel_size)
+    if colour and data.header.channels == 1:
+        raise UsageError(f"colour=True is for arrays. {data.name} says itself that it is not colour.")
+    return data.override(pixel_size=pixel_size)
+
+
+def _settings(backend: str, tile: int | None, memory: int | str | None) -> Settings:
+    return Settings(backend, tile, parse_size(memory) if isinstance(memory, str) else memory)
+
+
+def _warn(notices: Iterable[str]) -> None:
+    for notice in notices:
+        warnings.warn(notice, RuntimeWarning, stacklevel=3)

@@ -1,0 +1,173 @@
+"""The commands' arguments, and the values that several commands make of them."""
+
+import argparse
+import functools
+import re
+from collections.abc import Callable, Sequence
+from importlib import metadata
+from pathlib import Path
+from typing import NoReturn
+
+from floatscope import formats
+from floatscope.dataset import Dataset
+from floatscope.gl.display import STRETCHES
+from floatscope.gl.errors import UsageError, unknown
+from floatscope.gl.settings import BACKENDS, Settings, parse_size
+from floatscope.recipe import Recipe, compose
+
+COMMANDS = {
+    "render": "process files with no window, and write pictures or float results",
+    "info": "print a file's shape, values and georeferencing",
+    "stages": "list the stages, or describe one",
+    "bench": "time this device",
+    "doctor": "check OpenGL and the formats, and say what to install",
+}
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        if stray := re.match(r"unrecognized arguments: (--[\w-]+)", message):
+            raise UsageError(unknown("option", stray[1], self._option_string_actions))
+        raise UsageError(f"{message[0].upper()}{message[1:]}. See '{self.prog} --help'.")
+
+
+def parse(argv: Sequence[str]) -> tuple[str, argparse.Namespace]:
+    """The name of the module that runs the command, and its options."""
+    command = argv[0] if argv and argv[0] in COMMANDS else "window"
+    words = list(argv if command == "window" else argv[1:])
+    # argparse takes "-1,1" and "-3.4e38" for options.
+    for index in reversed(range(1, len(words))):
+        if words[index - 1] in ("--range", "--nodata") and re.match(r"-[\d.i]", words[index]):
+            words[index - 1 : index + 1] = [f"{words[index - 1]}={words[index]}"]
+    return command, _parser(command).parse_intermixed_args(words)
+
+
+def _parser(command: str) -> _Parser:
+    if command == "window":
+        listing = "\n".join(f"  {name:8}{text}" for name, text in COMMANDS.items())
+        parser = _Parser(
+            "floatscope",
+            description="Opens a float raster in a window, and runs GLSL stages over it.",
+            epilog=f"other commands, each with its own --help:\n{listing}",
+            formatter_class=argparse.RawDescriptionHelpFormatter,
+            allow_abbrev=False,
+        )
+    else:
+        parser = _Parser(f"floatscope {command}", description=COMMANDS[command], allow_abbrev=False)
+    add = parser.add_argument
+    match command:
+        case "window":
+            add("file", nargs="?", type=Path, metavar="FILE", help="without one, a generated terrain opens")
+            add(
+                "--screenshot",
+                type=Path,
+                metavar="PNG",
+                help="save the window once the picture is exact, and exit",
+            )
+            add("--version", action="version", version=f"%(prog)s {version()}")
+        case "render":
+            add("files", nargs="+", type=Path, metavar="FILE")
+            add(
+                "-o",
+                "--output",
+                required=True,
+                metavar="OUT",
+                help="its extension picks the format; {stem} is the input's name",
+            )
+            add("--overwrite", action="store_true", help="replace an output that exists")
+            add("--picture", action="store_true", help="write the picture, not the floats, to a TIFF")
+            add("--bits", type=int, choices=(8, 16), default=8, help="of a PNG or TIFF picture")
+            add("--colour-bar", action="store_true", help="add a colour bar below a picture")
+            add("--scale-bar", action="store_true", help="add a scale bar below a picture")
+        case "info":
+            add("file", type=Path, metavar="FILE")
+        case "stages":
+            add("name", nargs="?", metavar="NAME", help="a built-in stage, or a .glsl file")
+        case "bench":
+            add("--window", action="store_true", help="also time a real window")
+            add("--size", type=int, action="append", metavar="PIXELS", help="the image's side; repeatable")
+    if command in ("info", "stages", "bench"):
+        add("--json", action="store_true", help="print JSON")
+    if command in ("window", "render", "info"):
+        _add_reading(parser)
+    if command in ("window", "render"):
+        _add_processing(parser)
+    if command in ("window", "render", "bench"):
+        _add_device(parser)
+    return parser
+
+
+def _add_reading(parser: _Parser) -> None:
+    add = parser.add_argument_group("reading").add_argument
+    add("--select", metavar="NAME", help="a variable, HDU, part or series; 'floatscope info' lists them")
+    add("--nodata", type=float, metavar="VALUE", help="the stored value that marks no data")
+    add("--pixel-size", type=_pixel_size, metavar="X[,Y]", help="in the unit of the values, for slopes")
+    add(
+        "--raw",
+        type=formats.RawLayout.parse,
+        metavar="LAYOUT",
+        help="shape, dtype, byte order and offset of a headerless file",
+    )
+    add(
+        "--text",
+        type=formats.TextOptions.parse,
+        metavar="OPTIONS",
+        help="how to read a text matrix that is ambiguous",
+    )
+
+
+def _add_processing(parser: _Parser) -> None:
+    add = parser.add_argument_group("processing").add_argument
+    add("-r", "--recipe", metavar="NAME|FILE", help="a preset, a .toml recipe, or an export that carries one")
+    add(
+        "-s",
+        "--stage",
+        action="append",
+        default=[],
+        metavar="SPEC",
+        help="repeatable: gaussian:sigma=4, my.glsl:gain=3",
+    )
+    add("--layer", type=int, metavar="N", help="one layer of a stack, counted from 0")
+    add("--colormap", metavar="NAME", help="such as viridis, gray or magma_r")
+    add("--stretch", metavar="|".join(STRETCHES))
+    add("--range", metavar="RANGE", help="minmax, zscale, P1%%,P2%% or LO,HI")
+
+
+def _add_device(parser: _Parser) -> None:
+    add = parser.add_argument_group("device").add_argument
+    add("--backend", default="auto", metavar="|".join(BACKENDS))
+    add("--tile", type=int, metavar="PIXELS", help="the longest side of a tile")
+    add("--gpu-memory", type=parse_size, metavar="SIZE", help="the budget for textures, such as 256M")
+
+
+def _pixel_size(text: str) -> tuple[float, float]:
+    try:
+        sizes = [float(part) for part in re.split(r"[,x×]", text)]
+    except ValueError:
+        sizes = []
+    if len(sizes) not in (1, 2) or not all(0 < size < float("inf") for size in sizes):
+        raise UsageError(f"--pixel-size takes X or X,Y, each above 0, not '{text}'.")
+    return sizes[0], sizes[-1]
+
+
+def version() -> str:
+    try:
+        return metadata.version("floatscope")
+    except metadata.PackageNotFoundError:
+        return "unknown"
+
+
+def opener(path: Path, options: argparse.Namespace) -> Callable[[], Dataset]:
+    names = ("select", "nodata", "pixel_size", "raw", "text")
+    return functools.partial(formats.load, path, **{name: getattr(options, name) for name in names})
+
+
+def recipe(options: argparse.Namespace, default: str | None = None) -> Recipe:
+    base = options.recipe or (None if options.stage else default)
+    return compose(
+        base, options.stage, colormap=options.colormap, stretch=options.stretch, range=options.range
+    )
+
+
+def settings(options: argparse.Namespace) -> Settings:
+    return Settings(options.backend, options.tile, options.gpu_memory)

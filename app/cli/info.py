@@ -1,0 +1,30 @@
+"""`floatscope info`"""
+
+import argparse
+
+from floatscope.cli import arguments
+from floatscope.cli.terminal import complain, say_json, say_table
+from floatscope.summary import summarise
+
+
+def run(options: argparse.Namespace) -> int:
+    dataset = arguments.opener(options.file, options)()
+    summary = summarise(dataset)
+    if options.json:
+        say_json(summary)
+        for note in dataset.notes:
+            complain(f"{options.file}: {note}")
+        return 0
+    rows = [
+        (name.replace("_", " "), _plain(value))
+        for name, value in summary.items()
+        if value not in (None, [], "")
+    ]
+    say_table([*rows, *(("note", note) for note in dataset.notes if "notes" not in summary)])
+    return 0
+
+
+def _plain(value: object) -> str:
+    if isinstance(value, list | tuple):
+        return (", " if isinstance(value[0], str) else " × ").join(map(str, value))
+    return str(value)

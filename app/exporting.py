@@ -1,0 +1,141 @@
+"""Writes a recipe's result to a file, streaming, so that its size is not bounded by memory."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import numpy as np
+
+from floatscope import formats, pictures, sources
+from floatscope.dataset import Dataset, Header
+from floatscope.gl.chain import SOURCE
+from floatscope.gl.download import read_values
+from floatscope.gl.errors import FloatscopeError, UsageError
+from floatscope.gl.geometry import Extent, Part, Region
+from floatscope.gl.plan import Plan
+from floatscope.pictures import Look
+from floatscope.processing import Array, Processor, Progress, cut_into_bands, no_progress
+from floatscope.recipe import Recipe, dumps
+
+
+@dataclass(frozen=True)
+class ExportOptions:
+    layer: int | None = None  # None is all of them; as pictures, they become a numbered sequence
+    region: Region | None = None
+    picture: bool = False  # for a format that can hold either
+    bits: int = 8
+    colour_bar: bool = False
+    scale_bar: bool = False
+    overwrite: bool = True
+    stack_range: bool = True  # one layer of a stack gets the range of them all, as in the window
+
+    def __post_init__(self) -> None:
+        if self.bits not in (8, 16):
+            raise UsageError(f"A picture has 8 or 16 bits, not {self.bits}.")
+
+
+def export(
+    processor: Processor,
+    dataset: Dataset,
+    recipe: Recipe,
+    path: Path,
+    options: ExportOptions,
+    progress: Progress = no_progress,
+) -> tuple[str, ...]:
+    """Returns what the user must know to trust the result."""
+    kind = formats.output_kind(path, options.picture)
+    check_target(path, dataset, overwrite=options.overwrite)
+    plan = processor.plan(dataset, recipe.steps, lambda _: progress(0))
+    recipe = replace(recipe, steps=plan.steps)
+    extent = plan.root().extent
+    part, header = selected(extent, options.layer, options.region), _header(dataset, plan, options)
+    if kind == "data":
+        formats.write(path, header, _values(processor, dataset, plan, part, progress), recipe=dumps(recipe))
+    else:
+        paths = {
+            layer: numbered(path, layer, extent.layers) if len(part.layers) > 1 else path
+            for layer in part.layers
+        }
+        for one in paths.values():
+            check_target(one, dataset, overwrite=options.overwrite)
+        drawn = pictures.draw(processor, plan, part, header, recipe.display, _look(options), progress)
+        for one, (picture_header, bands) in zip(paths.values(), drawn, strict=True):
+            formats.write(one, picture_header, bands, recipe=dumps(recipe), picture=True)
+    return tuple(text for _, text in plan.notices)
+
+
+def picture(
+    processor: Processor,
+    dataset: Dataset,
+    recipe: Recipe,
+    options: ExportOptions,
+    progress: Progress = no_progress,
+) -> Array:
+    """One layer as (row, column, RGBA), the way it is seen."""
+    plan = processor.plan(dataset, recipe.steps, lambda _: progress(0))
+    part = selected(plan.root().extent, options.layer or 0, options.region)
+    drawn = pictures.draw(
+        processor, plan, part, _header(dataset, plan, options), recipe.display, _look(options), progress
+    )
+    return np.concatenate(list(next(drawn)[1]))
+
+
+def selected(extent: Extent, layer: int | None, region: Region | None = None) -> Part:
+    if layer is not None and not 0 <= layer < extent.layers:
+        layers = "only layer 0" if extent.layers == 1 else f"layers 0 to {extent.layers - 1}"
+        raise FloatscopeError(f"There is no layer {layer}: the result has {layers}.")
+    region = region.within(extent.region()) if region else extent.region()
+    if not region.area:
+        raise FloatscopeError("The region to export lies outside the image.")
+    return Part(range(extent.layers) if layer is None else range(layer, layer + 1), region)
+
+
+def numbered(path: Path, layer: int, layers: int) -> Path:
+    return path.with_name(f"{path.stem}_{layer:0{max(3, len(str(layers - 1)))}d}{path.suffix}")
+
+
+def check_target(path: Path, dataset: Dataset, *, overwrite: bool) -> None:
+    if not path.exists():
+        return
+    inputs = filter(None, (dataset.path, *dataset.files))
+    if any(file.exists() and path.samefile(file) for file in inputs):
+        raise FloatscopeError(
+            f"{path}: This is the input, which an export never replaces. Choose another name."
+        )
+    if not overwrite:
+        raise FloatscopeError(f"{path}: This file exists. Allow 'overwrite' to replace it (--overwrite).")
+
+
+def _look(options: ExportOptions) -> Look:
+    return Look(options.bits, options.colour_bar, options.scale_bar, options.stack_range)
+
+
+def _header(dataset: Dataset, plan: Plan, options: ExportOptions) -> Header:
+    extent = plan.root().extent
+    header, region = (
+        sources.result_header(dataset.header, extent),
+        selected(extent, None, options.region).region,
+    )
+    if region != extent.region():
+        header = header.crop(slice(region.top, region.bottom), slice(region.left, region.right))
+    keeps_unit = all(step.bypass or step.stage.offset in ("keeps", "removes") for step in plan.steps)
+    return replace(
+        header, stack=header.stack if options.layer is None else (), unit=header.unit if keeps_unit else ""
+    )
+
+
+def _values(
+    processor: Processor, dataset: Dataset, plan: Plan, part: Part, progress: Progress
+) -> Iterator[Array]:
+    root, dtype = plan.root(), dataset.header.dtype
+    parts = cut_into_bands(part, dtype.itemsize * root.extent.channels)
+    if plan.wiring.result != SOURCE:
+        yield from processor.bands(
+            lambda engine, band: read_values(engine, root, band, dtype), parts, progress
+        )
+        return
+    # With no stage to run, float64 need not pass through float32.
+    for done, (layers, region) in enumerate(parts):
+        progress(done / len(parts))
+        rows, columns = slice(region.top, region.bottom, 1), slice(region.left, region.right, 1)
+        yield from (dataset.read(layer, rows, columns) for layer in layers)

@@ -1,0 +1,104 @@
+"""Runs a recipe over a dataset on an engine's thread, and hands back arrays: whole, or band by band."""
+
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import Future, wait
+from functools import partial
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from floatscope import sources
+from floatscope.dataset import Dataset
+from floatscope.gl import holding
+from floatscope.gl.chain import SOURCE, Step
+from floatscope.gl.download import read_values
+from floatscope.gl.engine import Engine
+from floatscope.gl.geometry import Part
+from floatscope.gl.nodes import Node
+from floatscope.gl.plan import Plan, input_plan
+from floatscope.gl.statistics import limits
+from floatscope.gl.thread import EngineThread
+from floatscope.gl.work import T, Work
+
+Progress = Callable[[float], None]  # is told the share that is done, and cancels by raising
+Array = NDArray[Any]
+
+_BAND_BYTES = 2**26
+
+
+def no_progress(share: float) -> None:
+    pass
+
+
+class Processor:
+    """Its methods block, and may be called from any thread but the engine's."""
+
+    def __init__(self, thread: EngineThread, *, shares_sources: bool = False) -> None:
+        self.thread, self._shares_sources = thread, shares_sources
+
+    def plan(self, dataset: Dataset, steps: Sequence[Step], progress: Progress = no_progress) -> Plan:
+        """Its steps have numbers in place of the defaults that come from the data."""
+        given = sources.shared_sources(dataset) if self._shares_sources else {SOURCE: sources.source(dataset)}
+        steps = list(steps)
+        for index, step in enumerate(steps):
+            if step.unsettled and not step.bypass:
+                root = input_plan(given, steps, index).root()
+                steps[index] = step.settled(self.run(partial(_figures, root), progress))
+        return Plan(given, steps)
+
+    def run(self, work: Callable[[Engine, Progress], Work[T]], progress: Progress = no_progress) -> T:
+        """`progress` is called on this thread, with what the work last reported."""
+        reported = [0.0]
+        future = self.thread.submit(lambda engine: work(engine, lambda share: reported.__setitem__(0, share)))
+        return _await(future, lambda: progress(reported[0]))
+
+    def values(self, root: Node, part: Part, dtype: np.dtype[Any], progress: Progress = no_progress) -> Array:
+        """True values, as (layer, row, column, channel)."""
+        return self.run(lambda engine, report: read_values(engine, root, part, dtype, report), progress)
+
+    def bands(
+        self, work: Callable[[Engine, Part], Work[Array]], parts: Sequence[Part], progress: Progress
+    ) -> Iterator[Array]:
+        """The layers of each part in turn. The next part is computed while the caller writes this one."""
+
+        def submit(part: Part) -> Future[Array]:
+            return self.thread.submit(lambda engine: work(engine, part))
+
+        future = submit(parts[0])
+        try:
+            for done in range(len(parts)):
+                layers = _await(future, partial(progress, done / len(parts)))
+                if done + 1 < len(parts):
+                    future = submit(parts[done + 1])
+                yield from layers
+        finally:
+            future.cancel()
+
+
+def _await(future: Future[T], tick: Callable[[], None]) -> T:
+    try:
+        tick()
+        while not wait([future], timeout=0.1).done:
+            tick()
+        return future.result()
+    finally:
+        future.cancel()
+
+
+def _figures(root: Node, engine: Engine, progress: Progress) -> Work[dict[str, float]]:
+    held = yield from holding.hold(engine, root, root.whole, progress)
+    return (yield from limits.input_figures(engine, held, root.whole))
+
+
+def cut_into_bands(part: Part, pixel_bytes: int, *, upwards: bool = False) -> list[Part]:
+    """Full-width parts of bounded size, in the order in which a file is written."""
+    region = part.region
+    rows = max(1, _BAND_BYTES // (region.width * pixel_bytes))
+    rows = rows // 256 * 256 or max(16, rows)  # whole tiles of a tiled input, where that can be afforded
+    count = max(1, rows // region.height)
+    regions = list(region.tiles(region.width, rows))[:: -1 if upwards else 1]
+    starts = range(part.layers.start, part.layers.stop, count)
+    return [
+        Part(range(start, min(start + count, part.layers.stop)), band) for start in starts for band in regions
+    ]
