@@ -3,13 +3,14 @@
 import math
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from floatscope.dataset import Axis, Dataset, Grid, from_array
 
-Image = NDArray[np.float32]
+Image = NDArray[np.floating[Any]]
 
 _TERRAIN_METRES = 2048.0
 _GULLY_PIXELS = 16  # the spacing of the gullies that each doubling of the resolution adds
@@ -118,7 +119,8 @@ def _smooth_noise(random: np.random.Generator, size: int, sigma: float) -> Image
     spectrum = np.fft.rfft2(random.standard_normal((size, size), np.float32))
     spectrum *= down[:, None] * across
     noise: Image = np.fft.irfft2(spectrum, (size, size))
-    return noise / noise.std()
+    noise /= noise.std()
+    return noise
 
 
 def _scattered(random: np.random.Generator, size: int, spacing: float) -> list[tuple[float, float]]:
@@ -163,14 +165,15 @@ def _gullies(random: np.random.Generator, heights: Image) -> Image:
         phase = along_x * (inside - j * cell + dx) + along_y * ((inside - i * cell)[:, None, None] + dy)
         waves += np.cos(phase) * ((fade if i else 1 - fade)[:, None, None] * (fade if j else 1 - fade))
     depth: Image = 0.1 * cell * metres * (metres / 16) ** 0.3 * np.minimum(slope, 0.45) * np.tanh(8 * slope)
-    return depth * (2 * np.sqrt(waves.reshape(size, size) + 1.03) - 1.85)  # narrow beds, round spurs
+    depth *= 2 * np.sqrt(waves.reshape(size, size) + 1.03) - 1.85  # narrow beds, round spurs
+    return depth
 
 
 def _with_river(heights: Image) -> Image:
     """A flood plain, with a meandering channel and the traces of its earlier courses."""
     x, y = _coordinates(len(heights))
     floor = 14 - 5 * x
-    heights = floor + 2 * np.logaddexp(0, (heights - floor) / 2)
+    heights[:] = floor + 2 * np.logaddexp(0, (heights - floor) / 2)
     plain = np.exp(-(heights - floor) / 6)
     for depth, width, swing, phase in (
         (2.6, 0.0045, 0.03, 0.0),

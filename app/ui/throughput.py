@@ -37,7 +37,10 @@ class Throughput:
         self._work.clear()
 
     def frames_per_second(self) -> float | None:
-        """None until there are two frames."""
+        """A lone frame is timed from the start of its work. None where there is nothing to time it by."""
+        if len(self._presented) == 1 and self._work:
+            span = self._presented[0] - self._work[0].finished + self._work[0].seconds
+            return 1 / span if span > 0 else None
         span = self._presented[-1] - self._presented[0] if self._presented else 0
         return (len(self._presented) - 1) / span if span > 0 else None
 

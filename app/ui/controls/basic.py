@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable
 from typing import Any
 
 from PySide6.QtCore import QSignalBlocker, QSize, Qt, Signal
-from PySide6.QtGui import QColor, QKeyEvent, QMouseEvent, QWheelEvent
+from PySide6.QtGui import QColor, QHideEvent, QKeyEvent, QMouseEvent, QWheelEvent
 from PySide6.QtWidgets import (
     QCheckBox,
     QColorDialog,
@@ -15,6 +15,7 @@ from PySide6.QtWidgets import (
     QSlider,
     QStyle,
     QToolButton,
+    QTreeWidget,
 )
 
 from floatscope.ui import plain, theme
@@ -59,7 +60,7 @@ class Slider(QSlider):
         if event.button() == Qt.MouseButton.LeftButton:
             self._let_go()
 
-    def hideEvent(self, event: Any) -> None:
+    def hideEvent(self, event: QHideEvent) -> None:
         self._let_go()  # its card may go in the middle of a drag
         super().hideEvent(event)
 
@@ -169,6 +170,16 @@ class Swatch(QPushButton):
         chosen = QColorDialog.getColor(QColor(self._colour), self.window(), self.accessibleName())
         if chosen.isValid():
             self.edited.emit(chosen.name())
+
+
+def table(columns: int) -> QTreeWidget:
+    """Rows of text with no headings, whose last column takes the room that is left."""
+    widget = QTreeWidget(columnCount=columns)
+    widget.setHeaderHidden(True)
+    widget.setRootIsDecorated(False)
+    widget.setUniformRowHeights(True)
+    widget.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+    return widget
 
 
 def switch(text: str = "", tip: str = "") -> QCheckBox:

@@ -37,7 +37,7 @@ class Scale:
         """A round number: it has no more digits than one position is worth."""
         share = position / self.last
         if self.log:
-            value = self.low * (self.high / self.low) ** share
+            value = self.low * math.pow(self.high / self.low, share)
             resolution = value * min(0.01, math.log(self.high / self.low) / self.last)
         else:
             value = self.low * (1 - share) + self.high * share

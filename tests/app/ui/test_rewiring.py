@@ -35,12 +35,17 @@ def chains():
         yield steps, dice.randrange(len(steps)), dice.randrange(len(steps))
 
 
-def test_removing_a_step_gives_what_bypassing_it_gives():
-    for steps, index, _ in chains():
+def test_removing_an_inner_step_gives_what_bypassing_it_gives():
+    for chain, index, _ in chains():
+        steps = (*chain, parse_spec("clamp"))
         bypassed = (*steps[:index], replace(steps[index], bypass=True), *steps[index + 1 :])
         remaining = rewiring.removed(steps, index)
         assert len(remaining) == len(steps) - 1
         assert formula(remaining) == formula(bypassed)
+
+
+def test_removing_the_last_step_shows_the_one_above_it():
+    assert formula(rewiring.removed(RELIEF[:3], 2)) == "sky_view(gaussian(source))"
 
 
 def test_a_moved_step_leaves_a_chain_that_can_be_wired():

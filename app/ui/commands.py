@@ -1,0 +1,106 @@
+"""Menu actions whose state is read from the document, so that a menu and a panel cannot disagree."""
+
+from collections.abc import Callable, Iterable
+from typing import Any
+
+from PySide6.QtGui import QAction, QActionGroup, QKeySequence
+from PySide6.QtWidgets import QMenu
+
+from floatscope.ui import theme
+
+Keys = str | QKeySequence.StandardKey | tuple[str, ...]
+Condition = Callable[[], bool]
+
+
+class Commands:
+    """Actions by their text, less its ampersand and ellipsis: `commands["Export"]`."""
+
+    def __init__(self) -> None:
+        self._actions: dict[str, QAction] = {}
+        self._updates: list[Callable[[], object]] = []
+
+    def __getitem__(self, name: str) -> QAction:
+        return self._actions[name]
+
+    def add(
+        self,
+        menu: QMenu,
+        text: str,
+        keys: Keys,
+        run: Callable[[], object],
+        *,
+        icon: str = "",
+        enabled: Condition | None = None,
+        checked: Condition | None = None,
+    ) -> QAction:
+        action = menu.addAction(text)
+        name = text.replace("&", "").removesuffix("…")
+        self._actions[name] = action
+        if isinstance(keys, QKeySequence.StandardKey):
+            action.setShortcuts(keys)
+        else:
+            action.setShortcuts([QKeySequence(key) for key in ((keys,) if isinstance(keys, str) else keys)])
+        action.setToolTip(f"{name}  {action.shortcut().toString(QKeySequence.SequenceFormat.NativeText)}")
+        action.triggered.connect(lambda: run())
+        action.triggered.connect(self.refresh)
+        if icon:
+            action.setIcon(theme.icon(icon))
+            action.setIconVisibleInMenu(False)
+            action.setIconText(f" {name}")  # a style sheet cannot set the gap
+        if enabled:
+            self._updates.append(lambda: action.setEnabled(enabled()))
+        if checked:
+            action.setCheckable(True)
+            self._updates.append(lambda: action.setChecked(checked()))
+        return action
+
+    def toggle(
+        self,
+        menu: QMenu,
+        text: str,
+        keys: Keys,
+        state: Condition,
+        change: Callable[[bool], object],
+        **rest: Any,
+    ) -> QAction:
+        return self.add(menu, text, keys, lambda: change(not state()), checked=state, **rest)
+
+    def choice(
+        self,
+        menu: QMenu,
+        title: str,
+        key: str,
+        options: Callable[[], Iterable[tuple[str, Any]]],
+        state: Callable[[], Any],
+        change: Callable[[Any], object],
+        enabled: Condition | None = None,
+    ) -> None:
+        """A submenu of options, each its text and its value. The key goes to the next one."""
+
+        def advance() -> None:
+            values = [value for _, value in options()]
+            change(values[(values.index(state()) + 1) % len(values) if state() in values else 0])
+
+        def fill() -> None:
+            for stale in group.actions():
+                submenu.removeAction(stale)
+                group.removeAction(stale)
+                stale.deleteLater()
+            for text, value in options():
+                action = group.addAction(text)
+                action.setCheckable(True)
+                action.setChecked(value == state())
+                action.triggered.connect(lambda _=False, value=value: change(value))
+                submenu.addAction(action)
+
+        submenu = menu.addMenu(title)
+        group = QActionGroup(submenu)
+        self.add(submenu, f"Next {title.replace('&', '')}", key, advance, enabled=enabled)
+        submenu.addSeparator()
+        submenu.aboutToShow.connect(fill)
+        if enabled:
+            self._updates.append(lambda: submenu.setEnabled(enabled()))
+
+    def refresh(self) -> None:
+        for update in self._updates:
+            update()

@@ -1,0 +1,81 @@
+"""Sends what the window shows to a file or the clipboard, computed afresh at full resolution."""
+
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+from numpy.typing import NDArray
+from PySide6.QtCore import QObject, Signal
+from PySide6.QtGui import QGuiApplication, QImage
+from PySide6.QtWidgets import QWidget
+
+from floatscope.exporting import ExportOptions, export, picture
+from floatscope.processing import Processor
+from floatscope.ui.canvas import Canvas
+from floatscope.ui.document import Document
+from floatscope.ui.files import dialogs
+from floatscope.ui.files.export_dialog import ExportDialog, Scene, Target
+from floatscope.ui.jobs import Jobs
+
+
+class Exports(QObject):
+    finished = Signal(str)  # a sentence for the status bar
+    warned = Signal(str)
+
+    def __init__(
+        self, document: Document, canvas: Canvas, processor: Processor, jobs: Jobs, window: QWidget
+    ) -> None:
+        super().__init__(window)
+        self._document, self._canvas, self._processor = document, canvas, processor
+        self._jobs, self._window = jobs, window
+        self._last: Target | None = None
+
+    def ask(self) -> None:
+        dataset, frame = self._document.dataset, self._canvas.frame
+        if dataset is None or frame is None:
+            return
+        last = self._last or Target(dialogs.usual_folder() / "picture.png", ExportOptions(picture=True))
+        stem = (
+            dataset.name.partition(".")[0].lower().replace(" ", "_")
+            if not dataset.path
+            else dataset.path.stem
+        )
+        suggestion = replace(last, path=last.path.with_name(f"{stem}_processed{last.path.suffix}"))
+        scene = Scene(frame.extent, frame.layer, self._canvas.visible_region())
+        ExportDialog(self._window, scene, suggestion, self.write).open()
+
+    def write(self, target: Target) -> None:
+        if dataset := self._document.dataset:
+            self._last = target
+            work = partial(
+                export, self._processor, dataset, self._document.recipe, target.path, target.options
+            )
+            done = partial(self._report, target)
+            self._jobs.start(f"Exporting {target.path.name}", work, done, writes=True)
+
+    def copy(self, visible_only: bool = False) -> None:
+        """With the colour bar and the scale bar, if the last export had them."""
+        dataset, frame = self._document.dataset, self._canvas.frame
+        if dataset is None or frame is None:
+            return
+        options = replace(
+            self._last.options if self._last else ExportOptions(),
+            layer=frame.layer,
+            region=self._canvas.visible_region() if visible_only else None,
+            picture=True,
+            bits=8,
+        )
+        work = partial(picture, self._processor, dataset, self._document.recipe, options)
+        self._jobs.start("Copying the picture", work, self._to_clipboard, writes=True)
+
+    def _report(self, target: Target, notices: tuple[str, ...]) -> None:
+        self.finished.emit(f"Exported {target.path}")
+        if notices:
+            self.warned.emit("\n".join((f"{target.path.name} is written, but:", *notices)))
+
+    def _to_clipboard(self, rgba: NDArray[np.uint8]) -> None:
+        height, width = rgba.shape[:2]
+        pixels = np.ascontiguousarray(rgba)
+        image = QImage(pixels.data, width, height, 4 * width, QImage.Format.Format_RGBA8888)
+        QGuiApplication.clipboard().setImage(image.copy())
+        self.finished.emit(f"Copied {width} × {height} pixels")

@@ -1,0 +1,174 @@
+"""Brings datasets into the document. Where that fails, the picture and the recipe stay as they are."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from PySide6.QtCore import QObject, Signal
+from PySide6.QtWidgets import QWidget
+
+from floatscope import formats, samples
+from floatscope.dataset import Dataset, PixelSize
+from floatscope.gl.errors import FloatscopeError
+from floatscope.recipe import Recipe, load_recipe, presets
+from floatscope.ui.banner import Remedy
+from floatscope.ui.document import Document
+from floatscope.ui.files import dialogs, recent
+from floatscope.ui.files.layout_dialogs import RawDialog, TextDialog
+from floatscope.ui.jobs import Job, Jobs
+
+Opener = Callable[[], Dataset]  # where it is a partial of `formats.load`, its options outlive a new selection
+
+
+@dataclass(frozen=True)
+class _Origin:
+    """How the document's dataset came to be."""
+
+    opener: Opener
+    as_read: Dataset
+    sample_recipe: Recipe | None
+    corrections: dict[str, Any] = field(default_factory=dict)
+
+
+class Opening(QObject):
+    failed = Signal(object, object)  # a FloatscopeError, and a Remedy or None
+
+    def __init__(self, document: Document, jobs: Jobs, software: bool, window: QWidget) -> None:
+        super().__init__(window)
+        self._document, self._jobs, self._software, self._window = document, jobs, software, window
+        self._job: Job | None = None
+        self._origin: _Origin | None = None
+        self._replaced: tuple[_Origin, Dataset, Recipe, int] | None = None
+
+    def choose_file(self) -> None:
+        known = [entry for entry in formats.FORMATS if entry.suffixes]
+        everything = dialogs.name_filter("Rasters", (suffix for entry in known for suffix in entry.suffixes))
+        filters = [everything, *(dialogs.name_filter(entry.name, entry.suffixes) for entry in known)]
+        dialogs.choose_file(self._window, "Open", filters, self.open_path)
+
+    def choose_folder(self) -> None:
+        dialogs.choose_folder(self._window, "Open a Folder of Images, or a Zarr Store", self.open_path)
+
+    def choose_raw(self) -> None:
+        dialogs.choose_file(self._window, "Open Raw Binary", (), self.ask_raw_layout)
+
+    def choose_text(self) -> None:
+        dialogs.choose_file(self._window, "Open Text Matrix", (), self.ask_text_layout)
+
+    def ask_raw_layout(self, path: Path) -> None:
+        try:
+            size = path.stat().st_size
+        except OSError as error:
+            self.failed.emit(FloatscopeError(f"Cannot read {path}: {error.strerror}."), None)
+        else:
+            RawDialog(self._window, path, size, lambda layout: self.open_path(path, raw=layout)).open()
+
+    def ask_text_layout(self, path: Path) -> None:
+        TextDialog(self._window, path, lambda options: self.open_path(path, text=options)).open()
+
+    def open_path(self, path: Path, **options: Any) -> None:
+        """`options` are those of `formats.load`."""
+        self.open(partial(formats.load, path, **options))
+
+    def open_sample(self, name: str, recipe: Recipe | None = None) -> None:
+        sample = samples.SAMPLES[name]
+        own = None
+        if recipe is None:
+            recipe = own = load_recipe(sample.preset) if sample.preset in presets() else Recipe()
+        self._start(partial(sample.make, self._software), f"Generating the {name.lower()}", recipe, 0, own)
+
+    def open(self, opener: Opener, recipe: Recipe | None = None, layer: int = 0) -> None:
+        """Without a recipe the current one stays, unless it came with a sample."""
+        path = _path_of(opener)
+        self._start(opener, f"Opening {path.name}" if path else "Opening", recipe, layer, None)
+
+    def show(self, dataset: Dataset, recipe: Recipe | None = None, layer: int = 0) -> None:
+        """For a dataset that is open already."""
+        self._show(lambda: dataset, recipe, layer, None, dataset)
+
+    def select(self, name: str) -> None:
+        """Opens another of the file's datasets."""
+        dataset = self._document.dataset
+        if dataset and dataset.path and name != dataset.selection:
+            opener = self._origin and self._origin.opener
+            options = opener.keywords if isinstance(opener, partial) else {}
+            self.open_path(dataset.path, **{**options, "select": name})
+
+    def set_nodata(self, value: float | None) -> None:
+        """None goes back to the file's."""
+        self._correct(nodata=value)
+
+    def set_pixel_size(self, size: PixelSize | None) -> None:
+        self._correct(pixel_size=size)
+
+    def take_back(self) -> bool:
+        """Returns to the dataset before, for one whose values turned out to be unreadable."""
+        if self._replaced is None:
+            return False
+        (self._origin, dataset, recipe, layer), self._replaced = self._replaced, None
+        self._document.open(dataset, recipe, layer)
+        return True
+
+    def keep(self) -> None:
+        """The dataset has given a picture: the one before can go."""
+        self._replaced = None
+
+    def _correct(self, **correction: Any) -> None:
+        if self._origin:
+            dataset = self._origin.as_read.override(**self._origin.corrections | correction)
+            self._origin.corrections.update(correction)
+            self._document.open(dataset, layer=self._document.layer)
+
+    def _start(
+        self, opener: Opener, title: str, recipe: Recipe | None, layer: int, own: Recipe | None
+    ) -> None:
+        if self._job in self._jobs.running:
+            self._job.cancel()
+        done = partial(self._show, opener, recipe, layer, own)
+        self._job = self._jobs.start(title, lambda _: _readable(opener()), done, partial(self._fail, opener))
+
+    def _show(
+        self, opener: Opener, recipe: Recipe | None, layer: int, own: Recipe | None, dataset: Dataset
+    ) -> None:
+        document, origin = self._document, self._origin
+        if origin and document.dataset:
+            self._replaced = (origin, document.dataset, document.recipe, document.layer)
+            if (
+                recipe is None
+                and origin.sample_recipe
+                and _stages(document.recipe) == _stages(origin.sample_recipe)
+            ):
+                recipe = Recipe()
+        self._origin = _Origin(opener, dataset, own)
+        if dataset.path:
+            recent.remember(dataset.path)
+        document.open(dataset, recipe, layer)
+
+    def _fail(self, opener: Opener, error: FloatscopeError) -> None:
+        remedy = None
+        if path := _path_of(opener):
+            if isinstance(error, formats.UnknownFormatError) or "--raw" in str(error):
+                remedy = Remedy("Give the layout…", partial(self.ask_raw_layout, path))
+            elif "--text" in str(error):
+                remedy = Remedy("Give the layout…", partial(self.ask_text_layout, path))
+        self.failed.emit(error, remedy)
+
+
+def _path_of(opener: Opener) -> Path | None:
+    if isinstance(opener, partial) and opener.func is formats.load and opener.args:
+        return Path(opener.args[0])
+    return None
+
+
+def _stages(recipe: Recipe) -> list[str]:
+    return [step.stage.name for step in recipe.steps]
+
+
+def _readable(dataset: Dataset) -> Dataset:
+    """Reading is lazy, so a file that was cut short would fail only after it had replaced the picture."""
+    header = dataset.header
+    for layer, row, column in ((0, 0, 0), (header.layers - 1, header.height - 1, header.width - 1)):
+        dataset.read(layer, slice(row, row + 1, 1), slice(column, column + 1, 1))
+    return dataset

@@ -1,0 +1,63 @@
+"""Keeps sliders' spans, and defaults that come from the data, in step with each stage's input."""
+
+from collections.abc import Callable
+from concurrent.futures import Future
+from contextlib import suppress
+from dataclasses import dataclass
+
+from PySide6.QtCore import QObject, Qt, Signal
+
+from floatscope.dataset import Dataset
+from floatscope.gl.errors import FloatscopeError
+from floatscope.recipe import Recipe
+from floatscope.ui.document import Document
+
+Measure = Callable[[Dataset, Recipe, int, int], "Future[dict[str, float]]"]  # Renderer.input_figures
+
+
+@dataclass
+class _Query:
+    upstream: tuple[object, ...]  # all that the input depends on
+    figures: "Future[dict[str, float]]"
+
+
+class InputFigures(QObject):
+    found = Signal(int, object)  # a step's index, and the Figures of its input
+    _answered = Signal()
+
+    def __init__(self, document: Document, measure: Measure, parent: QObject) -> None:
+        super().__init__(parent)
+        self._document, self._measure = document, measure
+        self._queries: dict[int, _Query] = {}
+        self._answered.connect(self._refresh, Qt.ConnectionType.QueuedConnection)
+        document.recipe_changed.connect(self._refresh, Qt.ConnectionType.QueuedConnection)
+        document.released.connect(self._refresh, Qt.ConnectionType.QueuedConnection)
+
+    def _refresh(self) -> None:
+        document = self._document
+        if document.dataset is None or document.dragging:  # a drag has the engine to itself
+            return
+        earlier, self._queries = self._queries, {}
+        for index, step in enumerate(document.recipe.steps):
+            if not any(one.auto or one.unit in ("data", "delta") for one in step.stage.parameters.values()):
+                continue
+            upstream = (document.dataset, document.recipe.steps[:index], step.input)
+            if index in earlier and earlier[index].upstream == upstream:
+                query = earlier.pop(index)
+            else:
+                future = self._measure(document.dataset, document.recipe, index, document.layer)
+                query = _Query(upstream, future)
+                future.add_done_callback(self._notify)
+            self._queries[index] = query
+            # A failure needs no word here: the frame fails in the same way, and that goes to the card.
+            if query.figures.done() and not query.figures.cancelled() and not query.figures.exception():
+                self.found.emit(index, query.figures.result())
+                if step.unsettled:
+                    with suppress(FloatscopeError):
+                        document.amend(document.recipe.with_step(index, step.settled(query.figures.result())))
+        for stale in earlier.values():
+            stale.figures.cancel()
+
+    def _notify(self, _: object) -> None:
+        with suppress(RuntimeError):  # the window has gone
+            self._answered.emit()

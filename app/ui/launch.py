@@ -1,0 +1,176 @@
+"""Opens the window: for the command line, and for `floatscope.view`."""
+
+import atexit
+import signal
+import socket
+import sys
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from PySide6.QtCore import QEvent, QEventLoop, QSocketNotifier, QThread, QTimer
+from PySide6.QtWidgets import QApplication
+
+from floatscope.dataset import Dataset
+from floatscope.formats.atomic import replacing
+from floatscope.formats.failures import explaining
+from floatscope.gl.errors import FloatscopeError
+from floatscope.gl.settings import Settings
+from floatscope.recipe import Recipe
+from floatscope.ui.application import application
+from floatscope.ui.files.opening import Opener
+from floatscope.ui.window import MainWindow
+
+_open_windows: set[MainWindow] = set()  # a window outlives its handle
+
+
+class Viewer:
+    """The handle that `floatscope.view` returns."""
+
+    def __init__(self, window: MainWindow) -> None:
+        self._window = window
+
+    def close(self) -> None:
+        """Closes the window, if it is still open."""
+        if self._window in _open_windows:
+            self._window.close()
+
+    def __repr__(self) -> str:
+        return f"<floatscope window, {'open' if self._window in _open_windows else 'closed'}>"
+
+
+def run(
+    *,
+    opener: Opener | None,
+    recipe: Recipe | None,
+    settings: Settings,
+    layer: int = 0,
+    screenshot: Path | None = None,
+) -> int:
+    """Returns the exit status once the window has closed. No opener gives the generated terrain.
+
+    With `screenshot` it saves the window and returns; a failure is then raised as FloatscopeError, not shown.
+    """
+    window = _new_window(settings)
+    if opener:
+        window.opening.open(opener, recipe or Recipe(), layer)
+    else:
+        window.opening.open_sample("Terrain", recipe)
+    window.show()
+    try:
+        if screenshot:
+            _photograph(window, screenshot)
+        else:
+            _wait(window, QEventLoop())
+    finally:
+        _dispose(window)
+    return 0
+
+
+def view(dataset: Dataset, recipe: Recipe, settings: Settings, block: bool | None = None) -> Viewer:
+    """By default it blocks in a script, and returns at once in IPython or where Qt's loop already runs."""
+    if threading.current_thread() is not threading.main_thread():
+        raise FloatscopeError("A window can be opened only from the main thread.")
+    window = _new_window(settings)
+    window.opening.show(dataset, recipe)
+    window.show()
+    served = not block and (QThread.currentThread().loopLevel() > 0 or _serve_from_ipython())
+    if block or (block is None and not served):
+        try:
+            _wait(window, QEventLoop())
+        finally:
+            _dispose(window)
+    return Viewer(window)
+
+
+def _new_window(settings: Settings) -> MainWindow:
+    application()
+    window = MainWindow(settings)
+    _open_windows.add(window)
+    window.closed.connect(lambda: _forget(window))
+    return window
+
+
+def _forget(window: MainWindow) -> None:
+    _open_windows.discard(window)
+    window.deleteLater()
+
+
+def _dispose(window: MainWindow) -> None:
+    """Deletes the window now, while its GL context can still be released in good order."""
+    Viewer(window).close()
+    QApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)
+
+
+@atexit.register
+def _close_all() -> None:
+    for window in list(_open_windows):
+        _dispose(window)
+
+
+def _serve_from_ipython() -> bool:
+    """Has IPython or Jupyter run Qt's loop between inputs. False where neither is running."""
+    shell = sys.modules["IPython"].get_ipython() if "IPython" in sys.modules else None
+    if shell is None:
+        return False
+    if not str(getattr(shell, "active_eventloop", "")).startswith("qt"):
+        shell.enable_gui("qt")
+    return True
+
+
+def _wait(window: MainWindow, loop: QEventLoop) -> None:
+    """Until the window closes or the loop is told to quit. Ctrl+C raises KeyboardInterrupt."""
+    window.closed.connect(loop.quit)
+    with _interruptible(loop):
+        loop.exec()
+
+
+@contextmanager
+def _interruptible(loop: QEventLoop) -> Iterator[None]:
+    """Python handles a signal only while it runs. A socket wakes it, where a timer would cost idle CPU."""
+    interrupted = threading.Event()
+
+    def interrupt(*_: object) -> None:
+        interrupted.set()
+        loop.quit()
+
+    receiver, sender = socket.socketpair()
+    with receiver, sender:
+        sender.setblocking(False)
+        notifier = QSocketNotifier(receiver.fileno(), QSocketNotifier.Type.Read)
+        notifier.activated.connect(lambda: receiver.recv(64))
+        old_descriptor = signal.set_wakeup_fd(sender.fileno())
+        old_handler = signal.signal(signal.SIGINT, interrupt)
+        try:
+            yield
+        finally:
+            signal.signal(signal.SIGINT, old_handler)
+            signal.set_wakeup_fd(old_descriptor)
+            notifier.setEnabled(False)
+    if interrupted.is_set():
+        raise KeyboardInterrupt
+
+
+def _photograph(window: MainWindow, path: Path) -> None:
+    failures: list[FloatscopeError] = []
+    loop = QEventLoop()
+
+    def fail(error: FloatscopeError, *_: object) -> None:
+        failures.append(error)
+        loop.quit()
+
+    window.opening.failed.connect(fail)
+    window.renderer.failed.connect(fail)
+    poll = QTimer(loop, interval=20)
+    poll.timeout.connect(lambda: loop.quit() if window.is_settled() else None)
+    poll.start()
+    _wait(window, loop)
+    if failures:
+        raise failures[0]
+    if window not in _open_windows:
+        raise FloatscopeError("The window was closed before its picture was ready.")
+    window.flush()
+    with explaining("write", path), replacing(path) as temporary:
+        if not window.grab().save(str(temporary), path.suffix[1:].upper() or "PNG"):
+            raise FloatscopeError("a screenshot needs a writable folder, and a name ending in .png or .jpg")

@@ -1,0 +1,211 @@
+"""Every command of the window, with its key, and the tool bar that repeats the commonest."""
+
+from collections.abc import Callable
+from functools import partial
+from importlib import metadata
+from typing import TYPE_CHECKING, Any
+
+from PySide6.QtCore import QSize, Qt
+from PySide6.QtGui import QKeySequence
+from PySide6.QtWidgets import QMenu, QMessageBox, QSizePolicy, QWidget
+
+from floatscope import colormaps, samples
+from floatscope.gl.display import REDUCTIONS, STRETCHES
+from floatscope.recipe import presets
+from floatscope.ui import plain, theme
+from floatscope.ui.commands import Commands
+from floatscope.ui.files import recent
+from floatscope.ui.panels.card import Card
+from floatscope.ui.panels.display import CHANNELS, RANGE_MODES
+
+if TYPE_CHECKING:
+    from floatscope.ui.window import MainWindow
+
+_Key = QKeySequence.StandardKey
+_ZOOM_STEP = 2**0.5
+
+
+def build(window: "MainWindow") -> Commands:
+    commands = Commands()
+    for title, fill in (
+        ("&File", _file),
+        ("&Edit", _edit),
+        ("&Recipe", _recipe),
+        ("&Display", _display),
+        ("&Layers", _layers),
+        ("&View", _view),
+        ("&Help", _help),
+    ):
+        menu = window.menuBar().addMenu(title)
+        fill(menu, commands, window)
+        menu.aboutToShow.connect(commands.refresh)
+    _tool_bar(commands, window)
+    commands.refresh()
+    return commands
+
+
+def _file(menu: QMenu, commands: Commands, window: "MainWindow") -> None:
+    opening, add = window.opening, partial(commands.add, menu)
+
+    def list_recent() -> None:
+        files.clear()
+        for path in recent.recent_files():
+            files.addAction(plain.menu_text(str(path)), partial(opening.open_path, path))
+        files.addSeparator()
+        files.addAction("Clear", recent.forget_all).setEnabled(bool(recent.recent_files()))
+
+    add("&Open…", "Ctrl+O", opening.choose_file, icon="open")
+    add("Open &Folder as Stack…", "Ctrl+Shift+O", opening.choose_folder)
+    add("Open Raw &Binary…", "Ctrl+Shift+B", opening.choose_raw)
+    add("Open &Text Matrix…", "Ctrl+Shift+T", opening.choose_text)
+    files = menu.addMenu("Open &Recent")
+    files.aboutToShow.connect(list_recent)
+    generated = menu.addMenu("&Samples")
+    for number, name in enumerate(samples.SAMPLES, 1):
+        commands.add(generated, name, f"Ctrl+{number}", partial(opening.open_sample, name))
+    menu.addSeparator()
+    add("&Export…", "Ctrl+E", window.exports.ask, icon="export", enabled=window.has_picture)
+    menu.addSeparator()
+    add("&Quit", "Ctrl+Q", window.quit)
+
+
+def _edit(menu: QMenu, commands: Commands, window: "MainWindow") -> None:
+    document, add = window.document, partial(commands.add, menu)
+    add("&Undo", _Key.Undo, document.undo, icon="undo", enabled=lambda: document.can_undo)
+    add("&Redo", ("Ctrl+Shift+Z", "Ctrl+Y"), document.redo, icon="redo", enabled=lambda: document.can_redo)
+    menu.addSeparator()
+    add("&Copy Picture", "Ctrl+C", window.exports.copy, enabled=window.has_picture)
+    add("Copy &Visible Part", "Ctrl+Shift+C", partial(window.exports.copy, True), enabled=window.has_picture)
+
+
+def _recipe(menu: QMenu, commands: Commands, window: "MainWindow") -> None:
+    chain, files, add = window.chain, window.recipe_files, partial(commands.add, menu)
+
+    def list_presets() -> None:
+        for stale in listed.actions()[:-2]:
+            listed.removeAction(stale)
+            stale.deleteLater()
+        for name, path in presets().items():
+            action = listed.addAction(plain.menu_text(name), partial(files.load, path))
+            listed.insertAction(line, action)
+
+    def on_card(text: str, keys: str, act: Callable[[Card], None]) -> None:
+        add(
+            text,
+            keys,
+            lambda: act(chain.current) if chain.current else None,
+            enabled=lambda: bool(chain.current),
+        )
+
+    def has_stages() -> bool:
+        return bool(chain.cards)
+
+    add("&Add Stage…", "A", chain.pick_stage)
+    add("Add Stage from &File…", "Shift+A", files.choose_stage)
+    menu.addSeparator()
+    add("Select &Next Stage", "]", partial(chain.select_next, 1), enabled=has_stages)
+    add("Select Pre&vious Stage", "[", partial(chain.select_next, -1), enabled=has_stages)
+    on_card("&Bypass Stage", "B", Card.toggle_bypass)
+    on_card("Move Stage &Up", "Ctrl+Up", lambda card: card.move_to(card.index - 1))
+    on_card("Move Stage &Down", "Ctrl+Down", lambda card: card.move_to(card.index + 1))
+    on_card("&Remove Stage", "Del", Card.remove)
+    add("Remove A&ll Stages", "Ctrl+Shift+Del", partial(window.document.edit_steps, ()), enabled=has_stages)
+    menu.addSeparator()
+    listed = menu.addMenu("&Presets")
+    line = listed.addSeparator()
+    commands.add(listed, "Save as Preset…", "Ctrl+Shift+S", files.ask_preset_name)
+    listed.aboutToShow.connect(list_presets)
+    chain.presets_button.setMenu(listed)
+    add("L&oad Recipe…", "Ctrl+L", files.choose_recipe)
+    add("&Save Recipe…", "Ctrl+S", files.choose_destination)
+
+
+def _display(menu: QMenu, commands: Commands, window: "MainWindow") -> None:
+    document, panel = window.document, window.display
+
+    def setting(name: str) -> tuple[Callable[[], Any], Callable[[Any], None]]:
+        return lambda: getattr(document.recipe.display, name), lambda to: document.edit_display(**{name: to})
+
+    def words(options: tuple[str, ...]) -> Callable[[], list[tuple[str, str]]]:
+        return lambda: [(word.capitalize(), word) for word in options]
+
+    def channels() -> list[tuple[str, int | None]]:
+        return [(text, one) for one, text in CHANNELS.items() if (one or 0) < panel.extent.channels]
+
+    choice, toggle = partial(commands.choice, menu), partial(commands.toggle, menu)
+    choice("Color&map", "M", lambda: ((name, name) for name in colormaps.FEATURED), *setting("colormap"))
+    toggle("Re&verse Colormap", "I", *setting("reverse"))
+    commands.add(menu, "&No-data Colour…", "Shift+N", panel.nodata.choose)
+    choice("&Channel", "H", channels, *setting("channel"), enabled=lambda: panel.extent.channels > 1)
+    menu.addSeparator()
+    choice("&Stretch", "S", words(STRETCHES), *setting("stretch"))
+    modes = [(text, mode) for mode, text in RANGE_MODES.items()]
+    choice("&Range", "R", lambda: modes, lambda: document.recipe.display.range.mode, panel.set_range_mode)
+    toggle("&Lock Range", "L", lambda: document.range_locked, panel.lock_range)
+    toggle(
+        "Range from &Each Layer", "Shift+L", *setting("per_layer"), enabled=lambda: panel.extent.layers > 1
+    )
+    menu.addSeparator()
+    choice("&Zoom-out Reduction", "Z", words(REDUCTIONS), *setting("reduction"))
+
+
+def _layers(menu: QMenu, commands: Commands, window: "MainWindow") -> None:
+    bar = window.layers
+    add = partial(commands.add, menu, enabled=lambda: bool(bar.rows))
+    add("&Next Layer", "Right", partial(bar.step, 1))
+    add("Pre&vious Layer", "Left", partial(bar.step, -1))
+    add("&First Layer", "Home", partial(bar.step, -(2**31)))
+    add("&Last Layer", "End", partial(bar.step, 2**31))
+    menu.addSeparator()
+    add("Axis &Below", "Down", partial(bar.switch_axis, 1), enabled=lambda: len(bar.rows) > 1)
+    add("Axis &Above", "Up", partial(bar.switch_axis, -1), enabled=lambda: len(bar.rows) > 1)
+    menu.addSeparator()
+    commands.toggle(menu, "&Play", "Space", lambda: bar.playing, bar.play, enabled=lambda: bool(bar.rows))
+
+
+def _view(menu: QMenu, commands: Commands, window: "MainWindow") -> None:
+    canvas, overlay = window.canvas, window.overlay
+    add, toggle = partial(commands.add, menu), partial(commands.toggle, menu)
+    add("&Fit", ("F", "Ctrl+0"), canvas.fit, icon="fit")
+    add("&Actual Size", "1", canvas.actual_size, icon="actual")
+    add("Zoom &In", ("+", "=", "Ctrl++", "Ctrl+="), partial(canvas.zoom_by, _ZOOM_STEP))
+    add("Zoom &Out", ("-", "Ctrl+-"), partial(canvas.zoom_by, 1 / _ZOOM_STEP))
+    menu.addSeparator()
+    toggle("&Performance", "P", lambda: not overlay.isHidden(), overlay.setVisible, icon="gauge")
+    toggle("&Continuous", "C", lambda: window.continuous, window.set_continuous, icon="continuous")
+    commands["Continuous"].setToolTip("Recompute the whole chain on every frame, to measure it  C")
+    menu.addSeparator()
+    toggle("Side Pa&nels", "F9", window.panels_shown, window.show_panels)
+    toggle("Full &Screen", "F11", window.isFullScreen, window.set_full_screen)
+    add("&Dismiss Message", "Ctrl+D", window.banner.dismiss)
+
+
+def _help(menu: QMenu, commands: Commands, window: "MainWindow") -> None:
+    def about() -> None:
+        device = window.renderer.device
+        text = (
+            f"Floatscope {metadata.version('floatscope')}\n\nGLSL shaders on float rasters, in real time.\n\n"
+            f"{device.name}\nBack end: {device.backend}"
+        )
+        box = QMessageBox(QMessageBox.Icon.NoIcon, "About Floatscope", text, parent=window)
+        box.setTextFormat(Qt.TextFormat.PlainText)
+        box.setIconPixmap(theme.logo().pixmap(64))
+        box.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        box.open()
+
+    commands.add(menu, "&About Floatscope", "F1", about)
+
+
+def _tool_bar(commands: Commands, window: "MainWindow") -> None:
+    bar = window.addToolBar("Tools")
+    bar.setMovable(False)
+    bar.setIconSize(QSize(16, 16))
+    bar.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
+    for group in (("Open", "Export"), ("Undo", "Redo"), ("Fit", "Actual Size")):
+        if bar.actions():
+            bar.addSeparator()
+        bar.addActions([commands[name] for name in group])
+    gap = QWidget()
+    gap.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Preferred)
+    bar.addWidget(gap)
+    bar.addActions([commands["Performance"], commands["Continuous"]])

@@ -1,0 +1,183 @@
+"""One step of the recipe, with controls generated from its stage file."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+from PySide6.QtCore import QPoint, Qt, Signal
+from PySide6.QtGui import QMouseEvent
+from PySide6.QtWidgets import QApplication, QFrame, QWidget
+
+from floatscope.gl.chain import SOURCE, Step, Tap
+from floatscope.gl.errors import FloatscopeError
+from floatscope.ui import plain, rewiring, theme
+from floatscope.ui.controls.basic import Choice, Field, icon_button, switch
+from floatscope.ui.controls.layout import Form, column, padded, row
+from floatscope.ui.controls.parameter import CAPTION_WIDTH, control_for
+from floatscope.ui.controls.scale import Figures
+from floatscope.ui.document import Document
+from floatscope.ui.rewiring import Port, Steps
+
+
+class Card(QFrame):
+    pressed = Signal()
+    dragged = Signal(QPoint)  # by its background, to this point of the panel
+    dropped = Signal(QPoint)
+
+    def __init__(self, document: Document, index: int) -> None:
+        super().__init__()
+        self.setObjectName("card")
+        self._document, self.index = document, index
+        self.stage = self._step.stage
+        self._shown: object = None
+        self._refusal = self._failure = ""
+        self._press: QPoint | None = None
+        self._dragging = False
+
+        self.controls = {name: control_for(one) for name, one in self.stage.parameters.items()}
+        for name, control in self.controls.items():
+            control.edited.connect(partial(self._set_value, name))
+            control.reset.connect(partial(self._reset_value, name))
+            control.held.connect(document.set_dragging)
+        self._body = QWidget()
+        self._body.setLayout(column(self._build_wiring(), *self.controls.values(), spacing=4))
+        self.error, self.notice = plain.Paragraph("error"), plain.Paragraph("notice")
+        padded(self, column(self._build_heading(), self._body, self.error, self.notice, spacing=4), 8, 6)
+
+    def refresh(self, index: int) -> None:
+        self.index = index
+        steps, step = self._document.recipe.steps, self._step
+        self.up_button.setEnabled(index > 0)
+        self.down_button.setEnabled(index < len(steps) - 1)
+        if (shown := (step, [(one.stage, one.name) for one in steps[:index]])) != self._shown:
+            self._shown, self._refusal = shown, ""
+            self._show_step()
+
+    def show_figures(self, figures: Figures) -> None:
+        for control in self.controls.values():
+            control.show_figures(figures)
+
+    def show_failure(self, message: str) -> None:
+        self._failure = message
+        message = self._refusal or message
+        self.error.say(message.removeprefix(f"{self.stage.name}: "))
+        theme.restyle(self, "failed", bool(message))
+
+    def toggle_bypass(self) -> None:
+        self._edit_step(lambda step: replace(step, bypass=not step.bypass))
+
+    def remove(self) -> None:
+        self._edit(lambda steps: rewiring.removed(steps, self.index))
+
+    def move_to(self, index: int) -> None:
+        if 0 <= index < len(self._document.recipe.steps):
+            self._edit(lambda steps: rewiring.moved(steps, self.index, index))
+
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        self._press = event.position().toPoint() if event.button() == Qt.MouseButton.LeftButton else None
+        self.pressed.emit()
+
+    def mouseMoveEvent(self, event: QMouseEvent) -> None:
+        if self._press is not None:
+            point = event.position().toPoint()
+            self._dragging |= (point - self._press).manhattanLength() >= QApplication.startDragDistance()
+            if self._dragging:
+                self.dragged.emit(self.mapToParent(point))
+
+    def mouseReleaseEvent(self, event: QMouseEvent) -> None:
+        dragged, self._dragging, self._press = self._dragging, False, None
+        if dragged:
+            self.dropped.emit(self.mapToParent(event.position().toPoint()))
+
+    @property
+    def _step(self) -> Step:
+        return self._document.recipe.steps[self.index]
+
+    def _build_heading(self) -> QWidget:
+        self.switch = switch(tip="Switch this stage off to bypass it")
+        self.switch.clicked.connect(self.toggle_bypass)
+        self.title = plain.Line(self.stage.name, "title")
+        self.title.setToolTip(plain.tooltip(self.stage.description))
+        self._tag = plain.Line(role="tag")
+        self.wiring_button = icon_button("link", "Name and input", lambda _: self._show_step(), True)
+        self.up_button = icon_button("up", "Move up", lambda: self.move_to(self.index - 1))
+        self.down_button = icon_button("down", "Move down", lambda: self.move_to(self.index + 1))
+        self.remove_button = icon_button("close", "Remove", self.remove)
+        buttons = row(self.wiring_button, self.up_button, self.down_button, self.remove_button, spacing=0)
+        heading = QWidget()
+        heading.setLayout(row(self.switch, self.title, self._tag, buttons, spacing=5, grow=self._tag))
+        return heading
+
+    def _build_wiring(self) -> Form:
+        self.name = Field("name", "none")
+        self.name.setToolTip(plain.tooltip("A label by which later stages can take this one's result."))
+        self.name.edited.connect(self._rename)
+        self.input, self.other = Choice("input"), Choice("other")
+        self.input.setToolTip(plain.tooltip("What this stage works on."))
+        self.other.setToolTip(plain.tooltip("The second input."))
+        self.input.edited.connect(partial(self._link, "input"))
+        self.other.edited.connect(partial(self._link, "other"))
+        self._wiring = Form(CAPTION_WIDTH)
+        for caption, control in (("name", self.name), ("input", self.input), ("other", self.other)):
+            self._wiring.add(caption, control)
+        return self._wiring
+
+    def _show_step(self) -> None:
+        step = self._step
+        self.switch.setChecked(not step.bypass)
+        self.title.setEnabled(not step.bypass)
+        self._body.setEnabled(not step.bypass)
+        self._tag.setText(step.name)
+        for name, control in self.controls.items():
+            parameter = control.parameter
+            control.show_value(step.value(name))
+            control.show_default(not parameter.auto and step.value(name) == parameter.default)
+        self._show_wiring(step)
+        self.show_failure(self._failure)
+
+    def _show_wiring(self, step: Step) -> None:
+        earlier: list[tuple[str, Tap]] = [
+            (one.name, one.name) if one.name else (f"{one.stage.name} (stage {index + 1})", index)
+            for index, one in enumerate(self._document.recipe.steps[: self.index])
+        ]
+        self.name.show_value(step.name)
+        self.input.offer([("the stage above", ""), (SOURCE, SOURCE), *earlier] if earlier else [(SOURCE, "")])
+        self.input.show_value(step.input if earlier or step.input != SOURCE else "")
+        self.other.offer([(SOURCE, ""), *earlier])
+        self.other.show_value("" if step.other == SOURCE else step.other)
+        unfolded = self.wiring_button.isChecked()
+        self._wiring.setRowVisible(self.name, unfolded)
+        self._wiring.setRowVisible(self.input, unfolded or bool(step.input))
+        self._wiring.setRowVisible(self.other, rewiring.has_other(step))
+
+    def _set_value(self, name: str, value: Any) -> None:
+        self._edit_step(lambda step: step.with_values({name: value}))
+
+    def _reset_value(self, name: str) -> None:
+        kept = {key: value for key, value in self._step.values.items() if key != name}
+        self._edit_step(lambda step: replace(step, values=kept))
+
+    def _rename(self, name: str) -> None:
+        self._edit(lambda steps: rewiring.renamed(steps, self.index, name))
+
+    def _link(self, port: Port, tap: Tap) -> None:
+        self._edit(lambda steps: rewiring.linked(steps, self.index, port, tap))
+
+    def _edit_step(self, change: Callable[[Step], Step]) -> None:
+        self._edit(lambda _: self._document.recipe.with_step(self.index, change(self._step)).steps)
+
+    def _edit(self, change: Callable[[Steps], Steps]) -> None:
+        """A change that is refused leaves the recipe as it was, and says why on the card."""
+        if self.index < 0:  # the card has been taken down, and a field commits as it loses the focus
+            return
+        self.pressed.emit()
+        before = self._document.recipe.steps
+        try:
+            self._refusal, steps = "", change(before)
+        except FloatscopeError as error:
+            self._refusal, steps = str(error), before
+        if steps == before:
+            self._show_step()
+        else:
+            self._document.edit_steps(steps)

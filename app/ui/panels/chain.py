@@ -1,0 +1,170 @@
+"""The recipe's steps, a card each."""
+
+from collections.abc import Iterable
+from functools import partial
+
+from PySide6.QtCore import QPoint, Qt, QTimer, Signal
+from PySide6.QtWidgets import QFrame, QPushButton, QWidget
+
+from floatscope.gl.chain import Step
+from floatscope.gl.errors import StepError
+from floatscope.gl.language.stage import Stage
+from floatscope.ui import plain, rewiring, theme
+from floatscope.ui.controls.layout import column, padded, row, scrolling
+from floatscope.ui.controls.scale import Figures
+from floatscope.ui.document import Document
+from floatscope.ui.panels.card import Card
+from floatscope.ui.panels.picker import StagePicker
+
+_UNUSED = "The picture does not depend on this stage: no later one takes its result."
+
+
+class ChainPanel(QWidget):
+    selected = Signal()
+
+    def __init__(self, document: Document) -> None:
+        super().__init__()
+        self._document = document
+        self._steps: tuple[Step, ...] = ()  # those that the cards show
+        self._notices: tuple[tuple[int, str], ...] = ()
+        self.cards: list[Card] = []
+        self.current: Card | None = None  # the one on which the menu's commands act
+
+        self.add_button = QPushButton(theme.icon("add"), " Add stage")
+        self.presets_button = QPushButton("Presets")
+        self.presets_button.setObjectName("with-menu")
+        for button in (self.add_button, self.presets_button):
+            button.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+        self.add_button.clicked.connect(self.pick_stage)
+        self.picker = StagePicker(self)
+        self.picker.chosen.connect(self.add_stage)
+
+        self._empty = plain.Paragraph("muted")
+        self._empty.setAlignment(Qt.AlignmentFlag.AlignCenter)
+        self._empty.setContentsMargins(12, 28, 12, 0)
+        self._column = column(self._empty, None)
+        self._list = padded(QWidget(), self._column, 8, 2)
+        self._mark = QFrame(self._list)
+        self._mark.setObjectName("drop-mark")
+        self._mark.hide()
+        self._scroll = scrolling(self._list)
+        buttons = padded(QWidget(), row(self.add_button, self.presets_button, grow=self.add_button), 8, 0)
+        self.setLayout(column(buttons, self._scroll))
+        document.recipe_changed.connect(self._refresh)
+        self._refresh()
+
+    def pick_stage(self) -> None:
+        self.picker.pop_up(self.add_button if self.add_button.isVisible() else self.window())
+
+    def add_stage(self, stage: Stage) -> None:
+        self._document.edit_steps((*self._document.recipe.steps, Step(stage)))
+        self._select(self.cards[-1])
+        self._reveal(self.cards[-1])
+
+    def select_next(self, by: int) -> None:
+        if self.cards:
+            self._select(self.cards[(self.current.index + by) % len(self.cards) if self.current else 0])
+            assert self.current
+            self.current.switch.setFocus()
+            self._reveal(self.current)
+
+    def show_figures(self, index: int, figures: Figures) -> None:
+        self.cards[index].show_figures(figures)
+
+    def show_notices(self, notices: Iterable[tuple[int, str]]) -> None:
+        self._notices = tuple(notices)
+        everything = [*self._notices, *((index, _UNUSED) for index in rewiring.unused(self._steps))]
+        for card in self.cards:
+            card.notice.say("\n".join(text for index, text in everything if index == card.index))
+
+    def show_failure(self, error: StepError | None) -> None:
+        for card in self.cards:
+            failed = error is not None and error.index == card.index
+            if failed and not card.error.text():
+                self._reveal(card)
+            card.show_failure(str(error) if failed else "")
+
+    def _refresh(self) -> None:
+        steps = self._document.recipe.steps
+        rearranged = [step.stage for step in steps] != [card.stage for card in self.cards]
+        if rearranged:
+            self._rearrange(steps)
+        self._steps = steps
+        for index, card in enumerate(self.cards):
+            card.refresh(index)
+        self.show_notices(() if rearranged else self._notices)
+        self._empty.say(
+            ""
+            if steps
+            else "No stages: this is the data as it is.\n\nAdd a stage, choose a preset, or drop a "
+            "recipe, an export or a .glsl file here."
+        )
+
+    def _rearrange(self, steps: tuple[Step, ...]) -> None:
+        """Keeps the cards of the steps that stay, and with them the focus."""
+        spare = list(self.cards)
+        kept: dict[int, Card] = {}
+        for exactly in (True, False):
+            for index, step in enumerate(steps):
+                fitting = (
+                    card
+                    for card in spare
+                    if card.stage == step.stage and (self._steps[card.index] == step or not exactly)
+                )
+                if index not in kept and (card := next(fitting, None)):
+                    spare.remove(card)
+                    kept[index] = card
+        self.cards = [kept.get(index) or self._new_card(index) for index in range(len(steps))]
+        for index, card in enumerate(self.cards):
+            card.index = index
+            self._column.insertWidget(index, card)
+        for card in spare:
+            card.index = -1
+            self._column.removeWidget(card)
+            card.hide()
+            card.deleteLater()
+        if self.current in spare:
+            self.current = None
+        self._chain_focus()
+
+    def _new_card(self, index: int) -> Card:
+        card = Card(self._document, index)
+        card.pressed.connect(partial(self._select, card))
+        card.dragged.connect(self._mark_gap)
+        card.dropped.connect(partial(self._drop, card))
+        return card
+
+    def _chain_focus(self) -> None:
+        """Tab goes down the panel, whatever the order in which the cards were made."""
+        last: QWidget = self.presets_button
+        for card in self.cards:
+            for widget in card.findChildren(QWidget):
+                if widget.focusPolicy() & Qt.FocusPolicy.TabFocus and widget.window() is self.window():
+                    self.setTabOrder(last, widget)
+                    last = widget
+
+    def _select(self, card: Card) -> None:
+        if card is not self.current:
+            self.current = card
+            for one in self.cards:
+                theme.restyle(one, "current", one is card)
+            self.selected.emit()
+
+    def _reveal(self, card: Card) -> None:
+        QTimer.singleShot(30, card, lambda: self._scroll.ensureWidgetVisible(card, 0, 4))  # once laid out
+
+    def _gap_at(self, point: QPoint) -> int:
+        return sum(card.geometry().center().y() < point.y() for card in self.cards)
+
+    def _mark_gap(self, point: QPoint) -> None:
+        gap = self._gap_at(point)
+        first = self.cards[0].geometry()
+        y = self.cards[gap - 1].geometry().bottom() + 3 if gap else 0
+        self._mark.setGeometry(first.left(), y, first.width(), 2)
+        self._mark.show()
+        self._scroll.ensureVisible(0, point.y(), 0, 20)
+
+    def _drop(self, card: Card, point: QPoint) -> None:
+        self._mark.hide()
+        gap = self._gap_at(point)
+        card.move_to(gap - (gap > card.index))

@@ -1,0 +1,219 @@
+"""How the result becomes a picture: histogram, range, stretch and colours."""
+
+import math
+from typing import TYPE_CHECKING, Any
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QWidget
+
+from floatscope import colormaps
+from floatscope.gl.display import REDUCTIONS, STRETCHES, Display, Range
+from floatscope.gl.errors import FloatscopeError, UsageError
+from floatscope.gl.geometry import Extent
+from floatscope.gl.language.parameter import Parameter
+from floatscope.gl.statistics.figures import Analysis
+from floatscope.ui import digits, plain
+from floatscope.ui.controls.basic import Choice, Field, Swatch, icon_button, switch
+from floatscope.ui.controls.layout import Form, column, padded, row
+from floatscope.ui.controls.parameter import NumberControl
+from floatscope.ui.document import Document
+from floatscope.ui.panels.colormap import ColormapChoice
+from floatscope.ui.panels.figures import FiguresTable, level
+from floatscope.ui.throttle import Throttle
+
+if TYPE_CHECKING:
+    from floatscope.ui.panels.histogram import Histogram
+
+RANGE_MODES = {"percentile": "Percentiles", "minmax": "Min to max", "zscale": "ZScale", "fixed": "Numbers"}
+CHANNELS = {None: "Colour", 0: "Red", 1: "Green", 2: "Blue", 3: "Alpha"}
+_GAMMA = Parameter(
+    "gamma", "float", Display.gamma, 0.05, 20, (0.2, 5), log=True, tooltip="The stretch raises to 1 / gamma"
+)
+
+
+class DisplayPanel(QWidget):
+    def __init__(self, document: Document) -> None:
+        super().__init__()
+        self._document = document
+        self.analysis: Analysis | None = None
+        self.extent = Extent(1, 1)
+        self.histogram: Histogram | None = None
+        self._analysed = Throttle(self._draw_analysis, 200, self)
+
+        self._plot_area = QWidget()
+        self._plot_area.setLayout(column())
+        self._plot_area.setFixedHeight(116)
+        self.preview_mark = plain.Label("preview", "notice")
+        self.preview_mark.setToolTip("These figures are estimates until the exact result is ready.")
+        self.preview_mark.setParent(self._plot_area)
+        self.preview_mark.move(22, 2)
+        self.preview_mark.hide()
+        self.figures = FiguresTable()
+        self.error = plain.Paragraph("error")
+        self._form = Form(74)
+        self._build_range()
+        self._build_colours()
+        padded(self, column(self._plot_area, self.figures, self._form, self.error, spacing=8), 10, 2)
+        document.recipe_changed.connect(self._refresh)
+        document.released.connect(self._analysed.request)
+        self._refresh()
+
+    def show_analysis(self, analysis: Analysis) -> None:
+        self.analysis = analysis
+        self._analysed.request()
+
+    def show_extent(self, extent: Extent) -> None:
+        if extent != self.extent:
+            self.extent = extent
+            self._refresh()
+
+    def load_histogram(self) -> None:
+        """Call it once the first picture is up, which pyqtgraph's import would delay."""
+        from floatscope.ui.panels.histogram import Histogram
+
+        if self.histogram is None:
+            self.histogram = Histogram()
+            self.histogram.held.connect(self._document.set_dragging)
+            self.histogram.limits_dragged.connect(self._fix_range)
+            layout = self._plot_area.layout()
+            assert layout
+            layout.addWidget(self.histogram)
+            self.preview_mark.raise_()
+            self._refresh()
+            self._analysed.request()
+        self._analysed.flush()
+
+    def set_range_mode(self, mode: str) -> None:
+        if mode == self._document.recipe.display.range.mode:
+            return
+        if mode == "fixed":
+            self._fix_range(*self._limits())
+        else:
+            self._edit(range=Range() if mode == "percentile" else Range.parse(mode))
+
+    def lock_range(self, locked: bool) -> None:
+        self._document.lock_range(self._limits() if locked else None)
+
+    def _build_range(self) -> None:
+        self.range_mode = Choice("range", ((text, mode) for mode, text in RANGE_MODES.items()))
+        self.range_mode.setToolTip("Which values the two ends of the colormap stand for")
+        self.range_mode.edited.connect(self.set_range_mode)
+        self.lock = icon_button(
+            "lock", "Lock the range to these numbers, for other files too", self.lock_range, True
+        )
+        self.low, self.high = Field("low end of the range"), Field("high end of the range")
+        self.low.edited.connect(lambda text: self._type_end(0, text))
+        self.high.edited.connect(lambda text: self._type_end(1, text))
+        self.stretch = Choice("stretch", ((word.capitalize(), word) for word in STRETCHES))
+        self.stretch.edited.connect(lambda word: self._edit(stretch=word))
+        self.gamma = NumberControl(_GAMMA)
+        self.gamma.caption.setText("Gamma")
+        self.gamma.held.connect(self._document.set_dragging)
+        self.gamma.edited.connect(self._set_gamma)
+        self.gamma.reset.connect(lambda: self._set_gamma(_GAMMA.default))
+        self.per_layer = switch("Range from each layer", "Off, one range serves the whole stack.")
+        self.per_layer.clicked.connect(lambda: self._edit(per_layer=self.per_layer.isChecked()))
+        self._form.add("Range", row(self.range_mode, self.lock, spacing=4))
+        self._form.addRow(row(self.low, plain.Label("to", "muted"), self.high))
+        self._form.addRow(self.per_layer)
+        self._form.add("Stretch", self.stretch)
+        self._form.addRow(self.gamma)
+
+    def _build_colours(self) -> None:
+        self.channel = Choice("channel")
+        self.channel.edited.connect(lambda channel: self._edit(channel=channel))
+        self.colormap = ColormapChoice()
+        self.colormap.edited.connect(lambda name: self._edit(colormap=name))
+        self.reverse = icon_button("reverse", "Reverse the colormap", lambda on: self._edit(reverse=on), True)
+        self.reduction = Choice("reduction", ((word.capitalize(), word) for word in REDUCTIONS))
+        self.reduction.setToolTip(
+            "How pixels merge on screen. Max keeps thin bright lines, and min dark ones."
+        )
+        self.reduction.edited.connect(lambda word: self._edit(reduction=word))
+        self.nodata = Swatch("No-data colour")
+        self.nodata.edited.connect(lambda colour: self._edit(nodata=colour))
+        self._form.add("Channel", self.channel)
+        self._form.add("Colormap", row(self.colormap, self.reverse, spacing=4))
+        self._form.add("Zoomed out", self.reduction)
+        self._form.addRow(row(plain.Label("No-data colour", "muted"), None, self.nodata))
+
+    def _refresh(self) -> None:
+        display, channels = self._document.recipe.display, self.extent.channels
+        mapped = channels == 1 or display.channel is not None
+        self.error.say("")
+        self.range_mode.show_value(display.range.mode)
+        self.lock.setChecked(self._document.range_locked)
+        self.per_layer.setChecked(display.per_layer)
+        self.per_layer.setEnabled(display.range.mode != "fixed")
+        self.stretch.show_value(display.stretch)
+        self.gamma.show_value(display.gamma)
+        self.gamma.show_default(display.gamma == _GAMMA.default)
+        self.channel.offer((text, channel) for channel, text in CHANNELS.items() if (channel or 0) < channels)
+        self.channel.show_value(display.channel)
+        self.colormap.show_value(display.colormap)
+        self.colormap.setEnabled(mapped)
+        self.reverse.setChecked(display.reverse)
+        self.reverse.setEnabled(mapped)
+        self.reduction.show_value(display.reduction)
+        self.nodata.show_value(display.nodata)
+        self._form.setRowVisible(self.per_layer, self.extent.layers > 1)
+        self._form.setRowVisible(self.gamma, display.stretch == "gamma")
+        self._form.setRowVisible(self.channel, channels > 1)
+        if self.histogram:
+            name = display.colormap if mapped else "gray"
+            self.histogram.show_colours(colormaps.table(name, display.reverse and mapped))
+        self._show_ends()
+
+    def _draw_analysis(self) -> None:
+        if self.analysis:
+            self.preview_mark.setVisible(not self.analysis.exact)
+            self.figures.show_analysis(self.analysis)
+            self._show_ends()
+            if self.histogram:
+                self.histogram.show_analysis(self.analysis)
+
+    def _show_ends(self) -> None:
+        ends = self._document.recipe.display.range
+        if ends.mode in ("percentile", "fixed"):
+            sign = "%" if ends.mode == "percentile" else ""
+            texts = [digits.shortest(float(end)) + sign for end in (ends.low, ends.high)]
+        else:
+            texts = [level(end, self.analysis) for end in self.analysis.limits] if self.analysis else ["", ""]
+        for field, text in zip((self.low, self.high), texts, strict=True):
+            field.setAlignment(Qt.AlignmentFlag.AlignHCenter)
+            field.show_value(text)
+
+    def _limits(self) -> tuple[float, float]:
+        """The values now at the colormap's ends."""
+        ends = self._document.recipe.display.range
+        if ends.mode == "fixed":
+            return ends.low, ends.high
+        return self.analysis.limits if self.analysis and math.isfinite(sum(self.analysis.limits)) else (0, 1)
+
+    def _type_end(self, which: int, text: str) -> None:
+        now = self._document.recipe.display.range
+        percent = now.mode == "percentile" or text.endswith("%")
+        percentiles = now if now.mode == "percentile" else Range()
+        ends = [percentiles.low, percentiles.high] if percent else list(self._limits())
+        try:
+            ends[which] = digits.number(text.removesuffix("%"), "An end of the range")
+            self._edit(range=Range("percentile" if percent else "fixed", *ends))
+        except FloatscopeError as error:
+            self._refuse(error)
+
+    def _fix_range(self, low: float, high: float) -> None:
+        self._edit(range=Range("fixed", low, high))
+
+    def _set_gamma(self, value: Any) -> None:
+        try:
+            self._edit(gamma=_GAMMA.check(value))
+        except UsageError as error:
+            self._refuse(error)
+
+    def _edit(self, **changes: Any) -> None:
+        self._document.edit_display(**changes)
+        self._refresh()  # even where nothing changed, a field must show the value and not the typing
+
+    def _refuse(self, error: FloatscopeError) -> None:
+        self._refresh()
+        self.error.say(str(error))

@@ -1,0 +1,80 @@
+"""The searchable list from which a stage is added."""
+
+from PySide6.QtCore import QEvent, QObject, Qt, Signal
+from PySide6.QtGui import QKeyEvent
+from PySide6.QtWidgets import QApplication, QFrame, QLineEdit, QTreeWidgetItem, QWidget
+
+from floatscope.gl.language import library
+from floatscope.gl.language.stage import Stage
+from floatscope.ui import plain, theme
+from floatscope.ui.controls.basic import table
+from floatscope.ui.controls.layout import column, padded
+
+_LIST_KEYS = (Qt.Key.Key_Up, Qt.Key.Key_Down, Qt.Key.Key_PageUp, Qt.Key.Key_PageDown)
+
+
+class StagePicker(QFrame):
+    chosen = Signal(object)  # a Stage
+
+    def __init__(self, parent: QWidget) -> None:
+        super().__init__(parent, Qt.WindowType.Popup)
+        self.setObjectName("picker")
+        self.resize(520, 400)
+        self._matches: list[Stage] = []
+        self.search = QLineEdit(placeholderText="Search by name, group or purpose")
+        self.list = table(3)
+        self.list.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        self.list.setColumnWidth(0, 130)
+        self.list.setColumnWidth(1, 74)
+        self._nothing = plain.Label("No stage matches.", "muted")
+        padded(self, column(self.search, self._nothing, self.list), 8, 8)
+        self.search.textChanged.connect(self._filter)
+        self.search.returnPressed.connect(self._choose)
+        self.search.installEventFilter(self)
+        self.list.itemClicked.connect(self._choose)
+
+    def pop_up(self, below: QWidget) -> None:
+        self.search.clear()
+        self._filter("")
+        corner, screen = below.mapToGlobal(below.rect().bottomLeft()), below.screen().availableGeometry()
+        x, y = (
+            min(corner.x(), screen.right() - self.width()),
+            min(corner.y(), screen.bottom() - self.height()),
+        )
+        self.move(x, y + 2)
+        self.show()
+        self.search.setFocus()
+
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        if (
+            isinstance(event, QKeyEvent)
+            and event.type() == QEvent.Type.KeyPress
+            and event.key() in _LIST_KEYS
+        ):
+            QApplication.sendEvent(self.list, event)
+            return True
+        return False
+
+    def _filter(self, text: str) -> None:
+        words = text.casefold().replace("_", " ").split()
+        wanted = "_".join(words)
+        self._matches = [
+            stage
+            for stage in library.built_ins().values()
+            if all(word in f"{stage.name} {stage.group} {stage.description}".casefold() for word in words)
+        ]
+        self._matches.sort(key=lambda stage: (not stage.name.startswith(wanted), wanted not in stage.name))
+        self.list.clear()
+        for stage in self._matches:
+            item = QTreeWidgetItem(self.list, [stage.name, stage.group, stage.summary])
+            item.setForeground(1, theme.colour("accent"))
+            item.setForeground(2, theme.colour("muted"))
+            item.setToolTip(2, plain.tooltip(stage.description))
+        self._nothing.setVisible(not self._matches)
+        if first := self.list.topLevelItem(0):
+            self.list.setCurrentItem(first)
+
+    def _choose(self) -> None:
+        if self._matches:
+            self.hide()
+            self.chosen.emit(self._matches[self.list.currentIndex().row()])

@@ -1,0 +1,102 @@
+"""What the file said about its raster, and the user's corrections."""
+
+import re
+from collections.abc import Callable
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QSizePolicy, QTreeWidgetItem, QWidget
+
+from floatscope.dataset import Dataset
+from floatscope.gl.errors import FloatscopeError
+from floatscope.ui import digits, plain, theme
+from floatscope.ui.controls.basic import Choice, Field, table
+from floatscope.ui.controls.layout import Form, column, padded, row
+from floatscope.ui.document import Document
+from floatscope.ui.files.opening import Opening
+
+
+class SourcePanel(QWidget):
+    def __init__(self, document: Document, opening: Opening) -> None:
+        super().__init__()
+        self._document, self._opening = document, opening
+        self.selection = Choice("dataset")
+        self.selection.edited.connect(self._select)
+        self.nodata = Field("no-data value", "none")
+        self.nodata.setToolTip("The stored value that means no data; nan for none. Empty takes the file's.")
+        self.nodata.edited.connect(self._set_nodata)
+        self.pixel_size = Field("pixel size", "1")
+        self.pixel_size.setToolTip("One size, or x and y, as in 0.5 × 0.25. Empty takes the file's.")
+        self.pixel_size.edited.connect(self._set_pixel_size)
+        self._form = Form(74)
+        self._form.add("Dataset", self.selection)
+        self._form.add("No data", self.nodata)
+        self._unit = plain.Line(role="muted")
+        self._form.add("Pixel size", row(self.pixel_size, self._unit, grow=self.pixel_size))
+        self._form.setRowVisible(self.selection, False)
+        self.error, self.notes = plain.Paragraph("error"), plain.Paragraph("notice")
+        self.metadata = table(2)
+        self.metadata.setObjectName("metadata")
+        self.metadata.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+        self.metadata.setColumnWidth(0, 100)
+        self.metadata.setMinimumHeight(90)
+        self.metadata.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
+        padded(self, column(self._form, self.error, self.notes, self.metadata, grow=self.metadata), 10, 2)
+        document.dataset_changed.connect(self._refresh)
+
+    def _refresh(self) -> None:
+        dataset = self._document.dataset
+        if dataset is None:
+            return
+        grid = dataset.header.grid
+        self.selection.offer((name, name) for name in dataset.choices)
+        self.selection.show_value(dataset.selection)
+        self._form.setRowVisible(self.selection, len(dataset.choices) > 1)
+        self.nodata.show_value("" if dataset.nodata is None else digits.shortest(dataset.nodata))
+        sizes = dict.fromkeys(digits.significant(size, 7) for size in grid.pixel_size or ())
+        self.pixel_size.show_value(" × ".join(sizes))
+        self._unit.setText(grid.unit)
+        self.error.say("")
+        self.notes.say("\n".join(dataset.notes))
+        self.metadata.clear()
+        for key, value in (*_facts(dataset), *dataset.metadata.items()):
+            item = QTreeWidgetItem(self.metadata, [key, " ".join(value.split())])
+            item.setForeground(0, theme.colour("muted"))
+            item.setToolTip(0, plain.tooltip(key))
+            item.setToolTip(1, plain.tooltip(value))
+
+    def _select(self, name: str) -> None:
+        self._refresh()  # the list shows what is open, which may turn out to stay
+        self._opening.select(name)
+
+    def _set_nodata(self, text: str) -> None:
+        self._correct(lambda: self._opening.set_nodata(digits.number(text, "No data") if text else None))
+
+    def _set_pixel_size(self, text: str) -> None:
+        parts = [part for part in re.split(r",\s+|[x×;\s]+", text) if part.strip(",")]
+        self._correct(
+            lambda: self._opening.set_pixel_size(
+                [digits.number(part, "A pixel size") for part in parts] or None
+            )
+        )
+
+    def _correct(self, correction: Callable[[], None]) -> None:
+        try:
+            correction()
+        except FloatscopeError as error:
+            self._refresh()
+            self.error.say(str(error))
+
+
+def _facts(dataset: Dataset) -> list[tuple[str, str]]:
+    header = dataset.header
+    facts = [
+        ("File" if dataset.path else "Name", dataset.name),
+        ("Size", f"{header.width} × {header.height}"),
+        ("Layers", " × ".join(f"{axis.size} {axis.name}" for axis in header.stack)),
+        ("Channels", {3: "RGB", 4: "RGBA"}.get(header.channels, "")),
+        ("Type", dataset.stored_dtype or header.dtype.name),
+        ("Unit", header.unit),
+        ("CRS", header.grid.crs or ""),
+        ("First row", "at the bottom" if header.grid.bottom_up else ""),
+    ]
+    return [(key, value) for key, value in facts if value]
