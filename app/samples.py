@@ -86,11 +86,12 @@ def star_field(size: int = 1024) -> Dataset:
 class Sample:
     preset: str
     make: Callable[[bool], Dataset]  # given whether the device is a software one, which needs less to do
+    layer: int = 0  # the one to show first
 
 
 SAMPLES = {
     "Terrain": Sample("relief", lambda software: terrain(1024 if software else 4096)),
-    "Cell Stack": Sample("micrograph", lambda software: cell_stack()),
+    "Cell Stack": Sample("micrograph", lambda software: cell_stack(), layer=12),
     "Star Field": Sample("deep_sky", lambda software: star_field(1024 if software else 2048)),
 }
 

@@ -90,12 +90,11 @@ def _recipe(menu: QMenu, commands: Commands, window: "MainWindow") -> None:
             listed.insertAction(line, action)
 
     def on_card(text: str, keys: str, act: Callable[[Card], None]) -> None:
-        add(
-            text,
-            keys,
-            lambda: act(chain.current) if chain.current else None,
-            enabled=lambda: bool(chain.current),
-        )
+        def run() -> None:
+            if chain.current:
+                act(chain.current)
+
+        add(text, keys, run, enabled=lambda: chain.current is not None)
 
     def has_stages() -> bool:
         return bool(chain.cards)

@@ -4,7 +4,7 @@ import time
 from dataclasses import dataclass, replace
 
 from PySide6.QtCore import QPointF, QRectF, Qt, QTimer
-from PySide6.QtGui import QFont, QPainter, QPaintEvent, QPen, QPolygonF
+from PySide6.QtGui import QFont, QPainter, QPaintEvent, QPen, QPixmap, QPolygonF
 from PySide6.QtWidgets import QWidget
 
 from floatscope.ui import digits, theme
@@ -21,7 +21,7 @@ _RIGHT = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
 
 @dataclass(frozen=True)
 class Reading:
-    """What the overlay says. When idle, the figures are those of the last activity."""
+    """What the overlay says. When idle, the figures are those of the last work."""
 
     device: str
     quality: str = ""  # "exact", "preview" with any progress, or "outdated" after a failure
@@ -43,7 +43,9 @@ class Overlay(QWidget):
         self._throughput = Throughput()
         self._passes: tuple[tuple[str, float], ...] = ()
         self._quality = ""
+        self._drawn: QPixmap | None = None
         self._last_activity = 0.0
+        self._last_rate: float | None = None
         self._timer = QTimer(self, interval=_TICK_MS)
         self._timer.timeout.connect(self.refresh)
         self._fit()
@@ -78,6 +80,8 @@ class Overlay(QWidget):
         pause = max(_IDLE_AFTER, 2 * max(throughput.frame_seconds, default=0) * self.continuous)
         idle = time.perf_counter() - self._last_activity > pause
         pixels = throughput.pixels_per_second()
+        self._last_rate = pixels or self._last_rate
+        pixels = self._last_rate if idle else pixels
         reading = replace(
             self.reading,
             quality=self._quality,
@@ -90,16 +94,26 @@ class Overlay(QWidget):
         if idle:
             self._timer.stop()
         if reading != self.reading:
-            self.reading = reading
+            self.reading, self._drawn = reading, None
             self._fit()
             self.update()
 
     def paintEvent(self, event: QPaintEvent) -> None:
-        reading = self.reading
+        # Qt repaints it along with the canvas on every frame of a drag, and text is slow to lay out.
+        if self._drawn is None or self._drawn.devicePixelRatio() != self.devicePixelRatioF():
+            self._drawn = self._draw()
         with QPainter(self) as painter:
+            painter.drawPixmap(0, 0, self._drawn)
+
+    def _draw(self) -> QPixmap:
+        reading = self.reading
+        pixmap = QPixmap(self.size() * self.devicePixelRatioF())
+        pixmap.setDevicePixelRatio(self.devicePixelRatioF())
+        pixmap.fill(Qt.GlobalColor.transparent)
+        with QPainter(pixmap) as painter:
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
             painter.setPen(Qt.PenStyle.NoPen)
-            painter.setBrush(theme.colour("canvas", 215))
+            painter.setBrush(theme.colour("canvas", 228))
             painter.drawRoundedRect(self.rect(), 6, 6)
             rate = (
                 "idle" if reading.idle else "– fps" if reading.fps is None else f"{_figure(reading.fps)} fps"
@@ -113,6 +127,7 @@ class Overlay(QWidget):
                 room = self._write(painter, y, figure, "text", _RIGHT)
                 self._write(painter, y, caption, "muted", _LEFT, room=room)
                 y += _LINE
+        return pixmap
 
     def _rows(self) -> list[tuple[str, str]]:
         reading = self.reading

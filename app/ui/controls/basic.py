@@ -79,7 +79,7 @@ class Slider(QSlider):
 class Field(QLineEdit):
     """A line of text. Enter or leaving it commits, and Escape takes the typing back."""
 
-    edited = Signal(str)
+    edited = Signal(object)  # the text
 
     def __init__(self, name: str, placeholder: str = "", role: str = "") -> None:
         super().__init__()
@@ -151,7 +151,7 @@ class Choice(QComboBox):
 class Swatch(QPushButton):
     """A colour as #rrggbb. A click opens the colour dialog."""
 
-    edited = Signal(str)
+    edited = Signal(object)
 
     def __init__(self, name: str) -> None:
         super().__init__()
@@ -184,6 +184,7 @@ def table(columns: int) -> QTreeWidget:
 
 def switch(text: str = "", tip: str = "") -> QCheckBox:
     box = QCheckBox(text)
+    box.setMinimumHeight(22)
     box.setAccessibleName(text or tip)
     box.setToolTip(plain.tooltip(tip))
     box.setFocusPolicy(Qt.FocusPolicy.TabFocus)

@@ -13,6 +13,7 @@ from floatscope.ui.controls.layout import column, row
 from floatscope.ui.controls.scale import Figures, scale_for
 
 CAPTION_WIDTH = 76
+_MOST_CHARACTERS = 14
 
 
 class Control(QWidget):
@@ -64,7 +65,7 @@ class NumberControl(Control):
 
     def show_value(self, value: float) -> None:
         self._value = value
-        self.field.show_value(digits.shortest(float(value)))
+        self._write_value()
         if self.slider.isSliderDown():
             return
         # Several positions may give one value, and an arrow key must be able to cross them.
@@ -75,7 +76,14 @@ class NumberControl(Control):
         span = scale_for(self.parameter, figures)
         if span != self._span and not self.slider.isSliderDown():
             self._span = span
+            self._write_value()
             self._place_slider()
+
+    def _write_value(self) -> None:
+        text = digits.shortest(float(self._value))
+        if len(text) > _MOST_CHARACTERS:  # a default from the data has all the digits of a float64
+            text = digits.rounded(self._value, min(abs(self._value), self._span.high - self._span.low) / 1e4)
+        self.field.show_value(text)
 
     def _place_slider(self) -> None:
         self._scale = self._span.including(self._value)

@@ -1,5 +1,6 @@
 """Sends what the window shows to a file or the clipboard, computed afresh at full resolution."""
 
+import re
 from dataclasses import replace
 from functools import partial
 
@@ -35,11 +36,7 @@ class Exports(QObject):
         if dataset is None or frame is None:
             return
         last = self._last or Target(dialogs.usual_folder() / "picture.png", ExportOptions(picture=True))
-        stem = (
-            dataset.name.partition(".")[0].lower().replace(" ", "_")
-            if not dataset.path
-            else dataset.path.stem
-        )
+        stem = dataset.path.stem if dataset.path else "_".join(re.findall(r"\w+", dataset.name.lower()))
         suggestion = replace(last, path=last.path.with_name(f"{stem}_processed{last.path.suffix}"))
         scene = Scene(frame.extent, frame.layer, self._canvas.visible_region())
         ExportDialog(self._window, scene, suggestion, self.write).open()

@@ -77,7 +77,9 @@ class Opening(QObject):
         own = None
         if recipe is None:
             recipe = own = load_recipe(sample.preset) if sample.preset in presets() else Recipe()
-        self._start(partial(sample.make, self._software), f"Generating the {name.lower()}", recipe, 0, own)
+        self._start(
+            partial(sample.make, self._software), f"Generating the {name.lower()}", recipe, sample.layer, own
+        )
 
     def open(self, opener: Opener, recipe: Recipe | None = None, layer: int = 0) -> None:
         """Without a recipe the current one stays, unless it came with a sample."""
@@ -144,7 +146,11 @@ class Opening(QObject):
         self._origin = _Origin(opener, dataset, own)
         if dataset.path:
             recent.remember(dataset.path)
-        document.open(dataset, recipe, layer)
+        layers = dataset.header.layers
+        document.open(dataset, recipe, layer if 0 <= layer < layers else 0)
+        if not 0 <= layer < layers:
+            has = "only layer 0" if layers == 1 else f"layers 0 to {layers - 1}"
+            self.failed.emit(FloatscopeError(f"There is no layer {layer}: {dataset.name} has {has}."), None)
 
     def _fail(self, opener: Opener, error: FloatscopeError) -> None:
         remedy = None

@@ -1,6 +1,6 @@
 """One step of the recipe, with controls generated from its stage file."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -63,6 +63,9 @@ class Card(QFrame):
         message = self._refusal or message
         self.error.say(message.removeprefix(f"{self.stage.name}: "))
         theme.restyle(self, "failed", bool(message))
+
+    def show_notices(self, notices: Iterable[str]) -> None:
+        self.notice.say("\n".join(text.removeprefix(f"{self.stage.name}: ") for text in notices))
 
     def toggle_bypass(self) -> None:
         self._edit_step(lambda step: replace(step, bypass=not step.bypass))

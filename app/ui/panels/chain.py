@@ -75,7 +75,7 @@ class ChainPanel(QWidget):
         self._notices = tuple(notices)
         everything = [*self._notices, *((index, _UNUSED) for index in rewiring.unused(self._steps))]
         for card in self.cards:
-            card.notice.say("\n".join(text for index, text in everything if index == card.index))
+            card.show_notices(text for index, text in everything if index == card.index)
 
     def show_failure(self, error: StepError | None) -> None:
         for card in self.cards:

@@ -46,7 +46,7 @@ class DisplayPanel(QWidget):
         self.preview_mark = plain.Label("preview", "notice")
         self.preview_mark.setToolTip("These figures are estimates until the exact result is ready.")
         self.preview_mark.setParent(self._plot_area)
-        self.preview_mark.move(22, 2)
+        self.preview_mark.setGeometry(4, 14, 50, 16)
         self.preview_mark.hide()
         self.figures = FiguresTable()
         self.error = plain.Paragraph("error")
@@ -102,6 +102,8 @@ class DisplayPanel(QWidget):
             "lock", "Lock the range to these numbers, for other files too", self.lock_range, True
         )
         self.low, self.high = Field("low end of the range"), Field("high end of the range")
+        for field in (self.low, self.high):
+            field.setAlignment(Qt.AlignmentFlag.AlignHCenter)
         self.low.edited.connect(lambda text: self._type_end(0, text))
         self.high.edited.connect(lambda text: self._type_end(1, text))
         self.stretch = Choice("stretch", ((word.capitalize(), word) for word in STRETCHES))
@@ -180,7 +182,6 @@ class DisplayPanel(QWidget):
         else:
             texts = [level(end, self.analysis) for end in self.analysis.limits] if self.analysis else ["", ""]
         for field, text in zip((self.low, self.high), texts, strict=True):
-            field.setAlignment(Qt.AlignmentFlag.AlignHCenter)
             field.show_value(text)
 
     def _limits(self) -> tuple[float, float]:

@@ -61,7 +61,8 @@ class LayersBar(QFrame):
         self._active = 0  # the axis that the keys and playback move along
         self._shown = -1
         self._overdue = False
-        self.rate = QSpinBox(minimum=1, maximum=120, value=10, suffix=" /s")
+        self._new_dataset = True
+        self.rate = QSpinBox(minimum=1, maximum=120, value=10, suffix=" layers/s")
         self.rate.setKeyboardTracking(False)
         self.rate.setAccessibleName("playback rate")
         self.rate.setToolTip("Layers a second. Playback slows down sooner than skip a layer.")
@@ -70,6 +71,7 @@ class LayersBar(QFrame):
         self._timer = QTimer(self, timerType=Qt.TimerType.PreciseTimer, interval=100)
         self._timer.timeout.connect(self._tick)
         self.rate.valueChanged.connect(lambda rate: self._timer.setInterval(round(1000 / rate)))
+        document.dataset_changed.connect(self._note_new_dataset)
         document.layer_changed.connect(self._refresh)
 
     @property
@@ -78,18 +80,13 @@ class LayersBar(QFrame):
 
     def show_axes(self, axes: Sequence[Axis]) -> None:
         """Those of the result."""
-        if list(axes) == [one.axis for one in self.rows]:
-            return
-        self.play(False)
-        for old in self.rows:
-            old.hide()
-            old.deleteLater()
-        self.rows = [AxisRow(axis, partial(self._play_along, number)) for number, axis in enumerate(axes)]
-        self._active = 0
-        for number, new in enumerate(self.rows):
-            new.slider.valueChanged.connect(partial(self._go, number))
-            self._rows.addWidget(new)
-        self.setVisible(bool(axes))
+        before = [one.axis for one in self.rows]
+        opened, self._new_dataset = self._new_dataset, False
+        if list(axes) != before:
+            indices = dict(zip(before, self._indices(), strict=True))
+            self._build_rows(axes)
+            if not opened:  # a stage took an axis or gave it back: the others stay where they were
+                self._document.set_layer(self._layer([indices.get(axis, 0) for axis in axes]))
         self._document.set_layer(min(self._document.layer, math.prod(self._sizes) - 1))
         self._refresh()
 
@@ -124,6 +121,21 @@ class LayersBar(QFrame):
     def _sizes(self) -> list[int]:
         return [one.axis.size for one in self.rows]
 
+    def _build_rows(self, axes: Sequence[Axis]) -> None:
+        self.play(False)
+        for old in self.rows:
+            old.hide()
+            old.deleteLater()
+        self.rows = [AxisRow(axis, partial(self._play_along, number)) for number, axis in enumerate(axes)]
+        self._active = 0
+        for number, new in enumerate(self.rows):
+            new.slider.valueChanged.connect(partial(self._go, number))
+            self._rows.addWidget(new)
+        self.setVisible(bool(axes))
+
+    def _note_new_dataset(self) -> None:
+        self._new_dataset = True
+
     def _indices(self) -> list[int]:
         layer = min(self._document.layer, math.prod(self._sizes) - 1)
         return [int(index) for index in np.unravel_index(layer, self._sizes)]
@@ -131,7 +143,10 @@ class LayersBar(QFrame):
     def _layer_at(self, axis: int, index: int) -> int:
         indices = self._indices()
         indices[axis] = index % self._sizes[axis]
-        return int(np.ravel_multi_index(indices, self._sizes))
+        return self._layer(indices)
+
+    def _layer(self, indices: list[int]) -> int:
+        return int(np.ravel_multi_index(indices, self._sizes)) if indices else 0
 
     def _go(self, axis: int, index: int) -> None:
         if not self.playing:
