@@ -308,7 +308,9 @@ def from_array(
     *sizes, height, width, channels = shared.shape
 
     def fetch(layer: int, rows: slice, columns: slice) -> NDArray[Any]:
-        return shared[(*np.unravel_index(layer, sizes), rows, columns)]
+        key: Any = (*np.unravel_index(layer, sizes), rows, columns)
+        region: NDArray[Any] = shared[key]
+        return region
 
     read = Unpacker.of(fetch, values.dtype, (Packing(),))
     header = Header(height, width, unnamed_axes(sizes), channels, read.dtype)

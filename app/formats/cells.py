@@ -62,9 +62,7 @@ def read_lines(request: Request) -> list[str]:
         text = content.decode("cp1252", errors="replace")
     if "\r" in text:
         text = text.replace("\r\r\n", "\n").replace("\r\n", "\n").replace("\r", "\n")
-    lines = text.split("\n")
-    lines[0], lines[-1] = lines[0].lstrip("\ufeff"), lines[-1].rstrip("\x1a\0")
-    return lines
+    return text.lstrip("\ufeff").rstrip("\x1a\0").split("\n")
 
 
 def split(line: str, delimiter: str) -> list[str]:

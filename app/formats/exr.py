@@ -13,6 +13,7 @@ import OpenEXR
 from floatscope.dataset import Grid, Header
 from floatscope.formats.arrays import array_source
 from floatscope.formats.bands import Bands, rebanded
+from floatscope.formats.failures import truncated
 from floatscope.formats.limits import check_decodable
 from floatscope.formats.source import Request, Source
 from floatscope.gl.errors import FloatscopeError
@@ -62,7 +63,42 @@ def read(request: Request) -> Source:
     return replace(source, header=header, choice=choice, metadata=metadata)
 
 
+def _check_whole(path: Path) -> None:
+    """Walks to the last chunk. The library finds truncation too, but prints about it on the terminal."""
+    size = path.stat().st_size
+    with path.open("rb") as file:
+
+        def take(count: int) -> int:
+            if file.tell() + count > size:
+                raise truncated(file.tell() + count, size)
+            return int.from_bytes(file.read(count), "little")
+
+        def skip_text() -> bool:
+            return bool(bytes(iter(lambda: take(1), 0)))
+
+        flags = take(8) >> 32
+        tiled, deep, multipart = (bool(flags & bit) for bit in (0x200, 0x800, 0x1000))
+        while True:
+            while skip_text():  # an attribute's name, then its type and its value
+                skip_text()
+                file.seek(take(4), io.SEEK_CUR)
+            if not multipart or not take(1):
+                break
+            file.seek(-1, io.SEEK_CUR)
+        first = last = take(8)
+        while file.tell() < first:  # the table of offsets ends where the first chunk starts
+            offset = take(8)
+            first, last = min(first, offset), max(last, offset)
+        file.seek(min(last, size))
+        take(4)
+        if not (deep or multipart):
+            take(12 * tiled)
+            if (end := take(4) + file.tell()) > size:
+                raise truncated(end, size)
+
+
 def _headers(path: Path) -> list[dict[str, Any]]:
+    _check_whole(path)
     return [dict(part.header) for part in OpenEXR.File(str(path), header_only=True).parts]
 
 

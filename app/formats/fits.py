@@ -18,6 +18,7 @@ from floatscope.formats.arrays import array_source
 from floatscope.formats.bands import Bands, write_flat
 from floatscope.formats.failures import noting_warnings, truncated
 from floatscope.formats.flat import FlatArray
+from floatscope.formats.limits import check_size
 from floatscope.formats.source import Request, Source
 from floatscope.formats.units import canonical
 from floatscope.gl.errors import FloatscopeError
@@ -41,6 +42,10 @@ _OF_AXES = re.compile(
 def read(request: Request) -> Source:
     file = request.open_unzipped()
     with noting_warnings(request.notes):
+        primary = fits.Header.fromfile(file, padding=False)
+        if min(claimed := [primary.get(f"NAXIS{i}", 0) for i in (2, 1)]) > 0:
+            check_size(claimed)  # astropy starts by seeking past the data
+        file.seek(0)
         hdus = fits.open(file, memmap=False, do_not_scale_image_data=True, ignore_missing_simple=True)
         images = {
             f"HDU {i} ({hdu.name})" if hdu.name else f"HDU {i}": (i, hdu)
@@ -216,9 +221,10 @@ def _carried_over(header: Header) -> tuple[Any, tuple[int, ...]]:
     for card in fits.Header.fromstring(header.native["fits"]).cards:
         match = None if whole else _OF_AXES.fullmatch(card.keyword)
         if match:
-            stem, i, joint, j, alternative = (group for group in match.groups() if group is not None)
-            if int(i) in numbers and int(j or 1) in numbers:
-                keyword = f"{stem}{numbers[int(i)]}{f'_{numbers[int(j)]}' if j else joint}{alternative}"
+            stem, first, joint, second, alternative = (group for group in match.groups() if group is not None)
+            if int(first) in numbers and int(second or 1) in numbers:
+                rest = f"_{numbers[int(second)]}" if second else joint
+                keyword = f"{stem}{numbers[int(first)]}{rest}{alternative}"
                 cards.append((keyword, card.value, card.comment), end=True)
         elif not _STALE.fullmatch(card.keyword) and (whole or not card.keyword.startswith("WCSAXES")):
             cards.append(card, useblanks=False, end=True)

@@ -82,6 +82,8 @@ def _datasets(group: Any, prefix: str, ancestors: set[Any], request: Request) ->
         try:
             member = _follow(group, name, request, _MAX_LINKS)
         except FloatscopeError as error:
+            if as_text(group.attrs.get("signal")) == name and not request.select:
+                raise  # rather than open some other dataset in its place
             request.notes.append(f"{prefix}/{name} is left out: {error}.")
             continue
         if isinstance(member, h5py.Dataset):

@@ -1,5 +1,6 @@
 """JPEG, through Pillow."""
 
+import io
 from dataclasses import replace
 from pathlib import Path
 
@@ -51,7 +52,9 @@ def write(path: Path, header: Header, bands: Bands, recipe: str) -> None:
     text = recipe.encode()
     pieces = [_MARK + text[start : start + _SEGMENT_BYTES] for start in range(0, len(text), _SEGMENT_BYTES)]
     comments = b"".join(b"\xff\xfe" + (len(piece) + 2).to_bytes(2) + piece for piece in pieces)
-    image.save(path, "JPEG", quality=95, subsampling=0, extra=comments)
+    encoded = io.BytesIO()  # given a file, Pillow does not notice a short last write
+    image.save(encoded, "JPEG", quality=95, subsampling=0, extra=comments)
+    path.write_bytes(encoded.getbuffer())
 
 
 def recipe(path: Path) -> str | None:

@@ -3,9 +3,9 @@
 import struct
 from dataclasses import replace
 
+import mrcfile
 import numpy as np
 from mrcfile import utils
-from mrcfile.mrcinterpreter import MrcInterpreter
 
 from floatscope.dataset import Axis, Grid
 from floatscope.formats.arrays import array_source
@@ -18,8 +18,8 @@ _IMOD_STAMP = 1146047817
 
 def read(request: Request) -> Source:
     file = request.open_unzipped()
-    with noting_warnings(request.notes):
-        said = MrcInterpreter(file, permissive=True, header_only=True).header
+    with noting_warnings(request.notes), mrcfile.open(request.path, permissive=True, header_only=True) as mrc:
+        said = mrc.header
     dtype, shape = utils.data_dtype_from_header(said), utils.data_shape_from_header(said)
     stamp, flags = struct.unpack_from(
         ">ii" if said.mode.dtype.byteorder == ">" else "<ii", said.tobytes(), 152

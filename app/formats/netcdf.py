@@ -87,16 +87,18 @@ class _Locked:
 
 def _classic_bytes(file: Any) -> int:
     """The least that a classic file with this header can weigh."""
+    count = 8 if file.data_model.endswith("64BIT_DATA") else 4  # bytes that a count takes
+    offset = 8 if "64BIT" in file.data_model else 4
 
     def padded(value: Any) -> int:
         size = len(value) if isinstance(value, str) else np.asarray(value).nbytes
-        return 4 + size + -size % 4
+        return count + size + -size % 4
 
     def attributes(owner: Any) -> int:
-        return 8 + sum(padded(name) + 4 + padded(value) for name, value in _attributes(owner).items())
+        return 4 + count + sum(padded(name) + 4 + padded(value) for name, value in _attributes(owner).items())
 
-    size = 24 + sum(padded(name) + 4 for name in file.dimensions) + attributes(file)
+    size = 12 + 3 * count + sum(padded(name) + count for name in file.dimensions) + attributes(file)
     for name, variable in file.variables.items():
-        size += padded(name) + 16 + 4 * variable.ndim + attributes(variable)
+        size += padded(name) + count * (2 + variable.ndim) + 4 + offset + attributes(variable)
         size += math.prod(variable.shape) * variable.dtype.itemsize
     return int(size)

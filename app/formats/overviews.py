@@ -1,7 +1,7 @@
 """Serves a preview from a reduced copy that the file already holds."""
 
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 class OverviewRegion(NamedTuple):
     region: tuple[slice, slice]  # to read from the overview
-    picks: tuple[NDArray[Any], ...]  # from that region, one pixel for each that was asked for
+    picks: tuple[NDArray[np.intp], ...]  # from that region, one pixel for each that was asked for
 
 
 def overview_region(

@@ -67,7 +67,7 @@ def _deep_colour(path: Path, samples: int) -> NDArray[Any]:
     if samples == 2:
         return decoded("RGBA").view(">u2")
     mode = "RGBA"[:samples]
-    return decoded(f"{mode};16B").astype(np.uint16) << 8 | decoded(f"{mode};16L")
+    return np.stack([decoded(f"{mode};16B"), decoded(f"{mode};16L")], axis=-1).view(">u2")[..., 0]
 
 
 def write(path: Path, header: Header, bands: Bands, recipe: str) -> None:

@@ -12,7 +12,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from types import ModuleType
 
-from floatscope.formats.failures import UnknownFormatError, not_installed
+from floatscope.formats.failures import UnknownFormatError, not_installed, noting_warnings
 from floatscope.gl.errors import FloatscopeError
 
 _HDF5 = rb"(?:.{512}|.{1024}|.{2048})?\x89HDF\r\n\x1a\n"  # perhaps after a user block, as in MATLAB's files
@@ -39,7 +39,8 @@ class Format:
     def module(self) -> ModuleType:
         if missing := self.missing():
             raise not_installed(self.name, *missing)
-        return importlib.import_module(f"floatscope.formats.{self.module_name}")
+        with noting_warnings():  # about a library's own configuration
+            return importlib.import_module(f"floatscope.formats.{self.module_name}")
 
 
 _TIFF = (".tif", ".tiff", ".btf", ".tf8")
@@ -147,7 +148,9 @@ def _head(path: Path) -> tuple[bytes, bool]:
 
 def _as_text(head: bytes) -> bytes:
     """The start of a text file as single bytes, with no byte-order mark; nothing if it is binary."""
-    wide = head.startswith((b"\xff\xfe", b"\xfe\xff")) or re.fullmatch(rb"\0?([\t-~]\0)+[\t-~]?", head[:64])
+    wide = head.startswith((b"\xff\xfe", b"\xfe\xff")) or re.fullmatch(
+        rb"\0?([\t-\xff]\0)+[\t-\xff]?", head[:64]
+    )
     if wide:
         head = head.replace(b"\0", b"")
     head = head.lstrip(b"\xef\xbb\xbf\xff\xfe")

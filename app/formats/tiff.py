@@ -104,10 +104,9 @@ def _series_source(
     key = series.keyframe
     planes, depths, height, width, interleaved = key.shaped
     samples = planes * interleaved
-    # tifffile and GDAL both label any four bands RGBA, so the label is believed only of integers.
-    colour = key.photometric in (_RGB, _YCBCR) and (
-        samples == 3 or (samples == 4 and series.dtype.kind == "u")
-    )
+    # tifffile and GDAL label any four bands RGBA, so that is believed only of integers that are not a map.
+    rgba = samples == 4 and series.dtype.kind == "u" and not geokeys.present(key)
+    colour = key.photometric in (_RGB, _YCBCR) and (samples == 3 or rgba)
     stack = [
         (letter, size) for letter, size in zip(series.axes, series.shape, strict=True) if letter not in "YXS"
     ]
@@ -159,7 +158,9 @@ class _SeriesReader:
             plane, sample = divmod(sample, interleaved)
             return self._read(page, plane, depth, rows, columns)[..., sample]
         parts = [self._read(page, plane, depth, rows, columns) for plane in range(planes)]
-        return parts[0] if planes == 1 else np.ma.concatenate(parts, axis=2)
+        if planes == 1:
+            return parts[0]
+        return np.ma.masked_array(np.dstack(parts), np.dstack([np.ma.getmaskarray(part) for part in parts]))
 
     def _read(self, number: int, plane: int, depth: int, rows: slice, columns: slice) -> NDArray[Any]:
         full = self._series.keyframe
@@ -172,7 +173,9 @@ class _SeriesReader:
         if self._flat:
             return self._flat[number, plane, depth, rows, columns]
         if (page := self._series[number]) is None:  # a plane that was never acquired
-            return np.ma.masked_all((len(down), len(across), full.shaped[-1]), self._series.dtype)
+            return np.ma.masked_array(
+                np.zeros((len(down), len(across), full.shaped[-1]), self._series.dtype), True
+            )
         return self._pages.read(page, plane, depth, rows, columns)
 
 

@@ -40,8 +40,8 @@ def read(request: Request) -> Source:
     # The levels of a pyramid are one image, which goes by the name of the largest.
     pyramids: dict[str, tuple[list[str], Mapping[str, Any], Mapping[str, Any]]] = {}
     for name, node in nodes.items():
-        said = dict(node.attrs.get("ome", node.attrs))
-        for pyramid in said.get("multiscales") if isinstance(said.get("multiscales"), list) else ():
+        said: Mapping[str, Any] = node.attrs.get("ome", node.attrs)
+        for pyramid in said.get("multiscales", ()):
             levels = [f"{name}/{level['path']}".lstrip("/") for level in pyramid.get("datasets", ())]
             if levels and levels[0] in arrays:
                 pyramids[levels[0]] = [level for level in levels[1:] if level in arrays], pyramid, said

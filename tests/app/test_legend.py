@@ -1,0 +1,91 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from numpy.testing import assert_array_equal
+from PIL import ImageDraw
+
+from floatscope import legend
+from floatscope.dataset import Axis, Grid, Header
+from floatscope.legend import add_legend
+
+RAMP = np.stack([np.arange(256), np.zeros(256), np.full(256, 200)], axis=1).astype(np.uint8)
+PICTURE = Header(100, 1000, channels=4, dtype=np.dtype("u1"))
+
+
+@pytest.fixture
+def written(monkeypatch):
+    """Every text that gets drawn."""
+    texts, draw = [], ImageDraw.ImageDraw.text
+    monkeypatch.setattr(
+        ImageDraw.ImageDraw,
+        "text",
+        lambda self, at, text, *rest: (texts.append(text), draw(self, at, text, *rest)),
+    )
+    return texts
+
+
+def strip(header, colours=None, ticks=(), unit="", scale_bar=False):
+    picture = np.random.default_rng(0).integers(
+        0, 255, (header.layers, header.height, header.width, 4), header.dtype
+    )
+    bands = (band for layer in picture for band in np.array_split(layer, 3))
+    taller, bands = add_legend(header, bands, colours=colours, ticks=ticks, unit=unit, scale_bar=scale_bar)
+    result = np.concatenate(list(bands)).reshape(header.layers, taller.height, taller.width, 4)
+    assert result.dtype == header.dtype
+    assert_array_equal(result[:, : header.height], picture)
+    return result[-1, header.height :]
+
+
+@pytest.mark.parametrize("width", [1, 30, 200, 3000])
+def test_no_pixel_is_hidden_at_any_size(width):
+    header = replace(PICTURE, width=width, stack=(Axis("z", 2),), dtype=np.dtype("u2"))
+    assert (strip(header, RAMP, [(0, 1), (1, 2)], "m", True)[..., 3] == 65535).all()
+    assert strip(header).size == 0
+
+
+def test_the_colour_bar_runs_from_low_to_high():
+    pixels = strip(PICTURE, RAMP)
+    row = max(pixels, key=lambda row: (row[:, 2] == 200).sum())
+    reds = row[row[:, 2] == 200, 0]
+    assert (reds[0], reds[-1], (np.diff(reds.astype(int)) >= 0).all()) == (0, 255, True)
+
+
+@pytest.mark.parametrize(
+    ("values", "labels"),
+    [
+        ((254.97000122, 290.01, 325.0499), {"255", "290", "325"}),
+        ((1e9 + 0.25, 1e9 + 0.5, 1e9 + 0.75), {"1000000000.25", "1000000000.5", "1000000000.75"}),
+        ((-2e-9, 1e-25, 2e-9), {"-2e-9", "0", "2e-9"}),
+    ],
+)
+def test_ticks_have_the_digits_that_tell_them_apart(written, values, labels):
+    strip(PICTURE, RAMP, list(zip((0, 0.5, 1), values, strict=True)), "K")
+    assert set(written) == {*labels, "K"}
+
+
+def test_crowded_ticks_give_way_to_the_ends(written):
+    strip(PICTURE, RAMP, [(0, 10), (0.995, 19.95), (1, 20)])
+    assert set(written) == {"10", "20", ""}
+
+
+@pytest.mark.parametrize(
+    ("grid", "label", "length"),
+    [
+        (Grid(), "200 px", 200),
+        (Grid((30, 10), "m"), "10 km", 333),
+        (Grid((0.001, 0.001), "µm"), "200 nm", 200),
+        (Grid((1 / 36000, 1 / 36000), "deg"), "20 arcsec", 200),
+        # At 60° north, a degree of longitude is 55,800 m.
+        (Grid.from_transform((0.001, 0, 0, 0, -0.001, 60.05), geographic=True), "20 km", 358),
+    ],
+)
+def test_the_scale_bar_is_as_long_as_it_says(written, grid, label, length):
+    pixels = strip(replace(PICTURE, grid=grid), scale_bar=True)
+    assert (written, (pixels[..., 0] < 50).sum(axis=1).max()) == ([label], length)
+
+
+def test_without_system_fonts_units_are_spelled_in_ascii(written, monkeypatch):
+    monkeypatch.setattr(legend, "_FONTS", ())
+    strip(replace(PICTURE, grid=Grid((1, 1), "µm")), scale_bar=True)
+    assert written == ["200 um"]
