@@ -22,8 +22,8 @@ def terrain(size: int = 1024) -> Dataset:
     random = np.random.default_rng(11)
     x, y = _coordinates(64)
     valley = np.abs(y - 0.62 + 0.3 * (x - 0.5) - 0.05 * np.sin(7 * x))
-    heights = (75 + 16 * _smooth_noise(random, 64, 3)) * np.tanh(6 * valley) ** 2 + 170 * valley
-    heights += 60 * np.exp(-((x - 0.56) ** 2 + (y - 0.25) ** 2) / 0.012)
+    heights = (42 + 17 * _smooth_noise(random, 64, 2.8)) * np.tanh(8 * valley) ** 2 + 70 * valley
+    heights += 45 * np.exp(-((x - 0.56) ** 2 + (y - 0.25) ** 2) / 0.012)
     while len(heights) < min(size, _FINEST_GULLIES):
         heights = _doubled(heights)
         heights += _gullies(random, heights)
@@ -201,10 +201,10 @@ def _with_earthworks(heights: Image) -> Image:
     for ring, rise in ((88, 3.2), (99, -2.4), (111, 2.4), (121, -1.8)):
         heights[rows, columns] += rise * gate * np.exp(-(((radius - ring) / 4.5) ** 2))
     for x, y, reach in (
-        (0.2, 0.2, 13),
-        (0.225, 0.185, 10),
-        (0.25, 0.176, 15),
-        (0.275, 0.16, 9),
+        (0.1, 0.4, 13),
+        (0.125, 0.385, 10),
+        (0.15, 0.376, 15),
+        (0.175, 0.36, 9),
         (0.8, 0.86, 14),
     ):
         rows, columns, dx, dy = _patch(size, x * size, y * size, 3 * reach / metres)

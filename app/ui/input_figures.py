@@ -1,7 +1,7 @@
 """Keeps sliders' spans, and defaults that come from the data, in step with each stage's input."""
 
 from collections.abc import Callable
-from concurrent.futures import Future
+from concurrent.futures import CancelledError, Future
 from contextlib import suppress
 from dataclasses import dataclass
 
@@ -12,13 +12,13 @@ from floatscope.gl.errors import FloatscopeError
 from floatscope.recipe import Recipe
 from floatscope.ui.document import Document
 
-Measure = Callable[[Dataset, Recipe, int, int], "Future[dict[str, float]]"]  # Renderer.input_figures
+Measure = Callable[[Dataset, Recipe, int, int], Future[dict[str, float]]]  # Renderer.input_figures
 
 
 @dataclass
 class _Query:
     upstream: tuple[object, ...]  # all that the input depends on
-    figures: "Future[dict[str, float]]"
+    figures: Future[dict[str, float]]
 
 
 class InputFigures(QObject):
@@ -29,15 +29,22 @@ class InputFigures(QObject):
         super().__init__(parent)
         self._document, self._measure = document, measure
         self._queries: dict[int, _Query] = {}
+        self._hopeless: set[int] = set()  # steps whose defaults cannot be found
         self._answered.connect(self._refresh, Qt.ConnectionType.QueuedConnection)
         document.recipe_changed.connect(self._refresh, Qt.ConnectionType.QueuedConnection)
         document.released.connect(self._refresh, Qt.ConnectionType.QueuedConnection)
+
+    @property
+    def busy(self) -> bool:
+        """Whether a default is still to be stored in the recipe."""
+        steps = enumerate(self._document.recipe.steps)
+        return any(step.unsettled and index not in self._hopeless for index, step in steps)
 
     def _refresh(self) -> None:
         document = self._document
         if document.dataset is None or document.dragging:  # a drag has the engine to itself
             return
-        earlier, self._queries = self._queries, {}
+        earlier, self._queries, self._hopeless = self._queries, {}, set()
         for index, step in enumerate(document.recipe.steps):
             if not any(one.auto or one.unit in ("data", "delta") for one in step.stage.parameters.values()):
                 continue
@@ -49,14 +56,22 @@ class InputFigures(QObject):
                 query = _Query(upstream, future)
                 future.add_done_callback(self._notify)
             self._queries[index] = query
-            # A failure needs no word here: the frame fails in the same way, and that goes to the card.
-            if query.figures.done() and not query.figures.cancelled() and not query.figures.exception():
-                self.found.emit(index, query.figures.result())
-                if step.unsettled:
-                    with suppress(FloatscopeError):
-                        document.amend(document.recipe.with_step(index, step.settled(query.figures.result())))
+            if query.figures.done():
+                self._use(index, query.figures)
         for stale in earlier.values():
             stale.figures.cancel()
+
+    def _use(self, index: int, figures: Future[dict[str, float]]) -> None:
+        recipe = self._document.recipe
+        try:
+            self.found.emit(index, figures.result())
+            if recipe.steps[index].unsettled:
+                self._document.amend(recipe.with_step(index, recipe.steps[index].settled(figures.result())))
+        except (
+            FloatscopeError,
+            CancelledError,
+        ):  # the frame fails in the same way, and that goes to the card
+            self._hopeless.add(index)
 
     def _notify(self, _: object) -> None:
         with suppress(RuntimeError):  # the window has gone

@@ -103,7 +103,8 @@ class Jobs(QWidget):
     ) -> Job:
         """`done` or `failed` is called on the UI thread, unless the job is cancelled.
 
-        A job that `writes` uses the engine or the disk, and is waited for when the window closes.
+        A job that `writes` uses the engine or the disk, and is waited for when the window closes. If it
+        finishes before it notices a cancel, it counts as done: its file is there.
         """
         job = Job(title, work, writes)
         self._handlers[job] = (done, failed or self.failed.emit)
@@ -123,7 +124,7 @@ class Jobs(QWidget):
         job = self.sender()
         assert isinstance(job, Job)
         done, failed = self._handlers.pop(job)
-        wanted = not job.cancelled
+        wanted = not job.cancelled or (job.writes and failure is None)
         job.cancel()
         job.worker.join()
         job.deleteLater()

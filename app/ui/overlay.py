@@ -56,8 +56,13 @@ class Overlay(QWidget):
             self.note_quality(exact)
 
     def note_work(self, pixels: int, seconds: float, passes: tuple[tuple[str, float], ...]) -> None:
-        self._throughput.note_work(self._wake(), pixels, seconds)
-        self._passes = passes or self._passes
+        if pixels or passes or self.continuous:
+            self._throughput.note_work(self._wake(), pixels, seconds)
+            self._passes = passes or self._passes
+
+    def forget(self) -> None:
+        """Figures for one dataset say nothing about the next."""
+        self._throughput, self._passes, self._last_rate = Throughput(), (), None
 
     def note_quality(self, exact: bool) -> None:
         if exact or not self._quality.startswith("preview"):

@@ -25,9 +25,9 @@ class Throughput:
             self._presented.popleft()
 
     def note_work(self, now: float, pixels: int, seconds: float) -> None:
+        self.frame_seconds.append(seconds)
         if pixels:
             self._work.append(_Work(now, seconds, pixels))
-            self.frame_seconds.append(seconds)
             while self._work[0].finished < now - _WINDOW:
                 self._work.popleft()
 

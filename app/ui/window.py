@@ -93,7 +93,7 @@ class MainWindow(QMainWindow):
             and self._shows_document()
             and self.display.histogram
             and not self.jobs.running
-            and not any(step.unsettled for step in self.document.recipe.steps)
+            and not self._figures.busy
         )
 
     def flush(self) -> None:
@@ -231,10 +231,11 @@ class MainWindow(QMainWindow):
         part = f" · {dataset.selection}" if len(dataset.choices) > 1 else ""
         self.setWindowTitle(f"{dataset.name}{part} – Floatscope".replace("[*]", "[*][*]"))
         self.banner.dismiss()
+        self.overlay.forget()
 
     def _show_frame(self, frame: Frame) -> None:
         dataset, recipe = frame.request.token
-        if not dataset or dataset is not self.document.dataset or frame.request is self._answered:
+        if frame.request is self._answered or dataset is not self.document.dataset or dataset is None:
             return
         self._answered = frame.request
         self.opening.keep()

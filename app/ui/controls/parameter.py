@@ -54,7 +54,7 @@ class NumberControl(Control):
         self.slider.setAccessibleName(parameter.name)
         self.field = Field(parameter.name, role="value")
         self.field.setAlignment(Qt.AlignmentFlag.AlignRight)
-        self.field.setFixedWidth(120 if parameter.unit in ("data", "delta") else 76)
+        self.field.setFixedWidth(140 if parameter.unit in ("data", "delta") else 76)
         heading = row(self.caption, None, self.reset_button, self.field, spacing=1)
         if parameter.unit not in ("", "data", "delta"):
             heading.addWidget(plain.Label(parameter.unit, "muted"))

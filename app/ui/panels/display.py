@@ -78,6 +78,8 @@ class DisplayPanel(QWidget):
             layout = self._plot_area.layout()
             assert layout
             layout.addWidget(self.histogram)
+            self.histogram.show()
+            layout.activate()
             self.preview_mark.raise_()
             self._refresh()
             self._analysed.request()

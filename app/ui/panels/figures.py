@@ -49,4 +49,5 @@ def level(value: float, analysis: Analysis) -> str:
     """A value of the result, to four digits; or to more, where it rides on a large offset."""
     low, high = analysis.limits
     spread = max(min(high - low, 4 * analysis.summary.std), abs(value - (low / 2 + high / 2)))
-    return digits.rounded(value, min(spread, abs(value)) / 1e3 if spread > 0 else abs(value) / 1e6)
+    resolution = min(spread, abs(value)) / 1e3 if spread > 0 else abs(value) / 1e6
+    return digits.rounded(value, min(resolution, 1) if abs(value) < 1e9 else resolution)  # 65535 is no 65540

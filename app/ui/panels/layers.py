@@ -28,7 +28,6 @@ class AxisRow(QWidget):
         self.slider = Slider()
         self.slider.setAccessibleName(axis.name)
         self.position = plain.Line()
-        self.position.setFixedWidth(170 if axis.labels or axis.step else 76)
         self.setLayout(row(self.play_button, self.caption, self.slider, self.position, spacing=8))
 
     def show_index(self, index: int) -> None:
@@ -130,6 +129,7 @@ class LayersBar(QFrame):
         self._active = 0
         for number, new in enumerate(self.rows):
             new.slider.valueChanged.connect(partial(self._go, number))
+            new.position.setFixedWidth(150 if any(axis.labels or axis.step for axis in axes) else 80)
             self._rows.addWidget(new)
         self.setVisible(bool(axes))
 

@@ -25,7 +25,9 @@ class SourcePanel(QWidget):
         self.nodata.setToolTip("The stored value that means no data; nan for none. Empty takes the file's.")
         self.nodata.edited.connect(self._set_nodata)
         self.pixel_size = Field("pixel size", "1")
-        self.pixel_size.setToolTip("One size, or x and y, as in 0.5 × 0.25. Empty takes the file's.")
+        self.pixel_size.setToolTip(
+            "One size, or two as in 0.5 × 0.25; in metres for a grid in degrees.\nEmpty takes the file's."
+        )
         self.pixel_size.edited.connect(self._set_pixel_size)
         self._form = Form(74)
         self._form.add("Dataset", self.selection)
@@ -55,6 +57,7 @@ class SourcePanel(QWidget):
         sizes = dict.fromkeys(digits.significant(size, 7) for size in grid.pixel_size or ())
         self.pixel_size.show_value(" × ".join(sizes))
         self._unit.setText(grid.unit)
+        self._unit.setVisible(bool(grid.unit))
         self.error.say("")
         self.notes.say("\n".join(dataset.notes))
         self.metadata.clear()

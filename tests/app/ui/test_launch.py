@@ -30,13 +30,14 @@ def python(code, *arguments, **environment):
     return subprocess.run(command, env=merged, capture_output=True, text=True, timeout=120)
 
 
-def test_a_screenshot_shows_the_picture(qapp, tmp_path):
+def test_a_screenshot_shows_the_picture_and_its_histogram(qapp, tmp_path):
     np.save(tmp_path / "eye.npy", np.eye(2))
     done = python(COMMAND, tmp_path / "eye.npy", "--screenshot", tmp_path / "window.png")
     assert (done.returncode, done.stderr) == (0, "")
     window = np.asarray(Image.open(tmp_path / "window.png").convert("RGB")).astype(int)
     for end_of_viridis in ((68, 1, 84), (253, 231, 37)):
         assert (np.abs(window - end_of_viridis).max(axis=2) <= 1).mean() > 0.1
+    assert ((window == (77, 163, 255)).all(axis=2).sum(axis=0) > 60).sum() >= 2  # the histogram's two lines
 
 
 def test_a_screenshot_of_a_missing_file_fails_with_one_message(qapp, tmp_path):

@@ -86,6 +86,10 @@ def test_a_value_out_of_range_is_refused_on_its_card(user, ramp):
         assert user.recipe == before
     user.type(card.controls["sigma"].field, "2")
     assert not card.error.isVisible()
+    user.press("F")
+    card.controls["sigma"].field.setFocus()
+    QTest.keyClick(card.controls["sigma"].field, Qt.Key.Key_Z, Qt.KeyboardModifier.ControlModifier)
+    assert user.recipe == before
 
 
 def test_a_second_input_is_chosen_on_the_card(user, ramp):

@@ -76,6 +76,17 @@ def test_an_idle_window_draws_nothing_and_runs_no_timer(user, ramp, qtbot):
     assert user.window.overlay.reading.quality == "exact"
 
 
+def test_the_overlay_says_preview_until_the_picture_is_exact(user, monkeypatch):
+    monkeypatch.setattr("floatscope.gl.live.BUDGET", 1e-9)  # no device is quick enough
+    window, said = user.window, []
+    user.show(np.random.default_rng(0).random((1024, 1024), np.float32), "gaussian")
+    window.canvas.presented.connect(lambda frame: said.append((frame.exact, window.overlay.reading.quality)))
+    user.type(window.chain.cards[0].controls["sigma"].field, "3")
+    user.settle()
+    assert {quality.split()[0] for exact, quality in said if not exact} == {"preview"}
+    user.until(lambda: window.overlay.reading.quality == "exact")
+
+
 def test_zooming_is_not_counted_as_processing(user, ramp):
     user.show(ramp, "gaussian")
     overlay = user.window.overlay

@@ -228,3 +228,27 @@ def test_an_export_asks_before_it_replaces_a_file_and_refuses_a_bad_name(user, r
     user.type(dialog.path, tmp_path / "old.png")
     assert dialog.isVisible()
     assert (tmp_path / "old.png").read_text() == "precious"
+
+
+def test_a_cancelled_export_leaves_no_file(user, ramp, tmp_path):
+    def read(*region):
+        go_on.wait()
+        return plain.read(*region)
+
+    go_on, plain, folder = threading.Event(), from_array(np.stack([ramp, ramp])), tmp_path / "out"
+    folder.mkdir()
+    go_on.set()
+    user.show(replace(plain, read=read), "scale")
+    go_on.clear()
+    try:
+        user.press("Ctrl+E")
+        user.choose(user.dialog().layers, "All")
+        user.type(user.dialog().path, folder / "stack.npy")
+        job = user.window.jobs.running[0]
+        user.until(job.isVisible)
+        user.click(job.cancel_button)
+        user.until(lambda: not user.window.jobs.running)
+    finally:
+        go_on.set()
+    assert list(folder.iterdir()) == []
+    assert not user.window.banner.isVisible()
