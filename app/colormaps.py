@@ -1,7 +1,7 @@
 """Colormaps by name, from the cmap catalogue."""
 
 import functools
-import warnings
+import logging
 
 import numpy as np
 from numpy.typing import NDArray
@@ -36,10 +36,10 @@ def table(name: str, reverse: bool = False) -> NDArray[np.float32]:
         return np.repeat(np.linspace(0, 1, 256, dtype=np.float32)[:, None], 3, axis=1)
     import cmap
 
+    # It warns where several collections share a name, and its pick is fine.
+    logging.getLogger("cmap").setLevel(logging.ERROR)
     try:
-        with warnings.catch_warnings():
-            warnings.simplefilter("ignore")  # several collections share a name; the catalogue's pick is fine
-            colours = cmap.Colormap(name).lut(256)
+        colours = cmap.Colormap(name).lut(256)
     except (ValueError, KeyError):
         raise UsageError(unknown("colormap", name, cmap.Catalog().short_keys())) from None
     return np.ascontiguousarray(colours[:, :3], dtype=np.float32)

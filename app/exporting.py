@@ -118,7 +118,7 @@ def _header(dataset: Dataset, plan: Plan, options: ExportOptions) -> Header:
     )
     if region != extent.region():
         header = header.crop(slice(region.top, region.bottom), slice(region.left, region.right))
-    keeps_unit = all(step.bypass or step.stage.offset in ("keeps", "removes") for step in plan.steps)
+    keeps_unit = all(step.bypass or step.stage.offset in ("keeps", "removes") for step in plan.runnable)
     return replace(
         header, stack=header.stack if options.layer is None else (), unit=header.unit if keeps_unit else ""
     )

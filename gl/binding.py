@@ -53,8 +53,22 @@ class Binding:
         return repeats
 
 
-def with_formulas(step: Step, source: Extent) -> Step:
-    """The step with its formulas in its stage. There, b1, b2... and the bands' own names read those layers."""
+def runnable(step: Step, source: Extent) -> Step:
+    """The step with a stage that is settled for its formulas and choices."""
+    step = _with_formulas(step, source)
+    if step.stage.offsets is None:
+        return step
+    name, words = step.stage.offsets
+    return replace(
+        step,
+        stage=replace(
+            step.stage, offset=words[step.stage.parameters[name].choices.index(str(step.value(name)))]
+        ),
+    )
+
+
+def _with_formulas(step: Step, source: Extent) -> Step:
+    """In a formula, b1, b2... and the bands' own names read those layers."""
     formulas = [one.name for one in step.stage.parameters.values() if one.kind == "formula"]
     if not formulas:
         return step
@@ -94,6 +108,9 @@ def bind(step: Step, level: int, seen: Encoding, facts: Mapping[str, int]) -> Bi
     for derived in step.stage.derived:
         given = tuple((name, scope[name]) for name in sorted(derived.formula.names))
         scope[derived.name], values[derived.name] = _derive(derived, given)
+    for holds, refusal in step.stage.requirements:
+        if level == 0 and not holds(scope):
+            raise FloatscopeError(refusal)
     return Binding(step.stage, values, scope)
 
 

@@ -1,5 +1,6 @@
 """An OpenGL context, and what it can do."""
 
+import itertools
 import os
 import re
 import sys
@@ -122,19 +123,20 @@ def headless() -> Device:
     """A device that needs no window, current on this thread: a GPU where there is one."""
     import glcontext
 
-    def create(**options: Any) -> Device:
+    def create(version: int, **options: Any) -> Device:
         backend = glcontext.get_backend_by_name("egl") if options else glcontext.default_backend()
-        # Drivers give their newest version that is compatible with the one asked for.
-        context = backend(mode="standalone", glversion=410, **options)
+        context = backend(mode="standalone", glversion=version, **options)
         return Device(context.load_opengl_function, context.release)
 
     linux = sys.platform.startswith("linux")
     libraries = {"libegl": "libEGL.so.1", "libgl": "libGL.so.1"}
     causes = []
     # EGL lists the GPUs before the software device; one that the user may not open is passed over.
-    for options in [{**libraries, "device_index": index} for index in range(8)] if linux else [{}]:
+    devices = [{**libraries, "device_index": index} for index in range(8)] if linux else [{}]
+    # NVIDIA's driver gives just the version that is asked for.
+    for options, version in itertools.product(devices, (430, 410)):
         try:
-            return create(**options)
+            return create(version, **options)
         except FloatscopeError:
             raise
         except Exception as error:  # glcontext raises nothing more specific

@@ -57,7 +57,7 @@ class Display:
     per_layer: bool = False  # take a stack's range from each layer, not from all of them
     channel: int | None = None  # of a colour image: show this one alone, through the colormap
     reduction: str = "mean"  # how pixels merge when zoomed out
-    nodata: str = "#5b3a5e"
+    nodata: str = "#6e4b32"  # a brown that none of the usual colormaps comes near
 
     def __post_init__(self) -> None:
         for kind, word, words in (
@@ -71,4 +71,4 @@ class Display:
         if self.channel is not None and not 0 <= self.channel <= 3:
             raise UsageError(f"channel={self.channel} is out of range: it must be from 0 to 3.")
         if not re.fullmatch(r"#[0-9a-fA-F]{6}", self.nodata):
-            raise UsageError(f"The no-data colour must look like #5b3a5e, not '{self.nodata}'.")
+            raise UsageError(f"The no-data colour must look like #6e4b32, not '{self.nodata}'.")

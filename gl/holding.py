@@ -86,5 +86,5 @@ class _Spill:
         with self._lock:
             for row, line in enumerate(values, region.top):
                 self._seek(layer, row, region.left)
-                self._file.readinto(line)
+                self._file.readinto(line.data)
         return values

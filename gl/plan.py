@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import partial
 
-from floatscope.gl.binding import Binding, bind, with_formulas
+from floatscope.gl.binding import Binding, bind, runnable
 from floatscope.gl.chain import SOURCE, Step, Tap, wire
 from floatscope.gl.dispatches import Call, dispatch
 from floatscope.gl.errors import FloatscopeError, StepError
@@ -32,7 +32,7 @@ class Plan:
         self.runnable: list[Step] = []
         for index, step in enumerate(steps):
             with _blaming(index, step):
-                self.runnable.append(step if step.bypass else with_formulas(step, sources[SOURCE].extent))
+                self.runnable.append(step if step.bypass else runnable(step, sources[SOURCE].extent))
         self.wiring = wire(self.runnable, sources)
         self._levels: dict[int, _Builder] = {}
         self.root()

@@ -18,5 +18,5 @@ def finish(work: Work[T]) -> T:
 
 def resume(work: Work[None]) -> Work[None]:
     """Like `yield from`, but dropping the caller leaves `work` open, to be taken up again."""
-    for _ in work:  # noqa: UP028
+    for _ in work:
         yield

@@ -27,7 +27,7 @@ def pytest_configure(config):
     home = tempfile.mkdtemp(prefix="floatscope-tests-")
     config.add_cleanup(lambda: shutil.rmtree(home, ignore_errors=True))
     for kind in ("CONFIG", "DATA", "STATE"):
-        os.environ[f"XDG_{kind}_HOME"] = str(Path(home, kind.lower()))
+        os.environ[f"XDG_{kind}_HOME"] = tempfile.mkdtemp(dir=home)
 
 
 @pytest.fixture(scope="session")

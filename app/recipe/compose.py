@@ -4,8 +4,9 @@ import os
 from collections.abc import Iterable, Sequence
 
 from floatscope import colormaps
+from floatscope.gl.chain import wire
 from floatscope.gl.display import Range
-from floatscope.gl.errors import UsageError
+from floatscope.gl.errors import StepError, UsageError
 from floatscope.recipe.files import load_recipe
 from floatscope.recipe.model import Recipe
 from floatscope.recipe.spec import parse_spec
@@ -25,6 +26,10 @@ def compose(
         if not isinstance(spec, str | os.PathLike):
             raise UsageError(f"A stage is text such as 'gaussian:sigma=2', not a {type(spec).__name__}.")
         recipe = Recipe((*recipe.steps, parse_spec(os.fspath(spec))), recipe.display)
+    try:
+        wire(recipe.steps)
+    except StepError as error:
+        raise UsageError(str(error)) from None
     if colormap is not None:
         colormaps.table(colormap)
         recipe = recipe.with_display(colormap=colormap, reverse=False)

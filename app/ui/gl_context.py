@@ -1,5 +1,7 @@
 """OpenGL contexts that Qt makes, as devices of the engine."""
 
+import sys
+
 from PySide6.QtCore import QCoreApplication, Qt
 from PySide6.QtGui import QOffscreenSurface, QOpenGLContext, QSurfaceFormat
 
@@ -15,7 +17,7 @@ def prepare() -> None:
     """Call this before the application is made."""
     format = QSurfaceFormat()
     format.setRenderableType(QSurfaceFormat.RenderableType.OpenGL)
-    format.setVersion(4, 1)  # drivers give their newest version that is compatible with this
+    format.setVersion(4, 1 if sys.platform == "darwin" else 3)  # Qt steps down where the driver has less
     format.setProfile(QSurfaceFormat.OpenGLContextProfile.CoreProfile)
     QSurfaceFormat.setDefaultFormat(format)
     if QCoreApplication.instance() is None:

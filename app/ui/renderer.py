@@ -50,6 +50,7 @@ class Renderer(QObject):
     frame_ready = Signal(object)  # Frame
     measured = Signal(object)  # Measurement
     analysed = Signal(object)  # Analysis
+    settled = Signal(object)  # the Request whose exact frame and analysis have both been sent
     progressed = Signal(float)
     failed = Signal(object)  # FloatscopeError; the last frame stays
     probed = Signal(object)  # Probe
@@ -122,6 +123,9 @@ class Renderer(QObject):
 
     def on_analysis(self, analysis: Analysis) -> None:
         self._posted.emit("analysed", analysis)
+
+    def on_settled(self, request: Request) -> None:
+        self._posted.emit("settled", request)
 
     def on_progress(self, share: float) -> None:
         self._posted.emit("progressed", share)

@@ -81,7 +81,7 @@ class Parameter:
         if isinstance(value, tuple):
             return tuple(part / 2**level for part in value)
         if self.kind == "float":
-            return value / 2**level
+            return value / (1 << level)
         reduced = round(value / 2**level) if not self.odd else int(value // 2**level) | 1
         return max(reduced, min(int(value), 1 if self.minimum is None else math.ceil(self.minimum)))
 

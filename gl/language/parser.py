@@ -30,9 +30,10 @@ RESERVED = ("name", "input", "other")
 # What a formula may read beside the parameters: facts of the stage's input, at the level being computed.
 FACTS = ("width", "height", "layer_count")
 
-_DIRECTIVE = re.compile(r"\s*//\s*(halo|edge|offset|layers|repeat|channels|(?:pass|cells)\s+\w+)\s*:(.*)")
+_DIRECTIVE = re.compile(r"\s*//\s*(halo|edge|offset|layers|repeat|channels|(?:pass|cells|offset)\s+\w+)\s*:(.*)")
 _UNIFORM = re.compile(r"\s*uniform\s+(\w+)\s+(\w+)\s*(\[\s*\])?\s*(?:=([^;]*))?;\s*$", re.ASCII)
 _FORMULA = re.compile(r"\s*#\s*define\s+(\w+)\s+(.*?)\s*//\s*formula\b(.*)", re.ASCII)
+_REQUIRE = re.compile(r'\s*//\s*require\s*:([^"]*)(?:"(.*)")?')
 _Directives = dict[str, tuple[Line, str]]
 
 
@@ -71,7 +72,8 @@ def _parse(name: str, lines: tuple[Line, ...]) -> Stage:
     source = "\n".join(line.text for line in lines)
     code = text.blank_comments(source).split("\n")
     parameters, derived = _declarations(lines, code)
-    directives: _Directives = {}
+    directives: _REQUIRE = re.compile(r'\s*//\s*require\s*:([^"]*)(?:"(.*)")?')
+_Directives = {}
     for line in lines:
         if directive := _DIRECTIVE.match(line.text):
             key = " ".join(directive[1].split())
@@ -86,16 +88,6 @@ def _parse(name: str, lines: tuple[Line, ...]) -> Stage:
         file = lines[-1].file if lines else name
         raise FloatscopeError(f"{file}: A stage needs a function 'float process(ivec2 p)'.")
     passes = _passes(lines, names, directives, known)
-    layers: Expression | Literal["all", "reduce"] | None = None
-    if any(read.across for one in passes for read in one.reads):
-        word = directives["layers"][1] if "layers" in directives else "all"
-        layers = (
-            "all"
-            if word == "all"
-            else "reduce"
-            if word == "reduce"
-            else _formula(directives["layers"], known)
-        )
     return Stage(
         name=name,
         digest=hashlib.sha256(source.encode(errors="replace")).hexdigest(),
@@ -108,10 +100,37 @@ def _parse(name: str, lines: tuple[Line, ...]) -> Stage:
         passes=passes,
         edge=_word(directives, "edge", EDGES),
         offset=_word(directives, "offset", OFFSETS),
-        layers=layers,
+        offsets=_offsets(directives, parameters),
+        requirements=tuple(
+            (_formula((line, rule[1]), known), rule[2] or f"It needs {rule[1].strip()}.")
+            for line in lines
+            if (rule := _REQUIRE.match(line.text))
+        ),
+        layers=_layers(directives, passes, known),
         repeat=_formula(directives["repeat"], known) if "repeat" in directives else None,
         one_channel=_word(directives, "channels", ("same", "1")) == "1",
     )
+
+
+def _layers(directives: _Directives, passes: tuple[Pass, ...], known: frozenset[str]) -> Expression | Literal["all", "reduce"] | None:
+    reads = [read for one in passes for read in one.reads]
+    if not any(read.across for read in reads):
+        return None
+    word = directives["layers"][1] if "layers" in directives else "all"
+    if word == "auto":
+        varies = any(read.own_layer for read in reads) or any("layer" in one.names for one in passes)
+        return "all" if varies else "reduce"
+    return "all" if word == "all" else "reduce" if word == "reduce" else _formula(directives["layers"], known)
+
+
+def _offsets(directives: _Directives, parameters: dict[str, Parameter]) -> tuple[str, tuple[str, ...]] | None:
+    for key, (line, listed) in directives.items():
+        if key.startswith("offset "):
+            name, words = key.removeprefix("offset "), tuple(scan.split(listed))
+            if name not in parameters or len(words) != len(parameters[name].choices) or not set(words) <= set(OFFSETS):
+                raise line.error(f"'{key}' takes one of {', '.join(OFFSETS)} for each choice of '{name}'.")
+            return name, words
+    return None
 
 
 def _description(lines: tuple[Line, ...]) -> str:
@@ -121,6 +140,7 @@ def _description(lines: tuple[Line, ...]) -> str:
         if (
             not line.text.lstrip().startswith("//")
             or _DIRECTIVE.match(line.text)
+            or _REQUIRE.match(line.text)
             or line.file != lines[0].file
         ):
             break
@@ -220,6 +240,7 @@ def _passes(
         cells = _formula(directives[f"cells {name}"], known) if f"cells {name}" in directives else None
         coarse = {one.name for one in passes if one.cells}
         reads = tuple(replace(read, around=True) if cells or read.image in coarse else read for read in reads)
+        halo: Expression | None
         if directive and directive[1] != "all":
             halo = _formula((directive[0], directive[1] or "0"), known)
         else:
@@ -255,6 +276,7 @@ def _reads(
         if direct or indirect:
             around = moved or bool(indirect) or any(call[0] != position for call in direct)
             across = any(len(call) > 1 for call in direct + indirect)
-            before = reads.get(image, Read(image, around, across))
-            reads[image] = Read(image, around or before.around, across or before.across)
+            own_layer = any(len(call) == 1 for call in direct + indirect)
+            before = reads.get(image, Read(image, around, across, own_layer))
+            reads[image] = Read(image, around or before.around, across or before.across, own_layer or before.own_layer)
     return tuple(reads.values())

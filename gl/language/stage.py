@@ -33,6 +33,7 @@ class Read:
     image: str  # "at", "other", "original", or the name of an earlier pass
     around: bool  # it may read pixels other than the one being computed
     across: bool  # it may read other layers
+    own_layer: bool = True  # it may read without naming a layer
 
 
 @dataclass(frozen=True)
@@ -66,6 +67,12 @@ class Stage:
     passes: tuple[Pass, ...] = field(compare=False, repr=False)
     edge: str = field(compare=False, repr=False)
     offset: str = field(compare=False, repr=False)
+    offsets: tuple[str, tuple[str, ...]] | None = field(
+        compare=False, repr=False
+    )  # a choice, and a word for each
+    requirements: tuple[tuple[Expression, str], ...] = field(
+        compare=False, repr=False
+    )  # with the refusal's text
     layers: Expression | Literal["all", "reduce"] | None = field(compare=False, repr=False)
     repeat: Expression | None = field(compare=False, repr=False)
     one_channel: bool = field(compare=False, repr=False)

@@ -134,7 +134,7 @@ def _edges(
     ends: tuple[float, float], summary: Summary, display: Display, limits: Limits
 ) -> NDArray[np.float64]:
     """Bins that follow the stretch between the limits, with a margin on each side that has values."""
-    low, high = ends if math.isfinite(ends[0]) else (0.0, 1.0)
+    low, high = ends if math.isfinite(ends[0]) else (0.0, 0.0)
     if not low < high:
         pad = max(abs(low) * 1e-3, 1e-30) if low else 0.5
         return np.linspace(max(low - pad, -FLOAT32_MAX), min(high + pad, FLOAT32_MAX), BINS + 1)
@@ -160,7 +160,8 @@ def _scattered_ranks(count: int) -> Ranks:
         return np.arange(count)
     places = np.arange(_EQUALIZE_SAMPLES)
     jitter = places * places * 0.6180339887498949 % 1
-    return np.minimum(((places + jitter) * (count / _EQUALIZE_SAMPLES)).astype(np.int64), count - 1)
+    ranks: Ranks = ((places + jitter) * (count / _EQUALIZE_SAMPLES)).astype(np.int64)
+    return ranks.clip(max=count - 1)
 
 
 def _texel(engine: Engine, texture: Texture) -> list[float]:

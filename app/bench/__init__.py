@@ -1,0 +1,1 @@
+"""Times the product's own code path on the device at hand."""

@@ -1,0 +1,147 @@
+"""What is timed, and how each result is checked first."""
+
+import statistics
+import time
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import partial
+
+import numpy as np
+from numpy.typing import NDArray
+
+from floatscope import api, headless, pictures, sources
+from floatscope.dataset import from_array
+from floatscope.gl.chain import SOURCE
+from floatscope.gl.download import read_values
+from floatscope.gl.engine import Engine
+from floatscope.gl.errors import FloatscopeError
+from floatscope.gl.geometry import Part, Region
+from floatscope.gl.holding import hold
+from floatscope.gl.picture import Palette, quantise
+from floatscope.gl.plan import Plan
+from floatscope.gl.settings import Settings
+from floatscope.gl.statistics import limits
+from floatscope.gl.textures import RGBA8
+from floatscope.gl.work import Work, finish
+from floatscope.recipe import Recipe, compose
+
+Raster = NDArray[np.float32]
+
+_FUSED = ("scale:factor=1.5", "clamp:min=0,max=900", "scale:offset=-3", "clamp:min=9,max=800") * 2
+
+
+@dataclass(frozen=True)
+class Case:
+    name: str
+    stages: tuple[str, ...] = ()
+    preset: str | None = None
+    ends_at: str = "floats"  # or "range", "picture", or "array" for the API from array to array
+
+    @property
+    def recipe(self) -> Recipe:
+        return compose(self.preset, self.stages)
+
+
+RELIEF = Case("relief, to RGBA8", preset="relief", ends_at="picture")
+CASES = (
+    RELIEF,
+    Case("8 per-pixel stages", _FUSED),
+    Case("gaussian σ=4", ("gaussian:sigma=4",)),
+    Case("sky_view 16×10", ("sky_view",)),
+    Case("median 5×5", ("median:size=5",)),
+    Case("opening 31×31", ("opening:size=31",)),
+    Case("nlm 5×5 in 11×11", ("nlm",)),
+    Case("exact percentiles", ends_at="range"),
+    Case("array, gaussian σ=4, array", ("gaussian:sigma=4",), ends_at="array"),
+)
+
+
+@dataclass(frozen=True)
+class Timing:
+    seconds: float
+    passes: dict[str, float]  # seconds on the device
+
+
+def median_seconds(work: Callable[[], object], limit: float = 0.4) -> float:
+    """`work` must wait for its own end. It runs once to warm up, then 3 to 200 times."""
+    work()
+    times: list[float] = []
+    while len(times) < 3 or (sum(times) < limit and len(times) < 200):
+        start = time.perf_counter()
+        work()
+        times.append(time.perf_counter() - start)
+    return statistics.median(times)
+
+
+def measure(case: Case, values: Raster, settings: Settings, *, by_layer: bool = False) -> Timing:
+    """One whole recomputation, from a source on the device to a finished result there."""
+    if case.ends_at == "array":
+        call = partial(api.process, backend=settings.backend, tile=settings.tile, gpu_memory=settings.memory)
+        return Timing(median_seconds(partial(call, values, *case.stages)), {})
+    with headless.processor(settings) as processor:
+        dataset, recipe = from_array(values), case.recipe
+        source = replace(sources.source(dataset), resident=True)
+        plan = Plan({SOURCE: source}, processor.plan(dataset, recipe.steps).steps)
+        return processor.thread.call(lambda engine: _measure(engine, case, plan, values, by_layer))
+
+
+def _measure(engine: Engine, case: Case, plan: Plan, values: Raster, by_layer: bool) -> Timing:
+    root, recipe = plan.root(), case.recipe
+    colours = pictures.colours(recipe.display)
+    parts = (
+        [Part(range(layer, layer + 1), root.whole.region) for layer in root.whole.layers]
+        if by_layer
+        else [root.whole]
+    )
+
+    def frame() -> Work[None]:
+        if case.ends_at == "floats":
+            for part in parts:
+                yield from engine.scan(root, part, lambda _: None)
+            return
+        held = yield from hold(engine, root, root.whole)
+        found = yield from limits.find(engine, held, root.whole, recipe.display)
+        if case.ends_at == "picture":
+            palette = Palette.of(engine, recipe.display, colours, found, 1)
+            yield from engine.scan(
+                held, root.whole, lambda image: _drop(quantise(engine, image, palette, RGBA8))
+            )
+
+    def run() -> None:
+        finish(frame())
+        engine.backend.wait()
+
+    _check(engine, case, plan, values)
+    seconds = median_seconds(run)
+    engine.meter.measure(0)
+    run()
+    return Timing(seconds, dict(engine.meter.measure(0).passes))
+
+
+def _drop(work: Work[object]) -> Work[None]:
+    yield from work
+
+
+def _check(engine: Engine, case: Case, plan: Plan, values: Raster) -> None:
+    """The range must be NumPy's. Floats must be those that the plain kernels give for a corner on its own."""
+    root, display = plan.root(), case.recipe.display
+    result = finish(read_values(engine, root, root.whole, np.dtype(np.float32)))[..., 0]
+    right = np.array_equal(np.isnan(result), np.isnan(values))
+    if case.ends_at != "floats":
+        ends = finish(limits.find(engine, finish(hold(engine, root, root.whole)), root.whole, display)).ends(
+            engine
+        )
+        right &= np.allclose(
+            ends,
+            np.percentile(result[np.isfinite(result)].astype(float), [display.range.low, display.range.high]),
+            1e-6,
+        )
+    side = min(64, values.shape[-1])
+    corner = Plan({SOURCE: sources.source(from_array(values[:1, : 2 * side, : 2 * side]))}, plan.steps).root()
+    expected = finish(
+        read_values(engine, corner, Part(range(1), Region(0, 0, side, side)), np.dtype(np.float32))
+    )
+    span = float(np.nanmax(result[0]) - np.nanmin(result[0]))
+    right &= np.allclose(result[0, :side, :side], expected[0, ..., 0], 0, 1e-5 * span, equal_nan=True)
+    if not right:
+        raise FloatscopeError(f"{case.name} gave a wrong result on {engine.info.name}, so it was not timed.")

@@ -1,0 +1,66 @@
+"""Times a real window, for `floatscope bench --window` and the benchmarks."""
+
+import statistics
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from itertools import pairwise
+
+from PySide6.QtCore import QEvent, QEventLoop, QTimer
+
+from floatscope.dataset import Dataset
+from floatscope.gl.errors import FloatscopeError
+from floatscope.gl.frame import Frame
+from floatscope.gl.settings import Settings
+from floatscope.recipe import Recipe
+from floatscope.ui.application import application
+from floatscope.ui.window import MainWindow
+
+
+@contextmanager
+def opened(dataset: Dataset, recipe: Recipe, settings: Settings) -> Iterator[MainWindow]:
+    qt = application()
+    window = MainWindow(settings)
+    window.opening.show(dataset, recipe)
+    window.show()
+    try:
+        yield window
+    finally:
+        window.close()
+        window.deleteLater()
+        qt.sendPostedEvents(None, QEvent.Type.DeferredDelete)
+
+
+def run_until(window: MainWindow, done: Callable[[], bool]) -> None:
+    """Runs the event loop. Raises what the window's engine raises meanwhile."""
+    failures: list[FloatscopeError] = []
+    loop = QEventLoop()
+    poll = QTimer(loop, interval=10)
+    poll.timeout.connect(lambda: loop.quit() if failures or done() else None)
+    poll.start()
+    watching = window.renderer.failed.connect(failures.append)
+    loop.exec()
+    window.renderer.disconnect(watching)
+    if failures:
+        raise failures[0]
+
+
+def continuous_frame_seconds(window: MainWindow, seconds: float = 1.5) -> float:
+    """The mean time from one presented frame to the next, where each was computed afresh."""
+    times: list[float] = []
+    last: list[object] = [None]
+
+    def note(frame: Frame) -> None:
+        if frame.exact and frame.request.continuous and frame.overview is not last[0]:
+            last[0] = frame.overview
+            times.append(time.perf_counter())
+
+    run_until(window, window.is_settled)
+    watching = window.canvas.presented.connect(note)
+    window.set_continuous(True)
+    for _ in ("while kernels compile", "timed"):
+        times.clear()
+        run_until(window, lambda: len(times) > 3 and times[-1] - times[0] > seconds)
+    window.set_continuous(False)
+    window.canvas.disconnect(watching)
+    return statistics.fmean(later - earlier for earlier, later in pairwise(times))

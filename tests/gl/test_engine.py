@@ -1,0 +1,167 @@
+"""What is recomputed, what is fused, and what is given back."""
+
+import numpy as np
+import pytest
+from rasters import assert_close, terrain
+
+import floatscope
+from floatscope import headless, sources
+from floatscope.dataset import from_array
+from floatscope.gl.errors import OutOfMemoryError
+from floatscope.gl.geometry import Part, Region
+from floatscope.gl.plan import Plan
+from floatscope.gl.settings import Settings
+from floatscope.gl.textures import R32F
+from floatscope.gl.work import finish
+from floatscope.recipe import compose
+
+VALUES = terrain((64, 80))
+SOURCES = {"source": sources.source(from_array(VALUES))}
+
+
+@pytest.fixture
+def call(backend):
+    with headless.processor(Settings(backend)) as processor:
+        yield processor.thread.call
+
+
+def passes_run(engine, steps, part=None):
+    root = Plan(SOURCES, steps, live=True).root()
+    engine.backend.wait()
+    engine.meter.measure(0)
+    finish(engine.evaluate(root, part or root.whole))
+    engine.backend.wait()
+    measurement = engine.meter.measure(0)
+    return [label for label, _ in measurement.passes], measurement.pixels
+
+
+def test_only_stages_downstream_of_a_change_rerun(call):
+    relief = compose("relief", [])
+    relit = relief.with_step(2, relief.steps[2].with_values({"azimuth": 10}))
+    everything = ["gaussian (rows)", "gaussian", "hillshade", "sky_view", "blend"]
+    assert call(lambda engine: passes_run(engine, relief.steps)) == (everything, VALUES.size)
+    assert call(lambda engine: passes_run(engine, relit.steps)) == (["hillshade", "blend"], VALUES.size)
+    assert call(lambda engine: passes_run(engine, relit.steps, Part(range(1), Region(3, 4, 9, 9)))) == ([], 0)
+
+
+def test_per_pixel_stages_fuse_into_one_dispatch(call):
+    steps = compose(
+        None, ["scale:factor=2", "log", "power", "blend", "gaussian", "scale", "threshold:level=1"]
+    ).steps
+    labels, _ = call(lambda engine: passes_run(engine, steps))
+    assert labels == ["scale + log + power + blend", "gaussian (rows)", "gaussian", "scale + threshold"]
+
+
+def test_fused_stages_keep_their_names_apart(backend):
+    def stage(number):
+        return f"""
+        #define SHIFT {number}.0
+        struct Pair {{ float r; float x; }};
+        uniform float r = {number}.0;
+        const float x[2] = float[2](1.0, {number}.0), unused = 0.0;
+        float times(Pair pair) {{ return pair.r * pair.x; }}
+        float process(ivec2 p) {{ return times(Pair(at(p), r)) + SHIFT + vec2(x[1], 0).r + float(p.x); }}"""
+
+    columns = np.arange(80)
+    expected = ((VALUES.astype(float) * 2 + 4 + columns) * 3 + 6 + columns) * 5
+    assert_close(floatscope.process(VALUES, stage(2), stage(3), "scale:factor=5", backend=backend), expected)
+
+
+def test_a_long_run_of_per_pixel_stages():
+    result = floatscope.process(np.ones((3, 3), "f4"), *["scale:offset=1", "blend:mode=add"] * 20)
+    np.testing.assert_array_equal(result, 41)
+
+
+def test_a_stage_that_another_reads_is_not_fused_away():
+    result = floatscope.process(
+        VALUES, "scale:factor=2,name=twice", "scale:offset=5", "blend:mode=subtract,other=twice"
+    )
+    np.testing.assert_allclose(result, 5, atol=1e-4)
+
+
+def test_colour_stages_fuse_with_scalar_ones(backend):
+    rgba = np.random.default_rng(0).random((9, 11, 4), np.float32)
+    turn = "vec3 process(ivec2 p) { return colour_at(p).gbr; }"
+    result = floatscope.process(rgba, "scale:factor=2", turn, "scale:offset=1", colour=True, backend=backend)
+    np.testing.assert_allclose(result, 2 * rgba[..., [1, 2, 0, 3]] + 1, rtol=1e-6)
+    tinted = floatscope.process(
+        rgba[..., 0], "vec3 process(ivec2 p) { return at(p) * vec3(1, 2, 4); }", backend=backend
+    )
+    np.testing.assert_array_equal(tinted, rgba[..., :1] * [1, 2, 4])
+
+
+def test_a_stage_repeats_on_its_own_result(backend):
+    stage = """// repeat: steps
+    // halo: 1
+    uniform int steps = 30;
+    float process(ivec2 p) { return iteration == iterations - 1 ? at(p) - original(p) : at(p + ivec2(1, 0)); }"""
+    expected = VALUES[:, np.minimum(np.arange(80) + 29, 79)] - VALUES
+    np.testing.assert_array_equal(floatscope.process(VALUES, stage, tile=32, backend=backend), expected)
+
+
+@pytest.mark.parametrize("reach", [2, 11])
+@pytest.mark.parametrize(
+    ("edge", "mode"),
+    [("reflect", "symmetric"), ("mirror", "reflect"), ("nearest", "edge"), ("missing", "constant")],
+)
+def test_edges_are_numpys(edge, mode, reach, backend, specialised):
+    stage = f"// halo: {reach}\n// edge: {edge}\nfloat process(ivec2 p) {{ return at(p + ivec2({reach}, -{reach})); }}"
+    values = VALUES[:4, :5]
+    padded = np.pad(values, reach, mode, **({"constant_values": np.nan} if edge == "missing" else {}))
+    np.testing.assert_array_equal(floatscope.process(values, stage, backend=backend, tile=3), padded[:4, -5:])
+
+
+def test_a_read_beyond_the_halo_is_still_right_without_tiles(backend, specialised):
+    stage = "// halo: 1\nfloat process(ivec2 p) { return at(p + ivec2(0, 20)); }"
+    np.testing.assert_array_equal(floatscope.process(VALUES, stage, backend=backend)[:44], VALUES[20:])
+
+
+def test_stages_work_along_one_axis_of_several(backend):
+    values = np.random.default_rng(0).random((2, 6, 3, 5, 4), np.float32)
+    before = "// layers: 1\n// edge: nearest\nfloat process(ivec2 p) { return at(p, layer - 1); }"
+    last = "// layers: reduce\nfloat process(ivec2 p) { return at(p, layer_count - 1); }"
+    np.testing.assert_array_equal(
+        floatscope.process(values, before, backend=backend), values[:, [0, 0, 1, 2, 3, 4]]
+    )
+    np.testing.assert_array_equal(
+        floatscope.process(values, before, layer=25, backend=backend), values[1, 1, 1]
+    )
+    np.testing.assert_array_equal(floatscope.process(values, last, backend=backend), values[:, 5])
+    np.testing.assert_array_equal(floatscope.process(values, last, layer=4, backend=backend), values[1, 5, 1])
+
+
+def test_a_preview_scales_lengths_and_the_pixel_size(call):
+    source = {"source": sources.source(from_array(VALUES, pixel_size=3))}
+    root = Plan(source, compose(None, ["gaussian:sigma=6", "hillshade"]).steps).root(1)
+    preview = call(lambda engine: finish(engine.evaluate(root, root.whole)).read(engine.pool))
+    assert_close(
+        preview[0, ..., 0],
+        floatscope.process(VALUES[::2, ::2], "gaussian:sigma=3", "hillshade", pixel_size=6),
+    )
+
+
+def test_textures_are_pooled_and_released(call):
+    def drag(engine, values):
+        for value in values:
+            root = Plan(SOURCES, compose(None, [f"gaussian:sigma={value}", "hillshade"]).steps).root()
+            finish(engine.evaluate(root, root.whole))
+        return len(engine.pool)
+
+    settled = call(lambda engine: drag(engine, np.linspace(1, 2, 20)))
+    assert call(lambda engine: drag(engine, np.linspace(2, 3, 60))) <= settled
+    assert call(lambda engine: (engine.pool.trim(), len(engine.pool))[1]) <= 16  # the tables stay
+
+
+def test_opengl_errors_become_exceptions(call):
+    with pytest.raises(floatscope.FloatscopeError, match="0x0500"):
+        call(lambda engine: (engine.device.gl.Disable(12345), engine.device.check()))
+    with pytest.raises(OutOfMemoryError):
+        call(lambda engine: engine.pool.take(1 << 20, 4, 1, R32F))
+
+
+def test_a_second_input_of_another_shape_is_refused():
+    last = "// layers: reduce\nfloat process(ivec2 p) { return at(p, 0); }"
+    with pytest.raises(floatscope.FloatscopeError, match="blend: The second input is 80×64 in 3 layers"):
+        floatscope.process(np.stack([VALUES] * 3), last, "blend")
+    with pytest.raises(floatscope.FloatscopeError, match="single image"):
+        floatscope.process(VALUES, last)
