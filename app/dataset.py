@@ -152,11 +152,6 @@ class Packing:
             holes.append(np.ma.getmaskarray(stored))
             stored = np.asarray(stored)
         with np.errstate(all="ignore"):  # signalling NaNs, and values beyond the type's range
-            if not stored.dtype.isnative and stored.flags.writeable:
-                swapped = stored.view(stored.dtype.newbyteorder())
-                if stored.flags.c_contiguous:  # NumPy copies flat arrays in place, faster than it swaps
-                    swapped.reshape(-1)[:] = stored.reshape(-1)
-                    stored = swapped
             holes += [hole for value in self.missing if (hole := _equal(stored, value)) is not None]
             if self.valid:
                 holes.append((stored < self.valid[0]) | (stored > self.valid[1]))
@@ -194,6 +189,7 @@ class Unpacker:
     fetch: Fetch
     packings: tuple[Packing, ...]  # one for all layers, or one a layer
     dtype: np.dtype[Any]
+    fetch_all: Callable[[], NDArray[Any]] | None = None  # every layer in one array, which saves a copy
 
     @classmethod
     def of(cls, fetch: Fetch, stored: np.dtype[Any], packings: tuple[Packing, ...]) -> "Unpacker":
@@ -240,11 +236,15 @@ class Dataset:
         header = self.header
         whole = (slice(0, header.height, 1), slice(0, header.width, 1))
         dtype = header.dtype if dtype is None else dtype
+        read = self._unpacker()
         try:
-            if header.layers == 1:
-                only = self.read(0, *whole)
-                ours = isinstance(self.read, Unpacker) and only.flags.writeable
-                return only.astype(dtype, copy=not ours).reshape(header.shape)
+            if header.layers == 1 or read.fetch_all:
+                every = (
+                    read.packings[0].unpack(read.fetch_all(), read.dtype)
+                    if read.fetch_all
+                    else read(0, *whole)
+                )
+                return every.astype(dtype, copy=not every.flags.writeable).reshape(header.shape)
             values = np.empty((header.layers, header.height, header.width, header.channels), dtype)
         except MemoryError:
             raise FloatscopeError(f"{self.name}, of shape {self.shape}, does not fit in memory.") from None

@@ -63,13 +63,16 @@ def _statistics(dataset: Dataset) -> dict[str, Any]:
 
 
 def _blocks(dataset: Dataset) -> Iterator[Floats]:
-    """Every value once. A region's layers come together, since files often store them so."""
+    """Every value once. A region's layers come together, as files often store them, unless each is a file."""
     header = dataset.header
     width = min(header.width, _BLOCK_VALUES // _BLOCK_ROWS)
     height = _BLOCK_ROWS * max(1, _BLOCK_VALUES // (_BLOCK_ROWS * width * header.channels))
-    for top in range(0, header.height, height):
-        rows = slice(top, min(top + height, header.height), 1)
-        for left in range(0, header.width, width):
-            columns = slice(left, min(left + width, header.width), 1)
-            for layer in range(header.layers):
-                yield dataset.read(layer, rows, columns)
+    regions = [
+        (slice(top, min(top + height, header.height), 1), slice(left, min(left + width, header.width), 1))
+        for top in range(0, header.height, height)
+        for left in range(0, header.width, width)
+    ]
+    layers = range(header.layers)
+    if len(dataset.files) >= header.layers:
+        return (dataset.read(layer, *region) for layer in layers for region in regions)
+    return (dataset.read(layer, *region) for region in regions for layer in layers)

@@ -138,7 +138,7 @@ def compare(case: Case, path: Path, runs: int) -> tuple[float, float]:
         values = np.asarray(case.reference(path))
         return values.astype(np.promote_types(values.dtype, np.float32), copy=False)
 
-    readers = (reference, lambda: np.asarray(load(path)))
+    readers: list[Callable[[], Values]] = [reference, lambda: np.asarray(load(path))]
     np.testing.assert_allclose(readers[1](), readers[0](), rtol=1e-7)
     best = [np.inf, np.inf]
     for _ in range(runs):

@@ -99,6 +99,9 @@ class _Slicer:
         slab = self._slabs.get((str(key), down, across), lambda: self._read(key, down, across, depth))
         return slab[within, ...]
 
+    def all_layers(self) -> NDArray[Any]:
+        return np.asanyarray(self._array[(slice(None),)])
+
     def _read(self, index: Sequence[int | slice], down: range, across: range, depth: int) -> NDArray[Any]:
         """Libraries are slow at strided reads, so a preview is thinned from whole rows of chunks."""
         assert self._chunks

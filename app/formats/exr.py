@@ -89,7 +89,7 @@ def _check_whole(path: Path) -> None:
         while file.tell() < first:  # the table of offsets ends where the first chunk starts
             offset = take(8)
             first, last = min(first, offset), max(last, offset)
-        file.seek(min(last, size))
+        file.seek(min(last, 2 * size))
         take(4)
         if not (deep or multipart):
             take(12 * tiled)

@@ -16,7 +16,7 @@ class UnknownFormatError(FloatscopeError):
 
 
 def truncated(needed: int, found: int) -> FloatscopeError:
-    return FloatscopeError(f"it is truncated: its layout needs {needed:,} bytes, and it has {found:,}")
+    return FloatscopeError(f"it is truncated: it needs at least {needed:,} bytes, and it has {found:,}")
 
 
 def not_installed(what: str, *libraries: str) -> FloatscopeError:

@@ -83,7 +83,9 @@ def read(request: Request) -> Source:
     unit = str(cards.get("BUNIT") or "").strip()
     header = replace(source.header, grid=_grid(cards), unit=unit, flavour="fits", native=native)
     metadata = {
-        key: list(cards[key]) if key in ("COMMENT", "HISTORY") else cards[key] for key in cards if key
+        key: list(cards[key]) if key in ("COMMENT", "HISTORY") else cards[key]
+        for key in dict.fromkeys(cards)
+        if key
     }
     return _scaled(replace(source, header=header, choice=choice, metadata=metadata, colour=None), cards)
 

@@ -16,6 +16,7 @@ from floatscope.formats.limits import check_size
 from floatscope.gl.errors import FloatscopeError
 
 _PIECE_BYTES = 4 << 20
+_SWAP_BYTES = 256 << 10  # swapped while they are still in the processor's cache
 _SEEK_BYTES = 16 << 10  # a smaller gap is quicker to read through than to seek over
 
 
@@ -33,7 +34,7 @@ class FlatArray:
             raise truncated(end, size)
 
     def __getitem__(self, key: tuple[int | slice, ...]) -> NDArray[Any]:
-        """Takes an index or a slice with a positive step for each leading axis."""
+        """Takes an index or a forward slice for each leading axis. The result is in native byte order."""
         axes = list(zip(self.shape, (*key, *[slice(None)] * (len(self.shape) - len(key))), strict=True))
         offset, stride = self._offset, self.dtype.itemsize
         counts: list[int] = []
@@ -47,7 +48,7 @@ class FlatArray:
             else:
                 offset += stride * int(index)
             stride *= size
-        values = np.empty(counts, self.dtype)
+        values = np.empty(counts, self.dtype.newbyteorder("="))
         if values.size:
             self._gather(values, offset, strides)
         return values.T if self._fortran else values
@@ -56,7 +57,7 @@ class FlatArray:
         """Fills `values` from the file, where its axes have these (descending) strides."""
         spans = [(count - 1) * stride for count, stride in zip(values.shape, strides, strict=True)]
         if sum(spans) + values.itemsize == values.nbytes:
-            self._read(values, offset)
+            self._read_run(values.reshape(-1), offset)
             return
         inner = sum(spans[1:]) + values.itemsize
         if inner > _PIECE_BYTES or strides[0] - inner > _SEEK_BYTES:
@@ -69,6 +70,16 @@ class FlatArray:
             piece = np.empty((len(part) - 1) * strides[0] + inner, np.uint8)
             self._read(piece, offset + start * strides[0])
             part[...] = np.ndarray(part.shape, self.dtype, piece, strides=strides)
+
+    def _read_run(self, values: NDArray[Any], offset: int) -> None:
+        if self.dtype.isnative:
+            self._read(values, offset)
+            return
+        piece = np.empty(min(len(values), _SWAP_BYTES // values.itemsize), self.dtype)
+        for start in range(0, len(values), len(piece)):
+            part = piece[: len(values) - start]
+            self._read(part, offset + start * values.itemsize)
+            values[start : start + len(part)] = part
 
     def _read(self, values: NDArray[Any], offset: int) -> None:
         self._file.seek(offset)

@@ -6,7 +6,8 @@ opened with one named driver, and only after its sidecars have been looked at.
 
 import os
 import re
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from html import unescape
 from pathlib import Path
@@ -28,6 +29,8 @@ from floatscope.formats.source import Request, Source
 from floatscope.formats.tiff_pages import listening
 from floatscope.formats.units import canonical
 from floatscope.gl.errors import FloatscopeError
+
+Listing = Mapping[str, Sequence[str]]  # a folder's names by their lower case, as GDAL matches them
 
 _CACHE_BYTES = 64 << 20  # GDAL's own default is a twentieth of the machine's memory
 _SETTINGS = {
@@ -57,31 +60,41 @@ def read(request: Request, driver: str, path: Path | None = None) -> Source:
         return _source(file, request.notes)
 
 
-def sidecars(path: Path, neighbours: Sequence[str] | None = None) -> list[Path]:
+def sidecars(path: Path, neighbours: Listing | None = None) -> list[Path]:
     """The overviews, masks and metadata that GDAL would open with `path`. Refuses any that could lead on.
 
-    `neighbours` are the names in its folder, if they are at hand. GDAL matches them in any case.
+    `neighbours` is the listing of its folder, if that is at hand.
     """
     if is_tiff(path):
         with listening([]), tifffile.TiffFile(path) as file:
             refuse_redirection(path, str(file.pages.first.tags.valueof(42112, "")))
-    if neighbours is None:
-        neighbours = names_in(path.parent)
-    wanted = {f"{path.name}{suffix}".lower() for suffix in (".ovr", ".msk", ".aux.xml")}
-    found = [path.with_name(name) for name in neighbours if name.lower() in wanted]
+    neighbours = neighbours or listing(path.parent)
+    wanted = [f"{path.stem}.aux", *(path.name + suffix for suffix in (".ovr", ".msk", ".aux", ".aux.xml"))]
+    found = [path.with_name(name) for key in wanted for name in neighbours.get(key.lower(), ())]
     for sidecar in tuple(found):
         if sidecar.suffix.lower() == ".xml":
             refuse_redirection(sidecar, sidecar.read_text(errors="replace"))
+        elif sidecar.suffix.lower() == ".aux":
+            if starts_with_markup(sidecar):
+                raise FloatscopeError(f"{sidecar.name} beside it is not an ERDAS file: remove or rebuild it")
         elif is_tiff(sidecar):
             found += sidecars(sidecar, neighbours)
         else:
-            raise FloatscopeError(f"{sidecar.name} beside it is not a TIFF: remove or rebuild that file")
+            raise FloatscopeError(f"{sidecar.name} beside it is not a TIFF: remove or rebuild it")
     return found
 
 
-def names_in(folder: Path) -> list[str]:
-    with os.scandir(folder) as entries:
-        return [entry.name for entry in entries]
+def listing(folder: Path) -> Listing:
+    names = defaultdict(list)
+    for path in folder.iterdir():
+        names[path.name.lower()].append(path.name)
+    return names
+
+
+def starts_with_markup(path: Path) -> bool:
+    """GDAL picks a driver by a file's first bytes, and XML or JSON there could describe a web service."""
+    with path.open("rb") as file:
+        return bool(re.search(rb'<[A-Za-z_:]{5}|\{\s*"\w', file.read(1024).partition(b"\0")[0]))
 
 
 def is_tiff(path: Path) -> bool:

@@ -59,7 +59,7 @@ def read(request: Request) -> Source:
     scales = [axis[0].name if len(axis) else axis.label for axis in dataset.dims]
     variable = Variable(dataset, _attributes(dataset), nexus or scales, dataset.chunks or (1,) * dataset.ndim)
     source = variable_source(variable, lookup, request.notes)
-    if nexus:  # a detector's axes give a pixel size, but neither a place on a map nor a way up
+    if not source.header.grid.crs:  # an instrument's axes give a pixel size, but no place and no way up
         grid = Grid(source.header.grid.pixel_size, source.header.grid.unit)
         source = replace(source, header=replace(source.header, grid=grid))
     if variable.text("INTERLACE_MODE") == "INTERLACE_PIXEL" and dataset.shape[-1] in (3, 4):

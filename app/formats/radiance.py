@@ -31,8 +31,8 @@ def read(request: Request) -> Source:
         raise FloatscopeError(
             f"it is truncated, or does not hold the {height} × {width} pixels that it claims"
         )
-    plain_header = f"#?RADIANCE\nFORMAT=32-bit_rle_rgbe\n\n-Y {height} +X {width}\n".encode()
-    values = np.asarray(imagecodecs.rgbe_decode(plain_header + content[size.end() :]))
+    values = np.empty((height, width, 3), np.float32)
+    imagecodecs.rgbe_decode(memoryview(content)[size.end() :], header=False, rle=True, out=values)
     down, across = size[1], size[4]
     if size[2] == b"X":  # scan lines are columns
         values, down, across = values.transpose(1, 0, 2), across, down

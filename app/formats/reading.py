@@ -4,16 +4,17 @@ import math
 import os
 import threading
 import weakref
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from contextlib import ExitStack
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from floatscope.dataset import Dataset, Fetch, PixelSize, Unpacker
+from floatscope.dataset import Dataset, PixelSize, Unpacker
 from floatscope.formats.failures import explaining
 from floatscope.formats.limits import check_size
 from floatscope.formats.options import RawLayout, TextOptions
@@ -43,8 +44,11 @@ def load(
     with explaining("read", path), request.resources:
         source = _open_source(request)
         source, selection, choices = viewed(source, source.choice or request.choose({}))
-        fetch = _Guard(path, source.fetch, request.resources.pop_all())
-        read = Unpacker.of(fetch, source.dtype, source.packings)
+        guard = _Guard(path, request.resources.pop_all())
+        read = Unpacker.of(partial(guard.run, source.fetch), source.dtype, source.packings)
+        unconverted = len(source.packings) == 1 and source.dtype.name == read.dtype.name
+        if unconverted and (all_layers := getattr(source.fetch, "all_layers", None)):
+            read = replace(read, fetch_all=partial(guard.run, all_layers))
         stack = tuple(axis for axis in source.header.stack if axis.size > 1)
         items = list(source.metadata.items())[:_MAX_METADATA_ITEMS]
         dataset = Dataset(
@@ -91,13 +95,13 @@ def embedded_recipe(path: str | os.PathLike[str]) -> str | None:
 class _Guard:
     """Lets one thread at a time fetch, names the file in errors, and closes it once nothing can fetch."""
 
-    def __init__(self, path: Path, fetch: Fetch, resources: ExitStack) -> None:
-        self._path, self._fetch, self._lock = path, fetch, threading.Lock()
+    def __init__(self, path: Path, resources: ExitStack) -> None:
+        self._path, self._lock = path, threading.Lock()
         weakref.finalize(self, _close, self._lock, resources)
 
-    def __call__(self, layer: int, rows: slice, columns: slice) -> NDArray[Any]:
+    def run(self, fetch: Callable[..., NDArray[Any]], *region: int | slice) -> NDArray[Any]:
         with self._lock, explaining("read", self._path):
-            return self._fetch(layer, rows, columns)
+            return fetch(*region)
 
 
 def _close(lock: "threading.Lock", resources: ExitStack) -> None:

@@ -95,19 +95,19 @@ def recognise(path: Path) -> Format:
     head, zipped = _head(path)
     named = [entry.module_name for entry in named_for(path)]
     text = _as_text(head)
+    if path.suffix.lower() == ".hdr" and raster_header(path.with_suffix("")):
+        return BY_MODULE["envi"]
+    vague = not named or path.suffix.lower() in _VAGUE_SUFFIXES
+    bare = "srtm" if "srtm" in named else "envi" if vague and raster_header(path) else None
     signed = (e for e in FORMATS if e.signature and re.match(e.signature, text or head, re.DOTALL))
-    if entry := next(signed, None):
+    # Bare values can start as a JPEG does: two heights a little below sea level are enough.
+    if (entry := next(signed, None)) and not (bare and entry.module_name == "jpeg"):
         if zipped and entry.module_name not in ("fits", "mrc", "ascii_grid"):
             raise FloatscopeError(f"it is a gzipped {entry.name} file: unpack it first")
-        if entry.module_name == "ascii_grid" and "envi" in named and path.suffix.lower() == ".hdr":
-            return BY_MODULE["envi"]  # ESRI's header for binary grids has the same words
         netcdf = entry.module_name == "hdf5" and ("netcdf" in named or b"_NCProperties" in head)
         return BY_MODULE["netcdf"] if netcdf and (installed("netCDF4") or entry.missing()) else entry
-    if "srtm" in named:
-        return BY_MODULE["srtm"]
-    vague = not named or path.suffix.lower() in _VAGUE_SUFFIXES
-    if (vague and raster_header(path)) or (text and "envi" in named and re.search(rb"(?im)^ncols\s", text)):
-        return BY_MODULE["envi"]
+    if bare:
+        return BY_MODULE[bare]
     if text and (
         "text" in named or re.search(rb"(?m)^[\s\d.,;|eE+-]*\d[\s,;|]+[-+.]?\d[\s\d.,;|eE+-]*$", text)
     ):

@@ -83,7 +83,7 @@ class Source:
     """A raster as its file stores it. `load` adds locking, limits, messages and physical values."""
 
     header: Header  # its stack may have length-1 axes; its dtype is worked out from the fields below
-    fetch: Fetch  # called by one thread at a time; may give complex values
+    fetch: Fetch  # called by one thread at a time; may give complex values, and may have an `all_layers()`
     dtype: np.dtype[Any]  # of what `fetch` gives
     shape: Sequence[int]  # as the format's own library reports it
     packings: tuple[Packing, ...] = (Packing(),)  # one for all layers, or one a layer

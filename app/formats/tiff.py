@@ -6,6 +6,7 @@ else, and all writing, is tifffile's.
 
 import math
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any, cast
 from xml.etree import ElementTree
@@ -43,6 +44,10 @@ def read(request: Request) -> Source:
         all_series = [series for series in file.series if not series.keyframe.is_mask]
     sidecars = [suffix for suffix in _GEO_SIDECARS if request.path.with_suffix(suffix).is_file()]
     geo = (geokeys.present(first) or bool(sidecars)) and not (file.is_ome or file.is_imagej)
+    if geo:  # tifffile takes an overview for another image unless it is 2 to 4 times smaller than the last
+        reduced = [series for series in all_series[1:] if series.keyframe.is_reduced]
+        all_series = [series for series in all_series if not any(series is other for other in reduced)]
+        all_series[0].levels += [level for series in reduced for level in series.levels]
     if geo and len(all_series) == 1 and len(all_series[0]) == 1 and installed("rasterio"):
         from floatscope.formats import gdal
 
@@ -104,9 +109,7 @@ def _series_source(
     key = series.keyframe
     planes, depths, height, width, interleaved = key.shaped
     samples = planes * interleaved
-    # tifffile and GDAL label any four bands RGBA, so that is believed only of integers that are not a map.
-    rgba = samples == 4 and series.dtype.kind == "u" and not geokeys.present(key)
-    colour = key.photometric in (_RGB, _YCBCR) and (samples == 3 or rgba)
+    colour = _is_colour(key)
     stack = [
         (letter, size) for letter, size in zip(series.axes, series.shape, strict=True) if letter not in "YXS"
     ]
@@ -124,7 +127,7 @@ def _series_source(
     axes = tuple(calibration.axis(letter, size) for letter, size in stack)
     header = Header(height, width, axes, samples if colour else 1, grid=grid, unit=calibration.unit)
     check_size(header.shape, header.layers)
-    fetch = _SeriesReader(series, header).fetch
+    fetch = _SeriesReader(series, header)
     metadata = {tag.name: tag.value for tag in key.tags.values() if tag.code not in _LAYOUT_TAGS}
     metadata = {name: getattr(value, "name", value) for name, value in metadata.items()}
     if RECIPE_TAG in key.tags:
@@ -134,9 +137,16 @@ def _series_source(
     if not colour and samples in (3, 4):
         coloured = replace(header, stack=axes[:-1], channels=samples)
         source = replace(
-            source, colour=replace(source, header=coloured, fetch=_SeriesReader(series, coloured).fetch)
+            source, colour=replace(source, header=coloured, fetch=_SeriesReader(series, coloured))
         )
     return source
+
+
+def _is_colour(page: tifffile.TiffPage) -> bool:
+    """GDAL labels any four bytes RGBA, and tifffile any three or four planes, so the label is not enough."""
+    if page.photometric not in (_RGB, _YCBCR) or (page.shaped[0] > 1 and page.is_shaped):
+        return False
+    return page.samplesperpixel == 3 or (page.samplesperpixel == 4 and not geokeys.present(page))
 
 
 class _SeriesReader:
@@ -147,10 +157,12 @@ class _SeriesReader:
             dtype = series.dtype.newbyteorder(cast(Any, key.parent.byteorder))
             shape = (series.size // key.size, *key.shaped)
             self._flat = FlatArray(cast(Any, key.parent.filehandle), series.dataoffset, shape, dtype)
+            if key.samplesperpixel == 1:
+                self.all_layers = partial(self._flat.__getitem__, ())
         elif (last := series[len(series) - 1]) is not None:
             check_whole(last)
 
-    def fetch(self, layer: int, rows: slice, columns: slice) -> NDArray[Any]:
+    def __call__(self, layer: int, rows: slice, columns: slice) -> NDArray[Any]:
         planes, depths, _, _, interleaved = self._series.keyframe.shaped
         layer, sample = (layer, 0) if self._colour else divmod(layer, planes * interleaved)
         page, depth = divmod(layer, depths)

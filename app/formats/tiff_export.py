@@ -84,6 +84,10 @@ def _flavour(header: Header) -> str:
     if header.flavour == "geotiff" or header.grid.transform:
         return "geotiff"
     calibrated = header.flavour == "imagej" or (header.grid.pixel_size and header.grid.unit in METRES)
+    if (
+        header.width == 1 and header.stack and axes is not None
+    ):  # elsewhere tifffile takes that 1 for a sample
+        return "ome"
     if not calibrated or axes is None or header.dtype.kind == "u":
         return "tiff"
     # ImageJ's format has no float64, no float colour and one order of axes.

@@ -24,7 +24,13 @@ from floatscope.gl.errors import FloatscopeError
 Page = tifffile.TiffPage | tifffile.TiffFrame
 
 _NONE, _LZW, _ZSTD, _DEFLATE = 1, 5, 50000, (8, 32946)
-_SIGNS_OF_DAMAGE = ("invalid page offset", "invalid offset to first", "corrupted", "failed to reshape")
+_SIGNS_OF_DAMAGE = (
+    "invalid page offset",
+    "invalid value offset",
+    "invalid offset to first",
+    "corrupted",
+    "failed to reshape",
+)
 
 
 @contextmanager

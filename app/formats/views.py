@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from floatscope.dataset import Packing
 from floatscope.formats.source import CHANNELS, COLOUR, COMPLEX_PARTS, STACK, Choice, Source
 from floatscope.gl.errors import FloatscopeError, unknown
 
@@ -21,11 +22,9 @@ def viewed(source: Source, choice: Choice) -> tuple[Source, str, tuple[str, ...]
     if view and view not in views:
         raise FloatscopeError(unknown("selection", view, (*choice.names, *views)))
     if view in _PARTS:
-        source = _mapped(source, _PARTS[view], np.empty(0, source.dtype).real.dtype)
+        source = _part(source, _PARTS[view])
     elif view in CHANNELS:
-        source = _mapped(source, lambda values: values[..., CHANNELS.index(view)], source.dtype)
-        header = replace(source.header, channels=1)
-        source = replace(source, header=header, shape=header.shape)
+        source = _channel(source, CHANNELS.index(view))
     elif view == COLOUR and source.colour:
         source = source.colour
     if not choice.name:
@@ -44,8 +43,22 @@ def _offered(source: Source) -> tuple[str, ...]:
     return (STACK, COLOUR) if source.colour else ()
 
 
-def _mapped(source: Source, function: _Function, dtype: np.dtype[Any]) -> Source:
-    name = source.dtype_name or source.dtype.name
+def _channel(source: Source, index: int) -> Source:
+    header = replace(source.header, channels=1)
     return replace(
-        source, fetch=lambda *region: function(source.fetch(*region)), dtype=dtype, dtype_name=name
+        source, header=header, shape=header.shape, fetch=lambda *region: source.fetch(*region)[..., index]
     )
+
+
+def _part(source: Source, function: _Function) -> Source:
+    """No-data, scale and offset belong to the complex value, so they are applied before it is taken apart."""
+
+    def fetch(layer: int, rows: slice, columns: slice) -> NDArray[Any]:
+        stored, packing = source.fetch(layer, rows, columns), source.packings[layer % len(source.packings)]
+        values = (
+            stored if (packing.scale, packing.offset) == (1, 0) else stored * packing.scale + packing.offset
+        )
+        return np.ma.masked_array(function(values), np.isin(stored, np.array(packing.missing, source.dtype)))
+
+    dtype = np.empty(0, source.dtype).real.dtype
+    return replace(source, fetch=fetch, dtype=dtype, dtype_name=source.dtype.name, packings=(Packing(),))

@@ -29,12 +29,14 @@ _MAX_DEPTH = 8
 
 def read(request: Request) -> Source:
     members: dict[Path, None] = {}
-    _check(request.path, members, functools.cache(gdal.names_in), _MAX_DEPTH)
+    _check(request.path, members, functools.cache(gdal.listing), _MAX_DEPTH)
     request.files.extend(members)
     return gdal.read(request, "VRT")
 
 
-def _check(path: Path, members: dict[Path, None], names_in: Callable[[Path], list[str]], depth: int) -> None:
+def _check(
+    path: Path, members: dict[Path, None], listing: Callable[[Path], gdal.Listing], depth: int
+) -> None:
     """Adds the mosaic's files to `members`. GDAL ignores case, and takes attributes for elements."""
     text = path.read_text(encoding="utf-8-sig", errors="surrogateescape")
     if not depth:
@@ -57,7 +59,7 @@ def _check(path: Path, members: dict[Path, None], names_in: Callable[[Path], lis
         for element in (child for tag, child in children if tag == "sourcefilename"):
             member = _member(element, path, raw)
             if not raw:
-                _check_member(member, members, names_in, depth)
+                _check_member(member, members, listing, depth)
             members[member] = None
     gdal.refuse_redirection(path, text)
 
@@ -73,20 +75,16 @@ def _member(element: ElementTree.Element, mosaic: Path, raw: bool) -> Path:
 
 
 def _check_member(
-    path: Path, members: dict[Path, None], names_in: Callable[[Path], list[str]], depth: int
+    path: Path, members: dict[Path, None], listing: Callable[[Path], gdal.Listing], depth: int
 ) -> None:
     if path in members:
         return
     with explaining("read", path):
         kind = recognise(path).module_name
         if kind == "vrt":
-            _check(path, members, names_in, depth - 1)
-        else:
-            with path.open("rb") as file:
-                start = file.read(1024).partition(b"\0")[0]
-            # GDAL picks a member's driver by its first bytes, and markup there could describe a web service.
-            if kind not in _MEMBER_FORMATS or re.search(rb'<[A-Za-z_:]{5}|\{\s*"\w', start):
-                raise FloatscopeError("a mosaic's members must be TIFF, PNG, JPEG, ASCII grid, SRTM or ENVI")
-        members.update(dict.fromkeys(gdal.sidecars(path, names_in(path.parent))))
+            _check(path, members, listing, depth - 1)
+        elif kind not in _MEMBER_FORMATS or gdal.starts_with_markup(path):
+            raise FloatscopeError("a mosaic's members must be TIFF, PNG, JPEG, ASCII grid, SRTM or ENVI")
+        members.update(dict.fromkeys(gdal.sidecars(path, listing(path.parent))))
         if kind == "envi" and (header := raster_header(path)):
             members[header] = None

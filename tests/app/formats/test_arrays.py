@@ -99,7 +99,7 @@ def test_raw(tmp_path):
     assert_array_equal(load(path, raw=RawLayout.parse("3x6x7, uint16, big, offset=5")), VOLUME)
     assert RawLayout.parse("dtype=>u2,shape=6x7").numpy_dtype == ">u2"
     assert "last 173 bytes" in load(path, raw=RawLayout((6, 7), "uint16")).notes[0]
-    with pytest.raises(FloatscopeError, match="needs 504 bytes, and it has 257"):
+    with pytest.raises(FloatscopeError, match="at least 504 bytes, and it has 257"):
         load(path, raw=RawLayout((3, 6, 7)))
 
 

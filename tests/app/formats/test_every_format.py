@@ -227,6 +227,30 @@ def save(path, header, bands, recipe=""):
     write(path, header, bands, recipe=recipe, picture=header.dtype.kind == "u")
 
 
+@pytest.mark.parametrize(
+    "kind", ["npy", "tif", "geo.tif", "ij.tif", "ome.tif", "fits", "h5", "csv", "picture.tif"]
+)
+@pytest.mark.parametrize(
+    "sizes", [(1, 1), (5, 1), (1, 3), (3, 5, 1), (4, 1, 4), (2, 3, 4, 3), (2, 2, 2, 2, 3, 2)]
+)
+def test_shapes_that_a_library_could_mistake(export, kind, sizes):
+    stack = tuple(
+        Axis(name, size, labels=tuple("abcd"[:size]))
+        for name, size in zip(("channel", "z", "time", "q"), sizes[:-2], strict=False)
+    )
+    flavour = {"ij.tif": "imagej", "picture.tif": "ome"}.get(kind, "")
+    header = replace(header_for(kind, *sizes[-2:]), stack=stack, flavour=flavour)
+    for channels in {header.channels, 4 if kind == "picture.tif" else 3}:
+        header = replace(header, channels=channels)
+        values = np.arange(np.prod(header.shape)).astype(header.dtype).reshape(header.shape)
+        again = load(export(f"a.{kind}", header, values))
+        if kind == "fits" and channels > 1:
+            values = np.moveaxis(values, -1, -3)
+        assert_array_equal(np.asarray(again).ravel(), values.ravel())
+        if "tif" in kind or kind == "h5":
+            assert (again.header.height, again.header.width, again.header.channels) == (*sizes[-2:], channels)
+
+
 @pytest.mark.parametrize("name", OUTPUTS)
 def test_exports_carry_their_recipe(tmp_path, recipe, name):
     header = header_for(name, 100, 20)

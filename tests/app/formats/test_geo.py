@@ -95,16 +95,18 @@ class TestGeoTiff:
         assert_array_equal(load(path), [[0, np.nan]])
         assert_array_equal(load(path, nodata=0), [[np.nan, np.array(nodata, dtype)]])
 
-    def test_overviews_are_previews_and_not_layers(self, tmp_path):
+    @pytest.mark.parametrize("factors", [[2, 4], [8]])
+    def test_overviews_are_previews_and_not_layers(self, tmp_path, factors):
         stripes = np.tile(np.array([0, 2], "f4"), (64, 32))
         path = save(
             tmp_path / "in.tif",
             stripes,
-            edit=lambda file: file.build_overviews([2, 4], rasterio.enums.Resampling.average),
+            edit=lambda file: file.build_overviews(factors, rasterio.enums.Resampling.average),
         )
         dataset = load(path)
         assert_array_equal(dataset, stripes)
-        assert_array_equal(dataset.read(0, slice(0, 64, 4), slice(2, 61, 4)), np.ones((16, 15, 1)))
+        assert_array_equal(dataset.read(0, slice(0, 64, 8), slice(2, 64, 8)), np.ones((8, 8, 1)))
+        assert not dataset.choices
 
     def test_four_bands_are_not_colour_unless_asked(self, tmp_path):
         bands = np.arange(4 * 6 * 7, dtype=np.uint8).reshape(4, 6, 7)
@@ -140,6 +142,11 @@ class TestGeoTiff:
             assert (file.crs, file.transform) == ("EPSG:32633", Affine(2, 0, 10, 0, -3, 20 + 3 * 37))
             assert (file.colorinterp[3], file.nodata) == (ColorInterp.alpha, None)
             assert_array_equal(np.dstack(file.read()), pixels)
+
+
+def test_nodata_of_complex_values_is_not_that_of_their_parts(tmp_path):
+    path = save(tmp_path / "in.tif", np.array([[0, 2, 3j]], "c8"), nodata=0)
+    assert_array_equal(load(path, select="imaginary"), [[np.nan, 0, 3]])
 
 
 def test_masks_and_world_files(tmp_path, field):
@@ -181,6 +188,7 @@ def test_ascii_grid_as_typed_by_hand(tmp_path):
 
 def test_srtm(tmp_path):
     heights = np.arange(1201**2).reshape(1201, 1201).astype(">i2")
+    heights[0, :2] = -40, -32  # the bytes that a JPEG starts with
     heights.tofile(path := tmp_path / "S05E120.hgt")
     dataset = load(path)
     with rasterio.open(path) as file:

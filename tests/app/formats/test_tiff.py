@@ -45,12 +45,23 @@ def test_colour_and_bands(tmp_path, without, planar, layout):
     for name, values, photometric in (("rgb", bands[:3], "rgb"), ("bands", bands, "minisblack")):
         stored = values if planar == "separate" else np.dstack(values)
         tifffile.imwrite(
-            tmp_path / f"{name}.tif", stored, photometric=photometric, planarconfig=planar, **layout
+            tmp_path / f"{name}.tif",
+            stored,
+            photometric=photometric,
+            planarconfig=planar,
+            metadata=None,
+            **layout,
         )
     without("imagecodecs")
     assert_array_equal(load(tmp_path / "rgb.tif"), np.dstack(bands[:3]))
     assert_array_equal(load(tmp_path / "rgb.tif", select="G"), bands[1])
     assert_array_equal(load(tmp_path / "bands.tif"), bands)
+
+
+def test_a_stack_that_tifffile_labelled_colour_keeps_its_shape(tmp_path):
+    tifffile.imwrite(tmp_path / "a.tif", STACK[:, 0], photometric="rgb", planarconfig="separate")
+    assert_array_equal(load(tmp_path / "a.tif"), STACK[:, 0])
+    assert_array_equal(load(tmp_path / "a.tif", select="colour"), np.dstack(STACK[:, 0]))
 
 
 def test_volumetric_tiles(tmp_path):
