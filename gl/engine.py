@@ -74,7 +74,7 @@ class Engine:
         for node, (layers, region) in tiling.needs(root, part, lambda *key: bool(self._find(*key))).items():
             values = region.area * len(layers) * node.extent.channels
             if isinstance(node, Drawing):
-                seconds += self.meter.cost("drawing", 16 * values)
+                seconds += self.meter.cost(node.pace, 16 * values)
                 continue
             if not isinstance(node, Dispatch):
                 seconds += values * _UPLOAD_SECONDS
@@ -170,7 +170,7 @@ class Engine:
                 ):
                     target.write(self.pool, layer, values)
             elif isinstance(node, Drawing):
-                yield from node.draw(self, target, node.level)
+                yield from node.draw(self, target, [images[one.node] for one in node.inputs])
             elif isinstance(node, Dispatch):
                 yield from self._dispatch(
                     node, [images[one.node] for one in node.inputs], target, figures.get(node)

@@ -9,8 +9,9 @@ from typing import Any, Literal
 from floatscope.gl.geometry import PIXELS, Cells, Extent, Part, Region
 from floatscope.gl.image import Image
 from floatscope.gl.kernel import Kernel
-from floatscope.gl.source import Draw, Encoding, Floats
+from floatscope.gl.source import Encoding, Floats
 from floatscope.gl.tables import Table
+from floatscope.gl.work import Work
 
 Along = int | Literal["all", "reduce"]  # the halo along the stack; "reduce" also drops that axis
 
@@ -87,9 +88,10 @@ class Upload(Node):
 
 @dataclass(eq=False, kw_only=True)
 class Drawing(Node):
-    """Values that the source makes on the device."""
+    """Values that a routine makes on the device by its own means: a mesh, or a shader with its own `main`."""
 
-    draw: Draw
+    draw: Callable[[Any, Image, list[Image]], Work[None]]  # (engine, target, the images of the inputs)
+    pace: Hashable = "drawing"  # under which it times 16 taps for each value
 
 
 @dataclass(eq=False, kw_only=True)

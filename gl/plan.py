@@ -165,8 +165,14 @@ class _Builder:
 
 def _source_node(source: Source, level: int) -> Node:
     key, extent, encoding = source.key_at(level), source.extent, source.encoding
-    if source.draw:
-        return Drawing(key=key, extent=extent, level=level, encoding=encoding, draw=source.draw)
+    if draw := source.draw:
+        return Drawing(
+            key=key,
+            extent=extent,
+            level=level,
+            encoding=encoding,
+            draw=lambda engine, target, _: draw(engine, target, level),
+        )
     return Upload(
         key=key, extent=extent, level=level, encoding=encoding, read=partial(source.stored, level=level)
     )

@@ -34,13 +34,17 @@ def opened(dataset: Dataset, recipe: Recipe, settings: Settings) -> Iterator[Mai
 def run_until(window: MainWindow, done: Callable[[], bool]) -> None:
     """Runs the event loop. Raises what the window's engine raises meanwhile."""
     failures: list[FloatscopeError] = []
+
+    def fail(error: FloatscopeError) -> None:
+        failures.append(error)
+
     loop = QEventLoop()
     poll = QTimer(loop, interval=10)
     poll.timeout.connect(lambda: loop.quit() if failures or done() else None)
     poll.start()
-    watching = window.renderer.failed.connect(failures.append)
+    window.renderer.failed.connect(fail)
     loop.exec()
-    window.renderer.disconnect(watching)
+    window.renderer.failed.disconnect(fail)
     if failures:
         raise failures[0]
 
@@ -56,11 +60,11 @@ def continuous_frame_seconds(window: MainWindow, seconds: float = 1.5) -> float:
             times.append(time.perf_counter())
 
     run_until(window, window.is_settled)
-    watching = window.canvas.presented.connect(note)
+    window.canvas.presented.connect(note)
     window.set_continuous(True)
     for _ in ("while kernels compile", "timed"):
         times.clear()
         run_until(window, lambda: len(times) > 3 and times[-1] - times[0] > seconds)
     window.set_continuous(False)
-    window.canvas.disconnect(watching)
+    window.canvas.presented.disconnect(note)
     return statistics.fmean(later - earlier for earlier, later in pairwise(times))

@@ -30,7 +30,9 @@ RESERVED = ("name", "input", "other")
 # What a formula may read beside the parameters: facts of the stage's input, at the level being computed.
 FACTS = ("width", "height", "layer_count")
 
-_DIRECTIVE = re.compile(r"\s*//\s*(halo|edge|offset|layers|repeat|channels|(?:pass|cells|offset)\s+\w+)\s*:(.*)")
+_DIRECTIVE = re.compile(
+    r"\s*//\s*(halo|edge|offset|layers|repeat|channels|(?:pass|cells|offset)\s+\w+)\s*:(.*)"
+)
 _UNIFORM = re.compile(r"\s*uniform\s+(\w+)\s+(\w+)\s*(\[\s*\])?\s*(?:=([^;]*))?;\s*$", re.ASCII)
 _FORMULA = re.compile(r"\s*#\s*define\s+(\w+)\s+(.*?)\s*//\s*formula\b(.*)", re.ASCII)
 _REQUIRE = re.compile(r'\s*//\s*require\s*:([^"]*)(?:"(.*)")?')
@@ -72,8 +74,7 @@ def _parse(name: str, lines: tuple[Line, ...]) -> Stage:
     source = "\n".join(line.text for line in lines)
     code = text.blank_comments(source).split("\n")
     parameters, derived = _declarations(lines, code)
-    directives: _REQUIRE = re.compile(r'\s*//\s*require\s*:([^"]*)(?:"(.*)")?')
-_Directives = {}
+    directives: _Directives = {}
     for line in lines:
         if directive := _DIRECTIVE.match(line.text):
             key = " ".join(directive[1].split())
@@ -112,7 +113,9 @@ _Directives = {}
     )
 
 
-def _layers(directives: _Directives, passes: tuple[Pass, ...], known: frozenset[str]) -> Expression | Literal["all", "reduce"] | None:
+def _layers(
+    directives: _Directives, passes: tuple[Pass, ...], known: frozenset[str]
+) -> Expression | Literal["all", "reduce"] | None:
     reads = [read for one in passes for read in one.reads]
     if not any(read.across for read in reads):
         return None
@@ -127,7 +130,11 @@ def _offsets(directives: _Directives, parameters: dict[str, Parameter]) -> tuple
     for key, (line, listed) in directives.items():
         if key.startswith("offset "):
             name, words = key.removeprefix("offset "), tuple(scan.split(listed))
-            if name not in parameters or len(words) != len(parameters[name].choices) or not set(words) <= set(OFFSETS):
+            if (
+                name not in parameters
+                or len(words) != len(parameters[name].choices)
+                or not set(words) <= set(OFFSETS)
+            ):
                 raise line.error(f"'{key}' takes one of {', '.join(OFFSETS)} for each choice of '{name}'.")
             return name, words
     return None
@@ -278,5 +285,7 @@ def _reads(
             across = any(len(call) > 1 for call in direct + indirect)
             own_layer = any(len(call) == 1 for call in direct + indirect)
             before = reads.get(image, Read(image, around, across, own_layer))
-            reads[image] = Read(image, around or before.around, across or before.across, own_layer or before.own_layer)
+            reads[image] = Read(
+                image, around or before.around, across or before.across, own_layer or before.own_layer
+            )
     return tuple(reads.values())
