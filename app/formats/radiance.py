@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import replace
+from typing import Any
 
 import imagecodecs
 import numpy as np
@@ -32,7 +33,8 @@ def read(request: Request) -> Source:
             f"it is truncated, or does not hold the {height} × {width} pixels that it claims"
         )
     values = np.empty((height, width, 3), np.float32)
-    imagecodecs.rgbe_decode(memoryview(content)[size.end() :], header=False, rle=True, out=values)
+    pixels: Any = memoryview(content)[size.end() :]  # it takes any buffer, whatever its stubs say
+    imagecodecs.rgbe_decode(pixels, header=False, rle=True, out=values)
     down, across = size[1], size[4]
     if size[2] == b"X":  # scan lines are columns
         values, down, across = values.transpose(1, 0, 2), across, down
