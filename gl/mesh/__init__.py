@@ -1,0 +1,1 @@
+"""Draws triangle meshes as float rasters. docs/meshes.md describes the passes."""
