@@ -61,3 +61,20 @@ float over(float a, float b) {
     if (b == 0.0) return a > 0.0 ? INFINITY : -INFINITY;
     return abs(b) > 1e37 ? (0.25 * a) / (0.25 * b) : a / b; // a reciprocal this small would be flushed to 0
 }
+
+// The length of a finite vector, whose square may lie beyond float32.
+float magnitude(vec2 arrow) {
+    float size = abs(arrow.x) + abs(arrow.y), gain = size > 1e15 ? exp2(-80.0) : size < 1e-15 ? exp2(80.0) : 1.0;
+    precise vec2 scaled = gain * arrow;
+    precise float result = length(scaled) / gain;
+    return result;
+}
+
+// The arc tangent, to float32's precision. A driver's own may be wrong in the fifth digit.
+float arctan(float x) {
+    float t = abs(x), base = t > 2.41421356 ? 1.57079632679 : t > 0.41421356 ? 0.78539816340 : 0.0;
+    t = t > 2.41421356 ? -1.0 / t : t > 0.41421356 ? (t - 1.0) / (t + 1.0) : t;
+    float z = t * t, tail = 1.0 / 9.0 - z * (1.0 / 11.0 - z * (1.0 / 13.0 - z / 15.0));
+    float angle = base + t * (1.0 - z * (1.0 / 3.0 - z * (0.2 - z * (1.0 / 7.0 - z * tail))));
+    return x < 0.0 ? -angle : angle;
+}
