@@ -1,0 +1,1 @@
+"""Mesh files, and a mesh as a dataset. Importing this loads no format library."""
