@@ -93,16 +93,11 @@ def timed(engine: Engine, store: Store, draw: Draw, shot: Shot, target: Image, r
 
 
 def rasterisers(tune: bool) -> dict[str, Draw]:
-    tunings = []
+    tunings: list[dict[str, Any]] = []
     if tune:
-        tunings += [{"block": block, "spread": spread} for spread in (False, True) for block in (1, 2, 4, 8)]
-        tunings += [
-            {"tile": tile, "block": b, "spread": s}
-            for tile in (8, 16, 64)
-            for b in (2, 4, 8)
-            for s in (False, True)
-        ]
-        tunings += [{"small": small} for small in (32, 64, 256, 1024)]
+        for tile, spread, block in itertools.product((16, 32), (False, True), (1, 2, 4, 8)):
+            tunings.append({"tile": tile, "block": block, "spread": spread})
+        tunings += [{"small": small} for small in (64, 256, 1024, 4096)]
     tuned: dict[str, Draw] = {
         " ".join(f"{name}={value}" for name, value in changes.items()): partial(
             compute.draw, tuning=replace(compute.TUNING, **changes)

@@ -71,7 +71,7 @@ class _Drawing:
         sweeps = ["depths"] if output in ("height", "depth") else ["depths", "owners"]
         for name in sweeps:
             result = self._scratch.take(name, 4 * words)
-            yield from self._run("clear", range(words // 4), 2, {0: result})
+            yield from self._clear(result, words)
             self._uniforms["claiming"] = name == "owners"
             for batch in batches:
                 yield from self._sweep(batch, cell)
@@ -112,7 +112,7 @@ class _Drawing:
         while True:
             pieces = self._scratch.take("pieces", wanted * _PIECE_BYTES)
             room = pieces.size // _PIECE_BYTES
-            self._counts.write(bytes(16))
+            yield from self._clear(self._counts, 4)
             buffers = {**self._depth_test(), 2: self._counts, 3: pieces, **faces}
             yield from self._run(name, triangles, 64, buffers, {"room": room}, **macros)
             count, clipped, _ = self._read_counts()
@@ -130,7 +130,7 @@ class _Drawing:
             entries = self._scratch.take("entries", 8 * room)
             lanes = min(rows, max(1, 2**18 // step))  # enough invocations to fill the device
             if first or step < count:
-                self._counts.write(bytes(16))
+                yield from self._clear(self._counts, 4)
             uniforms = {"room": room, "lanes": lanes, "first_piece": first}
             buffers = {2: self._counts, 3: pieces, 4: entries}
             yield from self._run("bins", range(step * lanes), 64, buffers, uniforms, TILE=tile)
@@ -167,8 +167,14 @@ class _Drawing:
         return {0: self._scratch.take("depths"), 1: self._scratch.take("owners")}
 
     def _read_counts(self) -> tuple[int, ...]:
+        # From a copy: NVIDIA moves a buffer that the host reads to main memory, where atomics are very slow.
+        copy = self._scratch.take("copy of counts")
+        self._engine.device.context.copy_buffer(copy, self._counts)
         self._engine.device.wait()  # moderngl would wait with the GIL held
-        return struct.unpack("3I", self._counts.read(12))
+        return struct.unpack("3I", copy.read(12))
+
+    def _clear(self, buffer: Any, words: int) -> Work[None]:
+        return self._run("clear", range(words // 4), 2, {0: buffer})
 
     def _run(
         self,

@@ -108,8 +108,12 @@ def test_heights_match_matplotlib(draw, count):
 
 
 def test_the_hardware_rasteriser_agrees(draw):
-    shot = over(*tin(300, 150), (150, 150))
-    assert_allclose(draw(shot, "fragment"), draw(shot), rtol=0, atol=SNAP, equal_nan=False)
+    vertices, faces = tin(300, 150)
+    shot, (y, x) = over(vertices, faces, (150, 150)), np.mgrid[149.5:0:-1, 0.5:150]
+    surface = LinearTriInterpolator(Triangulation(*vertices.T[:2]), vertices[:, 2])
+    # It interpolates between the rounded corners, which is worth as much as the surface changes in that step.
+    steps = [surface(x + right, y + up) - surface(x, y) for right in (-SNAP, SNAP) for up in (-SNAP, SNAP)]
+    assert (np.abs(draw(shot, "fragment") - draw(shot)) <= 2e-6 + np.abs(steps).max(axis=0)).all()
 
 
 @pytest.mark.parametrize(
