@@ -22,7 +22,7 @@ class Shader:
 
     key: Hashable
     code: Callable[[tuple[int, int] | None], Code]  # given a work group's pixels, where it has shared memory
-    rows: int = 4  # that one invocation should compute on a GPU
+    light: bool = True  # short enough to be compiled once for each of an invocation's rows
 
 
 def engine_shader(name: str, **macros: int) -> Shader:
@@ -41,6 +41,7 @@ def choose(device: Device, wanted: str) -> str:
 
 class Backend:
     GROUP = (32, 8)
+    ROWS = 4
 
     def __init__(self, device: Device, programs: Programs, meter: Meter, *, compute: bool) -> None:
         self.compute = compute
@@ -52,22 +53,12 @@ class Backend:
 
     def program(self, shader: Shader, format: Format, fold: int = 0) -> Program:
         """`fold` is the layer count at which inputs fold, or 0 where none does."""
+        key = (shader.key, format.glsl, fold, self.compute)
+        return self._programs.get(key, lambda: self._code(shader, format, fold), compute=self.compute)
 
-        def code() -> Code:
-            head = [*(generated(FS_FOLD=fold) if fold else []), *engine_code("common")]
-            if not self.compute:
-                return [*head, *shader.code(None), *engine_code("fragment_main")]
-            (x, y), rows = self.GROUP, self._rows(shader)
-            each = "#define FS_FOR_ROWS(action) " + " ".join(f"action({row})" for row in range(rows))
-            head += generated(each, FS_GROUP_X=x, FS_GROUP_Y=y, FS_ROWS=rows, FS_FORMAT=format.glsl)
-            return [
-                *head,
-                *engine_code("compute_head"),
-                *shader.code((x, y * rows)),
-                *engine_code("compute_main"),
-            ]
-
-        return self._programs.get((shader.key, format.glsl, fold, self.compute), code, compute=self.compute)
+    def prepare(self, shader: Shader, format: Format, fold: int = 0) -> None:
+        key = (shader.key, format.glsl, fold, self.compute)
+        self._programs.prepare(key, lambda: self._code(shader, format, fold), compute=self.compute)
 
     def run(
         self,
@@ -98,7 +89,7 @@ class Backend:
                 )
                 work = rows * region.width * count * taps
                 with meter.timing(label, pace, work if pixels or program.runs else 0):
-                    self._submit(program, shader, uniforms, target, range(plane, plane + count), row, rows)
+                    self._submit(program, uniforms, target, range(plane, plane + count), row, rows)
                 program.runs += 1
                 row += rows
                 if row == region.height:
@@ -113,13 +104,26 @@ class Backend:
         self._meter.poll()
         self._queued = 0.0
 
-    def _rows(self, shader: Shader) -> int:
-        return 1 if self._device.info.software else shader.rows
+    def _code(self, shader: Shader, format: Format, fold: int) -> Code:
+        head = [*(generated(FS_FOLD=fold) if fold else []), *engine_code("common")]
+        if not self.compute:
+            return [*head, *shader.code(None), *engine_code("fragment_main")]
+        (x, y), rows = self.GROUP, self.ROWS
+        each = "#define FS_FOR_ROWS(action) " + " ".join(f"action({row})" for row in range(rows))
+        light = shader.light and not self._device.info.software
+        head += generated(
+            each, FS_GROUP_X=x, FS_GROUP_Y=y, FS_ROWS=rows, FS_FORMAT=format.glsl, FS_LIGHT=light
+        )
+        return [
+            *head,
+            *engine_code("compute_head"),
+            *shader.code((x, y * rows)),
+            *engine_code("compute_main"),
+        ]
 
     def _submit(
         self,
         program: Program,
-        shader: Shader,
         uniforms: Uniforms,
         target: Image,
         planes: range,
@@ -137,7 +141,7 @@ class Backend:
         if self.compute:
             gl.BindImageTexture(0, texture.name, 0, True, 0, native.WRITE_ONLY, texture.shape.format.internal)
             x, y = self.GROUP
-            gl.DispatchCompute(-(-region.width // x), -(-rows // (y * self._rows(shader))), len(planes))
+            gl.DispatchCompute(-(-region.width // x), -(-rows // (y * self.ROWS)), len(planes))
             gl.MemoryBarrier(native.ALL_BARRIER_BITS)
             return
         for index, plane in enumerate(planes):

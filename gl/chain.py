@@ -10,6 +10,7 @@ from floatscope.gl.language.parameter import Value
 from floatscope.gl.language.stage import Stage
 
 SOURCE = "source"
+SECOND = "second"  # a second dataset
 
 
 @dataclass(frozen=True)

@@ -46,6 +46,8 @@ class Device:
 
     def __init__(self, load: Callable[[str], int], release: Callable[[], None] = lambda: None) -> None:
         self._release = release
+        # Where it is set, this makes a context on another thread that shares with this one.
+        self.sibling: Callable[[], Device] | None = None
         self.gl = native.Functions(load)
         self.context: Any = moderngl.create_context(standalone=True, require=0, context=_Loader(load))
         limits = self.context.info
@@ -56,9 +58,6 @@ class Device:
                 f"Floatscope needs OpenGL 4.1, but {name} offers {version}. Update the graphics driver."
             )
         software = bool(_SOFTWARE.search(name))
-        self.compiles_in_background = not software and any(
-            f"GL_{maker}_parallel_shader_compile" in self.context.extensions for maker in ("KHR", "ARB")
-        )
         self.info = DeviceInfo(
             name=name,
             version=version,

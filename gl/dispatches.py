@@ -41,7 +41,6 @@ def dispatch(
     first_row, row_step = map(math.radians, ground.latitude or (0, 0))
     uniforms: dict[str, Any] = {
         "image_size": (size.width, size.height),
-        "up": 1 if ground.bottom_up else -1,
         "layer_count": given.depth,
         "iteration": calls[0].iteration[0],
         "iterations": calls[0].iteration[1],
@@ -76,7 +75,9 @@ def dispatch(
         for one in inputs
     )
     members = tuple(_member(call, inputs, _switches(call.binding.stage)) for call in calls)
-    kernel = Kernel(members, slots, extent.channels, by_latitude=ground.latitude is not None)
+    kernel = Kernel(
+        members, slots, extent.channels, ground.bottom_up, by_latitude=ground.latitude is not None
+    )
     entries = sum(map(len, tables.values()))
     special = None
     if any(slot.around for slot in slots) and entries <= MAX_UNROLLED:
@@ -90,7 +91,15 @@ def dispatch(
         [table.digest for table in tables.values()],
         [(one.node.key, one.halo) for one in inputs],
         calls[0].statistics and (calls[0].statistics.node.key, calls[0].statistics.mapping),
-        (extent.stack, extent.channels, cells, encoding.offset, encoding.scale, kernel.by_latitude),
+        (
+            extent.stack,
+            extent.channels,
+            cells,
+            encoding.offset,
+            encoding.scale,
+            kernel.by_latitude,
+            kernel.bottom_up,
+        ),
     )
     reach = max(
         (given.depth if isinstance(one.along, str) else 2 * one.along + 1 for one in inputs), default=1

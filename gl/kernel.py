@@ -50,6 +50,7 @@ class Kernel:
     members: tuple[Member, ...]
     slots: tuple[Slot, ...]
     channels: int  # of the result
+    bottom_up: bool = False
     by_latitude: bool = False
     pixel_size: tuple[float, float] | None = None  # compiled in, where given
 
@@ -71,7 +72,10 @@ def code(kernel: Kernel, block: tuple[int, int] | None) -> Code:
     size = _literal("vec2", kernel.pixel_size) if kernel.pixel_size else "fs_ground.xy"
     lines = generated(FS_CHANNELS=kernel.channels, FS_BY_LATITUDE=kernel.by_latitude, FS_PIXEL_SIZE=size)
     edge = EDGES.index(kernel.members[0].stage.edge)  # only the first member can look around
-    lines += [*generated(FS_EDGE=edge), *engine_code("stage")]
+    lines += [*generated(FS_EDGE=edge, FS_UP=1 if kernel.bottom_up else -1), *engine_code("stage")]
+    first = kernel.members[0]
+    watched = dict(first.slots).get("at") if "present" in first.function.names else None
+    lines += generated(f"#define FS_WATCHES fs_slot{watched}_holes") if watched in tiled else []
     for index, slot in enumerate(kernel.slots):
         halo = slot.tile if index in tiled and slot.tile else (0, 0)
         lines += _filled(
@@ -82,6 +86,8 @@ def code(kernel: Kernel, block: tuple[int, int] | None) -> Code:
             far=int(slot.far),
             mapped=int(slot.mapped),
             tiled=int(index in tiled),
+            watched=int(index == watched),
+            checked=int(not first.stage.group),  # the tests prove the built-in stages' halos
             type=tiled.get(index, "float"),
             halo=f"ivec2{halo}",
         )

@@ -9,10 +9,10 @@ from floatscope.gl.errors import FloatscopeError
 ACTIVE_UNIFORMS = 0x8B86
 ALL_BARRIER_BITS = 0xFFFFFFFF
 ARRAY = 0x8C1A  # TEXTURE_2D_ARRAY
+CLIENT_STORAGE = 0x200
 COLOR_ATTACHMENT0 = 0x8CE0
 COLOR_BUFFER_BIT = 0x4000
 COMPILE_STATUS = 0x8B81
-COMPLETION_STATUS = 0x91B1
 COMPUTE_SHADER = 0x91B9
 DITHER = 0x0BD0
 FLOAT = 0x1406
@@ -21,9 +21,12 @@ FRAMEBUFFER = 0x8D40
 FREE_MEMORY_ATI = 0x87FC
 FREE_MEMORY_NVX = 0x9049
 LINK_STATUS = 0x8B82
+MAP_LASTING = 0xC0  # persistent and coherent
+MAP_READ, MAP_WRITE = 1, 2
 NEAREST = 0x2600
 OUT_OF_MEMORY = 0x0505
 PACK_ROW_LENGTH = 0x0D02
+PIXEL_PACK_BUFFER, PIXEL_UNPACK_BUFFER = 0x88EB, 0x88EC
 QUERY_RESULT = 0x8866
 QUERY_RESULT_AVAILABLE = 0x8867
 RED, RG, RGBA = 0x1903, 0x8227, 0x1908
@@ -55,6 +58,7 @@ _QUICK = {
     "ActiveTexture": "vu",
     "AttachShader": "vuu",
     "BeginQuery": "vuu",
+    "BindBuffer": "vuu",
     "BindFramebuffer": "vuu",
     "BindImageTexture": "vuuiiiuu",
     "BindTexture": "vuu",
@@ -62,6 +66,7 @@ _QUICK = {
     "ClearColor": "vffff",
     "CreateProgram": "u",
     "CreateShader": "uu",
+    "DeleteBuffers": "vip",
     "DeleteFramebuffers": "vip",
     "DeleteProgram": "vu",
     "DeleteQueries": "vip",
@@ -71,6 +76,7 @@ _QUICK = {
     "Disable": "vu",
     "EndQuery": "vu",
     "FramebufferTextureLayer": "vuuuii",
+    "GenBuffers": "vip",
     "GenFramebuffers": "vip",
     "GenQueries": "vip",
     "GenTextures": "vip",
@@ -93,6 +99,7 @@ _QUICK = {
 }
 # These can take long, on software GL above all, and release the GIL.
 _SLOW = {
+    "BufferStorage": "vuqpu",
     "Clear": "vu",
     "ClientWaitSync": "upuq",
     "CompileShader": "vu",
@@ -105,6 +112,7 @@ _SLOW = {
     "GetQueryObjectui64v": "vuup",
     "GetShaderiv": "vuup",
     "LinkProgram": "vu",
+    "MapBufferRange": "puqqu",
     "ReadPixels": "viiiiuup",
     "TexImage3D": "vuiiiiiiuup",
     "TexSubImage3D": "vuiiiiiiiuup",
@@ -130,7 +138,7 @@ class Functions:
         return function
 
     def create(self, kind: str) -> int:
-        """A new object's name. `kind` is Textures, Queries, Framebuffers or VertexArrays."""
+        """A new object's name. `kind` is a plural such as Textures or Queries."""
         name = ctypes.c_uint()
         getattr(self, f"Gen{kind}")(1, ctypes.byref(name))
         return name.value

@@ -32,6 +32,11 @@ class Node:
 
     def order(self) -> list["Node"]:
         """This node and all that it needs, each after its inputs."""
+        return [*self._upstream, self]
+
+    @functools.cached_property
+    def _upstream(self) -> list["Node"]:
+        """Without the node itself: a cycle of references would keep its textures from the pool."""
         done: dict[Node, None] = {}
         path = [self]
         while path:
@@ -40,7 +45,7 @@ class Node:
                 path.append(waiting)
             else:
                 done[path.pop()] = None
-        return list(done)
+        return list(done)[:-1]
 
 
 @dataclass(frozen=True)
@@ -92,6 +97,7 @@ class Drawing(Node):
 
     draw: Callable[[Any, Image, list[Image]], Work[None]]  # (engine, target, the images of the inputs)
     pace: Hashable = "drawing"  # under which it times 16 taps for each value
+    blame: tuple[int, str] | None = None  # the step and its stage's name, where it needs its whole input
 
 
 @dataclass(eq=False, kw_only=True)

@@ -5,6 +5,8 @@ import functools
 import re
 from collections import OrderedDict
 from collections.abc import Callable, Hashable, Mapping, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor, wait
+from contextlib import suppress
 from typing import Any
 
 from floatscope import shaders
@@ -59,12 +61,9 @@ def explain(log: str, code: Code) -> ShaderError:
     for match in _ERROR.finditer(log):
         number, message = (part for part in match.groups() if part is not None)
         line = code[max(0, min(int(number), len(code)) - 1)]
-        if line.file.startswith(
-            "engine"
-        ):  # a slip such as a missing brace shows only after the author's text
-            line = next(
-                (one for one in reversed(code[: int(number)]) if not one.file.startswith("engine")), line
-            )
+        # A slip such as a missing brace shows only after the author's text.
+        authors = (one for one in reversed(code[: int(number)]) if one.file.partition("/")[0] != "engine")
+        line = next(authors, line)
         found.setdefault(f"{line.file}:{line.number}: {message.strip()}", line)
     message = "\n".join(list(found)[:5]) or f"The shader does not compile: {log.strip()}"
     return ShaderError(re.sub(r"\bfs\d+_", "", message), tuple(found.values()))
@@ -99,12 +98,9 @@ class Program:
         gl.AttachShader(self._name, shader)
         return shader
 
-    @property
-    def ready(self) -> bool:
-        """Whether `use` would not wait for the compiler."""
-        if self._setters is not None or not self._device.compiles_in_background:
-            return True
-        return bool(self._device.gl.integer("GetProgramiv", self._name, native.COMPLETION_STATUS))
+    def linked(self) -> bool:
+        """Waits for the compiler."""
+        return bool(self._device.gl.integer("GetProgramiv", self._name, native.LINK_STATUS))
 
     def use(self, uniforms: Uniforms) -> None:
         """Makes this the current program. Uniforms that it lacks are passed over. Raises ShaderError."""
@@ -125,7 +121,7 @@ class Program:
     def _inspect(self) -> dict[str, tuple[Callable[..., None], int]]:
         gl = self._device.gl
         buffer = ctypes.create_string_buffer(16384)
-        if not gl.integer("GetProgramiv", self._name, native.LINK_STATUS):
+        if not self.linked():
             if gl.integer("GetShaderiv", self._shaders[0], native.COMPILE_STATUS):
                 gl.GetProgramInfoLog(self._name, len(buffer), None, buffer)
             else:
@@ -145,7 +141,6 @@ class Program:
         return setters
 
     def release(self) -> None:
-        self._setters = {}
         for shader in self._shaders:
             self._device.gl.DeleteShader(shader)
         self._device.gl.DeleteProgram(self._name)
@@ -155,13 +150,22 @@ class Programs:
     """The programs used most recently. Ask again after a yield: one may be gone by then."""
 
     def __init__(self, device: Device) -> None:
-        self._device = device
+        self._device, self._connect = device, device.sibling
+        self._compiler = ThreadPoolExecutor(1, thread_name_prefix="floatscope-compile")
+        self._second: Device | None = None
+        self._coming: tuple[Hashable, Future[Program]] | None = None
         self._programs: OrderedDict[Hashable, Program] = OrderedDict()
 
     def __len__(self) -> int:
         return len(self._programs)
 
     def find(self, key: Hashable) -> Program | None:
+        if self._coming and self._coming[1].done():
+            (done, future), self._coming = self._coming, None
+            if future.exception() is None:
+                self._add(done, future.result())
+            else:
+                self._connect = None  # the driver gives no second context
         if program := self._programs.get(key):
             self._programs.move_to_end(key)
         return program
@@ -169,11 +173,39 @@ class Programs:
     def get(self, key: Hashable, code: Callable[[], Code], *, compute: bool) -> Program:
         program = self.find(key)
         if program is None:
-            program = self._programs[key] = Program(self._device, code(), compute)
-            if len(self._programs) > _CAPACITY:
-                self._programs.popitem(last=False)[1].release()
+            program = Program(self._device, code(), compute)
+            self._add(key, program)
         return program
 
+    def prepare(self, key: Hashable, code: Callable[[], Code], *, compute: bool) -> None:
+        """Has `find` give this program later, unless another is being compiled. It does not wait."""
+
+        def compile(connect: Callable[[], Device]) -> Program:
+            self._second = self._second or connect()
+            program = Program(self._device, code(), compute)
+            program.linked()
+            self._second.wait()
+            return program
+
+        if self._connect is None:
+            self.get(key, code, compute=compute)
+        elif self._coming is None:
+            self._coming = key, self._compiler.submit(compile, self._connect)
+
     def close(self) -> None:
+        if self._coming:
+            wait([self._coming[1]])
+            self.find(None)
+        if self._second:
+            with suppress(RuntimeError):  # the interpreter is shutting down, and the thread is gone
+                self._compiler.submit(self._second.close)
+        self._compiler.shutdown()
         while self._programs:
             self._programs.popitem()[1].release()
+
+    def _add(self, key: Hashable, program: Program) -> None:
+        if key in self._programs:
+            self._programs.pop(key).release()
+        self._programs[key] = program
+        if len(self._programs) > _CAPACITY:
+            self._programs.popitem(last=False)[1].release()

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from floatscope.gl import native
 from floatscope.gl.device import Device
 from floatscope.gl.errors import OutOfMemoryError
+from floatscope.gl.transfer import Transfer
 
 
 class Format(NamedTuple):
@@ -65,6 +66,7 @@ class Pool:
         self._returns: deque[tuple[int, Shape]] = deque()
         self._free: dict[int, Shape] = {}  # oldest first
         self._names: set[int] = set()
+        self._transfer = Transfer(device)
 
     def __len__(self) -> int:
         return len(self._names)
@@ -102,43 +104,17 @@ class Pool:
         for name in self._names:
             self._device.gl.delete("Textures", name)
         self._names.clear()
+        self._transfer.close()
 
     def write(self, texture: Texture, left: int, top: int, layer: int, values: NDArray[Any]) -> None:
         """`values` is (row, column), or (row, column, component)."""
-        gl, format = self._device.gl, texture.shape.format
-        if not _transferable(values, format):
-            values = np.ascontiguousarray(values, format.dtype)
-        gl.BindTexture(native.ARRAY, texture.name)
-        gl.PixelStorei(native.UNPACK_ROW_LENGTH, _row_length(values, format))
-        height, width = values.shape[:2]
-        gl.TexSubImage3D(
-            native.ARRAY,
-            0,
-            left,
-            top,
-            layer,
-            width,
-            height,
-            1,
-            format.layout,
-            format.element,
-            values.ctypes.data,
-        )
+        self._transfer.write(texture.name, (left, top, layer), values, texture.shape.format)
 
     def read(self, texture: Texture, left: int, top: int, layer: int, into: NDArray[Any]) -> None:
         """Fills `into`, which is (row, column) for the first component alone, or (row, column, component)."""
-        gl, format = self._device.gl, R32F if into.ndim == 2 else texture.shape.format
-        direct = into if _transferable(into, format) else np.empty(into.shape, format.dtype)
-        self._device.attach(texture.name, layer)
-        gl.PixelStorei(native.PACK_ROW_LENGTH, _row_length(direct, format))
-        gl.ReadPixels(
-            left, top, into.shape[1], into.shape[0], format.layout, format.element, direct.ctypes.data
+        self._transfer.read(
+            texture.name, (left, top, layer), into, R32F if into.ndim == 2 else texture.shape.format
         )
-        self._device.attach(0, 0)
-        self._device.check()
-        if direct is not into:
-            with np.errstate(invalid="ignore"):  # a signalling NaN is a hole like any other
-                into[...] = direct
 
     def _collect(self) -> None:
         while self._returns:
@@ -166,17 +142,3 @@ class Pool:
         self.allocated -= self._free.pop(name).bytes
         self._names.remove(name)
         self._device.gl.delete("Textures", name)
-
-
-def _transferable(values: NDArray[Any], format: Format) -> bool:
-    """Whether OpenGL can address the array as it lies: whole rows, a fixed distance apart."""
-    rows_apart = len(values) == 1 or (
-        values.strides[0] % format.bytes == 0 and values.strides[0] >= values[0].nbytes
-    )
-    return (
-        values.dtype == format.dtype and values.flags.aligned and values[0].flags.c_contiguous and rows_apart
-    )
-
-
-def _row_length(values: NDArray[Any], format: Format) -> int:
-    return 0 if len(values) == 1 else int(values.strides[0] // format.bytes)

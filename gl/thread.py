@@ -26,7 +26,10 @@ class Resident(Protocol):
 
 
 class EngineThread:
-    """`connect` runs on the new thread, and makes a context current there. What it raises is raised here."""
+    """`connect` runs on the new thread, and makes a context current there. What it raises is raised here.
+
+    With a resident, the contexts that `connect` makes must share with each other.
+    """
 
     def __init__(
         self, connect: Callable[[], Device], settings: Settings, resident: Resident | None = None
@@ -79,6 +82,7 @@ class EngineThread:
         device = None
         try:
             device = connect()
+            device.sibling = connect if self._resident else None
             engine = Engine(device, settings)
         except BaseException as error:
             if device:

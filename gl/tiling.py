@@ -7,7 +7,7 @@ from typing import NamedTuple
 from floatscope.gl.device import DeviceInfo
 from floatscope.gl.errors import FloatscopeError, StepError
 from floatscope.gl.geometry import Part, Region
-from floatscope.gl.nodes import Dispatch, Held, Node, Upload
+from floatscope.gl.nodes import Dispatch, Drawing, Held, Node, Upload
 from floatscope.gl.textures import FLOATS, Format
 
 SMALLEST = 16  # the side below which a tile is not split for memory's sake
@@ -112,6 +112,13 @@ def _problem(root: Node, tile: Part, info: DeviceInfo, room: int) -> FloatscopeE
 
 
 def _blame(parts: dict[Node, Part], what: str) -> FloatscopeError:
+    for node in parts:
+        if isinstance(node, Drawing) and node.blame:
+            step, name = node.blame
+            return StepError(
+                f"{name}: A shader with its own main() takes the whole image at once, which needs {what}.",
+                step,
+            )
     dispatches = [node for node in parts if isinstance(node, Dispatch)]
     if not dispatches:
         return FloatscopeError(f"Even one small tile needs {what}.")

@@ -8,11 +8,11 @@ from floatscope.gl.backend import Backend, Shader
 from floatscope.gl.device import DeviceInfo
 from floatscope.gl.meter import Meter
 from floatscope.gl.nodes import Dispatch
-from floatscope.gl.programs import Program, ShaderError
+from floatscope.gl.programs import ShaderError
 from floatscope.gl.tiling import format_of
 
 MIN_TAPS = 10_000_000  # in a whole raster; with fewer, compiling takes longer than it saves
-_SOFTWARE_COMPILE = 0.15  # seconds that software GL blocks for
+_SOFTWARE_COMPILE = 0.4  # seconds lost, from which on software GL is made to stop and compile
 
 
 class Variants:
@@ -23,7 +23,6 @@ class Variants:
         self._spent: dict[
             Hashable, tuple[Shader, float]
         ] = {}  # by pace: seconds lost for want of this shader
-        self._compiling: Program | None = None
 
     def cost(self, node: Dispatch, values: int) -> float:
         special = _worthwhile(node) and self._meter.knows((node.pace, True))
@@ -43,8 +42,8 @@ class Variants:
 
     def _at_hand(self, node: Dispatch, shader: Shader, values: int, fold: int) -> bool:
         """Starts the compiler once the same values come again: those that are being dragged never do."""
-        if program := self._backend.find(shader, format_of(node), fold):
-            return program.ready
+        if self._backend.find(shader, format_of(node), fold):
+            return True
         key = (node.pace, node.level)
         before, spent = self._spent.pop(key, (None, 0.0))
         spent = (spent if before == shader else 0.0) + self._meter.cost(
@@ -55,8 +54,8 @@ class Variants:
             del self._spent[next(iter(self._spent))]
         if self._software:
             return node.level == 0 and spent > _SOFTWARE_COMPILE
-        if before == shader and (self._compiling is None or self._compiling.ready):
-            self._compiling = self._backend.program(shader, format_of(node), fold)
+        if before == shader:
+            self._backend.prepare(shader, format_of(node), fold)
         return False
 
 
@@ -67,4 +66,6 @@ def _worthwhile(node: Dispatch) -> bool:
 @functools.lru_cache(maxsize=512)
 def _shader(one: kernel.Kernel) -> Shader:
     # The kernel's own hash is slow. An equal kernel that comes after this entry is gone just compiles again.
-    return Shader(object(), functools.partial(kernel.code, one))
+    return Shader(
+        object(), functools.partial(kernel.code, one), light=not any(slot.around for slot in one.slots)
+    )

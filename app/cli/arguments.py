@@ -76,6 +76,8 @@ def _parser(command: str) -> _Parser:
             )
             add("--overwrite", action="store_true", help="replace an output that exists")
             add("--picture", action="store_true", help="write the picture, not the floats, to a TIFF")
+            add("--second", type=Path, metavar="FILE", help="a file that stages can take as other=second")
+            add("--stack-range", action="store_true", help="with --layer, take the range from all layers")
             add("--bits", type=int, choices=(8, 16), default=8, help="of a PNG or TIFF picture")
             add("--colour-bar", action="store_true", help="add a colour bar below a picture")
             add("--scale-bar", action="store_true", help="add a scale bar below a picture")
@@ -83,6 +85,11 @@ def _parser(command: str) -> _Parser:
             add("file", type=Path, metavar="FILE")
         case "stages":
             add("name", nargs="?", metavar="NAME", help="a built-in stage, or a .glsl file")
+            add(
+                "--check-halo",
+                action="store_true",
+                help="run NAME, a SPEC, on a sample; fail if it reads beyond its halo",
+            )
         case "bench":
             add("--window", action="store_true", help="also time a real window")
             add("--size", type=int, action="append", metavar="PIXELS", help="the image's side; repeatable")

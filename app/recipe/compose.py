@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterable, Sequence
 
 from floatscope import colormaps
-from floatscope.gl.chain import wire
+from floatscope.gl.chain import SECOND, SOURCE, wire
 from floatscope.gl.display import Range
 from floatscope.gl.errors import StepError, UsageError
 from floatscope.recipe.files import load_recipe
@@ -27,7 +27,7 @@ def compose(
             raise UsageError(f"A stage is text such as 'gaussian:sigma=2', not a {type(spec).__name__}.")
         recipe = Recipe((*recipe.steps, parse_spec(os.fspath(spec))), recipe.display)
     try:
-        wire(recipe.steps)
+        wire(recipe.steps, {SOURCE, SECOND} - {step.name for step in recipe.steps if step.name == SECOND})
     except StepError as error:
         raise UsageError(str(error)) from None
     if colormap is not None:

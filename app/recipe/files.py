@@ -27,7 +27,9 @@ def presets() -> dict[str, Path]:
 
 
 def load_recipe(source: str | os.PathLike[str]) -> Recipe:
-    """A preset by name, a .toml file, or the recipe inside an export."""
+    """A preset by name, a .toml file, the recipe inside an export, or a recipe's own text."""
+    if isinstance(source, str) and "\n" in source:
+        return toml.loads(source)
     path = presets().get(source, Path(source)) if isinstance(source, str) else Path(source)
     if not path.exists():
         if path.suffix or len(path.parts) > 1:

@@ -28,6 +28,10 @@ vec4 ${slot}_along(ivec2 p, int k) {
 const ivec2 ${slot}_size = FS_BLOCK + 2 * $halo;
 shared $type ${slot}_tile[${slot}_size.x * ${slot}_size.y];
 
+#if $watched
+shared bool ${slot}_holes;
+#endif
+
 void ${slot}_load(ivec2 corner) {
     const int count = ${slot}_size.x * ${slot}_size.y, threads = FS_GROUP_X * FS_GROUP_Y;
     // All the reads are issued before the first is waited for.
@@ -37,6 +41,13 @@ void ${slot}_load(ivec2 corner) {
         ivec2 cell = ivec2(i % uint(${slot}_size.x), i / uint(${slot}_size.x));
         loaded[k] = $type(${slot}_fetch(corner - $halo + cell, fs_layer, channel));
     }
+#if $watched
+    if (gl_LocalInvocationIndex == 0u) ${slot}_holes = false;
+    barrier();
+    bool whole = true;
+    for (int k = 0; k < loaded.length(); ++k) whole = valid(loaded[k]) ? whole : false;
+    if (!whole) ${slot}_holes = true;
+#endif
     for (int k = 0; k < loaded.length(); ++k) {
         int i = int(gl_LocalInvocationIndex) + k * threads;
         if (i < count) ${slot}_tile[i] = loaded[k];
@@ -46,13 +57,13 @@ void ${slot}_load(ivec2 corner) {
 
 vec4 $slot(ivec2 p, int c) {
 #if $tiled
-    // For a constant offset the compiler settles this test, and the read is one instruction.
-    ivec2 d = p - fs_p;
-    if (all(lessThanEqual(abs(d), $halo))) {
-        ivec2 cell = ivec2(gl_LocalInvocationID.xy) * ivec2(1, FS_ROWS);
-        d += $halo + ivec2(0, fs_row);
-        return fs_widen(${slot}_tile[(cell.y * ${slot}_size.x + cell.x) + (d.y * ${slot}_size.x + d.x)]);
-    }
-#endif
+    ivec2 d = p - fs_p, cell = ivec2(gl_LocalInvocationID.xy) * ivec2(1, FS_ROWS) + ivec2(0, fs_row) + $halo;
+    int centre = cell.y * ${slot}_size.x + cell.x, offset = d.y * ${slot}_size.x + d.x;
+    // For a constant offset the compiler settles all this, and the read is one instruction.
+    bool inside = $checked == 0 || (uint(d.x + $halo.x) <= uint(2 * $halo.x) && uint(d.y + $halo.y) <= uint(2 * $halo.y));
+    vec4 v = fs_widen(${slot}_tile[centre + (inside ? offset : 0)]);
+    return inside ? v : vec4(NO_DATA);
+#else
     return ${slot}_fetch(p, fs_layer, c);
+#endif
 }

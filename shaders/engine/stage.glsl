@@ -3,7 +3,7 @@
 #define FS_PREPARES
 const int channels = FS_CHANNELS;
 uniform ivec2 image_size;
-uniform int up;
+const int up = FS_UP;
 uniform int layer_count;
 uniform int iteration, iterations;
 vec2 pixel_size;
@@ -23,6 +23,9 @@ vec4 fs_value;  // by channel: what the last of the fused stages gave
 #define input_mean fs_entry(fs_statistics, 2 * (fs_layer - fs_first_layer)).z
 #define input_std fs_entry(fs_statistics, 2 * (fs_layer - fs_first_layer)).w
 #define input_count fs_entry(fs_statistics, 2 * (fs_layer - fs_first_layer) + 1).x
+
+bool fs_holes = true; // false in the copy of the code that serves tiles without any
+bool present(float v) { return fs_holes ? valid(v) : true; }
 
 void fs_begin(ivec2 p, int plane) {
     fs_p = p;
@@ -46,11 +49,9 @@ vec4 fs_widen(vec4 v) { return v; }
 
 // Brings i into 0..n-1. The edge modes are numbered as in stage.EDGES. One reflection needs no division.
 int fs_inside(int i, int n, int edge, bool far) {
-    if (edge >= 2) return clamp(i, 0, n - 1);
-    int period = max(1, 2 * (n - edge));
-    i = max(i, edge - 1 - i);
-    if (far) i %= period;
-    return min(i, period + edge - 1 - i);
+    int period = max(1, 2 * (n - edge)), folded = max(i, edge - 1 - i);
+    folded = far ? folded % period : folded;
+    return edge >= 2 ? clamp(i, 0, n - 1) : min(folded, period + edge - 1 - folded);
 }
 
 // The layer of an input that lies at position k along the axis, and otherwise where this one does.

@@ -18,10 +18,8 @@ vec2 rows(ivec2 p) {
     precise float sum = 0.0, weight = 0.0;
     for (vec2 tap : taps) {
         float v = at(p + ivec2(int(tap.x), 0));
-        if (valid(v)) {
-            sum = fma(tap.y, fma(0.5, v, -pivot), sum);
-            weight += tap.y;
-        }
+        sum = present(v) ? fma(tap.y, fma(0.5, v, -pivot), sum) : sum;
+        weight = present(v) ? weight + tap.y : weight;
     }
     return weight > 0.0 ? vec2(pivot + sum / weight, weight) : vec2(0.0);
 }

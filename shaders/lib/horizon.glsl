@@ -11,5 +11,5 @@ uniform ivec2 rays[]; // = [tap for a in [2 * pi / directions * d for d in range
 float steeper(float steepest, ivec2 p, float centre, ivec2 tap) {
     float v = at(p + ivec2(-tap.x, up * tap.y));
     vec2 run = vec2(tap) * pixel_size;
-    return valid(v) ? max(steepest, (v - centre) * inversesqrt(dot(run, run))) : steepest;
+    return present(v) ? max(steepest, (v - centre) * inversesqrt(dot(run, run))) : steepest;
 }
