@@ -26,7 +26,7 @@ float raised(float x, float y) {
     if (missing(x)) return x;
     if (y == 0.0) return 1.0;
     bool whole = y == floor(y);
-    if (x < 0.0 && !whole && valid(x)) return NO_DATA;
+    if (x < 0.0 && !whole) return NO_DATA;
     float size;
     if (x == 0.0 || !valid(x)) {
         size = (x == 0.0) == (y > 0.0) ? 0.0 : INFINITY;
@@ -47,13 +47,16 @@ float raised(float x, float y) {
     return x < 0.0 && whole && mod(y, 2.0) == 1.0 ? -size : size;
 }
 
-// Arithmetic that gives no data where IEEE 754 does: drivers need not.
+// Arithmetic that gives no data where IEEE 754 does. Drivers lose NaN by algebraic shortcuts, such as 0·x = 0,
+// and `precise` forbids those.
 float plus(float a, float b) {
-    return missing(a) || missing(b) || (!valid(a) && a == -b) ? NO_DATA : a + b;
+    precise float sum = a + b;
+    return sum;
 }
 
 float times(float a, float b) {
-    return missing(a) || missing(b) || (a == 0.0 && !valid(b)) || (b == 0.0 && !valid(a)) ? NO_DATA : a * b;
+    precise float product = a * b;
+    return product;
 }
 
 float over(float a, float b) {

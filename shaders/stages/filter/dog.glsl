@@ -13,7 +13,7 @@ uniform vec3 taps[];   // = [(curves[k][0] / areas[0], curves[k][1] / areas[1], 
                        //    for k in range(2 * reach + 1)]
 
 // The result is far smaller than the blurs, so neither is ever rounded to float32: both stay differences from
-// a pivot, which is a rough mean of the row. Values are halved so that differences cannot overflow.
+// a pivot, which is a rough mean. Values are halved so that differences cannot overflow.
 
 // The weights that the valid pixels of the row hold.
 // pass weights: reach, 0
@@ -45,7 +45,12 @@ vec3 rows(ivec2 p) {
 
 // halo: 0, reach
 float process(ivec2 p) {
-    float pivot = rows_at(p).z;
+    float own = rows_at(p).z, rough = 0.0;
+    for (vec3 tap : taps) {
+        ivec2 q = p + ivec2(0, int(tap.z));
+        rough += tap.y * weights_at(q).y * (rows_at(q).z - own);
+    }
+    precise float pivot = own + rough;
     vec2 sum = vec2(0.0), weight = vec2(0.0);
     for (vec3 tap : taps) {
         vec3 row = rows_at(p + ivec2(0, int(tap.z)));

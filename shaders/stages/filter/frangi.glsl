@@ -2,7 +2,7 @@
 // With the Hessian's eigenvalues |λ₁| ≤ |λ₂|, it is exp(−λ₁²/2β²λ₂²)·(1 − exp(−(λ₁² + λ₂²)/2γ²)) where λ₂ has
 // a ridge's sign, and 0 elsewhere. The Hessian is a gaussian derivative of σ/√2 taken twice, with no σ² factor.
 // A missing neighbour takes the centre's value. For several widths, `blend` them with `max`.
-// Reference: skimage.filters.frangi with one σ.
+// Reference: skimage.filters.frangi with one σ, which also answers to the wrong sign where λ₁ is exactly 0.
 // offset: cancels
 uniform float sigma = 2.0;        // min=0.7 max=50 log unit=px "About half the width of the lines"
 uniform float beta = 0.5;         // min=0.05 max=10 log "Smaller values reject blobs more strictly"

@@ -5,8 +5,6 @@ uniform float min = 0.0; // unit=data auto=p2 "Smaller values become this"
 uniform float max = 1.0; // unit=data auto=p98 "Larger values become this"
 
 float process(ivec2 p) {
-    float v = at(p);
-    if (missing(v)) return v;
-    v = v < min ? min : v;
-    return v > max ? max : v;
+    float v = at(p), limited = min(max(v, min), max);
+    return missing(v) ? v : limited;
 }

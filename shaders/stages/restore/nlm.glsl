@@ -12,13 +12,8 @@ uniform int reach;              // = arm + patch_distance
 uniform float gain;             // = 2 ** -round(log2(min(max(h, 1e-37), 1e37)))
 uniform float falloff;          // = 1 / (log(2) * (max(h, 1e-37) * gain) ** 2)
 uniform float allowance;        // = min(2 * (sigma * gain) ** 2 * falloff, 1e30)
-
-// A whole row of the search is unrolled where that stays small, because its patches overlap and share their
-// reads. Each round of the innermost loop takes two opposite pixels, for software GL's limit on loops.
-uniform int stride;      // = 2 * patch_distance + 1 if (2 * patch_distance + 1) * patch_size ** 2 <= 400 else 1
-uniform int shifts[];    // = [k for k in range(stride)]
-uniform ivec2 pairs[];   // = [(x, y) for y in range(arm + 1) for x in range(-arm, arm + 1) if y > 0 or x > 0]
-uniform int offsets[];   // = [k for k in range(-reach, reach + 1)]
+uniform int steps[];            // = [k for k in range(-arm, arm + 1)]
+uniform int offsets[];          // = [k for k in range(-reach, reach + 1)]
 
 // In units near h, so that squares stay in range. A power of two changes no digits.
 // pass scaled: 0
@@ -35,32 +30,52 @@ float gaps(ivec2 p) {
     return float(!clear);
 }
 
-void compare(inout vec2 squares, ivec2 p, ivec2 q, bool clear) {
-    float a = scaled_at(p), b = scaled_at(q), apart = a - b;
-    if (clear || (valid(a) && valid(b))) squares += vec2(apart * apart, 1.0);
+// Eleven candidates side by side are compared at once. Their patches overlap, so a window of eleven values slides
+// along each row of the patch, and one new read serves eleven differences.
+const int LANES = 11;
+
+// A value and 1, or for a hole two zeros.
+vec2 counted(ivec2 q, bool clear) {
+    float v = scaled_at(q);
+    return clear || valid(v) ? vec2(v, 1.0) : vec2(0.0);
 }
 
-float correction(ivec2 p, bool clear) {
-    float centre = scaled_at(p), sum = 0.0, total = 0.0;
-    for (int dy = -patch_distance; dy <= patch_distance; ++dy) {
-        for (int dx = -patch_distance; dx <= patch_distance; dx += stride) {
-            for (int shift : shifts) {
-                ivec2 q = p + ivec2(dx + shift, dy);
-                vec2 squares = vec2(0.0);
-                compare(squares, p, q, clear);
-                for (ivec2 pair : pairs) {
-                    compare(squares, p + pair, q + pair, clear);
-                    compare(squares, p - pair, q - pair, clear);
-                }
-                float v = scaled_at(q), weight = exp2(min(allowance - squares.x * (falloff / squares.y), 0.0));
-                if (clear || valid(v)) {
-                    sum += weight * (v - centre);
-                    total += weight;
+// Adds to `sum` the weighted differences, and the weights, of `lanes` candidates from q rightwards.
+void weigh(inout vec2 sum, ivec2 p, ivec2 q, int lanes, bool clear) {
+    int last = arm + lanes - 1; // idle lanes must not read beyond the halo
+    vec2 squares[LANES], window[LANES];
+    for (int k = 0; k < LANES; ++k) squares[k] = vec2(0.0);
+    for (int y = -arm; y <= arm; ++y) {
+        for (int k = 1; k < LANES; ++k) window[k] = counted(q + ivec2(min(k - 1 - arm, last), y), clear);
+        for (int x : steps) {
+            for (int k = 1; k < LANES; ++k) window[k - 1] = window[k];
+            window[LANES - 1] = counted(q + ivec2(min(x + LANES - 1, last), y), clear);
+            vec2 own = counted(p + ivec2(x, y), clear);
+            if (own.y > 0.0) {
+                for (int k = 0; k < LANES; ++k) {
+                    float apart = own.x * window[k].y - window[k].x;
+                    squares[k] += vec2(apart * apart, window[k].y);
                 }
             }
         }
     }
-    return sum / total;
+    float centre = scaled_at(p);
+    for (int k = 0; k < LANES; ++k) {
+        vec2 candidate = counted(q + ivec2(min(k, lanes - 1), 0), clear);
+        float pairs = clear ? float(patch_size * patch_size) : squares[k].y;
+        float weight = exp2(min(allowance - squares[k].x * (falloff / pairs), 0.0));
+        if (k < lanes && candidate.y > 0.0) sum += weight * vec2(candidate.x - centre, 1.0);
+    }
+}
+
+float correction(ivec2 p, bool clear) {
+    vec2 sum = vec2(0.0);
+    for (int dy = -patch_distance; dy <= patch_distance; ++dy) {
+        for (int dx = -patch_distance; dx <= patch_distance; dx += LANES) {
+            weigh(sum, p, p + ivec2(dx, dy), min(LANES, patch_distance + 1 - dx), clear);
+        }
+    }
+    return sum.x / sum.y;
 }
 
 // halo: reach

@@ -1,0 +1,156 @@
+"""Runs a stage and its reference on the same values. The tests and docs/stages.md both come from here."""
+
+import numpy as np
+from rasters import error, terrain, with_holes
+from stages.references import REFERENCES
+
+import floatscope
+from floatscope.gl.language.library import built_in
+
+EXACT = (
+    "median",
+    "erode",
+    "dilate",
+    "opening",
+    "closing",
+    "tophat",
+    "clamp",
+    "threshold",
+    "mask",
+    "contours",
+)
+_BOUNDS = {"deconvolve": 1e-3, "frangi": 1e-3, "sky_view": 1e-4, "openness": 1e-4} | dict.fromkeys(EXACT, 0.0)
+
+_RAYS = [
+    {"directions": 1, "radius": 1},
+    {"directions": 7},
+    {"directions": 12},
+    {"directions": 64, "radius": 100},
+]
+_SQUARES = [{"size": size} for size in (1, 33, 35, 49, 51, 999)]
+_FORMULAS = (
+    "sqrt(v) + log(v) * x - y",
+    "log2(v) + log10(abs(v)) + pow(v, 1.5)",
+    "asin(v / 16.0) + 2.0 * acos(v / 32.0)",
+    "max(sqrt(v), 1.0) + min(2.0, log(v)) + clamp(log(v), 0.0, 1.0)",
+)
+_BLENDS = built_in("blend").parameters["mode"].choices
+
+# Beyond the defaults: the ends of the ranges, every choice, and both sides of each change of algorithm.
+VARIATIONS = {
+    "gaussian": [{"sigma": sigma} for sigma in (0, 0.3, 200)],
+    "box": [{"size": size} for size in (1, 3, 17, 63, 999)],
+    "local_std": [{"size": size} for size in (3, 17, 999)],
+    "local_relief": [{"radius": 1}, {"radius": 499}],
+    "median": [{"size": size} for size in (1, 5, 7, 15, 31)],
+    "unsharp": [{"sigma": 0, "amount": 0}, {"sigma": 200, "amount": 20}],
+    "dog": [{"low_sigma": 0, "high_sigma": 200}, {"low_sigma": 5, "high_sigma": 3.125}],
+    "gradient": [{"sigma": 0.5}, {"sigma": 50}],
+    "frangi": [{"sigma": 0.7, "beta": 0.05}, {"sigma": 50, "beta": 10}, {"black_ridges": False}],
+    "clahe": [{"clip_limit": 0, "tiles": 1}, {"clip_limit": 256, "tiles": 32}, {"clip_limit": 1, "tiles": 3}],
+    **dict.fromkeys(("erode", "dilate", "opening", "closing", "tophat"), _SQUARES),
+    "rolling_ball": [{"radius": 1}, {"radius": 7.5, "z_scale": 20}, {"z_scale": 0}, {"radius": 250}],
+    "bilateral": [{"sigma_spatial": 0.3, "sigma_color": 1e6}, {"sigma_spatial": 16}, {"sigma_color": 0}],
+    "nlm": [
+        {"patch_size": 1, "patch_distance": 1},
+        {"patch_size": 9, "patch_distance": 11},
+        {"h": 0},
+        {"sigma": 2},
+    ],
+    "deconvolve": [{"sigma": 0.3, "num_iter": 200}, {"sigma": 20, "num_iter": 1}],
+    "hillshade": [
+        {"azimuth": 0, "altitude": 0},
+        {"azimuth": 360, "altitude": 90, "z_factor": 20},
+        {"azimuth": 100, "multidirectional": True},
+    ],
+    "slope": [{"z_factor": 1e-3}, {"z_factor": 20}],
+    "sky_view": _RAYS,
+    "openness": _RAYS,
+    "curvature": [{"mode": "profile"}, {"mode": "plan"}],
+    "contours": [{"interval": 3, "base": 1000.5}],
+    "project": [{"mode": mode} for mode in ("min", "mean", "sum", "std", "median")],
+    "layer_gaussian": [{"sigma": 0}, {"sigma": 50}],
+    "layer_difference": [{"reference": 0}, {"reference": 10}],
+    "scale": [{"factor": 0}, {"factor": -3.5, "offset": 7}],
+    "log": [{"base": "2", "offset": 5}, {"base": "10"}],
+    "power": [{"exponent": exponent} for exponent in (-64, -1, 0, 0.5, 3, 17, 64)],
+    "asinh": [{"scale": 1e-30}, {"scale": 1e4, "offset": 3}],
+    "threshold": [{"invert": True}],
+    "mask": [{"invert": True}],
+    "expression": [{"formula": formula} for formula in _FORMULAS],
+    "blend": [*({"mode": mode} for mode in _BLENDS), {"opacity": 0}, {"opacity": 0.3}],
+    "difference": [{"absolute": True}],
+    "set_channel": [{"channel": "green", "value": -2}, {"channel": "blue"}],
+    "exposure": [{"stops": -60}, {"stops": 1.5}, {"stops": 60}],
+    "tonemap": [{"mode": "aces"}],
+    "srgb": [{"decode": True}],
+}
+
+
+def bound(name):
+    """The largest error allowed, as a share of the result's range."""
+    return _BOUNDS.get(name, 1e-5)
+
+
+def sample(name, shape, *, holes=False):
+    """Signed hills on a ramp, so that even the widest blur leaves some contrast."""
+    shape = shape if built_in(name).layers is None or name == "expression" else (11, *shape)
+    ramp = np.add.outer(*(np.linspace(-6, 6, side, dtype=np.float32) for side in shape[-2:]))
+    values = terrain(shape) - 300 + ramp
+    if name == "clahe":  # on its own levels, where rounding cannot move a pixel to the next bin
+        values = np.round((values - values.min()) * (255 / max(np.ptp(values), 1))) - 100
+    if not holes:
+        return values
+    spoilt = with_holes(values)
+    ends = (values == values.min()) | (values == values.max())
+    return np.where(ends, values, spoilt)
+
+
+def shapes(name, given):
+    """A window far wider than the image leaves a range of a few float32 steps, so it gets long strips."""
+    wide = (
+        name in ("gaussian", "box", "local_std", "local_relief", "unsharp", "dog") or given.get("size") == 999
+    )
+    return [(1300, 9), (9, 1300)] if wide and max(given.values(), default=0) >= 200 else [(45, 70)]
+
+
+def settled(name, values, given):
+    """Every parameter, with the defaults that come from the data."""
+    finite = values[np.isfinite(values)].astype(float)
+    figures = {"low": finite.min(), "high": finite.max(), "mean": finite.mean(), "std": finite.std() or 1.0}
+    figures |= {f"p{rank}": np.percentile(finite, rank, method="lower") for rank in (2, 50, 98)}
+    figures["p98"] += figures["p98"] == figures["p2"]
+    parameters = built_in(name).parameters.values()
+    return {one.name: float(one.auto(figures)) if one.auto else one.default for one in parameters} | given
+
+
+def spec(name, parameters):
+    words = ",".join(
+        f"{key}=({value})" if key == "formula" else f"{key}={value}" for key, value in parameters.items()
+    )
+    return f"{name}:{words}" if words else name
+
+
+_MIRRORED = "// offset: keeps\nfloat process(ivec2 p) { return at(image_size - 1 - p); }"
+
+
+def results(name, values, given=None, **options):
+    """The stage's result and the reference's. A second input is the first one, turned round."""
+    parameters = settled(name, values, given or {})
+    stages, extras = [spec(name, parameters)], {}
+    if "pixel_size" in options:
+        extras["pixel_size"] = options["pixel_size"]
+    if built_in(name).takes_other:
+        stages.insert(0, _MIRRORED)
+        extras["other"] = values.astype(float)
+    actual = floatscope.process(values, *stages, **options)
+    expected = REFERENCES[name](values[::-1, ::-1] if "other" in extras else values, **parameters, **extras)
+    with np.errstate(over="ignore", under="ignore"):
+        return actual, expected.astype(actual.dtype)
+
+
+def measured(name, values, given=None, **options):
+    actual, expected = results(name, values, given, **options)
+    if name == "aspect":  # 0° and 360° are neighbours
+        actual = np.where(abs(np.nan_to_num(actual) - np.nan_to_num(expected)) > 359, 360 - actual, actual)
+    return error(actual, expected)
