@@ -15,6 +15,7 @@ from floatscope.formats import RawLayout, TextOptions
 from floatscope.gl.chain import SOURCE
 from floatscope.gl.errors import UsageError
 from floatscope.gl.settings import Settings, parse_size
+from floatscope.meshes.dataset import from_above, viewed
 from floatscope.recipe import compose
 
 if TYPE_CHECKING:
@@ -49,6 +50,7 @@ def process(
     data: Data,
     *stages: PathLike,
     recipe: PathLike | None = None,
+    mesh: str | None = None,
     pixel_size: PixelSize | None = None,
     colour: bool = False,
     layer: int | None = None,
@@ -57,13 +59,14 @@ def process(
     gpu_memory: int | str | None = None,
 ) -> NDArray[Any]:
     """The float result of a recipe and then of `stages`, each a SPEC such as "gaussian:sigma=2"."""
-    steps, settings = compose(recipe, stages).steps, _settings(backend, tile, gpu_memory)
-    dataset = _dataset(data, pixel_size, colour)
+    composed = compose(recipe, stages, mesh=mesh, resized=pixel_size is not None)
+    steps, settings = composed.steps, _settings(backend, tile, gpu_memory)
+    dataset = viewed(_dataset(data, pixel_size, colour), composed.mesh)
     with headless.processor(settings) as processor:
         plan = processor.plan(dataset, steps)
         root = plan.root()
         part = exporting.selected(root.extent, layer)
-        if plan.wiring.result == SOURCE:
+        if plan.wiring.result == SOURCE and not dataset.shot:
             whole = (slice(0, root.extent.height, 1), slice(0, root.extent.width, 1))
             values = np.stack([dataset.read(one, *whole) for one in part.layers])
         else:
@@ -86,6 +89,7 @@ def export(
     colour_bar: bool = False,
     scale_bar: bool = False,
     overwrite: bool = True,
+    mesh: str | None = None,
     pixel_size: PixelSize | None = None,
     colour: bool = False,
     layer: int | None = None,
@@ -94,7 +98,15 @@ def export(
     gpu_memory: int | str | None = None,
 ) -> None:
     """Writes the picture or the float result, as the extension of `path` says. It never replaces its input."""
-    composed = compose(recipe, stages, colormap=colormap, stretch=stretch, range=range)
+    composed = compose(
+        recipe,
+        stages,
+        colormap=colormap,
+        stretch=stretch,
+        range=range,
+        mesh=mesh,
+        resized=pixel_size is not None,
+    )
     options = exporting.ExportOptions(
         layer, None, picture, bits, colour_bar, scale_bar, overwrite, stack_range=False
     )
@@ -111,6 +123,7 @@ def view(
     colormap: str | None = None,
     stretch: str | None = None,
     range: str | Sequence[float] | None = None,
+    mesh: str | None = None,
     pixel_size: PixelSize | None = None,
     colour: bool = False,
     block: bool | None = None,
@@ -119,11 +132,37 @@ def view(
     gpu_memory: int | str | None = None,
 ) -> "Viewer":
     """Opens the window. In a script it returns when that is closed; in IPython or Jupyter, at once."""
-    composed = compose(recipe, stages, colormap=colormap, stretch=stretch, range=range)
+    composed = compose(
+        recipe,
+        stages,
+        colormap=colormap,
+        stretch=stretch,
+        range=range,
+        mesh=mesh,
+        resized=pixel_size is not None,
+    )
     dataset, settings = _dataset(data, pixel_size, colour), _settings(backend, tile, gpu_memory)
     from floatscope.ui import launch
 
     return launch.view(dataset, composed, settings, block)
+
+
+def rasterize(
+    vertices: ArrayLike,
+    faces: ArrayLike,
+    shape: tuple[int, int],
+    bounds: Sequence[float] | None = None,
+    *,
+    backend: str = "auto",
+    tile: int | None = None,
+    gpu_memory: int | str | None = None,
+) -> NDArray[Any]:
+    """The highest z at each pixel centre, with row 0 at ymax, and NaN where no triangle covers it.
+
+    `shape` is (rows, columns). `bounds` are the outer edges (xmin, ymin, xmax, ymax), by default the mesh's.
+    """
+    dataset = from_above(vertices, faces, shape, bounds)
+    return process(dataset, backend=backend, tile=tile, gpu_memory=gpu_memory)
 
 
 def _dataset(data: Data, pixel_size: PixelSize | None, colour: bool) -> Dataset:

@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike, DTypeLike, NDArray
 
 from floatscope.gl.errors import FloatscopeError, UsageError
+from floatscope.gl.mesh.shot import Shot
 
 Floats = NDArray[np.floating[Any]]
 
@@ -224,6 +225,7 @@ class Dataset:
     metadata: Mapping[str, str] = field(default_factory=dict)  # plain text, for display
     notes: tuple[str, ...] = ()  # what the reader skipped or assumed
     files: tuple[Path, ...] = ()  # every file it reads: sidecars and members too; a Zarr store is its folder
+    shot: Shot | None = None  # for the raster of a mesh, which an engine draws and must not `read`
 
     @property
     def shape(self) -> tuple[int, ...]:

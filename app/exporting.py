@@ -13,6 +13,7 @@ from floatscope.gl.download import read_values
 from floatscope.gl.errors import FloatscopeError, UsageError
 from floatscope.gl.geometry import Extent, Part, Region
 from floatscope.gl.plan import Plan
+from floatscope.meshes.dataset import viewed
 from floatscope.pictures import Look
 from floatscope.processing import Array, Processor, Progress, cut_into_bands, no_progress
 from floatscope.recipe import Recipe, dumps
@@ -45,8 +46,9 @@ def export(
     """Returns what the user must know to trust the result."""
     kind = formats.output_kind(path, options.picture)
     check_target(path, dataset, overwrite=options.overwrite)
+    dataset = viewed(dataset, recipe.mesh)
     plan = processor.plan(dataset, recipe.steps, lambda _: progress(0))
-    recipe = replace(recipe, steps=plan.steps)
+    recipe = replace(recipe, steps=plan.steps, mesh=dataset.shot.view if dataset.shot else None)
     extent = plan.root().extent
     part, header = selected(extent, options.layer, options.region), _header(dataset, plan, options)
     if kind == "data":
@@ -72,6 +74,7 @@ def picture(
     progress: Progress = no_progress,
 ) -> Array:
     """One layer as (row, column, RGBA), the way it is seen."""
+    dataset = viewed(dataset, recipe.mesh)
     plan = processor.plan(dataset, recipe.steps, lambda _: progress(0))
     part = selected(plan.root().extent, options.layer or 0, options.region)
     drawn = pictures.draw(
@@ -129,7 +132,7 @@ def _values(
 ) -> Iterator[Array]:
     root, dtype = plan.root(), dataset.header.dtype
     parts = cut_into_bands(part, dtype.itemsize * root.extent.channels)
-    if plan.wiring.result != SOURCE:
+    if plan.wiring.result != SOURCE or dataset.shot:
         yield from processor.bands(
             lambda engine, band: read_values(engine, root, band, dtype), parts, progress
         )

@@ -7,6 +7,7 @@ from dataclasses import replace
 from floatscope.dataset import Dataset, Header
 from floatscope.gl.chain import SOURCE
 from floatscope.gl.geometry import Extent
+from floatscope.gl.mesh.drawing import mesh_source
 from floatscope.gl.source import Ground, Source
 
 METRES_PER_DEGREE = 6378137 * math.pi / 180  # on WGS 84's equator
@@ -16,6 +17,8 @@ _sources: weakref.WeakKeyDictionary[Dataset, Source] = weakref.WeakKeyDictionary
 
 def source(dataset: Dataset) -> Source:
     """A new source, which shares no cached result with any other."""
+    if dataset.shot:
+        return mesh_source(dataset.shot)
     header = dataset.header
     stack = tuple(axis.size for axis in header.stack)
     axis = working_axis(header)

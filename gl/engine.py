@@ -14,6 +14,7 @@ from floatscope.gl.device import Device
 from floatscope.gl.errors import OutOfMemoryError, StepError
 from floatscope.gl.geometry import Part
 from floatscope.gl.image import Image
+from floatscope.gl.mesh.store import Store
 from floatscope.gl.meter import Meter
 from floatscope.gl.nodes import Dispatch, Drawing, Held, Input, Node, Upload
 from floatscope.gl.programs import Programs, ShaderError
@@ -41,6 +42,7 @@ class Engine:
         self.tables = Tables(self.pool)
         self.programs = Programs(device)
         self.meter = Meter(device)
+        self.meshes = Store(device)
         self._summaries: OrderedDict[tuple[bytes, int], Summary] = OrderedDict()
         self._reader = ThreadPoolExecutor(1, thread_name_prefix="floatscope-read")
         self.configure(settings)
@@ -49,7 +51,7 @@ class Engine:
         """Call it only while no work is open."""
         name = backend.choose(self.device, settings.backend)
         self.info = replace(self.device.info, backend=name, memory=settings.memory or self.device.info.memory)
-        self.pool.budget, self._tile = self.info.memory, settings.tile
+        self.pool.budget, self.settings = self.info.memory, settings
         self.backend = Backend(self.device, self.programs, self.meter, compute=name == "compute")
         self._variants = Variants(self.backend, self.meter, self.info)
         self.statistics: Statistics = HostStatistics(self.pool)
@@ -58,15 +60,20 @@ class Engine:
                 self.device, self.programs, self.pool, self.tables, self.meter
             )
 
+    def trim(self) -> None:
+        """Gives the driver back the memory that nothing is using."""
+        self.pool.trim()
+        self.meshes.trim()
+
     def close(self) -> None:
         self._reader.shutdown(cancel_futures=True)
         self.cache.retain()
-        for owner in (self.meter, self.programs, self.pool, self.device):
+        for owner in (self.meshes, self.meter, self.programs, self.pool, self.device):
             owner.close()
 
     def tile_size(self, root: Node, part: Part, grain: int = 1) -> tiling.TileSize:
         # The other half is for what is made of the tiles.
-        return tiling.tile_size(root, part, self.info, self.pool.budget // 2, self._tile, grain)
+        return tiling.tile_size(root, part, self.info, self.pool.budget // 2, self.settings.tile, grain)
 
     def estimate(self, root: Node, part: Part) -> float:
         """The likely seconds for what is not in the cache."""
@@ -105,7 +112,7 @@ class Engine:
             except OutOfMemoryError:
                 # The budget was too hopeful. Give back all that can be, and go on with less.
                 self.cache.retain()
-                self.pool.trim()
+                self.trim()
                 smaller = tiling.TileSize(tile.region.width, tile.region.height, len(tile.layers)).smaller(
                     grain
                 )

@@ -84,6 +84,10 @@ class Meter:
 
     def _record(self, label: str, pace: Hashable, taps: int, seconds: float) -> None:
         self._times[label] = self._times.get(label, 0.0) + seconds
+        self.learn(pace, taps, seconds)
+
+    def learn(self, pace: Hashable, taps: int, seconds: float) -> None:
+        """Also for work that no one `timing` can span, because it yields."""
         if taps >= _MIN_TAPS:
             rate = max(seconds, 1e-7) / taps
             self._rates[pace] = (self._rates.pop(pace, rate) * rate) ** 0.5

@@ -99,7 +99,7 @@ class EngineThread:
                 elif pause is not None:
                     self._wake.wait(pause)
                 elif not self._closed and not self._wake.wait(_TRIM_AFTER):
-                    engine.pool.trim()
+                    engine.trim()
                     self._wake.wait()
         finally:
             with self._lock:

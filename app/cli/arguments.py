@@ -138,6 +138,9 @@ def _add_processing(parser: _Parser) -> None:
     add("--colormap", metavar="NAME", help="such as viridis, gray or magma_r")
     add("--stretch", metavar="|".join(STRETCHES))
     add("--range", metavar="RANGE", help="minmax, zscale, P1%%,P2%% or LO,HI")
+    add = parser.add_argument_group("meshes").add_argument
+    add("--size", type=int, metavar="PIXELS", help="the longer side of a mesh's raster; or give --pixel-size")
+    add("--mesh", metavar="SETTINGS", help="the view, such as tilt=60,perspective=40,output=normals")
 
 
 def _add_device(parser: _Parser) -> None:
@@ -171,8 +174,15 @@ def opener(path: Path, options: argparse.Namespace) -> Callable[[], Dataset]:
 
 def recipe(options: argparse.Namespace, default: str | None = None) -> Recipe:
     base = options.recipe or (None if options.stage else default)
+    size = "" if options.size is None else f"size={options.size}"
     return compose(
-        base, options.stage, colormap=options.colormap, stretch=options.stretch, range=options.range
+        base,
+        options.stage,
+        colormap=options.colormap,
+        stretch=options.stretch,
+        range=options.range,
+        mesh=",".join(filter(None, (options.mesh, size))),
+        resized=options.pixel_size is not None,
     )
 
 

@@ -4,12 +4,13 @@ import argparse
 
 from floatscope.cli import arguments
 from floatscope.cli.terminal import complain, say_json, say_table
+from floatscope.meshes.dataset import MeshDataset, summarise_mesh
 from floatscope.summary import summarise
 
 
 def run(options: argparse.Namespace) -> int:
     dataset = arguments.opener(options.file, options)()
-    summary = summarise(dataset)
+    summary = summarise_mesh(dataset) if isinstance(dataset, MeshDataset) else summarise(dataset)
     if options.json:
         say_json(summary)
         for note in dataset.notes:
@@ -26,5 +27,7 @@ def run(options: argparse.Namespace) -> int:
 
 def _plain(value: object) -> str:
     if isinstance(value, list | tuple):
+        if isinstance(value[0], list):
+            return " to ".join(str(tuple(corner)) for corner in value)
         return (", " if isinstance(value[0], str) else " × ").join(map(str, value))
     return str(value)

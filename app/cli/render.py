@@ -58,6 +58,8 @@ def _render(
     progress: Progress,
 ) -> tuple[str, ...]:
     dataset = arguments.opener(path, options)()
+    if (options.mesh or options.size) and not dataset.shot:
+        raise FloatscopeError("--size and --mesh are for meshes, and this is a raster.")
     choices = exporting.ExportOptions(
         layer=options.layer,
         picture=options.picture,

@@ -67,7 +67,8 @@ def _members(request: Request) -> list[Path]:
     """The files of the commonest kind of image. Text counts only where there is nothing else."""
     kinds: dict[str, list[Path]] = defaultdict(list)
     for path in sorted(request.path.iterdir(), key=_natural):
-        if path.is_file() and not path.name.startswith(".") and (request.raw or named_for(path)):
+        raster = any(entry.module_name != "mesh" for entry in named_for(path))
+        if path.is_file() and not path.name.startswith(".") and (request.raw or raster):
             suffix = path.suffix.lower()
             if suffix != ".hdr" or raster_header(path.with_suffix("")) is None:
                 kinds[_SAME_KIND.get(suffix, suffix)].append(path)

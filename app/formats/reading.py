@@ -18,7 +18,7 @@ from floatscope.dataset import Dataset, PixelSize, Unpacker
 from floatscope.formats.failures import explaining
 from floatscope.formats.limits import check_size
 from floatscope.formats.options import RawLayout, TextOptions
-from floatscope.formats.registry import BY_MODULE, recognise
+from floatscope.formats.registry import BY_MODULE, Format, recognise
 from floatscope.formats.source import Request, Source
 from floatscope.formats.views import viewed
 from floatscope.gl.errors import FloatscopeError
@@ -42,7 +42,15 @@ def load(
     wanted = None if select is None else str(select)
     request = Request(path.absolute(), wanted, raw, text or TextOptions())
     with explaining("read", path), request.resources:
-        source = _open_source(request)
+        entry = BY_MODULE["raw"] if request.raw and not request.path.is_dir() else recognise(request.path)
+        if entry.module_name in ("mesh", "npz"):
+            from floatscope.meshes import reading  # which builds on this package
+
+            if entry.module_name == "mesh" or reading.holds_mesh(request.path):
+                return replace(reading.read(request), path=path).override(
+                    nodata=nodata, pixel_size=pixel_size
+                )
+        source = _open_source(entry, request)
         source, selection, choices = viewed(source, source.choice or request.choose({}))
         guard = _Guard(path, request.resources.pop_all())
         read = Unpacker.of(partial(guard.run, source.fetch), source.dtype, source.packings)
@@ -68,9 +76,8 @@ def load(
     return dataset.override(nodata=nodata, pixel_size=pixel_size)
 
 
-def _open_source(request: Request) -> Source:
+def _open_source(entry: Format, request: Request) -> Source:
     """The stored raster, once it is known to be one that can be read."""
-    entry = BY_MODULE["raw"] if request.raw and not request.path.is_dir() else recognise(request.path)
     source: Source = entry.module().read(request)
     if source.dtype.kind not in "biufc":
         raise FloatscopeError(f"it holds {source.dtype}, not numbers")

@@ -1,7 +1,7 @@
 """The formats, and how a file is matched to one without loading any library.
 
 A format's module has `read(request) -> Source`. One that writes has `write(path, header, bands, recipe)`,
-and `recipe(path)` if its files have room for one.
+and `recipe(path)` if its files have room for one. Meshes have no such module: see floatscope.meshes.
 """
 
 import gzip
@@ -46,6 +46,7 @@ class Format:
 _TIFF = (".tif", ".tiff", ".btf", ".tf8")
 _FITS = (".fits", ".fit", ".fts")
 _JPEG = (".jpg", ".jpeg")
+_MESH = (".obj", ".stl", ".ply", ".glb", ".gltf")
 _H5 = (".h5", ".hdf5", ".nxs")
 
 FORMATS = (
@@ -71,6 +72,7 @@ FORMATS = (
         "ENVI", "envi", (".hdr", ".img", ".dat", ".bil", ".bip", ".bsq", ".flt"), rb"ENVI\s", ("rasterio",)
     ),
     Format("Text matrix", "text", (".csv", ".tsv", ".txt", ".dat", ".asc"), writes=(".csv", ".tsv", ".txt")),
+    Format("OBJ, STL, PLY, glTF", "mesh", _MESH, rb"glTF\x02\0|ply\r?\nformat", ("trimesh",)),
     Format("Raw binary", "raw", (".raw", ".bin")),
     Format("Folder of images", "folder", ()),
 )
@@ -108,6 +110,8 @@ def recognise(path: Path) -> Format:
         return BY_MODULE["netcdf"] if netcdf and (installed("netCDF4") or entry.missing()) else entry
     if bare:
         return BY_MODULE[bare]
+    if "mesh" in named:  # OBJ and STL have no signature
+        return BY_MODULE["mesh"]
     if text and (
         "text" in named or re.search(rb"(?m)^[\s\d.,;|eE+-]*\d[\s,;|]+[-+.]?\d[\s\d.,;|eE+-]*$", text)
     ):

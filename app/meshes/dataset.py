@@ -25,7 +25,7 @@ _last_viewed: weakref.WeakKeyDictionary[Dataset, "MeshDataset"] = weakref.WeakKe
 
 @dataclass(frozen=True, eq=False, repr=False)
 class MeshDataset(Dataset):
-    """An engine draws it from `shot`. Its `read` is for everyone else, and uses the headless engine."""
+    """Its `read` draws on the headless engine."""
 
     shot: Shot = field(kw_only=True)
 

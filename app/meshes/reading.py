@@ -46,7 +46,6 @@ def read(request: Request) -> MeshDataset:
     return MeshDataset.of(
         Shot.of(mesh, view),
         request.path.name,
-        path=request.path,
         metadata=_facts(mesh),
         notes=tuple(dict.fromkeys(notes)),
         files=(request.path, *request.files),

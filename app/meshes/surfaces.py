@@ -1,7 +1,6 @@
 """OBJ, STL and PLY through trimesh, with checks for the damage that it would pass over in silence."""
 
 import io
-import logging
 import re
 from collections.abc import Mapping
 from typing import Any
@@ -106,7 +105,6 @@ def load(data: bytes, kind: str, **options: Any) -> list[Arrays]:
     with noting_warnings(), np.errstate(all="ignore"):
         import trimesh
 
-        logging.getLogger("trimesh").propagate = False
         scene = trimesh.load_scene(
             io.BytesIO(data), file_type=kind, process=False, skip_materials=True, **options
         )

@@ -2,11 +2,13 @@
 
 import os
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 
 from floatscope import colormaps
 from floatscope.gl.chain import SECOND, SOURCE, wire
 from floatscope.gl.display import Range
 from floatscope.gl.errors import StepError, UsageError
+from floatscope.gl.mesh.view import MeshView, parse_settings
 from floatscope.recipe.files import load_recipe
 from floatscope.recipe.model import Recipe
 from floatscope.recipe.spec import parse_spec
@@ -19,17 +21,29 @@ def compose(
     colormap: str | None = None,
     stretch: str | None = None,
     range: str | Sequence[float] | None = None,
+    mesh: str | None = None,
+    resized: bool = False,
 ) -> Recipe:
-    """The stages of `specs` follow those of `base`, and the display settings that are given replace its own."""
+    """The stages of `specs` follow those of `base`, and the display settings that are given replace its own.
+
+    So do those in `mesh`. `resized` says that the user gave a pixel size, which a mesh then keeps.
+    """
     recipe = Recipe() if base is None else load_recipe(base)
     for spec in specs:
         if not isinstance(spec, str | os.PathLike):
             raise UsageError(f"A stage is text such as 'gaussian:sigma=2', not a {type(spec).__name__}.")
-        recipe = Recipe((*recipe.steps, parse_spec(os.fspath(spec))), recipe.display)
+        recipe = replace(recipe, steps=(*recipe.steps, parse_spec(os.fspath(spec))))
     try:
         wire(recipe.steps, {SOURCE, SECOND} - {step.name for step in recipe.steps if step.name == SECOND})
     except StepError as error:
         raise UsageError(str(error)) from None
+    if resized and recipe.mesh:
+        recipe = replace(recipe, mesh=replace(recipe.mesh, size=None, pixel_size=None))
+    if mesh:
+        settings = parse_settings(mesh)
+        if resized and "size" in settings:
+            raise UsageError("Give a mesh's raster a size or a pixel size, not both.")
+        recipe = replace(recipe, mesh=(recipe.mesh or MeshView()).changed(settings))
     if colormap is not None:
         colormaps.table(colormap)
         recipe = recipe.with_display(colormap=colormap, reverse=False)

@@ -5,12 +5,14 @@ from typing import Any
 
 from floatscope.gl.chain import Step
 from floatscope.gl.display import Display
+from floatscope.gl.mesh.view import MeshView
 
 
 @dataclass(frozen=True)
 class Recipe:
     steps: tuple[Step, ...] = ()
     display: Display = field(default_factory=Display)
+    mesh: MeshView | None = None  # how a mesh becomes a raster; a raster takes no notice
 
     def with_step(self, index: int, step: Step) -> "Recipe":
         return replace(self, steps=(*self.steps[:index], step, *self.steps[index + 1 :]))

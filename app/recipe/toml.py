@@ -11,12 +11,13 @@ from floatscope.gl.chain import Step
 from floatscope.gl.display import Display, Range
 from floatscope.gl.errors import FloatscopeError, unknown
 from floatscope.gl.language import library, parser
+from floatscope.gl.mesh.view import MeshView
 from floatscope.recipe.model import Recipe
 
 VERSION = 1
 
 _Types = dict[str, type | tuple[type, ...]]
-_TOP: _Types = {"version": int, "stage": list, "display": dict}
+_TOP: _Types = {"version": int, "stage": list, "display": dict, "mesh": dict}
 _STEP: _Types = {
     "use": str,
     "name": str,
@@ -38,6 +39,8 @@ def dumps(recipe: Recipe) -> str:
     settings = {one.name: getattr(recipe.display, one.name) for one in fields(Display)}
     settings["range"] = str(recipe.display.range)
     chunks = [f"version = {VERSION}\n"]
+    if recipe.mesh:
+        chunks.append(tomli_w.dumps({"mesh": recipe.mesh.settings()}))
     for step in recipe.steps:
         entry: dict[str, Any] = {"use": step.stage.name}
         entry |= {word: getattr(step, word) for word in (*parser.RESERVED, "bypass") if getattr(step, word)}
@@ -70,7 +73,8 @@ def loads(text: str) -> Recipe:
         settings["range"] = Range.parse(settings["range"])
     display = Display(**settings)
     colormaps.table(display.colormap)
-    return Recipe(tuple(_step(_check(entry, _STEP)) for entry in document.get("stage", [])), display)
+    mesh = MeshView().changed(document["mesh"]) if "mesh" in document else None
+    return Recipe(tuple(_step(_check(entry, _STEP)) for entry in document.get("stage", [])), display, mesh)
 
 
 def _check(table: Any, types: _Types) -> dict[str, Any]:

@@ -64,7 +64,7 @@ class Document(QObject):
     def adopt(self, recipe: Recipe) -> None:
         """Takes a whole recipe from elsewhere. Numbers in its range were meant, so they are locked."""
         self._range_locked = recipe.display.range.mode == "fixed"
-        self.edit(recipe)
+        self.edit(replace(recipe, mesh=recipe.mesh or self.recipe.mesh))
 
     def amend(self, recipe: Recipe) -> None:
         """Changes the recipe without a step in the history."""
@@ -122,7 +122,7 @@ class Document(QObject):
         self._future.clear()
 
     def _carried_over(self, dataset: Dataset) -> Recipe:
-        recipe, channels = self.recipe, dataset.header.channels
+        recipe, channels = replace(self.recipe, mesh=None), dataset.header.channels
         if recipe.display.range.mode == "fixed" and not self._range_locked:
             recipe = recipe.with_display(range=Range())
         if channels == 1 or (recipe.display.channel or 0) >= channels:

@@ -48,7 +48,7 @@ class InputFigures(QObject):
         for index, step in enumerate(document.recipe.steps):
             if not any(one.auto or one.unit in ("data", "delta") for one in step.stage.parameters.values()):
                 continue
-            upstream = (document.dataset, document.recipe.steps[:index], step.input)
+            upstream = (document.dataset, document.recipe.mesh, document.recipe.steps[:index], step.input)
             if index in earlier and earlier[index].upstream == upstream:
                 query = earlier.pop(index)
             else:

@@ -6,6 +6,7 @@ from concurrent.futures import Future
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
 from PySide6.QtCore import QObject, Qt, Signal
 
 from floatscope import pictures, sources
@@ -27,6 +28,7 @@ from floatscope.gl.statistics import limits
 from floatscope.gl.statistics.figures import Analysis
 from floatscope.gl.thread import EngineThread
 from floatscope.gl.work import Work
+from floatscope.meshes.dataset import viewed
 from floatscope.processing import Processor
 from floatscope.recipe import Recipe
 from floatscope.ui.gl_context import SharedContext
@@ -71,7 +73,12 @@ class Renderer(QObject):
 
     def show(self, dataset: Dataset, recipe: Recipe, *, layer: int = 0, continuous: bool = False) -> None:
         """Cheap. Of several requests, the newest wins."""
-        given, colours = sources.shared_sources(dataset), pictures.colours(recipe.display)
+        try:
+            given = sources.shared_sources(viewed(dataset, recipe.mesh))
+        except FloatscopeError as error:
+            self.on_failure(error)
+            return
+        colours = pictures.colours(recipe.display)
         self._live.request = Request(
             given, recipe.steps, recipe.display, colours, layer, continuous, (dataset, recipe)
         )
@@ -103,10 +110,11 @@ class Renderer(QObject):
     def input_figures(
         self, dataset: Dataset, recipe: Recipe, index: int, layer: int
     ) -> Future[dict[str, float]]:
-        given = sources.shared_sources(dataset)
-        return self._thread.submit(
-            lambda engine: _figures(engine, input_plan(given, recipe.steps, index, live=True), layer)
-        )
+        def measure(engine: Engine) -> Work[dict[str, float]]:
+            given = sources.shared_sources(viewed(dataset, recipe.mesh))
+            return _figures(engine, input_plan(given, recipe.steps, index, live=True), layer)
+
+        return self._thread.submit(measure)
 
     def close(self) -> None:
         self._closed = True
@@ -159,7 +167,12 @@ def _probe(engine: Engine, frame: Frame, column: int, row: int) -> Work[Probe]:
         Part(range(frame.layer, frame.layer + 1), Region(column, row, column + 1, row + 1)),
     )
     source: tuple[Any, ...] = ()
-    if frame.extent.layers == dataset.header.layers:
+    dtype = dataset.header.dtype
+    if dataset.shot:
+        dtype = np.dtype(np.float64 if frame.request.sources[SOURCE].wide else np.float32)
+        drawn = Plan(frame.request.sources, ()).root()
+        source = tuple((yield from read_values(engine, drawn, part, dtype)).ravel())
+    elif frame.extent.layers == dataset.header.layers:
         source = tuple(
             dataset.read(frame.layer, slice(row, row + 1, 1), slice(column, column + 1, 1)).ravel()
         )
@@ -168,7 +181,7 @@ def _probe(engine: Engine, frame: Frame, column: int, row: int) -> Work[Probe]:
     for patch in filter(None, (frame.overview, frame.detail)):
         if patch.level == 0 and patch.images[0].part.contains(part):
             root = Held.of(root, patch.images[0])
-    values = yield from read_values(engine, root, part, dataset.header.dtype)
+    values = yield from read_values(engine, root, part, dtype)
     return Probe(column, row, source, tuple(values.ravel()))
 
 

@@ -1,6 +1,6 @@
 """A shot as a source of the engine."""
 
-import weakref
+import time
 from functools import partial
 
 from floatscope.gl.engine import Engine
@@ -8,11 +8,8 @@ from floatscope.gl.geometry import Extent
 from floatscope.gl.image import Image
 from floatscope.gl.mesh import compute, hardware
 from floatscope.gl.mesh.shot import Shot
-from floatscope.gl.mesh.store import Store
 from floatscope.gl.source import Encoding, Floats, Ground, Source
 from floatscope.gl.work import Work
-
-_stores: weakref.WeakKeyDictionary[Engine, Store] = weakref.WeakKeyDictionary()
 
 
 def mesh_source(shot: Shot) -> Source:
@@ -28,8 +25,18 @@ def mesh_source(shot: Shot) -> Source:
 
 
 def _draw(shot: Shot, engine: Engine, target: Image, level: int) -> Work[None]:
-    rasteriser = compute if engine.backend.compute else hardware
-    yield from rasteriser.draw(engine, _stores.setdefault(engine, Store(engine.device)), shot, target, level)
+    # Compute shaders also where stages run as fragment passes for speed, since their values are more exact.
+    rasteriser = compute if engine.info.compute and engine.settings.backend != "fragment" else hardware
+    store = engine.meshes
+    prepared = len(store), len(store.warm)
+    seconds, since = 0.0, time.perf_counter()
+    for _ in rasteriser.draw(engine, store, shot, target, level):
+        seconds += time.perf_counter() - since
+        yield
+        since = time.perf_counter()
+    if prepared == (len(store), len(store.warm)):  # an upload or a compilation will not recur
+        values = target.part.region.area * target.channels
+        engine.meter.learn("drawing", 16 * values, seconds + time.perf_counter() - since)
 
 
 def _unread(layer: int, rows: slice, columns: slice) -> Floats:

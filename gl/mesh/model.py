@@ -92,9 +92,9 @@ class Mesh:
         return np.array([offset_for(low, high) for low, high in self.bounds.T])
 
     @functools.cached_property
-    def value_offsets(self) -> dict[str, float]:
+    def value_spans(self) -> dict[str, tuple[float, float]]:
         finite = {name: column[np.isfinite(column)] for name, column in self.values.items()}
-        return {name: offset_for(one.min(), one.max()) if one.size else 0.0 for name, one in finite.items()}
+        return {name: (float(one.min()), float(one.max())) if one.size else (0, 0) for name, one in finite.items()}
 
     def reach(self, animation: str) -> Doubles:
         """Bounds that hold the mesh throughout an animation, so that the frame stays still while it plays."""

@@ -51,7 +51,9 @@ class Shot:
 
     @functools.cached_property
     def span(self) -> tuple[float, float]:
-        """Between which heights or depths lie."""
+        """Between which the heights, depths or vertex values lie."""
+        if self.value is not None:
+            return self.mesh.value_spans[self.value]
         camera, (low, high) = self.camera, self.camera.heights
         if self.view.output == "depth":
             return camera.eye - high, camera.eye - low
@@ -60,9 +62,7 @@ class Shot:
     @property
     def offset(self) -> float:
         """What the device takes from the true values, so that float32 keeps their detail."""
-        if self.value is not None:
-            return self.mesh.value_offsets[self.value]
-        return offset_for(*self.span) if self.view.output in ("height", "depth") else 0.0
+        return offset_for(*self.span) if self.view.output in ("height", "depth", "value") else 0.0
 
     @property
     def datum(self) -> float:

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from floatscope.gl.device import Device
-from floatscope.gl.mesh.model import Doubles, Mesh
+from floatscope.gl.mesh.model import Doubles, Mesh, offset_for
 
 # No buffer of a batch exceeds 128 MiB, the largest storage block that every driver takes.
 BATCH_TRIANGLES = 2**21
@@ -48,7 +48,7 @@ class Batch:
     def values(self, mesh: Mesh, name: str) -> Any:
         def stored() -> NDArray[np.float32]:
             with np.errstate(over="ignore", under="ignore"):
-                return (mesh.values[name][self._used] - mesh.value_offsets[name]).astype(np.float32)
+                return (mesh.values[name][self._used] - offset_for(*mesh.value_spans[name])).astype(np.float32)
 
         return self._kept(("values", name), stored)
 

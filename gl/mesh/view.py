@@ -80,7 +80,7 @@ class MeshView:
         return {one.name: value for one in fields(self) if (value := getattr(self, one.name)) is not None}
 
     def changed(self, settings: Mapping[str, Any]) -> "MeshView":
-        """A size takes the place of a pixel size, and the reverse. Naming a value asks for it as the output."""
+        """A size takes the place of a pixel size, and the reverse. Naming a value makes it the output."""
         names = [one.name for one in fields(self)]
         for name in settings:
             if name not in names:
@@ -91,8 +91,9 @@ class MeshView:
         return replace(self, **{**implied, **settings})
 
 
-def parse_settings(text: str) -> dict[str, str]:
-    """From text such as `tilt=60,output=normals`."""
+def parse_settings(text: object) -> dict[str, str]:
+    if not isinstance(text, str):
+        raise UsageError(f"Mesh settings are text such as 'tilt=60,output=normals', not {text!r}.")
     settings = {}
     for setting in filter(None, split(text)):
         name, equals, value = (part.strip() for part in setting.partition("="))

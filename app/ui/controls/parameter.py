@@ -10,7 +10,7 @@ from floatscope.gl.language.parameter import Kind, Parameter, Value
 from floatscope.ui import digits, plain
 from floatscope.ui.controls.basic import Choice, Field, Slider, Swatch, icon_button, switch
 from floatscope.ui.controls.layout import column, row
-from floatscope.ui.controls.scale import Figures, scale_for
+from floatscope.ui.controls.scale import Figures, Scale, scale_for
 
 CAPTION_WIDTH = 76
 _MOST_CHARACTERS = 14
@@ -73,7 +73,12 @@ class NumberControl(Control):
             self._place_slider()
 
     def show_figures(self, figures: Figures) -> None:
-        span = scale_for(self.parameter, figures)
+        self._take_span(scale_for(self.parameter, figures))
+
+    def show_span(self, low: float, high: float) -> None:
+        self._take_span(Scale(low, high))
+
+    def _take_span(self, span: Scale) -> None:
         if span != self._span and not self.slider.isSliderDown():
             self._span = span
             self._write_value()

@@ -174,6 +174,8 @@ def _stages(recipe: Recipe) -> list[str]:
 
 def _readable(dataset: Dataset) -> Dataset:
     """Reading is lazy, so a file that was cut short would fail only after it had replaced the picture."""
+    if dataset.shot:  # a mesh is read whole
+        return dataset
     header = dataset.header
     for layer, row, column in ((0, 0, 0), (header.layers - 1, header.height - 1, header.width - 1)):
         dataset.read(layer, slice(row, row + 1, 1), slice(column, column + 1, 1))

@@ -14,6 +14,7 @@ from floatscope.ui.controls.layout import column, padded, row, scrolling
 from floatscope.ui.controls.scale import Figures
 from floatscope.ui.document import Document
 from floatscope.ui.panels.card import Card
+from floatscope.ui.panels.mesh import MeshCard
 from floatscope.ui.panels.picker import StagePicker
 
 _UNUSED = "The picture does not depend on this stage: no later one takes its result."
@@ -43,7 +44,8 @@ class ChainPanel(QWidget):
         self._empty.setAlignment(Qt.AlignmentFlag.AlignCenter)
         self._empty.setContentsMargins(12, 28, 12, 0)
         self._column = column(self._empty, None)
-        self._list = padded(QWidget(), self._column, 8, 2)
+        self.mesh = MeshCard(document)
+        self._list = padded(QWidget(), column(self.mesh, self._column, grow=self._column), 8, 2)
         self._mark = QFrame(self._list)
         self._mark.setObjectName("drop-mark")
         self._mark.hide()

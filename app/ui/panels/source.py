@@ -33,7 +33,8 @@ class SourcePanel(QWidget):
         self._form.add("Dataset", self.selection)
         self._form.add("No data", self.nodata)
         self._unit = plain.Line(role="muted")
-        self._form.add("Pixel size", row(self.pixel_size, self._unit, grow=self.pixel_size))
+        self._size_row = row(self.pixel_size, self._unit, grow=self.pixel_size)
+        self._form.add("Pixel size", self._size_row)
         self._form.setRowVisible(self.selection, False)
         self.error, self.notes = plain.Paragraph("error"), plain.Paragraph("notice")
         self.metadata = table(2)
@@ -53,6 +54,8 @@ class SourcePanel(QWidget):
         self.selection.offer((name, name) for name in dataset.choices)
         self.selection.show_value(dataset.selection)
         self._form.setRowVisible(self.selection, len(dataset.choices) > 1)
+        self._form.setRowVisible(self.nodata, not dataset.shot)
+        self._form.setRowVisible(self._size_row, not dataset.shot)  # a mesh has it on its card
         self.nodata.show_value("" if dataset.nodata is None else digits.shortest(dataset.nodata))
         sizes = dict.fromkeys(digits.significant(size, 7) for size in grid.pixel_size or ())
         self.pixel_size.show_value(" × ".join(sizes))
@@ -102,4 +105,4 @@ def _facts(dataset: Dataset) -> list[tuple[str, str]]:
         ("CRS", header.grid.crs or ""),
         ("First row", "at the bottom" if header.grid.bottom_up else ""),
     ]
-    return [(key, value) for key, value in facts if value]
+    return facts[:1] if dataset.shot else [(key, value) for key, value in facts if value]
