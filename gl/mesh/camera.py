@@ -14,7 +14,7 @@ NEAR = 0.02  # the near plane's distance from the eye, as a share of the pivot's
 
 @dataclass(frozen=True, eq=False)
 class Camera:
-    """A point p is seen at (x, y, height) = rotation · (p − pivot), with y upwards and height towards the eye.
+    """A point p is seen at (x, y, height) = rotation · (p − pivot), with y up and height towards the eye.
 
     With w = distance − convergence · height, it lands x / w to the right of `centre` and y / w above it.
     """

@@ -1,8 +1,8 @@
 """The compute-shader rasteriser.
 
 Small triangles are drawn by one invocation each. Large ones become a list of (triangle, screen tile), whose
-entries are equal amounts of work, and both kinds meet in one atomic depth buffer. A list for each tile, walked
-by one work group, would spare the atomics, but is as slow as its longest list and cannot be cut into slices.
+entries are equal amounts of work, and both kinds meet in one atomic depth buffer. A list for each tile,
+walked by one work group, would spare the atomics, but is as slow as its longest list and cannot be sliced.
 The host reads the lists' lengths back, so that no mesh can overrun a buffer or hold the device for long.
 """
 
@@ -33,7 +33,9 @@ _CLIPPED_AT_ONCE = 2**18  # triangles, of up to six pieces each
 class Tuning:
     """These change the time, and no bit of the result. benchmarks/meshes.py compares them."""
 
-    small: int = 256  # the most pixels in the box of a triangle that one invocation draws
+    # The most pixels in the box of a triangle that one invocation draws. 1024 is a little faster on even
+    # meshes, but this also bounds how long a warp can wait for one triangle, and how long a slice can take.
+    small: int = 256
     tile: int = 32  # the side of a screen tile
     block: int = 4  # the side of one invocation's share of a tile
     spread: bool = True  # that share is a lattice over the tile, and not a solid square

@@ -79,7 +79,7 @@ class Mesh:
         finite = np.abs(self.vertices) < _LARGEST
         if finite.all():
             return np.ones(len(self.faces), np.bool_)
-        return np.asarray(finite.all(axis=1)[self.faces].all(axis=1))
+        return np.asarray(finite[self.faces].all(axis=(1, 2)))
 
     @functools.cached_property
     def bounds(self) -> Doubles:
@@ -94,7 +94,7 @@ class Mesh:
     @functools.cached_property
     def value_spans(self) -> dict[str, tuple[float, float]]:
         finite = {name: column[np.isfinite(column)] for name, column in self.values.items()}
-        return {name: (float(one.min()), float(one.max())) if one.size else (0, 0) for name, one in finite.items()}
+        return {name: (one.min(), one.max()) if one.size else (0, 0) for name, one in finite.items()}
 
     def reach(self, animation: str) -> Doubles:
         """Bounds that hold the mesh throughout an animation, so that the frame stays still while it plays."""

@@ -30,7 +30,7 @@ class Batch:
     def __init__(self, device: Device, mesh: Mesh, triangles: slice) -> None:
         self._device = device
         self._buffers: dict[Hashable, Any] = {}
-        faces = mesh.faces[triangles]
+        faces: NDArray[Any] = mesh.faces[triangles]
         if not mesh.sound[triangles].all():  # hardware may do anything with NaN, but skips what has no area
             faces = np.where(mesh.sound[triangles, None], faces, faces[:, :1])
         self._used: slice | NDArray[np.uint32] = slice(None)
@@ -47,8 +47,9 @@ class Batch:
 
     def values(self, mesh: Mesh, name: str) -> Any:
         def stored() -> NDArray[np.float32]:
+            offset = offset_for(*mesh.value_spans[name])
             with np.errstate(over="ignore", under="ignore"):
-                return (mesh.values[name][self._used] - offset_for(*mesh.value_spans[name])).astype(np.float32)
+                return (mesh.values[name][self._used] - offset).astype(np.float32)
 
         return self._kept(("values", name), stored)
 
@@ -134,7 +135,8 @@ class Store:
 
     def close(self) -> None:
         batches = [batch for batches in self._meshes.values() for batch in batches]
-        for one in (*batches, *self._scratches, *self.programs.values()):
+        owners: list[Any] = [*batches, *self._scratches, *self.programs.values()]
+        for one in owners:
             one.release()
         self._meshes.clear()
         self.programs.clear()

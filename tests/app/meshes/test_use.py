@@ -1,13 +1,18 @@
 """Meshes through the API, the command line and recipes."""
 
+import os
+import subprocess
+import sys
+
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 import floatscope
-from floatscope import FloatscopeError
+from floatscope import FloatscopeError, headless
 from floatscope.cli import main
 from floatscope.gl.mesh.view import MeshView
+from floatscope.gl.settings import Settings
 from floatscope.recipe import Recipe, dumps, load_recipe, loads
 
 RAMP = np.array([(0, 0, 0), (8, 0, 8), (8, 4, 48), (0, 4, 40)], float)  # z = x + 10 y
@@ -129,3 +134,15 @@ def test_mesh_options_are_refused_for_a_raster(tmp_path, capsys):
     np.save(tmp_path / "a.npy", RAMP)
     assert main(["render", str(tmp_path / "a.npy"), "-o", str(tmp_path / "b.npy"), "--size", "9"]) == 1
     assert "for meshes" in capsys.readouterr().err
+
+
+def test_opengl_4_1_draws_a_posed_mesh(shared_data, tmp_path):
+    fox, view = shared_data / "mesh_fox_skinned.glb", "size=120,turn=70,perspective=30,animation=Run,time=0.4"
+    with headless.processor(Settings()) as processor:
+        if "Mesa" not in processor.thread.info.version:
+            pytest.skip("Only Mesa can pose as OpenGL 4.1.")
+    script = "import sys, floatscope.cli; sys.exit(floatscope.cli.main())"
+    old = {"MESA_GL_VERSION_OVERRIDE": "4.1", "MESA_GLSL_VERSION_OVERRIDE": "410"}
+    words = ["render", fox, "--mesh", view, "-o", tmp_path / "fox.npy"]
+    subprocess.run([sys.executable, "-c", script, *words], env=os.environ | old, check=True)
+    assert_array_equal(np.load(tmp_path / "fox.npy"), floatscope.process(fox, mesh=view, backend="fragment"))
