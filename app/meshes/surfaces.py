@@ -32,7 +32,7 @@ def read_obj(request: Request) -> Mesh:
 def _plain_obj(data: bytes) -> bytes:
     """Positions and faces alone, with indices counted from the start of the file.
 
-    trimesh counts a negative index from the file's last vertex, not from the last so far, and takes 0 for one.
+    trimesh counts a negative index from the last vertex of the file, not the last so far, and accepts 0.
     """
     lines = re.findall(rb"(?m)^[ \t]*([vf])[ \t]+([^#\n]*)", data)
     vertices = [rest for kind, rest in lines if kind == b"v"]
