@@ -2,17 +2,17 @@
 
 import os
 import warnings
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from concurrent.futures import Future
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from floatscope import exporting, formats, headless, sources
+from floatscope import exporting, formats, headless, submitting
 from floatscope.dataset import Dataset, from_array
 from floatscope.formats import RawLayout, TextOptions
-from floatscope.gl.chain import SOURCE
 from floatscope.gl.errors import UsageError
 from floatscope.gl.settings import Settings, parse_size
 from floatscope.meshes.dataset import from_above, viewed
@@ -50,6 +50,7 @@ def process(
     data: Data,
     *stages: PathLike,
     recipe: PathLike | None = None,
+    second: Data | None = None,
     mesh: str | None = None,
     pixel_size: PixelSize | None = None,
     colour: bool = False,
@@ -60,20 +61,37 @@ def process(
 ) -> NDArray[Any]:
     """The float result of a recipe and then of `stages`, each a SPEC such as "gaussian:sigma=2"."""
     composed = compose(recipe, stages, mesh=mesh, resized=pixel_size is not None)
-    steps, settings = composed.steps, _settings(backend, tile, gpu_memory)
+    settings = _settings(backend, tile, gpu_memory)
+    if type(data).__module__.partition(".")[0] == "dask":
+        from floatscope.cluster.arrays import process_lazily
+
+        if second is not None:
+            raise UsageError("A Dask array cannot take a second dataset.")
+        lazy: NDArray[Any] = process_lazily(data, composed.steps, settings, pixel_size, colour, layer)
+        return lazy
     dataset = viewed(_dataset(data, pixel_size, colour), composed.mesh)
-    with headless.processor(settings) as processor:
-        plan = processor.plan(dataset, steps)
-        root = plan.root()
-        part = exporting.selected(root.extent, layer)
-        if plan.wiring.result == SOURCE and not dataset.shot:
-            whole = (slice(0, root.extent.height, 1), slice(0, root.extent.width, 1))
-            values = np.stack([dataset.read(one, *whole) for one in part.layers])
-        else:
-            values = processor.values(root, part, dataset.header.dtype)
-    _warn(text for _, text in plan.notices)
-    header = sources.result_header(dataset.header, root.extent)
-    return values.reshape(header.shape if layer is None else header.shape[len(header.stack) :])
+    return submitting.compute(dataset, composed.steps, settings, layer, _second(second, colour)).values
+
+
+def submit(
+    data: Data,
+    *stages: PathLike,
+    buffers: Mapping[str, ArrayLike] | None = None,
+    recipe: PathLike | None = None,
+    second: Data | None = None,
+    mesh: str | None = None,
+    pixel_size: PixelSize | None = None,
+    colour: bool = False,
+    layer: int | None = None,
+    backend: str = "auto",
+    tile: int | None = None,
+    gpu_memory: int | str | None = None,
+) -> Future[submitting.Result]:
+    """Starts what `process` does, and returns at once. `buffers` fills shaders' storage buffers, by name."""
+    composed = compose(recipe, stages, mesh=mesh, resized=pixel_size is not None)
+    dataset = viewed(_dataset(submitting.snapshot(data), pixel_size, colour), composed.mesh)
+    other, settings = _second(submitting.snapshot(second), colour), _settings(backend, tile, gpu_memory)
+    return submitting.submit(dataset, composed.steps, buffers or {}, settings, layer, other)
 
 
 def export(
@@ -89,6 +107,8 @@ def export(
     colour_bar: bool = False,
     scale_bar: bool = False,
     overwrite: bool = True,
+    stack_range: bool = False,
+    second: Data | None = None,
     mesh: str | None = None,
     pixel_size: PixelSize | None = None,
     colour: bool = False,
@@ -108,7 +128,7 @@ def export(
         resized=pixel_size is not None,
     )
     options = exporting.ExportOptions(
-        layer, None, picture, bits, colour_bar, scale_bar, overwrite, stack_range=False
+        layer, None, picture, bits, colour_bar, scale_bar, overwrite, stack_range, _second(second, colour)
     )
     dataset = _dataset(data, pixel_size, colour)
     with headless.processor(_settings(backend, tile, gpu_memory)) as processor:
@@ -173,6 +193,12 @@ def _dataset(data: Data, pixel_size: PixelSize | None, colour: bool) -> Dataset:
     if colour and data.header.channels == 1:
         raise UsageError(f"colour=True is for arrays. {data.name} says itself that it is not colour.")
     return data.override(pixel_size=pixel_size)
+
+
+def _second(data: Data | None, colour: bool) -> Dataset | None:
+    if data is None:
+        return None
+    return _dataset(data, None, colour and isinstance(data, np.ndarray) and data.ndim > 2)
 
 
 def _settings(backend: str, tile: int | None, memory: int | str | None) -> Settings:

@@ -229,7 +229,7 @@ class Engine:
                 "fs_first_layer": target.part.layers.start,
             }
         fold = max((image.fold for image in inputs), default=0)
-        shader, pace = self._variants.choose(node, target.part.region.area * len(target.planes), fold)
+        shader, pace = self._variants.choose(node, fold)
         try:
             yield from self.backend.run(shader, uniforms, target, node.label, pace, node.taps, fold)
         except ShaderError as error:

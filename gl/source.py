@@ -3,7 +3,7 @@
 import functools
 import math
 import uuid
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -66,7 +66,7 @@ class Source:
 
     @functools.cached_property
     def encoding(self) -> Encoding:
-        return self.given_encoding or (_encoding(self._samples()) if self.wide else PLAIN)
+        return self.given_encoding or (encoding_of(self._samples()) if self.wide else PLAIN)
 
     def key_at(self, level: int) -> bytes:
         return self.key + bytes([level])
@@ -107,7 +107,7 @@ class Source:
                     yield from (self.read(layer, rows, columns) for columns in spans(extent.width, 256))
 
 
-def _encoding(samples: Iterator[Floats]) -> Encoding:
+def encoding_of(samples: Iterable[Floats]) -> Encoding:
     low, high, typical = math.inf, -math.inf, 0.0
     for values in samples:
         finite = np.isfinite(values)

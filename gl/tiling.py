@@ -11,7 +11,7 @@ from floatscope.gl.nodes import Dispatch, Drawing, Held, Node, Upload
 from floatscope.gl.textures import FLOATS, Format
 
 SMALLEST = 16  # the side below which a tile is not split for memory's sake
-_SOFTWARE_PIXELS = 2**21  # larger textures only miss the processor's caches, and take long to clear
+_SOFTWARE_PIXELS = 2**20  # with more, clearing a texture or counting its values holds up a window
 
 
 class TileSize(NamedTuple):

@@ -1,6 +1,7 @@
 """Chooses between a dispatch's general kernel and the one that has its neighbourhood compiled in."""
 
 import functools
+import time
 from collections.abc import Hashable
 
 from floatscope.gl import kernel
@@ -12,7 +13,7 @@ from floatscope.gl.programs import ShaderError
 from floatscope.gl.tiling import format_of
 
 MIN_TAPS = 10_000_000  # in a whole raster; with fewer, compiling takes longer than it saves
-_SOFTWARE_COMPILE = 0.4  # seconds lost, from which on software GL is made to stop and compile
+_SOFTWARE_PATIENCE = 1.0  # seconds for which the values must rest, and that the general kernel must cost
 
 
 class Variants:
@@ -20,19 +21,17 @@ class Variants:
 
     def __init__(self, backend: Backend, meter: Meter, info: DeviceInfo) -> None:
         self._backend, self._meter, self._software = backend, meter, info.software
-        self._spent: dict[
-            Hashable, tuple[Shader, float]
-        ] = {}  # by pace: seconds lost for want of this shader
+        self._wanted: dict[Hashable, tuple[Shader, float]] = {}  # by pace and level: which, and since when
 
     def cost(self, node: Dispatch, values: int) -> float:
         special = _worthwhile(node) and self._meter.knows((node.pace, True))
         return self._meter.cost((node.pace, special), node.taps * values)
 
-    def choose(self, node: Dispatch, values: int, fold: int) -> tuple[Shader, Hashable]:
-        """The shader to compute this many values with, and the key of its pace."""
+    def choose(self, node: Dispatch, fold: int) -> tuple[Shader, Hashable]:
+        """The shader, and the key of its pace."""
         if node.special and _worthwhile(node):
             shader = _shader(node.special)
-            if not node.hurry or self._at_hand(node, shader, values, fold):
+            if not node.hurry or self._at_hand(node, shader, fold):
                 try:
                     self._backend.program(shader, format_of(node), fold).use({})
                     return shader, (node.pace, True)
@@ -40,20 +39,19 @@ class Variants:
                     pass  # the general kernel asks less of the device, and its errors name the right lines
         return _shader(node.kernel), (node.pace, False)
 
-    def _at_hand(self, node: Dispatch, shader: Shader, values: int, fold: int) -> bool:
+    def _at_hand(self, node: Dispatch, shader: Shader, fold: int) -> bool:
         """Starts the compiler once the same values come again: those that are being dragged never do."""
         if self._backend.find(shader, format_of(node), fold):
             return True
         key = (node.pace, node.level)
-        before, spent = self._spent.pop(key, (None, 0.0))
-        spent = (spent if before == shader else 0.0) + self._meter.cost(
-            (node.pace, False), node.taps * values
-        )
-        self._spent[key] = (shader, spent)
-        if len(self._spent) > 256:
-            del self._spent[next(iter(self._spent))]
-        if self._software:
-            return node.level == 0 and spent > _SOFTWARE_COMPILE
+        now = time.monotonic()
+        before, since = self._wanted.pop(key, (None, now))
+        self._wanted[key] = (shader, since if before == shader else now)
+        if len(self._wanted) > 256:
+            del self._wanted[next(iter(self._wanted))]
+        if self._software:  # it compiles inside the first draw, so the engine's thread has to stop for it
+            whole = self._meter.cost((node.pace, False), node.taps * node.whole.region.area)
+            return node.level == 0 and before == shader and min(now - since, whole) > _SOFTWARE_PATIENCE
         if before == shader:
             self._backend.prepare(shader, format_of(node), fold)
         return False

@@ -78,6 +78,11 @@ def _parser(command: str) -> _Parser:
             add("--picture", action="store_true", help="write the picture, not the floats, to a TIFF")
             add("--second", type=Path, metavar="FILE", help="a file that stages can take as other=second")
             add("--stack-range", action="store_true", help="with --layer, take the range from all layers")
+            add(
+                "--scheduler",
+                metavar="ADDRESS",
+                help="spread the files, or one file's tiles, over a Dask cluster",
+            )
             add("--bits", type=int, choices=(8, 16), default=8, help="of a PNG or TIFF picture")
             add("--colour-bar", action="store_true", help="add a colour bar below a picture")
             add("--scale-bar", action="store_true", help="add a scale bar below a picture")

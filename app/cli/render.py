@@ -2,7 +2,8 @@
 
 import argparse
 import glob
-from contextlib import suppress
+from collections.abc import Callable
+from contextlib import ExitStack, suppress
 from functools import partial
 from pathlib import Path
 
@@ -11,30 +12,28 @@ from tqdm import tqdm
 from floatscope import exporting, formats, headless
 from floatscope.cli import arguments
 from floatscope.cli.terminal import complain
+from floatscope.dataset import Dataset
 from floatscope.gl.errors import FloatscopeError, UsageError
-from floatscope.processing import Processor, Progress
-from floatscope.recipe import Recipe
+from floatscope.processing import Processor, Progress, no_progress
+from floatscope.recipe import Recipe, dumps, loads
+
+Outcome = Callable[[Progress], tuple[str, ...]]  # finishes one file, and gives what the user must be told
 
 
 def run(options: argparse.Namespace) -> int:
-    recipe, settings, jobs = arguments.recipe(options), arguments.settings(options), _jobs(options)
+    recipe, jobs = arguments.recipe(options), _jobs(options)
     failures: list[str] = []
     notices: list[str] = []
-    with (
-        headless.processor(settings) as processor,
-        tqdm(
-            total=len(jobs),
-            disable=None,
-            delay=0.5,
-            leave=False,
-            bar_format="{l_bar}{bar}| {elapsed}<{remaining}",
-        ) as bar,
-    ):
-        for done, (path, output) in enumerate(jobs):
+    style = "{l_bar}{bar}| {elapsed}<{remaining}"
+    with ExitStack() as stack:
+        outcomes = _outcomes(stack, jobs, recipe, options)
+        bar = stack.enter_context(
+            tqdm(total=len(jobs), disable=None, delay=0.5, leave=False, bar_format=style)
+        )
+        for done, ((path, output), outcome) in enumerate(zip(jobs, outcomes, strict=True)):
             bar.set_description_str(f"{done + 1}/{len(jobs)}", refresh=False)
             try:
-                told = _render(processor, path, output, recipe, options, partial(_advance, bar, done))
-                notices += [f"{path}: {notice}" for notice in told]
+                notices += [f"{path}: {notice}" for notice in outcome(partial(_advance, bar, done))]
             except FloatscopeError as error:
                 named = path.name in str(error) or (len(jobs) == 1 and output.name in str(error))
                 failures.append(str(error) if named else f"{path}: {error}")
@@ -49,6 +48,47 @@ def _advance(bar: tqdm, done: int, share: float) -> None:
     bar.update(done + share - bar.n)
 
 
+def _outcomes(
+    stack: ExitStack, jobs: list[tuple[Path, Path]], recipe: Recipe, options: argparse.Namespace
+) -> list[Outcome]:
+    """A cluster gets whole files where there are several, and otherwise the tiles of the one."""
+    settings = arguments.settings(options)
+    if not options.scheduler:
+        processor = stack.enter_context(headless.processor(settings))
+        return [partial(_render, processor, *job, recipe, options) for job in jobs]
+    from floatscope.cluster import files
+
+    client = stack.enter_context(files.connected(options.scheduler))
+    options.second = options.second and options.second.absolute()
+    if len(jobs) == 1:
+        opener, second = arguments.opener(jobs[0][0].absolute(), options), _second(options)
+        spread = files.Spread(
+            stack.enter_context(headless.processor(settings)), client, opener, second, settings
+        )
+        return [partial(_render, spread, *jobs[0], recipe, options)]
+
+    def submit(path: Path, output: Path) -> Outcome:
+        # A task may run twice, so whether the output is new is settled here.
+        may_replace = options.overwrite or not any(
+            output.parent.glob(f"{glob.escape(output.stem)}*{output.suffix}")
+        )
+        own = argparse.Namespace(**{**vars(options), "overwrite": may_replace})
+        task = partial(_render_on_worker, path.absolute(), output.absolute(), dumps(recipe), own)
+        future = client.submit(task, pure=False)
+        return lambda _: tuple(files.result_of(future))
+
+    return [submit(*job) for job in jobs]
+
+
+def _render_on_worker(path: Path, output: Path, recipe: str, options: argparse.Namespace) -> tuple[str, ...]:
+    with headless.processor(arguments.settings(options)) as processor:
+        return _render(processor, path, output, loads(recipe), options, no_progress)
+
+
+def _second(options: argparse.Namespace) -> Callable[[], Dataset] | None:
+    return partial(formats.load, options.second) if options.second else None
+
+
 def _render(
     processor: Processor,
     path: Path,
@@ -57,7 +97,7 @@ def _render(
     options: argparse.Namespace,
     progress: Progress,
 ) -> tuple[str, ...]:
-    dataset = arguments.opener(path, options)()
+    dataset, second = arguments.opener(path, options)(), _second(options)
     if (options.mesh or options.size) and not dataset.shot:
         raise FloatscopeError("--size and --mesh are for meshes, and this is a raster.")
     choices = exporting.ExportOptions(
@@ -67,7 +107,8 @@ def _render(
         colour_bar=options.colour_bar,
         scale_bar=options.scale_bar,
         overwrite=options.overwrite,
-        stack_range=False,
+        stack_range=options.stack_range,
+        second=second() if second else None,
     )
     with suppress(OSError):  # writing says what is wrong with the folder
         output.parent.mkdir(parents=True, exist_ok=True)
@@ -76,12 +117,7 @@ def _render(
 
 def _jobs(options: argparse.Namespace) -> list[tuple[Path, Path]]:
     """Each input with its output. What would go wrong for the batch as a whole is refused before any work."""
-    # Windows' shells leave patterns to the program.
-    paths = [
-        Path(name)
-        for file in options.files
-        for name in (not file.exists() and sorted(glob.glob(str(file)))) or [file]
-    ]  # noqa: PTH207
+    paths = [path for file in options.files for path in _matches(file)]
     jobs = [(path, Path(options.output.replace("{stem}", _stem(path)))) for path in dict.fromkeys(paths)]
     if formats.output_kind(jobs[0][1], options.picture) == "data" and (
         options.colour_bar or options.scale_bar
@@ -103,6 +139,12 @@ def _jobs(options: argparse.Namespace) -> list[tuple[Path, Path]]:
             raise UsageError(f"The result of {path} would replace the input {output}.")
         written[target] = path
     return jobs
+
+
+def _matches(file: Path) -> list[Path]:
+    """Windows' shells leave patterns to the program."""
+    found = [] if file.exists() else sorted(glob.glob(str(file)))  # noqa: PTH207
+    return [Path(name) for name in found] or [file]
 
 
 def _stem(path: Path) -> str:

@@ -1,0 +1,76 @@
+"""How soon a slider move shows, and how long the event loop ever stalls, with `relief`.
+
+python benchmarks/responsiveness.py [SIZE...]        needs a display
+"""
+
+import statistics
+import sys
+import time
+from itertools import pairwise
+
+from PySide6.QtCore import Qt, QTimer
+
+from floatscope.bench import rasters
+from floatscope.dataset import from_array
+from floatscope.gl.frame import Frame
+from floatscope.gl.settings import Settings
+from floatscope.recipe import load_recipe
+from floatscope.ui import stopwatch
+from floatscope.ui.window import MainWindow
+
+SLIDERS = {"azimuth": (2, 3.0), "sigma": (0, 0.1)}  # the step's position, and how far one move goes
+
+
+def drag(window: MainWindow, name: str) -> list[float]:
+    """Seconds from each move to the first frame on screen with its value. Pauses let refinement begin."""
+    index, stride = SLIDERS[name]
+    delays = []
+    for move in range(30):
+        shown: list[float] = []
+        step = window.document.recipe.steps[index]
+        step = step.with_values({name: (float(str(step.value(name))) + stride) % 360})
+
+        def note(frame: Frame, step: object = step, shown: list[float] = shown) -> None:
+            if frame.request.steps[index] == step:
+                shown.append(time.perf_counter())
+
+        window.canvas.presented.connect(note)
+        start = time.perf_counter()
+        window.document.edit(window.document.recipe.with_step(index, step))
+        wait(window, shown, 0.6 if move % 5 == 4 else 0)
+        window.canvas.presented.disconnect(note)
+        delays.append(shown[0] - start)
+    return delays
+
+
+def wait(window: MainWindow, shown: list[float], pause: float) -> None:
+    stopwatch.run_until(window, lambda: bool(shown) and time.perf_counter() > shown[0] + pause)
+
+
+def measure(size: int) -> None:
+    with stopwatch.opened(from_array(rasters.terrain(size)[0]), load_recipe("relief"), Settings()) as window:
+        start = time.perf_counter()
+        stopwatch.run_until(window, window.has_picture)
+        first = time.perf_counter() - start
+        stopwatch.run_until(window, window.is_settled)
+        print(
+            f"{size}² on {window.renderer.device.name}: first picture {first:.2f} s, exact {time.perf_counter() - start:.1f} s"
+        )
+        ticks: list[float] = []
+        pulse = QTimer(window, interval=2, timerType=Qt.TimerType.PreciseTimer)
+        pulse.timeout.connect(lambda: ticks.append(time.perf_counter()))
+        pulse.start()
+        for view, zoom in (("fit", window.canvas.fit), ("1:1", window.canvas.actual_size)):
+            zoom()
+            for name in SLIDERS:
+                delays = drag(window, name)
+                print(
+                    f"  {view} {name:8} median {statistics.median(delays) * 1e3:4.0f} ms, worst {max(delays) * 1e3:4.0f} ms"
+                )
+        stopwatch.run_until(window, window.is_settled)
+        print(f"  longest stall of the event loop {max(b - a for a, b in pairwise(ticks)) * 1e3:.0f} ms")
+
+
+if __name__ == "__main__":
+    for size in [int(word) for word in sys.argv[1:]] or [4096, 10000]:
+        measure(size)
