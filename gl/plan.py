@@ -15,6 +15,8 @@ from floatscope.gl.geometry import Extent
 from floatscope.gl.language.expression import Expression
 from floatscope.gl.language.stage import Pass, Stage
 from floatscope.gl.nodes import Along, Drawing, Input, Node, Upload
+from floatscope.gl.plain import nodes as plain_nodes
+from floatscope.gl.plain.job import Job
 from floatscope.gl.source import PLAIN, Encoding, Source
 
 MAX_FUSED = 10  # each member may bring a texture, and a shader can count on 16
@@ -47,6 +49,11 @@ class Plan:
         """What the user must know to trust the result, by the position of the step. The source's is -1."""
         return tuple(self._levels[0].notices)
 
+    @property
+    def buffered(self) -> Mapping[int, plain_nodes.Whole]:
+        """The plain shaders that leave something in buffers, at level 0, by the position of the step."""
+        return self._levels[0].buffered
+
 
 def input_plan(
     sources: Mapping[str, Source], steps: Sequence[Step], index: int, *, live: bool = False
@@ -75,6 +82,7 @@ class _Run:
 class _Builder:
     def __init__(self, plan: Plan, level: int) -> None:
         self.notices: list[tuple[int, str]] = []
+        self.buffered: dict[int, plain_nodes.Whole] = {}
         self._plan, self._level = plan, level
         self._results: dict[Tap, Node | _Run] = {}
         wiring = plan.wiring
@@ -95,7 +103,10 @@ class _Builder:
             node = self._results[tap] = _source_node(source, self._level)
             node.keep = self._plan.live or source.resident
             if source.encoding.lossy:
-                text = "The values span more than float32 can, so the small ones count as 0. Is the largest no data?"
+                text = (
+                    "The values span more than float32 can, so the small ones count as 0. "
+                    "Is the largest no data?"
+                )
                 self.notices.append((-1, text))
         return self._results[tap]
 
@@ -122,6 +133,8 @@ class _Builder:
         facts = {"width": size.width, "height": size.height, "layer_count": given.extent.depth}
         binding = bind(step, self._level, seen, facts)
 
+        if stage.plain:
+            return self._plain(index, binding, self._node(tap), other, seen, encoding)
         if stage.kind == "per pixel" and len(stage.passes) == 1 and stage.repeat is None:
             joins = (
                 isinstance(given, _Run)
@@ -153,14 +166,35 @@ class _Builder:
         node.keep |= self._plan.live
         return node
 
+    def _plain(
+        self,
+        index: int,
+        binding: Binding,
+        given: Node,
+        other: Node | None,
+        seen: Encoding,
+        encoding: Encoding,
+    ) -> Node:
+        assert binding.stage.plain
+        ports, inputs = binding.stage.plain.ports, {}
+        for image, node in (("at", given), ("other", other)):
+            if node:
+                stack = any(port.array for port in ports if (port.image or "at") == image)
+                inputs[image] = Input(node, None, "all" if stack else 0, _mapping(node, seen))
+        job = Job(index, binding, inputs, self._plan.sources[SOURCE].ground, self._level)
+        whole, result = plain_nodes.build(job, encoding)
+        if any(block.written for block in job.plain.blocks):
+            self.buffered[index] = whole
+        return result
+
     def _check_precision(self, index: int, stage: Stage, given: Encoding, seen: Encoding) -> None:
         shift = abs(given.offset - seen.offset) / seen.scale
         if shift > 3e38 or not 2.0**-40 < given.scale / seen.scale < 2.0**40:
             raise FloatscopeError("Its input lies beyond the range of float32, which this stage computes in.")
         step = math.ldexp(seen.scale, math.frexp(shift)[1] - 24) if shift else 0.0
         if step > 2e-5 * given.spread > 0:
-            text = f"{stage.name}: It computes on true values in float32, so detail finer than {step:.2g} is lost."
-            self.notices.append((index, text))
+            text = f"It computes on true values in float32, so detail finer than {step:.2g} is lost."
+            self.notices.append((index, f"{stage.name}: {text}"))
 
 
 def _source_node(source: Source, level: int) -> Node:
@@ -187,8 +221,7 @@ def _call(index: int, binding: Binding, function: Pass, images: Mapping[str, Nod
             along = "reduce"
         elif across:
             along = binding.count(stage.layers, "layers") if isinstance(stage.layers, Expression) else "all"
-        mapping = (node.encoding.scale / seen.scale, (node.encoding.offset - seen.offset) / seen.scale)
-        return Input(node, halo if around else (0, 0), along, mapping, cells)
+        return Input(node, halo if around else (0, 0), along, _mapping(node, seen), cells)
 
     inputs = {
         read.image: connect(images[read.image], read.around, read.across)
@@ -204,6 +237,10 @@ def _call(index: int, binding: Binding, function: Pass, images: Mapping[str, Nod
         inputs["at"] = connect(images["at"])  # for its alpha
     statistics = connect(images["original"]) if function.takes_statistics else None
     return Call(index, binding, function, inputs, statistics, images["at"].extent if "at" in images else None)
+
+
+def _mapping(node: Node, seen: Encoding) -> tuple[float, float]:
+    return node.encoding.scale / seen.scale, (node.encoding.offset - seen.offset) / seen.scale
 
 
 def _result_extent(stage: Stage, given: Extent, other: Extent | None) -> Extent:

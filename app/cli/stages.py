@@ -3,22 +3,31 @@
 import argparse
 from typing import Any
 
-from floatscope.cli.terminal import say, say_json, say_table
-from floatscope.gl.language import library
+from floatscope import halo_check, headless, sources, user_stages
+from floatscope.bench import rasters
+from floatscope.cli.terminal import complain, say, say_json, say_table
+from floatscope.dataset import from_array
+from floatscope.gl.chain import SOURCE
+from floatscope.gl.errors import FloatscopeError, UsageError
 from floatscope.gl.language.parameter import Parameter
 from floatscope.gl.language.stage import Stage
-from floatscope.recipe.spec import format_value
+from floatscope.gl.settings import Settings
+from floatscope.recipe.spec import format_value, parse_spec
 
 
 def run(options: argparse.Namespace) -> int:
+    if options.check_halo:
+        return _check_halo(options.name)
     if options.name is None:
-        stages = library.built_ins().values()
+        stages, failures = user_stages.listed()
+        for failure in failures:
+            complain(failure)
         if options.json:
             say_json([_record(stage) for stage in stages])
         else:
-            say_table((stage.name, stage.group, stage.summary) for stage in stages)
+            say_table((stage.name, user_stages.group(stage), stage.summary) for stage in stages)
         return 0
-    stage = library.find(options.name)
+    stage = user_stages.find(options.name)
     if options.json:
         say_json(_record(stage))
         return 0
@@ -27,6 +36,20 @@ def run(options: argparse.Namespace) -> int:
     say_table(
         rows + [("other", "source", "a step's name", "The second input")] * stage.takes_other, indent="  "
     )
+    return 0
+
+
+def _check_halo(spec: str | None) -> int:
+    if spec is None:
+        raise UsageError("--check-halo needs a stage, such as my.glsl:reach=5.")
+    step = parse_spec(spec)
+    dataset = from_array(rasters.terrain(256, 9 if step.stage.layers else 1, holes=True))
+    with headless.processor(Settings()) as processor:
+        steps, given = processor.plan(dataset, [step]).steps, {SOURCE: sources.source(dataset)}
+        faults = processor.run(lambda engine, _: halo_check.check(engine, given, steps, 0))
+    if faults:
+        raise FloatscopeError("\n".join(faults))
+    say(halo_check.PASSED)
     return 0
 
 
@@ -63,7 +86,7 @@ def _record(stage: Stage) -> dict[str, Any]:
     ]
     return {
         "name": stage.name,
-        "group": stage.group,
+        "group": user_stages.group(stage),
         "kind": stage.kind,
         "description": stage.description,
         "second_input": stage.takes_other,

@@ -3,21 +3,23 @@
 import hashlib
 import re
 
+from floatscope import user_stages
 from floatscope.gl.chain import Step
 from floatscope.gl.errors import UsageError
-from floatscope.gl.language import library, parser
+from floatscope.gl.language import parser, text
 from floatscope.gl.language.parameter import Value
 from floatscope.gl.language.scan import split
 
 
 def parse_spec(spec: str) -> Step:
     """`spec` may also be the whole text of a stage."""
-    if re.search(r"\bprocess\s*\([^)]*\)\s*\{", spec):
-        return Step(parser.parse(spec, f"stage_{hashlib.sha256(spec.encode()).hexdigest()[:6]}"))
+    if re.search(r"\b(?:process|main)\s*\([^)]*\)\s*\{", text.blank_comments(spec)):
+        digest = hashlib.sha256(spec.encode(errors="replace")).hexdigest()
+        return Step(parser.parse(spec.removeprefix("\ufeff"), f"stage_{digest[:6]}"))
     # A path may hold colons of its own, so it runs to its extension.
     parts = re.fullmatch(r"(.*?\.glsl|[^:]*)\s*(?::(.*))?", spec.strip(), re.IGNORECASE | re.DOTALL)
     assert parts
-    stage = library.find(parts[1].strip())
+    stage = user_stages.find(parts[1].strip())
     settings: dict[str, str] = {}
     for setting in filter(None, split(parts[2] or "")):
         name, equals, value = (part.strip() for part in setting.partition("="))

@@ -1,7 +1,7 @@
 """The built-in stages."""
 
 import functools
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from pathlib import Path
 
 from floatscope import shaders
@@ -15,6 +15,10 @@ def _files() -> dict[str, Path]:
     return {path.stem: path for path in sorted((shaders.ROOT / "stages").glob("*/*.glsl"))}
 
 
+def names() -> Collection[str]:
+    return _files().keys()
+
+
 @functools.cache
 def built_in(name: str) -> Stage:
     if name not in _files():
@@ -25,8 +29,3 @@ def built_in(name: str) -> Stage:
 def built_ins() -> Mapping[str, Stage]:
     """By group, then by name."""
     return {name: built_in(name) for name in _files()}
-
-
-def find(name: str) -> Stage:
-    """A built-in stage by its name, or a user's by the path of its .glsl file."""
-    return parser.load(Path(name).expanduser()) if name.lower().endswith(".glsl") else built_in(name)

@@ -3,14 +3,12 @@
 import functools
 import hashlib
 import re
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 from typing import Literal
 
 from floatscope.gl.errors import FloatscopeError, unknown
-from floatscope.gl.language import scan, text
+from floatscope.gl.language import interface, scan, text
 from floatscope.gl.language.expression import Expression
 from floatscope.gl.language.parameter import Parameter, declare
 from floatscope.gl.language.stage import (
@@ -31,7 +29,7 @@ RESERVED = ("name", "input", "other")
 FACTS = ("width", "height", "layer_count")
 
 _DIRECTIVE = re.compile(
-    r"\s*//\s*(halo|edge|offset|layers|repeat|channels|(?:pass|cells|offset)\s+\w+)\s*:(.*)"
+    r"\s*//\s*(halo|edge|offset|layers|repeat|channels|filter|invocations|(?:pass|cells|offset)\s+\w+)\s*:(.*)"
 )
 _UNIFORM = re.compile(r"\s*uniform\s+(\w+)\s+(\w+)\s*(\[\s*\])?\s*(?:=([^;]*))?;\s*$", re.ASCII)
 _FORMULA = re.compile(r"\s*#\s*define\s+(\w+)\s+(.*?)\s*//\s*formula\b(.*)", re.ASCII)
@@ -39,13 +37,16 @@ _REQUIRE = re.compile(r'\s*//\s*require\s*:([^"]*)(?:"(.*)")?')
 _Directives = dict[str, tuple[Line, str]]
 
 
-def load(path: Path, group: str = "") -> Stage:
-    lines = text.flatten(text.read(path), path.name if group else str(path), path)
+def load(path: Path, group: str = "", *, source: str | None = None, sought: set[Path] | None = None) -> Stage:
+    """`source` stands in for the file's text. `sought` is as for `text.flatten`."""
+    source = text.read(path) if source is None else source
+    lines = text.flatten(source, path.name if group else str(path), path, sought)
     return replace(_parse(path.stem, lines), group=group, path=path)
 
 
 def parse(source: str, name: str) -> Stage:
-    """A stage from text that has no file."""
+    """A stage from text that has no file. Its name may come from elsewhere, so it is made no path."""
+    name = re.sub(r"[^\w .+()-]", "_", name)[:100].strip(" .") or "stage"
     return _parse(name, text.flatten(source, f"{name}.glsl"))
 
 
@@ -62,18 +63,13 @@ def with_formulas(stage: Stage, formulas: tuple[tuple[str, str], ...]) -> Stage:
     return replace(_parse(stage.name, tuple(lines)), group=stage.group, path=stage.path)
 
 
-@contextmanager
-def _at(line: Line) -> Iterator[None]:
-    try:
-        yield
-    except FloatscopeError as error:
-        raise line.error(error) from None
-
-
 def _parse(name: str, lines: tuple[Line, ...]) -> Stage:
     source = "\n".join(line.text for line in lines)
-    code = text.blank_comments(source).split("\n")
-    parameters, derived = _declarations(lines, code)
+    joined, plain = text.blank_comments(source), None
+    if re.search(r"\bvoid\s+main\s*\(", joined):
+        plain, joined = interface.read(lines, joined)
+    code = joined.split("\n")
+    parameters, derived = _declarations(lines, code, plain is not None)
     directives: _Directives = {}
     for line in lines:
         if directive := _DIRECTIVE.match(line.text):
@@ -85,10 +81,16 @@ def _parse(name: str, lines: tuple[Line, ...]) -> Stage:
     known = frozenset([*FACTS, *parameters, *(one.name for one in derived)])
     joined = "\n".join(code)
     names = scan.scan(joined)
-    if "process" not in names.functions:
+    for key, (line, _) in directives.items():
+        if key.split()[0] in (("pass", "cells", "layers") if plain else ("filter", "invocations")):
+            raise line.error(f"'{key}' belongs to a stage with {'process()' if plain else 'its own main()'}.")
+    if plain:
+        passes = _main(plain, lines, joined, directives, known)
+    elif "process" in names.functions:
+        passes = _passes(lines, names, directives, known)
+    else:
         file = lines[-1].file if lines else name
-        raise FloatscopeError(f"{file}: A stage needs a function 'float process(ivec2 p)'.")
-    passes = _passes(lines, names, directives, known)
+        raise FloatscopeError(f"{file}: A stage needs a function 'float process(ivec2 p)' or 'void main()'.")
     return Stage(
         name=name,
         digest=hashlib.sha256(source.encode(errors="replace")).hexdigest(),
@@ -99,7 +101,7 @@ def _parse(name: str, lines: tuple[Line, ...]) -> Stage:
         parameters=parameters,
         derived=derived,
         passes=passes,
-        edge=_word(directives, "edge", EDGES),
+        edge=_word(directives, "edge", ("reflect", "nearest") if plain else EDGES),
         offset=_word(directives, "offset", OFFSETS),
         offsets=_offsets(directives, parameters),
         requirements=tuple(
@@ -110,6 +112,27 @@ def _parse(name: str, lines: tuple[Line, ...]) -> Stage:
         layers=_layers(directives, passes, known),
         repeat=_formula(directives["repeat"], known) if "repeat" in directives else None,
         one_channel=_word(directives, "channels", ("same", "1")) == "1",
+        plain=plain,
+    )
+
+
+def _main(
+    plain: interface.Interface,
+    lines: tuple[Line, ...],
+    code: str,
+    directives: _Directives,
+    known: frozenset[str],
+) -> tuple[Pass, ...]:
+    """Completes `plain` from the directives. Nothing bounds what `main` reads, so it gets the whole image."""
+    interface.with_lengths(plain, lines, known)
+    plain.linear = _word(directives, "filter", ("nearest", "linear")) == "linear"
+    if "invocations" in directives:
+        if not plain.compute:
+            raise directives["invocations"][0].error("'invocations' belongs to a compute shader.")
+        plain.invocations = _formula(directives["invocations"], known)
+    reads = tuple(Read(port.image, around=True, across=False) for port in plain.ports if port.image)
+    return (
+        Pass("main", "void", None, None, reads, frozenset(scan.names_in(code)) - known.difference(FACTS)),
     )
 
 
@@ -165,31 +188,36 @@ def _word(directives: _Directives, key: str, words: tuple[str, ...]) -> str:
 
 
 def _formula(directive: tuple[Line, str], known: frozenset[str]) -> Expression:
-    with _at(directive[0]):
+    with directive[0].blamed():
         return Expression.parse(directive[1], known)
 
 
 def _declarations(
-    lines: tuple[Line, ...], code: list[str]
+    lines: tuple[Line, ...], code: list[str], plain: bool
 ) -> tuple[dict[str, Parameter], tuple[Derived, ...]]:
     """Collects the uniforms, and blanks in `code` the lines that the engine writes itself."""
     parameters: dict[str, Parameter] = {}
     derived: dict[str, Derived] = {}
     for index, line in enumerate(lines):
-        with _at(line):
+        with line.blamed():
             if re.match(r"\s*#\s*version\b", code[index]):
                 code[index] = ""
             elif (macro := _FORMULA.match(line.text)) and code[index].strip():
                 parameters[macro[1]] = declare("formula", macro[1], macro[2], macro[3])
+            elif plain and re.search(r"\buniform (?:sampler|image)2D", code[index]):
+                if len(re.findall(r"\buniform\b", code[index])) > code[index].count("2D"):
+                    raise FloatscopeError("Give each parameter a line of its own.")
             elif re.search(r"\buniform\b", code[index]):
                 uniform = _UNIFORM.match(code[index])
                 if not uniform:
                     raise FloatscopeError("Declare one uniform a line, as in 'uniform float gain = 2.0;'.")
                 glsl_type, name, table, initial = uniform.groups()
-                annotation = line.text[uniform[0].rindex(";") :].partition("//")[2].strip()
+                annotation = line.text.partition(";")[2].partition("//")[2].strip()
                 code[index] = ""
                 if name in parameters or name in derived:
                     raise FloatscopeError(f"'{name}' is declared twice.")
+                if table and plain:
+                    raise FloatscopeError(f"In a shader with its own main(), put '{name}' into a buffer.")
                 if annotation.startswith("="):
                     if glsl_type not in COMPONENTS:
                         raise FloatscopeError(unknown("type", glsl_type, COMPONENTS))

@@ -37,12 +37,18 @@ class Globals:
             if name not in found and (name in self.functions or name in self.macros):
                 bodies = [overload.body for overload in self.functions.get(name, [])]
                 found[name] = "\n".join([*bodies, self.macros.get(name, "")])
-                waiting += names_in(found[name])
+                waiting += names_in(found[name]) - (_locals(found[name]) - self.macros.keys())
         return found
 
 
 def names_in(code: str) -> set[str]:
     return {name for member, name, _ in _USE.findall(code) if not member}
+
+
+def _locals(body: str) -> set[str]:
+    """Variables that the body declares and never calls. Any other name may be a function given to a macro."""
+    declared = re.findall(rf"\b(?:float|u?int|bool|[iub]?vec[234])\s+({_NAME})\s*[=;\[]", body)
+    return set(declared) - {name for _, name, call in _USE.findall(body) if call}
 
 
 def closing(code: str, start: int) -> int:

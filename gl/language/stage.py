@@ -3,12 +3,15 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
 from floatscope.gl.language.expression import Expression
 from floatscope.gl.language.parameter import Parameter
 from floatscope.gl.language.scan import Globals
 from floatscope.gl.language.text import Line
+
+if TYPE_CHECKING:
+    from floatscope.gl.language.interface import Interface
 
 EDGES = ("reflect", "mirror", "nearest", "missing")
 OFFSETS = ("true", "keeps", "removes", "ignores", "cancels")
@@ -38,7 +41,7 @@ class Read:
 
 @dataclass(frozen=True)
 class Pass:
-    """One function of the stage that is computed for every pixel. The last one is `process`."""
+    """One function of the stage that is computed for every pixel. The last is `process`, or `main`."""
 
     name: str
     returns: str
@@ -76,6 +79,7 @@ class Stage:
     layers: Expression | Literal["all", "reduce"] | None = field(compare=False, repr=False)
     repeat: Expression | None = field(compare=False, repr=False)
     one_channel: bool = field(compare=False, repr=False)
+    plain: "Interface | None" = field(compare=False, repr=False, default=None)  # where it has its own `main`
     group: str = field(compare=False, default="")  # the folder of a built-in stage; empty for a user's
     path: Path | None = field(compare=False, default=None)
 

@@ -1,7 +1,10 @@
 """GLSL text with its includes flattened, and where each line came from."""
 
 import codecs
+import os
 import re
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -23,6 +26,14 @@ class Line:
     def error(self, message: object) -> FloatscopeError:
         return FloatscopeError(f"{self.file}:{self.number}: {message}")
 
+    @contextmanager
+    def blamed(self) -> Iterator[None]:
+        """Puts this line's place before the message of an error."""
+        try:
+            yield
+        except FloatscopeError as error:
+            raise self.error(error) from None
+
 
 def read(path: Path) -> str:
     """The file's text, whichever editor saved it."""
@@ -43,11 +54,14 @@ def blank_comments(text: str) -> str:
     return _COMMENT.sub(lambda comment: re.sub(r"[^\n]", " ", comment[0]), text)
 
 
-def flatten(text: str, name: str, path: Path | None = None) -> tuple[Line, ...]:
+def flatten(
+    text: str, name: str, path: Path | None = None, sought: set[Path] | None = None
+) -> tuple[Line, ...]:
     """Replaces each #include by its file, once a file.
 
     "name" is sought beside the including file and then in the library, <name> the other way round. Text
-    with no `path` came from elsewhere, such as a recipe, and can include the library alone.
+    with no `path` came from elsewhere, such as a recipe, and can include the library alone. `sought` collects
+    the places beside the user's files where an include was looked for, also if that fails.
     """
     seen: set[Path] = set()
 
@@ -61,7 +75,7 @@ def flatten(text: str, name: str, path: Path | None = None) -> tuple[Line, ...]:
             if not re.match(r"\s*#\s*include\b", code):
                 lines.append(line)
                 continue
-            found = _find(line, code, path)
+            found = _find(line, code, path, set() if sought is None else sought)
             if found in parents:
                 cycle = " -> ".join(file.name for file in (*parents[parents.index(found) :], found))
                 raise line.error(f"The includes form a cycle: {cycle}.")
@@ -74,12 +88,14 @@ def flatten(text: str, name: str, path: Path | None = None) -> tuple[Line, ...]:
     return tuple(expand(text, name, path, (path.resolve(),) if path else ()))
 
 
-def _find(line: Line, code: str, path: Path | None) -> Path:
+def _find(line: Line, code: str, path: Path | None, sought: set[Path]) -> Path:
     match = _INCLUDE.match(code)
     if not match:
         raise line.error('Write an include as #include "file.glsl" or #include <file.glsl>.')
     wanted = match[1] or match[2]
-    beside = [path.parent / wanted] if path and (path.parent / wanted).is_file() else []
+    beside = [path.parent / wanted] if path and "\0" not in wanted else []
+    sought.update(beside)
+    beside = list(filter(os.path.isfile, beside))
     library = [file for file in LIBRARY.glob("*.glsl") if file.name == wanted]
     if found := beside + library if match[1] else library + beside:
         return found[0].resolve()

@@ -85,7 +85,8 @@ def test_includes_nest_and_errors_name_their_file_and_line(tmp_path, backend):
     (tmp_path / "lib/inner.glsl").write_text("float inner(float v) {\n    return v + 1.0;\n}")
     stage = tmp_path / "stage.glsl"
     stage.write_text(
-        '#include "lib/outer.glsl"\n#include "lib/inner.glsl"\nfloat process(ivec2 p) { return outer(at(p)); }'
+        '#include "lib/outer.glsl"\n#include "lib/inner.glsl"\n'
+        "float process(ivec2 p) { return outer(at(p)); }"
     )
     assert floatscope.process(np.full((1, 1), 9, "f4"), stage, backend=backend) == pytest.approx(np.log(10))
     (tmp_path / "lib/inner.glsl").write_text("float inner(float v) {\n\n    return v + oops;\n}")
@@ -95,7 +96,8 @@ def test_includes_nest_and_errors_name_their_file_and_line(tmp_path, backend):
 
 def test_nvidias_and_amds_messages_are_mapped_too():
     code = [Line("", "engine", 0), Line("", "mine.glsl", 7), Line("", "lib.glsl", 2)]
-    log = '0(2) : error C1503: undefined variable "fs1_gian"\n0(2) : warning C7011: cast\nERROR: 0:3: syntax error'
+    log = '0(2) : error C1503: undefined variable "fs1_gian"\n'
+    log += "0(2) : warning C7011: cast\nERROR: 0:3: syntax error"
     assert str(explain(log, code)) == 'mine.glsl:7: undefined variable "gian"\nlib.glsl:2: syntax error'
 
 
@@ -142,6 +144,8 @@ def test_text_from_elsewhere_includes_only_the_library(tmp_path):
         ("{ ivec2 p = ivec2(0); return at(p); }", "global"),
         ("return beside(p);", "global"),
         ("return NEAR(p + 1);", "global"),
+        ("float beside = at(p); return beside;", "per pixel"),
+        ("float beside = beside(p); return beside;", "global"),
     ],
 )
 def test_only_a_stage_that_surely_reads_its_own_pixel_counts_as_per_pixel(body, kind):
@@ -189,7 +193,8 @@ def test_any_annotation_parses_or_is_refused_with_its_line(kind, pieces):
 
 @given(st.integers(-99, 99), st.integers(1, 99), st.floats(-9, 9))
 def test_formulas_compute_as_python_does(a, b, c):
-    text = "[max(a // b, k % b) + abs(c) ** 0.5 if a < 0 and not k else round(c * k) for k in range(b) if k != 2]"
+    text = "[max(a // b, k % b) + abs(c) ** 0.5 if a < 0 and not k else round(c * k) "
+    text += "for k in range(b) if k != 2]"
     expected = [
         max(a // b, k % b) + abs(c) ** 0.5 if a < 0 and not k else round(c * k) for k in range(b) if k != 2
     ]

@@ -1,0 +1,295 @@
+"""The docked editor, with a tab for each open script."""
+
+from concurrent.futures import Future
+from contextlib import suppress
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+
+from PySide6.QtCore import Qt, QTimer, Signal
+from PySide6.QtWidgets import QDockWidget, QMainWindow, QPushButton, QStackedWidget, QTabBar, QWidget
+
+from floatscope import halo_check, shaders, user_stages
+from floatscope.gl.errors import FloatscopeError
+from floatscope.gl.frame import Request
+from floatscope.gl.language import parser, text
+from floatscope.gl.language.stage import Stage
+from floatscope.ui import plain, rewiring, theme
+from floatscope.ui.controls.basic import icon_button
+from floatscope.ui.controls.layout import column, padded, row
+from floatscope.ui.document import Document
+from floatscope.ui.files import dialogs
+from floatscope.ui.renderer import Renderer
+from floatscope.ui.workbench import drafts
+from floatscope.ui.workbench.readouts import Readouts
+from floatscope.ui.workbench.script import Script, same_file
+from floatscope.ui.workbench.scripts import Scripts
+from floatscope.ui.workbench.sheet import Sheet
+
+FIRST_TEMPLATE = shaders.ROOT / "templates" / "per_pixel.glsl"
+_AREA = Qt.DockWidgetArea
+
+
+class Workbench(QDockWidget):
+    """Docks itself, hidden. Stage files are watched whether it is shown or not."""
+
+    failed = Signal(object)  # a FloatscopeError that no sheet on view shows
+    recovered = Signal()  # what `failed` told of a stage's file has been put right
+    saved = Signal(str)  # a sentence for the status bar
+    _checked = Signal(object, object, object)  # the Sheet, its Stage, and the check's Future
+
+    def __init__(self, document: Document, renderer: Renderer, window: QMainWindow) -> None:
+        super().__init__("Shader", window)
+        self._document, self._renderer, self._window = document, renderer, window
+        self._request: Request | None = None  # the last whose picture was exact
+        self._complaint: Script | None = None
+        self._sized = False
+        self.sheets: list[Sheet] = []
+        self.scripts = Scripts(document, renderer, self)
+        self.readouts = Readouts(document, renderer, self)
+        self._lay_out()
+        self.scripts.parsed.connect(self._complain)
+        self._checked.connect(self._show_check, Qt.ConnectionType.QueuedConnection)
+        document.recipe_changed.connect(self._refresh)
+        renderer.settled.connect(self._note_settled)
+        QTimer.singleShot(0, self, self._recover)
+
+    @property
+    def sheet(self) -> Sheet | None:
+        return self.sheets[self.tabs.currentIndex()] if self.sheets else None
+
+    def new_stage(self, template: Path = FIRST_TEMPLATE) -> None:
+        script = self.scripts.create(self.scripts.free_name(template.stem), None, text.read(template))
+        self.scripts.run(script)
+        self._open(script)
+
+    def add_copy(self, stage: Stage) -> None:
+        """Of a built-in stage."""
+        script = self._copy(stage)
+        self.scripts.run(script)
+        self._open(script)
+
+    def edit_step(self, index: int) -> None:
+        """A built-in stage gives way to a copy, with the same values."""
+        recipe = self._document.recipe
+        step = recipe.steps[index]
+        script = self._copy(step.stage) if step.stage.group else self.scripts.of(step.stage)
+        if step.stage.group:
+            script.parse()
+            assert script.stage
+            self._document.edit(recipe.with_step(index, replace(step, stage=script.stage)))
+        self._open(script)
+
+    def set_shown(self, shown: bool) -> None:
+        if shown and not self.sheets:
+            self.new_stage()
+        self.setVisible(shown)
+
+    def run(self) -> None:
+        if self.sheet:
+            self.sheet.keep_draft()
+            self.scripts.run(self.sheet.script)
+
+    def save(self) -> None:
+        if self.sheet is None:
+            return
+        script = self.sheet.script
+        question = f"{script.label} was changed by another program. Replace those changes?"
+        if script.path is None:
+            self.save_as()
+        elif not script.outdated or plain.confirm(self, question, "Replace"):
+            self._write(script, script.path)
+
+    def save_as(self) -> None:
+        if self.sheet:
+            script = self.sheet.script
+            with suppress(OSError):
+                user_stages.folder().mkdir(parents=True, exist_ok=True)
+            suggestion = script.path or user_stages.folder() / f"{script.name}.glsl"
+            dialogs.choose_new_file(self._window, "Save Stage", suggestion, partial(self._write, script))
+
+    def revert(self) -> None:
+        if self.sheet:
+            self.sheet.script.revert()  # the editor's own undo brings the text back
+
+    def check_halo(self) -> None:
+        sheet, request = self.sheet, self._request
+        self.run()
+        if sheet and request and not sheet.script.problem:
+            steps, index = self._document.recipe.steps, self.scripts.uses(sheet.script)[0]
+            stage, layer = sheet.script.stage, self._document.layer
+            sheet.tell(["Checking every read…"], "muted")
+            self._renderer.processor.thread.submit(
+                lambda engine: halo_check.check(engine, request.sources, steps, index, layer)
+            ).add_done_callback(partial(self._notify, sheet, stage))
+
+    def close_sheet(self, index: int) -> None:
+        sheet = self.sheets[index]
+        script = sheet.script
+        if script.unsaved and not plain.confirm(self, f"'{script.name}' has unsaved changes.", "Discard"):
+            return
+        sheet.stop()
+        sheet.draft.discard()
+        script.changed.disconnect(self._refresh)
+        if script.unsaved:
+            script.revert()
+        self.sheets.remove(sheet)
+        self._pages.removeWidget(sheet)
+        self.tabs.removeTab(index)
+        sheet.deleteLater()
+        self.setVisible(bool(self.sheets))
+
+    def shut_down(self) -> None:
+        """Unsaved text stays in its draft, and is back in the next window."""
+        self.scripts.close()
+        for sheet in self.sheets:
+            sheet.stop()
+            sheet.keep_draft()
+            sheet.draft.release()
+
+    def _lay_out(self) -> None:
+        self.setObjectName("Shader")
+        self.tabs, self._pages, self.status = QTabBar(), QStackedWidget(), plain.Line(role="small")
+        self.tabs.setExpanding(False)
+        self.tabs.setDrawBase(False)
+        self.tabs.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        self.tabs.setStyleSheet(
+            "QTabBar::tab { padding: 5px 4px 5px 10px; background: transparent; border: none; }"
+            f"QTabBar::tab:selected {{ background: {theme.colour('well').name()}; }}"
+        )
+        self.tabs.currentChanged.connect(self._refresh)
+        self.run_button = _button("Add to chain", "Run this stage on the picture  Ctrl+Return")
+        self.halo_button = _button(
+            "Check halo", "Find reads beyond the declared halo, which would give seams"
+        )
+        self.save_button = _button("Save", "Ctrl+S")
+        self.run_button.clicked.connect(self.run)
+        self.halo_button.clicked.connect(self.check_halo)
+        self.save_button.clicked.connect(self.save)
+        buttons = (
+            self.run_button,
+            self.halo_button,
+            self.save_button,
+            icon_button("down", "Hide  F4", self.hide),
+        )
+        self.setTitleBarWidget(
+            padded(QWidget(), row(self.tabs, self.status, *buttons, grow=self.status), 4, 0)
+        )
+        self.setWidget(padded(QWidget(), column(self._pages), 0, 0))
+        self.setFeatures(self.DockWidgetFeature.DockWidgetMovable | self.DockWidgetFeature.DockWidgetClosable)
+        self._window.setCorner(Qt.Corner.BottomLeftCorner, _AREA.LeftDockWidgetArea)
+        self._window.setCorner(Qt.Corner.BottomRightCorner, _AREA.RightDockWidgetArea)
+        self._window.addDockWidget(_AREA.BottomDockWidgetArea, self)
+        self.hide()
+
+    def _copy(self, stage: Stage) -> Script:
+        assert stage.path
+        source = text.read(stage.path)
+        try:
+            parser.parse(source, stage.name)
+        except FloatscopeError:  # it includes a file beside it, which a copy would not find
+            source = stage.text
+        return self.scripts.create(self.scripts.free_name(f"my_{stage.name}"), None, source)
+
+    def _open(self, script: Script, draft: drafts.Draft | None = None) -> Sheet:
+        sheet = next((one for one in self.sheets if one.script is script), None)
+        if sheet is None:
+            sheet = Sheet(script, draft or drafts.Draft())
+            sheet.editor.keys |= {"Ctrl+S": self.save, "Ctrl+Shift+S": self.save_as, "Ctrl+Return": self.run}
+            sheet.failed.connect(self.failed)
+            sheet.edited.connect(self._refresh)
+            script.changed.connect(self._refresh)
+            self.sheets.append(sheet)
+            self._pages.addWidget(sheet)
+            close = icon_button("close", "Close", lambda: self.close_sheet(self.sheets.index(sheet)))
+            self.tabs.setTabButton(self.tabs.addTab(""), QTabBar.ButtonPosition.RightSide, close)
+        self.tabs.setCurrentIndex(self.sheets.index(sheet))
+        self.show()
+        if not self._sized:
+            self._sized = True
+            self._window.resizeDocks([self], [self._window.height() * 2 // 5], Qt.Orientation.Vertical)
+        self._refresh()
+        sheet.editor.setFocus()
+        return sheet
+
+    def _recover(self) -> None:
+        """Recovered text waits to be run: it may be what brought the last window down."""
+        for draft, name, path, source in drafts.abandoned():
+            script = self.scripts.create(name, path, "")
+            with suppress(FloatscopeError):
+                if path:
+                    script.read()
+            script.text = source
+            if not script.unsaved:
+                draft.discard()
+                self.scripts.all.remove(script)
+                continue
+            note = "This unsaved text is from an earlier window. Ctrl+Return runs it."
+            self._open(script, draft).tell([note], "warning")
+
+    def _write(self, script: Script, path: Path) -> None:
+        try:
+            if any(
+                one.script.path and same_file(one.script.path, path)
+                for one in self.sheets
+                if one.script is not script
+            ):
+                raise FloatscopeError(f"{path} is open in another tab. Close that first.")
+            script.save(path)
+        except FloatscopeError as error:
+            self.failed.emit(error)
+        else:
+            self.saved.emit(f"Saved {path}")
+
+    def _refresh(self) -> None:
+        if self.sheet is None:
+            return
+        for index, sheet in enumerate(self.sheets):
+            self.tabs.setTabText(index, plain.menu_text(sheet.script.name) + " •" * sheet.script.unsaved)
+            self.tabs.setTabToolTip(index, plain.tooltip(sheet.script.label))
+        self._pages.setCurrentWidget(self.sheet)
+        script, steps = self.sheet.script, self._document.recipe.steps
+        uses = self.scripts.uses(script)
+        idle = rewiring.unused(steps) | {index for index in uses if steps[index].bypass}
+        self.run_button.setVisible(not uses)
+        self.halo_button.setVisible(bool(uses and script.stage and halo_check.applies(script.stage)))
+        if script.outdated:
+            self.status.setText("The file has changed on disk. Revert takes that version.")
+        elif uses and idle.issuperset(uses):
+            self.status.setText("Not compiled: the picture does not use this stage.")
+        else:
+            self.status.setText("")
+
+    def _complain(self, script: Script) -> None:
+        """A text that does not parse never reaches the chain, so its card cannot say why."""
+        on_view = self.isVisible() and self.sheet is not None and self.sheet.script is script
+        if script.problem and not on_view and self.scripts.uses(script):
+            self._complaint = script
+            self.failed.emit(FloatscopeError(script.problem))
+        elif self._complaint is script and not script.problem:
+            self._complaint = None
+            self.recovered.emit()
+
+    def _note_settled(self, request: Request) -> None:
+        self._request = request
+
+    def _notify(self, *answer: object) -> None:
+        with suppress(RuntimeError):  # the window has gone
+            self._checked.emit(*answer)
+
+    def _show_check(self, sheet: Sheet, stage: Stage, check: Future[list[str]]) -> None:
+        if sheet in self.sheets and sheet.script.stage is stage:
+            faults = (
+                (sheet.script.failure or str(check.exception())).splitlines()
+                if check.exception()
+                else check.result()
+            )
+            sheet.tell(faults or [halo_check.PASSED], "error" if faults else "good")
+
+
+def _button(label: str, tip: str) -> QPushButton:
+    button = QPushButton(label)
+    button.setToolTip(tip)
+    button.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+    button.setStyleSheet("QPushButton { padding: 2px 10px; }")
+    return button

@@ -1,0 +1,197 @@
+"""A text editor for GLSL, with line numbers and marks for errors."""
+
+import re
+from collections.abc import Callable, Mapping
+
+from PySide6.QtCore import QEvent, QRect, Qt
+from PySide6.QtGui import (
+    QFontDatabase,
+    QHelpEvent,
+    QKeyEvent,
+    QPainter,
+    QPaintEvent,
+    QResizeEvent,
+    QTextCursor,
+    QTextFormat,
+)
+from PySide6.QtWidgets import QPlainTextEdit, QTextEdit, QToolTip, QWidget
+
+from floatscope.ui import plain, theme
+from floatscope.ui.workbench.highlighter import Highlighter
+
+_INDENT = "    "
+_Move, _KEEP = QTextCursor.MoveOperation, QTextCursor.MoveMode.KeepAnchor
+_CONTROL, _SHIFT = Qt.KeyboardModifier.ControlModifier, Qt.KeyboardModifier.ShiftModifier
+
+
+class Editor(QPlainTextEdit):
+    """`keys` are run, by their text such as "Ctrl+S", ahead of the window's own shortcuts."""
+
+    def __init__(self, text: str) -> None:
+        super().__init__()
+        self.keys: dict[str, Callable[[], object]] = {"Ctrl+Y": self.redo, "Ctrl+/": self._toggle_comments}
+        self._marks: list[tuple[QTextCursor, str]] = []  # cursors, so that they move with their lines
+        self._gutter = _Gutter(self)
+        family = QFontDatabase.systemFont(QFontDatabase.SystemFont.FixedFont).family()
+        self.setStyleSheet(
+            f'QPlainTextEdit {{ font-family: "{family}"; font-size: 13px; border: none; '
+            f"background: {theme.colour('well').name()}; }}"
+        )
+        self.ensurePolished()
+        self.setAccessibleName("GLSL")
+        self.setLineWrapMode(QPlainTextEdit.LineWrapMode.NoWrap)
+        self.setTabStopDistance(self.fontMetrics().horizontalAdvance(_INDENT))
+        self.setAcceptDrops(False)  # a dropped file goes to the window
+        self._highlighter = Highlighter(self.document())
+        self.setPlainText(text)
+        self.blockCountChanged.connect(self._place_gutter)
+        self.updateRequest.connect(self._update_gutter)
+        self._place_gutter()
+
+    def text(self) -> str:
+        """Unlike toPlainText, it leaves no-break spaces as they are."""
+        return self.document().toRawText().replace("\u2029", "\n")
+
+    def replace_text(self, text: str) -> None:
+        """As one step that can be undone. The view stays where it is."""
+        cursor, scrolled = self.textCursor(), self.verticalScrollBar().value()
+        position = cursor.position()
+        cursor.select(QTextCursor.SelectionType.Document)
+        cursor.insertText(text)
+        cursor.setPosition(min(position, cursor.position()))
+        self.setTextCursor(cursor)
+        self.verticalScrollBar().setValue(scrolled)
+
+    @property
+    def marks(self) -> dict[int, str]:
+        """Messages by line number."""
+        return {cursor.blockNumber() + 1: message for cursor, message in self._marks}
+
+    def mark(self, marks: Mapping[int, str]) -> None:
+        self._marks = [(self._cursor_at(number), message) for number, message in marks.items()]
+        selections = []
+        for cursor, _ in self._marks:
+            selection = QTextEdit.ExtraSelection()
+            selection.cursor = cursor
+            selection.format.setBackground(theme.colour("error", 50))
+            selection.format.setProperty(QTextFormat.Property.FullWidthSelection, True)
+            selections.append(selection)
+        self.setExtraSelections(selections)
+        self._gutter.update()
+
+    def go_to(self, number: int) -> None:
+        self.setTextCursor(self._cursor_at(number))
+        self.centerCursor()
+        self.setFocus()
+
+    def event(self, event: QEvent) -> bool:
+        if (
+            event.type() == QEvent.Type.ShortcutOverride
+            and isinstance(event, QKeyEvent)
+            and self._bound(event)
+        ):
+            event.accept()
+            return True
+        return super().event(event)
+
+    def viewportEvent(self, event: QEvent) -> bool:
+        if event.type() == QEvent.Type.ToolTip and isinstance(event, QHelpEvent):
+            message = self.marks.get(self.cursorForPosition(event.pos()).blockNumber() + 1, "")
+            QToolTip.showText(event.globalPos(), plain.tooltip(message), self)
+            return True
+        return super().viewportEvent(event)
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        cursor, key = self.textCursor(), event.key()
+        before = cursor.block().text()[: cursor.positionInBlock()]
+        if action := self._bound(event):
+            action()
+        elif key in (Qt.Key.Key_Return, Qt.Key.Key_Enter):
+            indent = before[: len(before) - len(before.lstrip())]
+            self.insertPlainText("\n" + indent + _INDENT * before.rstrip().endswith("{"))
+        elif key == Qt.Key.Key_Backtab:
+            self._change_lines(lambda line: re.sub(r"^(?: {1,4}|\t)", "", line))
+        elif key == Qt.Key.Key_Tab and cursor.hasSelection():
+            self._change_lines(lambda line: _INDENT + line if line else line)
+        elif key == Qt.Key.Key_Tab:
+            self.insertPlainText(_INDENT[len(before) % len(_INDENT) :])
+        elif (
+            event.text() == "}"
+            and before.isspace()
+            and before.endswith(_INDENT)
+            and not cursor.hasSelection()
+        ):
+            cursor.movePosition(_Move.Left, _KEEP, len(_INDENT))
+            cursor.insertText("}")
+        else:
+            super().keyPressEvent(event)
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        super().resizeEvent(event)
+        self._place_gutter()
+
+    def paint_numbers(self, painter: QPainter, area: QRect) -> None:
+        painter.setFont(self.font())
+        painter.fillRect(area, theme.colour("well"))
+        block, marks = self.firstVisibleBlock(), self.marks
+        while block.isValid():
+            box = self.blockBoundingGeometry(block).translated(self.contentOffset()).toRect()
+            if box.top() > area.bottom():
+                break
+            number = block.blockNumber() + 1
+            painter.setPen(theme.colour("error" if number in marks else "faint"))
+            box = QRect(0, box.top(), self._gutter.width() - 8, box.height())
+            painter.drawText(box, Qt.AlignmentFlag.AlignRight, str(number))
+            block = block.next()
+
+    def _bound(self, event: QKeyEvent) -> Callable[[], object] | None:
+        if not event.modifiers() & _CONTROL or event.modifiers() & Qt.KeyboardModifier.AltModifier:
+            return None  # Windows sends AltGr as Ctrl+Alt
+        key = event.key()
+        name = "Return" if key in (Qt.Key.Key_Return, Qt.Key.Key_Enter) else chr(key) if key < 128 else ""
+        shifted = event.modifiers() & _SHIFT and name.isalpha()
+        return self.keys.get(f"Ctrl+{'Shift+' if shifted else ''}{name}")
+
+    def _cursor_at(self, number: int) -> QTextCursor:
+        return QTextCursor(self.document().findBlockByNumber(max(0, min(number, self.blockCount()) - 1)))
+
+    def _selected_lines(self) -> QTextCursor:
+        cursor = self.textCursor()
+        start, end = cursor.selectionStart(), cursor.selectionEnd()
+        cursor.setPosition(start)
+        cursor.movePosition(_Move.StartOfBlock)
+        cursor.setPosition(max(start, end - 1), _KEEP)
+        cursor.movePosition(_Move.EndOfBlock, _KEEP)
+        return cursor
+
+    def _change_lines(self, change: Callable[[str], str]) -> None:
+        selecting, cursor = self.textCursor().hasSelection(), self._selected_lines()
+        start = cursor.selectionStart()
+        cursor.insertText("\n".join(map(change, cursor.selectedText().split("\u2029"))))
+        if selecting:
+            cursor.setPosition(start, _KEEP)
+        self.setTextCursor(cursor)
+
+    def _toggle_comments(self) -> None:
+        lines = self._selected_lines().selectedText().split("\u2029")
+        if all(line.lstrip().startswith("//") for line in lines if line.strip()):
+            self._change_lines(lambda line: re.sub(r"// ?", "", line, count=1))
+        else:
+            self._change_lines(lambda line: re.sub(r"^\s*(?=\S)", r"\g<0>// ", line))
+
+    def _place_gutter(self) -> None:
+        width = self.fontMetrics().horizontalAdvance("9" * max(3, len(str(self.blockCount())))) + 12
+        self.setViewportMargins(width, 0, 0, 0)
+        self._gutter.setGeometry(0, 0, width, self.height())
+
+    def _update_gutter(self, area: QRect, scrolled: int) -> None:
+        if scrolled or area.width() > 20:  # not for the cursor's blinking
+            self._gutter.update()
+
+
+class _Gutter(QWidget):
+    def paintEvent(self, event: QPaintEvent) -> None:
+        editor = self.parentWidget()
+        assert isinstance(editor, Editor)
+        with QPainter(self) as painter:
+            editor.paint_numbers(painter, event.rect())
