@@ -105,7 +105,11 @@ class Backend:
         self._queued = 0.0
 
     def _code(self, shader: Shader, format: Format, fold: int) -> Code:
-        head = [*(generated(FS_FOLD=fold) if fold else []), *engine_code("common")]
+        macros = {"FS_FOLD": fold, "FS_SAMPLES": self._device.info.software}
+        head = [
+            *generated(**{name: value for name, value in macros.items() if value}),
+            *engine_code("common"),
+        ]
         if not self.compute:
             return [*head, *shader.code(None), *engine_code("fragment_main")]
         (x, y), rows = self.GROUP, self.ROWS
@@ -143,6 +147,7 @@ class Backend:
             x, y = self.GROUP
             gl.DispatchCompute(-(-region.width // x), -(-rows // (y * self.ROWS)), len(planes))
             gl.MemoryBarrier(native.ALL_BARRIER_BITS)
+            gl.Flush()  # so that the device works while Python prepares the next
             return
         for index, plane in enumerate(planes):
             if index:

@@ -102,6 +102,9 @@ class Engine:
         progress: Callable[[float], None] | None = None,
     ) -> Work[None]:
         """Visits all of `part` once, tile by tile. Tiles' sides are multiples of `grain` but at its far edges."""
+        if isinstance(root, Held) and not self.info.software and not self.settings.tile:
+            yield from visit(root.image.view(part)) or ()  # it fits, being there already
+            return
         tiles = deque(self.tile_size(root, part, grain).cut(part))
         done, ahead = 0, _Ahead()
         while tiles:
@@ -167,26 +170,28 @@ class Engine:
         for node, need in parts.items():
             if isinstance(node, Dispatch) and node.statistics:
                 figures[node] = yield from self._figures(node.statistics, need.layers)
-        readers = Counter(one.node for node in parts for one in node.inputs)
-        for node, need in parts.items():
+        runs = self._variants.join(parts)
+        readers = Counter(one.node for run in runs.values() for one in run.inputs)
+        for node, run in runs.items():
+            need = parts[node]
             target = Image.blank(self.pool, need, node.extent.channels, tiling.format_of(node))
-            if isinstance(node, Upload):
+            if isinstance(run, Upload):
                 read = ahead.pop((node, need), None)
                 for layer, values in zip(
-                    need.layers, read.result() if read else node.layers(need), strict=True
+                    need.layers, read.result() if read else run.layers(need), strict=True
                 ):
                     target.write(self.pool, layer, values)
-            elif isinstance(node, Drawing):
-                yield from node.draw(self, target, [images[one.node] for one in node.inputs])
-            elif isinstance(node, Dispatch):
+            elif isinstance(run, Drawing):
+                yield from run.draw(self, target, [images[one.node] for one in run.inputs])
+            elif isinstance(run, Dispatch):
                 yield from self._dispatch(
-                    node, [images[one.node] for one in node.inputs], target, figures.get(node)
+                    run, [images[one.node] for one in run.inputs], target, figures.get(node)
                 )
             self.device.check()
             images[node] = target
             if node.keep:
                 self.cache.add(node.key, target)
-            for one in node.inputs:
+            for one in run.inputs:
                 readers[one.node] -= 1
                 if not readers[one.node]:
                     del images[one.node]

@@ -33,6 +33,7 @@ class Slot:
     far: bool = False  # reads may lie more than one image size outside
     mapped: bool = False  # its values are scaled and shifted as they are read
     tile: tuple[int, int] | None = None  # the halo, where it is known and worth keeping in shared memory
+    computed: str = ""  # the pass that fills its tile from that of slot 0, in place of a texture
 
 
 @dataclass(frozen=True)
@@ -94,10 +95,7 @@ def code(kernel: Kernel, block: tuple[int, int] | None) -> Code:
     for position, member in enumerate(kernel.members):
         lines += _member(member, prefix(position))
 
-    lines += generated("void fs_prepare(ivec2 corner, int plane) {", "    fs_begin(corner, plane);")
-    lines += generated(
-        *(f"    fs_slot{index}_load(corner);" for index in tiled), "    barrier();" if tiled else "", "}"
-    )
+    lines += _prepare(kernel, tiled)
     lines += generated("vec4 fs_main(ivec2 p, int plane) {", "    fs_begin(p, plane);")
     for position, member in enumerate(kernel.members):
         call = f"{prefix(position)}{member.function.name}(p)"
@@ -111,6 +109,21 @@ def code(kernel: Kernel, block: tuple[int, int] | None) -> Code:
     return [*lines, *generated("    return vec4(fs_pick(fs_value, plane % FS_CHANNELS));", "}")]
 
 
+def _prepare(kernel: Kernel, tiled: dict[int, str]) -> list[Line]:
+    """What a work group does together before it computes its pixels."""
+    lines: list[Line] = []
+    calls = [f"fs_slot{index}_load(corner);" for index in tiled if not kernel.slots[index].computed]
+    for index, slot in enumerate(kernel.slots):
+        if slot.computed:
+            name, function = f"fs_slot{index}", prefix(0) + slot.computed
+            lines += _filled(
+                "inner_pass", slot=name, function=function, type=tiled[index], halo=f"ivec2{slot.tile}"
+            )
+            calls += ["barrier();", f"{name}_compute(corner, plane);"]
+    body = ["fs_begin(corner, plane);", *calls, "barrier();" if tiled else ""]
+    return lines + generated("void fs_prepare(ivec2 corner, int plane) {", *body, "}")
+
+
 def _sees_colour(member: Member) -> bool:
     return member.function.returns == "vec3" or "colour_at" in member.function.names
 
@@ -122,12 +135,14 @@ def _image_types(stage: Stage) -> dict[str, str]:
 
 def _tiled_slots(kernel: Kernel, block: tuple[int, int]) -> dict[int, str]:
     """The slots that fit into the 32 KiB of shared memory that every device has, with their types."""
-    member, room, tiled = kernel.members[0], 32768, {}
+    member, room, tiled = kernel.members[0], 32768 - 16, {}
     for image, index in member.slots:
         if index != PREVIOUS and index not in tiled and (halo := kernel.slots[index].tile):
             kind = _image_types(member.stage)[image].replace("vec3", "vec4")
             size = (block[0] + 2 * halo[0]) * (block[1] + 2 * halo[1]) * 4 * COMPONENTS[kind]
-            if size <= room:
+            if (
+                size <= room or kernel.slots[-1].computed
+            ):  # a pair that is too large fails to link, and is split
                 room -= size
                 tiled[index] = kind
     return tiled

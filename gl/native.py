@@ -9,6 +9,7 @@ from floatscope.gl.errors import FloatscopeError
 ACTIVE_UNIFORMS = 0x8B86
 ALL_BARRIER_BITS = 0xFFFFFFFF
 ARRAY = 0x8C1A  # TEXTURE_2D_ARRAY
+CLAMP_TO_EDGE = 0x812F
 CLIENT_STORAGE = 0x200
 COLOR_ATTACHMENT0 = 0x8CE0
 COLOR_BUFFER_BIT = 0x4000
@@ -37,6 +38,7 @@ TEXTURE0 = 0x84C0
 TEXTURE_MAG_FILTER = 0x2800
 TEXTURE_MAX_LEVEL = 0x813D
 TEXTURE_MIN_FILTER = 0x2801
+TEXTURE_WRAPS = (0x2802, 0x2803)
 TIME_ELAPSED = 0x88BF
 TRIANGLES = 4
 UNPACK_ROW_LENGTH = 0x0CF2
@@ -76,6 +78,7 @@ _QUICK = {
     "Disable": "vu",
     "EndQuery": "vu",
     "FramebufferTextureLayer": "vuuuii",
+    "Flush": "v",
     "GenBuffers": "vip",
     "GenFramebuffers": "vip",
     "GenQueries": "vip",

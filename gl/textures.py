@@ -128,6 +128,8 @@ class Pool:
         gl.TexParameteri(native.ARRAY, native.TEXTURE_MIN_FILTER, native.NEAREST)
         gl.TexParameteri(native.ARRAY, native.TEXTURE_MAG_FILTER, native.NEAREST)
         gl.TexParameteri(native.ARRAY, native.TEXTURE_MAX_LEVEL, 0)
+        for axis in native.TEXTURE_WRAPS:
+            gl.TexParameteri(native.ARRAY, axis, native.CLAMP_TO_EDGE)
         gl.TexImage3D(native.ARRAY, 0, format.internal, *shape[:3], 0, format.layout, format.element, None)
         try:
             self._device.check()

@@ -2,13 +2,17 @@
 
 import functools
 import time
+from collections import Counter
 from collections.abc import Hashable
+from weakref import WeakKeyDictionary
 
 from floatscope.gl import kernel
 from floatscope.gl.backend import Backend, Shader
 from floatscope.gl.device import DeviceInfo
+from floatscope.gl.geometry import Part
+from floatscope.gl.joining import joined
 from floatscope.gl.meter import Meter
-from floatscope.gl.nodes import Dispatch
+from floatscope.gl.nodes import Dispatch, Node
 from floatscope.gl.programs import ShaderError
 from floatscope.gl.tiling import format_of
 
@@ -22,22 +26,45 @@ class Variants:
     def __init__(self, backend: Backend, meter: Meter, info: DeviceInfo) -> None:
         self._backend, self._meter, self._software = backend, meter, info.software
         self._wanted: dict[Hashable, tuple[Shader, float]] = {}  # by pace and level: which, and since when
+        self._joined = WeakKeyDictionary[Dispatch, tuple[Dispatch, Dispatch] | None]()
 
     def cost(self, node: Dispatch, values: int) -> float:
         special = _worthwhile(node) and self._meter.knows((node.pace, True))
         return self._meter.cost((node.pace, special), node.taps * values)
 
+    def join(self, parts: dict[Node, Part]) -> dict[Node, Node]:
+        """What to run for each of the nodes to compute, in order. A pass that joins the next is left out."""
+        runs: dict[Node, Node] = {node: node for node in parts}
+        if not self._backend.compute:
+            return runs
+        readers = Counter(one.node for node in parts for one in node.inputs)
+        for node in parts:
+            if isinstance(node, Dispatch) and node.special and _worthwhile(node):
+                if node not in self._joined:
+                    self._joined[node] = joined(node)
+                first, both = self._joined[node] or (None, node)
+                if first and runs.get(first) is first and readers[first] == 1 and self._special(both, 0):
+                    del runs[first]
+                    runs[node] = both
+        return runs
+
     def choose(self, node: Dispatch, fold: int) -> tuple[Shader, Hashable]:
         """The shader, and the key of its pace."""
+        if node.special and node.special is node.kernel:  # two joined passes, which have no other kernel
+            return _shader(node.special), (node.pace, True)
+        special = self._special(node, fold)
+        return special or _shader(node.kernel), (node.pace, special is not None)
+
+    def _special(self, node: Dispatch, fold: int) -> Shader | None:
         if node.special and _worthwhile(node):
             shader = _shader(node.special)
             if not node.hurry or self._at_hand(node, shader, fold):
                 try:
                     self._backend.program(shader, format_of(node), fold).use({})
-                    return shader, (node.pace, True)
+                    return shader
                 except ShaderError:
                     pass  # the general kernel asks less of the device, and its errors name the right lines
-        return _shader(node.kernel), (node.pace, False)
+        return None
 
     def _at_hand(self, node: Dispatch, shader: Shader, fold: int) -> bool:
         """Starts the compiler once the same values come again: those that are being dragged never do."""

@@ -74,7 +74,10 @@ def median_seconds(work: Callable[[], object], limit: float = 0.4) -> float:
 
 
 def measure(case: Case, values: Raster, settings: Settings, *, by_layer: bool = False) -> Timing:
-    """One whole recomputation, from a source on the device to a finished result there."""
+    """One whole recomputation, from a source on the device to a finished result there.
+
+    Quick work is timed in batches of up to 20, each of which ends when the device has finished.
+    """
     if case.ends_at == "array":
         call = partial(api.process, backend=settings.backend, tile=settings.tile, gpu_memory=settings.memory)
         return Timing(median_seconds(partial(call, values, *case.stages)), {})
@@ -107,14 +110,16 @@ def _measure(engine: Engine, case: Case, plan: Plan, values: Raster, by_layer: b
                 held, root.whole, lambda image: _drop(quantise(engine, image, palette, RGBA8))
             )
 
-    def run() -> None:
-        finish(frame())
+    def run(frames: int) -> None:
+        for _ in range(frames):
+            finish(frame())
         engine.backend.wait()
 
     _check(engine, case, plan, values)
-    seconds = median_seconds(run)
+    batch = max(1, min(20, int(0.02 / median_seconds(partial(run, 1), 0))))
+    seconds = median_seconds(partial(run, batch)) / batch
     engine.meter.measure(0)
-    run()
+    run(1)
     return Timing(seconds, dict(engine.meter.measure(0).passes))
 
 

@@ -17,5 +17,10 @@ vec4 fs_texel(sampler2DArray image, ivec4 place, ivec2 p, int plane) {
 #ifdef FS_FOLD
     q = ivec3(q.x, q.y + q.z / FS_FOLD * place.w, q.z % FS_FOLD);
 #endif
+#ifdef FS_SAMPLES
+    // On llvmpipe a lookup at the texel's centre takes half as long as texelFetch, which checks its bounds.
+    return textureLod(image, vec3((vec2(q.xy) + 0.5) * (1.0 / vec2(textureSize(image, 0).xy)), q.z), 0.0);
+#else
     return texelFetch(image, q, 0);
+#endif
 }

@@ -8,8 +8,9 @@ uniform ivec3 fs_start; // where that lies in the target
 uniform ivec2 fs_band;  // its size
 
 void fs_rows(ivec2 q, int plane) {
-    for (fs_row = 0; fs_row < min(FS_ROWS, fs_band.y - q.y); ++fs_row) {
-        ivec3 place = ivec3(q.x, q.y + fs_row, plane);
+    for (int row = 0; row < min(FS_ROWS, fs_band.y - q.y); ++row) {
+        fs_cell = ivec2(gl_LocalInvocationID.xy) * ivec2(1, FS_ROWS) + ivec2(0, row);
+        ivec3 place = ivec3(q.x, q.y + row, plane);
         imageStore(fs_target, fs_start + place, fs_main(fs_first.xy + place.xy, fs_first.z + plane));
     }
 }
@@ -23,7 +24,7 @@ void main() {
     if (any(greaterThanEqual(q, fs_band))) return;
 #if FS_LIGHT
     vec4 values[FS_ROWS];
-#define FS_COMPUTE(row) fs_row = row; values[row] = fs_main(fs_first.xy + q + ivec2(0, row), fs_first.z + plane);
+#define FS_COMPUTE(row) fs_cell = ivec2(gl_LocalInvocationID.xy) * ivec2(1, FS_ROWS) + ivec2(0, row); values[row] = fs_main(fs_first.xy + q + ivec2(0, row), fs_first.z + plane);
     FS_FOR_ROWS(FS_COMPUTE)
 #define FS_STORE(row) if (q.y + row < fs_band.y) imageStore(fs_target, fs_start + ivec3(q.x, q.y + row, plane), values[row]);
     FS_FOR_ROWS(FS_STORE)

@@ -57,7 +57,7 @@ void ${slot}_load(ivec2 corner) {
 
 vec4 $slot(ivec2 p, int c) {
 #if $tiled
-    ivec2 d = p - fs_p, cell = ivec2(gl_LocalInvocationID.xy) * ivec2(1, FS_ROWS) + ivec2(0, fs_row) + $halo;
+    ivec2 d = p - fs_p, cell = fs_cell + $halo;
     int centre = cell.y * ${slot}_size.x + cell.x, offset = d.y * ${slot}_size.x + d.x;
     // For a constant offset the compiler settles all this, and the read is one instruction.
     bool inside = $checked == 0 || (uint(d.x + $halo.x) <= uint(2 * $halo.x) && uint(d.y + $halo.y) <= uint(2 * $halo.y));

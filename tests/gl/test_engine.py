@@ -25,8 +25,8 @@ def call(backend):
         yield processor.thread.call
 
 
-def passes_run(engine, steps, part=None):
-    root = Plan(SOURCES, steps, live=True).root()
+def passes_run(engine, steps, part=None, live=True):
+    root = Plan(SOURCES, steps, live=live).root()
     engine.backend.wait()
     engine.meter.measure(0)
     finish(engine.evaluate(root, part or root.whole))
@@ -42,6 +42,29 @@ def test_only_stages_downstream_of_a_change_rerun(call):
     assert call(lambda engine: passes_run(engine, relief.steps)) == (everything, VALUES.size)
     assert call(lambda engine: passes_run(engine, relit.steps)) == (["hillshade", "blend"], VALUES.size)
     assert call(lambda engine: passes_run(engine, relit.steps, Part(range(1), Region(3, 4, 9, 9)))) == ([], 0)
+
+
+@pytest.mark.parametrize("edge", ["reflect", "mirror", "nearest", "missing"])
+def test_two_passes_joined_in_one_dispatch_give_the_same_bits(edge, specialised):
+    stage = f"""// edge: {edge}
+    // pass rows: 3, 1
+    vec2 rows(ivec2 p) {{ return vec2(at(p + ivec2(3, 1)), at(p - ivec2(2, 0)) + float(p.y)); }}
+    // halo: 1, 5
+    float process(ivec2 p) {{ return rows_at(p + ivec2(1, 5)).x - rows_at(p - ivec2(0, 4)).y + at(p); }}"""
+    with headless.processor(Settings("compute")) as processor:
+        assert (
+            len(
+                processor.thread.call(
+                    lambda engine: passes_run(engine, compose(None, [stage]).steps, live=False)
+                )[0]
+            )
+            == 1
+        )
+    expected = floatscope.process(VALUES, stage, backend="fragment")
+    for tile in (None, 37):
+        np.testing.assert_array_equal(
+            floatscope.process(VALUES, stage, backend="compute", tile=tile), expected
+        )
 
 
 def test_per_pixel_stages_fuse_into_one_dispatch(call):
