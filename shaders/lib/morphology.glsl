@@ -2,7 +2,7 @@
 // there are) before including this, and give the pass that calls morphed() the halo "reach, 0".
 //
 // A dilation is the erosion of the negated image. Up to 33 pixels, an erosion is one round: down the columns,
-// where neighbouring rows share their tests for holes, and then along the rows. Above that it is two rounds of
+// which deals with the holes, and then along the rows. Above that it is two rounds, each of
 // about √size taps each way: neighbours first, and then taps that lie one such window apart.
 // edge: nearest
 // repeat: operations * rounds
@@ -18,16 +18,14 @@ int spaced(int tap) { return rounds == 2 && finishes() ? clamp(tap * (2 * arm + 
 
 bool dilates(int operation);
 
-float turned(float v) {
-    return uintBitsToFloat(floatBitsToUint(v) ^ (dilates(iteration >> (rounds - 1)) ? 0x80000000u : 0u));
-}
+float turned(float v) { return (dilates(iteration >> (rounds - 1)) ? -1.0 : 1.0) * v; }
 
 // pass columns: 0, reach
 float columns(ivec2 p) {
     float least = INFINITY;
     for (int tap : taps) {
         float v = at(p + ivec2(0, spaced(tap)));
-        least = min(least, valid(v) ? turned(v) : INFINITY);
+        least = min(least, present(v) ? turned(v) : INFINITY);
     }
     return least;
 }

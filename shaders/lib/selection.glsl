@@ -1,7 +1,7 @@
 // The exact median of values that can be read again and again but not stored.
 //
 //     Search s = search();
-//     do { see(s, each value); } while (narrowed(s));
+//     do { see(s, each value of at()); } while (narrowed(s));
 //     return middle(s);
 //
 // Each sweep counts the values up to a pivot, and moves an end of the interval onto a value next to it. The
@@ -19,7 +19,7 @@ struct Search {
 Search search() { return Search(INFINITY, 0.0, INFINITY, 0, 0, 0, 0, 3.402823466e38, -INFINITY, INFINITY, 0); }
 
 void see(inout Search s, float v) {
-    v = valid(v) ? v : INFINITY;
+    v = present(v) ? v : INFINITY;
     bool within = v <= s.pivot;
     s.count += int(within);
     s.under = within ? max(s.under, v) : s.under;

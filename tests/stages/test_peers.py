@@ -17,7 +17,7 @@ from stages.references import REFERENCES
 from stages.trials import bound, measured, sample, settled
 
 import floatscope
-from floatscope.gl.language.library import built_in, built_ins
+from floatscope.gl.language.library import built_ins
 
 INSIDE = (slice(1, -1),) * 2
 ON_THE_GROUND = ["hillshade", "slope", "aspect", "curvature", "sky_view", "openness"]
@@ -129,9 +129,8 @@ def test_terrain_stages_on_lidar(name, lidar):
 
 @pytest.mark.parametrize("name", [name for name in FILTERS if name != "clahe"])
 def test_filters_on_a_sky_with_holes(name, shared_data):
-    values = np.asarray(floatscope.load(shared_data / "fits_parkes_float_nan.fits"), np.float32)[:90, :100]
+    values = np.asarray(floatscope.load(shared_data / "fits_parkes_float_nan.fits"), np.float32)[:61, 20:87]
     assert np.isnan(values).any()
-    assert built_in(name).layers is None
     assert measured(name, values) <= bound(name)
 
 

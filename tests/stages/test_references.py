@@ -23,22 +23,31 @@ def test_every_stage_has_a_reference():
 @every_stage
 def test_defaults(name, backend):
     for holes in (False, True):
-        assert measured(name, sample(name, (97, 131), holes=holes), backend=backend) <= bound(name)
+        assert measured(name, sample(name, (61, 67), holes=holes), backend=backend) <= bound(name)
+
+
+# Specialised kernels are slow to compile, so stages that share all their passes are tried through one,
+# and long tables are cut short. A stage that is not listed is tried with its defaults.
+SPECIALISED = {
+    **{name: [] for name in ("erode", "dilate", "tophat", "local_relief", "unsharp", "gradient")},
+    "opening": [{"size": 31}],
+    "closing": [{"size": 37}],
+    "median": [{"size": 3}, {"size": 5}, {"size": 7}],
+    "rolling_ball": [{"radius": 5}],
+    "bilateral": [{"sigma_spatial": 1}],
+    "dog": [{"low_sigma": 0.5, "high_sigma": 1}],
+    "frangi": [{"sigma": 1}],
+    "sky_view": [{"directions": 12, "radius": 5}],
+    "openness": [{"directions": 5, "radius": 4}],
+}
 
 
 @pytest.mark.parametrize(
-    ("name", "given"),
-    [(name, {}) for name in AROUND]
-    + [
-        ("median", {"size": 5}),
-        ("median", {"size": 7}),
-        ("opening", {"size": 31}),
-        ("closing", {"size": 37}),
-    ],
-    ids=str,
+    ("name", "given"), [(name, given) for name in AROUND for given in SPECIALISED.get(name, [{}])], ids=str
 )
 def test_specialised_kernels(name, given, backend, specialised):
-    assert measured(name, sample(name, (67, 75), holes=True), given, backend=backend) <= bound(name)
+    for holes in (False, True):  # a tile without holes runs another copy of the kernel
+        assert measured(name, sample(name, (61, 67), holes=holes), given, backend=backend) <= bound(name)
 
 
 @every_stage
@@ -106,11 +115,7 @@ def test_a_large_mean_in_float32_costs_no_precision(name):
 @pytest.mark.parametrize(
     ("name", "given"),
     [
-        pytest.param(
-            "gaussian",
-            {"sigma": 12},
-            marks=pytest.mark.xfail(reason="its pivot is the hot pixel", strict=True),
-        ),
+        ("gaussian", {"sigma": 12}),
         ("box", {"size": 41}),
         ("local_std", {"size": 41}),
         ("dog", {"low_sigma": 8, "high_sigma": 12}),

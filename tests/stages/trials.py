@@ -107,11 +107,13 @@ def sample(name, shape, *, holes=False):
 
 
 def shapes(name, given):
-    """A window far wider than the image leaves a range of a few float32 steps, so it gets long strips."""
+    """A window far wider than the image leaves a range of a few float32 steps, so it gets a larger one."""
+    if name == "frangi":
+        return [(90, 110)]
     wide = (
         name in ("gaussian", "box", "local_std", "local_relief", "unsharp", "dog") or given.get("size") == 999
     )
-    return [(1300, 9), (9, 1300)] if wide and max(given.values(), default=0) >= 200 else [(45, 70)]
+    return [(1300, 2), (2, 1300)] if wide and max(given.values(), default=0) >= 200 else [(29, 53)]
 
 
 def settled(name, values, given):

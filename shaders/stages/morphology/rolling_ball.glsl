@@ -36,7 +36,7 @@ float clearance(float centre, float v, ivec2 offset) {
 // Eight pixels a round keep the largest ball within software GL's limit on loops.
 #define TOUCH(k) best = max(best, clearance(centre, at(q + ivec2(k, 0)), q + ivec2(k, 0) - p));
 
-// halo: reach
+// halo: reach + 7
 float process(ivec2 p) {
     float centre = at(p), best = 0.0;
     if (!valid(centre)) return centre;

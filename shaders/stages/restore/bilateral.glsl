@@ -21,7 +21,7 @@ float process(ivec2 p) {
         float v = at(p + ivec2(tap.xy));
         precise float rise = 0.5 * v - 0.5 * centre;
         float apart = rise * sharpness, weight = exp2(tap.z - apart * apart);
-        if (valid(v)) {
+        if (present(v)) {
             sum += weight * rise;
             total += weight;
         }

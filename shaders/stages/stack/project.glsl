@@ -23,11 +23,10 @@ void add(inout vec2 sum, float term) {
 struct Tally { float low, high, count; vec2 sum; };
 
 void note(inout Tally tally, float v, float shrink) {
-    if (!valid(v)) return;
-    tally.low = min(tally.low, v);
-    tally.high = max(tally.high, v);
-    tally.count += 1.0;
-    add(tally.sum, shrink * v);
+    tally.low = min(tally.low, valid(v) ? v : INFINITY);
+    tally.high = max(tally.high, valid(v) ? v : -INFINITY);
+    tally.count += float(valid(v));
+    add(tally.sum, valid(v) ? shrink * v : 0.0);
 }
 
 void deviate(inout vec2 sum, inout vec2 squares, float v, float mean, float gain) {

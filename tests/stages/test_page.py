@@ -1,0 +1,24 @@
+"""docs/stages.md is what scripts/stage_reference.py would write now."""
+
+import re
+import runpy
+from pathlib import Path
+
+from floatscope.gl.language.library import built_ins
+
+SCRIPT = runpy.run_path(str(Path(__file__).resolve().parents[2] / "scripts" / "stage_reference.py"))
+PAGE = SCRIPT["PAGE"].read_text(encoding="utf-8")
+
+
+def unmeasured(text):
+    return [line for line in text.splitlines() if not line.startswith(SCRIPT["MEASURED"])]
+
+
+def test_the_page_has_every_stage_with_an_error():
+    assert sorted(re.findall(r"^### (\w+)$", PAGE, re.MULTILINE)) == sorted(built_ins())
+    assert len(re.findall(r"^Measured error: (?:none|\d)", PAGE, re.MULTILINE)) == len(built_ins())
+
+
+def test_the_page_is_current():
+    fresh = SCRIPT["page"](dict.fromkeys(built_ins(), ""), "")
+    assert unmeasured(PAGE) == unmeasured(fresh), "Run python scripts/stage_reference.py."
