@@ -133,7 +133,8 @@ def test_filter_and_edge():
 
 def test_the_engines_facts(backend):
     shader = """out float o; void main() { o = float[](
-        image_size.x, pixel_size.y, layer, layer_count, up, input_max, input_count)[int(gl_FragCoord.x) % 7]; }"""
+        image_size.x, pixel_size.y, layer, layer_count, up, input_max, input_count
+    )[int(gl_FragCoord.x) % 7]; }"""
     result = floatscope.process(STACK[0], shader, pixel_size=(2, 3), backend=backend, tile=4)
     assert result[3, 0, :7].tolist() == [11, 3, 3, 5, -1, STACK[0, 3].max(), 99]
 
