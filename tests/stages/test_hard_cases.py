@@ -136,3 +136,14 @@ def test_set_channel_leaves_the_other_channels_and_alpha():
     expected = picture.copy()
     expected[..., 0] = picture[..., :3].max()
     np.testing.assert_array_equal(floatscope.process(picture, "set_channel", colour=True), expected)
+
+
+@pytest.mark.parametrize(
+    "stage",
+    ["tophat:size=37", "box:size=63", "local_std:size=17", "rolling_ball:radius=9.5", "clahe:tiles=3"],
+)
+def test_tiles_leave_no_seams_beyond_the_defaults(stage):
+    values = with_holes(terrain((150, 170)))
+    np.testing.assert_array_equal(
+        floatscope.process(values, stage, tile=45), floatscope.process(values, stage)
+    )

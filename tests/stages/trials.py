@@ -48,7 +48,8 @@ VARIATIONS = {
     "gradient": [{"sigma": 0.5}, {"sigma": 50}],
     "frangi": [{"sigma": 0.7, "beta": 0.05}, {"sigma": 50, "beta": 10}, {"black_ridges": False}],
     "clahe": [{"clip_limit": 0, "tiles": 1}, {"clip_limit": 256, "tiles": 32}, {"clip_limit": 1, "tiles": 3}],
-    **dict.fromkeys(("erode", "dilate", "opening", "closing", "tophat"), _SQUARES),
+    **dict.fromkeys(("erode", "dilate", "opening", "closing"), _SQUARES),
+    "tophat": [{"size": 3}, *_SQUARES[1:]],
     "rolling_ball": [{"radius": 1}, {"radius": 7.5, "z_scale": 20}, {"z_scale": 0}, {"radius": 250}],
     "bilateral": [{"sigma_spatial": 0.3, "sigma_color": 1e6}, {"sigma_spatial": 16}, {"sigma_color": 0}],
     "nlm": [

@@ -2,7 +2,7 @@
 // The input less its opening, which takes an uneven background away.
 // Reference: scipy.ndimage.white_tophat.
 // offset: removes
-uniform int size = 31;  // min=1 max=999 slider=3,301 log odd unit=px "The side of the square: larger than what is to stay"
+uniform int size = 31;  // min=3 max=999 slider=3,301 log odd unit=px "The side of the square: larger than what is to stay"
 uniform int operations; // = 2
 
 #include <morphology.glsl>
