@@ -9,6 +9,7 @@ import numpy as np
 from floatscope import formats, pictures, sources
 from floatscope.dataset import Dataset, Header
 from floatscope.gl.chain import SOURCE
+from floatscope.gl.composite import ShownPlan
 from floatscope.gl.download import read_values
 from floatscope.gl.errors import FloatscopeError, UsageError
 from floatscope.gl.geometry import Extent, Part, Region
@@ -29,6 +30,7 @@ class ExportOptions:
     scale_bar: bool = False
     overwrite: bool = True
     stack_range: bool = True  # one layer of a stack gets the range of them all, as in the window
+    second: Dataset | None = None  # what a step takes as `other=second`
 
     def __post_init__(self) -> None:
         if self.bits not in (8, 16):
@@ -46,8 +48,10 @@ def export(
     """Returns what the user must know to trust the result."""
     kind = formats.output_kind(path, options.picture)
     check_target(path, dataset, overwrite=options.overwrite)
+    if options.second:
+        check_target(path, options.second, overwrite=options.overwrite)
     dataset = viewed(dataset, recipe.mesh)
-    plan = processor.plan(dataset, recipe.steps, lambda _: progress(0))
+    plan = _plan(processor, dataset, recipe, options, progress, picture=kind != "data")
     recipe = replace(recipe, steps=plan.steps, mesh=dataset.shot.view if dataset.shot else None)
     extent = plan.root().extent
     part, header = selected(extent, options.layer, options.region), _header(dataset, plan, options)
@@ -59,7 +63,8 @@ def export(
             for layer in part.layers
         }
         for one in paths.values():
-            check_target(one, dataset, overwrite=options.overwrite)
+            for given in filter(None, (dataset, options.second)):
+                check_target(one, given, overwrite=options.overwrite)
         drawn = pictures.draw(processor, plan, part, header, recipe.display, _look(options), progress)
         for one, (picture_header, bands) in zip(paths.values(), drawn, strict=True):
             formats.write(one, picture_header, bands, recipe=dumps(recipe), picture=True)
@@ -75,7 +80,7 @@ def picture(
 ) -> Array:
     """One layer as (row, column, RGBA), the way it is seen."""
     dataset = viewed(dataset, recipe.mesh)
-    plan = processor.plan(dataset, recipe.steps, lambda _: progress(0))
+    plan = _plan(processor, dataset, recipe, options, progress, picture=True)
     part = selected(plan.root().extent, options.layer or 0, options.region)
     drawn = pictures.draw(
         processor, plan, part, _header(dataset, plan, options), recipe.display, _look(options), progress
@@ -109,6 +114,20 @@ def check_target(path: Path, dataset: Dataset, *, overwrite: bool) -> None:
         raise FloatscopeError(f"{path}: This file exists. Allow 'overwrite' to replace it (--overwrite).")
 
 
+def _plan(
+    processor: Processor,
+    dataset: Dataset,
+    recipe: Recipe,
+    options: ExportOptions,
+    progress: Progress,
+    *,
+    picture: bool,
+) -> Plan:
+    plan = processor.plan(dataset, recipe.steps, lambda _: progress(0), options.second)
+    choose = pictures.composing(dataset.header, recipe.display) if picture else None
+    return ShownPlan(plan.sources, plan.steps, choose, live=False) if choose else plan
+
+
 def _look(options: ExportOptions) -> Look:
     return Look(options.bits, options.colour_bar, options.scale_bar, options.stack_range)
 
@@ -121,10 +140,8 @@ def _header(dataset: Dataset, plan: Plan, options: ExportOptions) -> Header:
     )
     if region != extent.region():
         header = header.crop(slice(region.top, region.bottom), slice(region.left, region.right))
-    keeps_unit = all(step.bypass or step.stage.offset in ("keeps", "removes") for step in plan.runnable)
-    return replace(
-        header, stack=header.stack if options.layer is None else (), unit=header.unit if keeps_unit else ""
-    )
+    unit = header.unit if pictures.keeps_unit(plan) else ""
+    return replace(header, stack=header.stack if options.layer is None else (), unit=unit)
 
 
 def _values(

@@ -6,13 +6,14 @@ from functools import partial
 
 import numpy as np
 
-from floatscope import colormaps
+from floatscope import colormaps, sources
 from floatscope.dataset import Header
 from floatscope.gl import holding
-from floatscope.gl.display import Display
+from floatscope.gl.composite import ChooseAxis
+from floatscope.gl.display import MAX_CHANNELS, Display, rgb
 from floatscope.gl.download import read_picture
 from floatscope.gl.engine import Engine
-from floatscope.gl.geometry import Part
+from floatscope.gl.geometry import Extent, Part
 from floatscope.gl.nodes import Node
 from floatscope.gl.picture import Palette
 from floatscope.gl.plan import Plan
@@ -42,6 +43,35 @@ class _Graded:
 
 def colours(display: Display) -> Table:
     return Table.of(colormaps.table(display.colormap, display.reverse))
+
+
+def channel_axis(header: Header, extent: Extent) -> int | None:
+    """The axis of a result's stack that a composite takes: channels, else bands, else the shortest."""
+    stack = sources.result_header(header, extent).stack
+    fitting = [index for index, axis in enumerate(stack) if 1 < axis.size <= MAX_CHANNELS]
+    fitting = [index for index in fitting if extent.channels == 1 and stack[index].name not in ("z", "time")]
+    return min(
+        fitting,
+        key=lambda index: (stack[index].name != "channel", stack[index].name != "band", stack[index].size),
+        default=None,
+    )
+
+
+def composing(header: Header, display: Display) -> ChooseAxis | None:
+    return partial(channel_axis, header) if display.composite else None
+
+
+def keeps_unit(plan: Plan) -> bool:
+    """Whether the result is in the source's unit."""
+    return all(step.bypass or step.stage.offset in ("keeps", "removes") for step in plan.runnable)
+
+
+def ramp(display: Display, channels: int) -> Array:
+    """The colours of a colour bar, from low to high. A composite's is its chosen channel's."""
+    if tints := display.tints(channels):
+        return colormaps.table("gray") * np.array(rgb(tints[display.chosen(channels)].colour), np.float32)
+    mapped = len(limits.shown_channels(display, channels)) == 1
+    return colormaps.table(display.colormap, display.reverse) if mapped else colormaps.table("gray")
 
 
 def draw(
@@ -88,7 +118,9 @@ def _read(graded: _Graded, format: Format, engine: Engine, part: Part) -> Work[A
 def _grade(root: Node, scope: Part, display: Display, engine: Engine, progress: Progress) -> Work[_Graded]:
     node = (yield from holding.hold(engine, root, scope, progress)) if limits.needs_values(display) else root
     found = yield from limits.find(engine, node, scope, display)
-    values = root.encoding.restore(limits.unstretched(_TICKS, found.ends(engine), display, found))
+    alone = display.alone(root.extent.channels)
+    own = found.each.get(limits.key(alone), found)
+    values = root.encoding.restore(limits.unstretched(_TICKS, own.ends(engine), alone, own))
     ticks = [
         (float(tone), float(value)) for tone, value in zip(_TICKS, values, strict=True) if np.isfinite(value)
     ]
@@ -102,8 +134,7 @@ def _with_legend(
         return header, bands
     from floatscope.legend import add_legend
 
-    name = "gray" if len(graded.palette.channels) == 3 else display.colormap
-    bar = np.round(colormaps.table(name, display.reverse and name == display.colormap) * 255).astype(np.uint8)
+    bar = np.round(ramp(display, graded.node.extent.channels) * 255).astype(np.uint8)
     return add_legend(
         header,
         bands,

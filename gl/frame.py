@@ -5,8 +5,10 @@ from dataclasses import dataclass
 from typing import Any
 
 from floatscope.gl.chain import Step
+from floatscope.gl.composite import ChooseAxis, ShownPlan
 from floatscope.gl.display import Display
 from floatscope.gl.geometry import Extent, Region
+from floatscope.gl.nodes import Node
 from floatscope.gl.picture import Palette
 from floatscope.gl.pyramid import Patch
 from floatscope.gl.source import Source
@@ -22,6 +24,10 @@ class Request:
     layer: int = 0  # of the result; beyond the last is the last
     continuous: bool = False  # recompute the whole chain for every frame
     token: Any = None  # the caller's own
+    channel_axis: ChooseAxis | None = None  # for a composite; `layer` then counts along the other axes
+
+    def plan(self, *, live: bool = False) -> ShownPlan:
+        return ShownPlan(self.sources, self.steps, self.channel_axis, live=live)
 
 
 @dataclass(frozen=True)
@@ -45,3 +51,5 @@ class Frame:
     palette: Palette
     exact: bool  # for the view it was made for: its values and its range are those of an export
     notices: tuple[tuple[int, str], ...]
+    plan: ShownPlan
+    held: Node | None  # the layer's exact values, quick to scan, once they have been computed

@@ -16,7 +16,6 @@ from floatscope.gl.frame import Frame, Request, View
 from floatscope.gl.geometry import Part
 from floatscope.gl.meter import Measurement
 from floatscope.gl.picture import Palette
-from floatscope.gl.plan import Plan
 from floatscope.gl.scene import Scene
 from floatscope.gl.statistics import limits
 from floatscope.gl.statistics.figures import Analysis
@@ -51,7 +50,9 @@ class _Range:
 class Live:
     """Other threads set `request`, `view`, `upcoming` and `taken`, and then wake the engine's thread."""
 
-    def __init__(self, listener: Listener) -> None:
+    def __init__(self, listener: Listener, *, guest: bool = False) -> None:
+        """A `guest` shares the engine with another, whose cached results it leaves alone."""
+        self._guest = guest
         self.request: Request | None = None
         self.view: View | None = None
         self.upcoming: Sequence[int] = ()  # layers that playback will ask for
@@ -62,6 +63,7 @@ class Live:
         self._refining: Work[None] | None = None
         self._scene: Scene | None = None
         self._range: _Range | None = None
+        self._known: tuple[Hashable, limits.Limits] | None = None  # the last exact ones, and their scope
         self._frame: Frame | None = None
         self._analysed: Hashable = None
         self._refine_at = self._analysed_at = self._reported_at = self._busy = self._since = 0.0
@@ -82,10 +84,10 @@ class Live:
 
     def close(self) -> None:
         self._forget()
-        self._frame = self.taken = None
+        self._frame = self.taken = self._analysed = None
 
     def _forget(self) -> None:
-        self._urgent = self._refining = self._scene = self._range = None
+        self._urgent = self._refining = self._scene = self._range = self._known = None
 
     def _step(self, engine: Engine) -> float | None:
         request, view = wanted = self.request, self.view
@@ -107,7 +109,7 @@ class Live:
 
     def _answer(self, engine: Engine, request: Request, view: View | None, *, changed: bool) -> Work[None]:
         before = self._scene
-        plan = before.plan if before and not changed else Plan(request.sources, request.steps, live=True)
+        plan = before.plan if before and not changed else request.plan(live=True)
         extent = plan.root().extent
         view = view if view and view.size == (extent.width, extent.height) else None
         scene = Scene(engine, plan, min(request.layer, extent.layers - 1), request.display.reduction)
@@ -131,6 +133,8 @@ class Live:
         if self._scene:
             self._scene.close()
         self._scene = scene
+        if self._guest:
+            return
         roots = (scene.plan.root(level) for level in engine.cache.levels())
         needed = set() if afresh else {node.key for root in roots for node in root.order()}
         uploads = {
@@ -138,7 +142,7 @@ class Live:
         }
         engine.cache.retain(needed | uploads)
         if afresh:
-            self._range = None
+            self._range = self._known = None
 
     def _again(self, engine: Engine, request: Request, view: View | None) -> Work[None]:
         assert self._scene
@@ -196,13 +200,7 @@ class Live:
     def _estimate_range(self, engine: Engine, request: Request, scene: Scene) -> Work[None]:
         """Leaves a range that is exact if that is quick, and else taken from a small version of this layer."""
         display, root, wide = request.display, scene.plan.root(), self._stack_wide(request)
-        key = (
-            root.key,
-            wide or (scene.layer,),
-            display.range,
-            display.stretch == "equalize",
-            display.channel,
-        )
+        key = (self._scope(request), limits.key(display))
         if self._range and self._range.key == key:
             return
         part = root.whole if wide else scene.part()
@@ -213,7 +211,9 @@ class Live:
             found = yield from self._exact_limits(engine, request)
         else:
             rough = scene.rough()
-            found = yield from limits.find(engine, rough, rough.image.part, display)
+            found = yield from limits.find(
+                engine, rough, rough.image.part, display, self._known_limits(request)
+            )
         self._range = _Range(key, found, exact)
 
     def _exact_limits(self, engine: Engine, request: Request) -> Work[limits.Limits]:
@@ -222,7 +222,18 @@ class Live:
         if self._stack_wide(request) and limits.needs_values(request.display):
             root = self._scene.plan.root()
             node, part = (yield from holding.hold(engine, root, root.whole, self._report)), root.whole
-        return (yield from limits.find(engine, node, part, request.display))
+        scope, known = self._scope(request), self._known_limits(request)
+        found = yield from limits.find(engine, node, part, request.display, known)
+        self._known = (scope, found)
+        return found
+
+    def _scope(self, request: Request) -> Hashable:
+        """The values that the range is taken from."""
+        assert self._scene
+        return self._scene.plan.root().key, self._stack_wide(request) or (self._scene.layer,)
+
+    def _known_limits(self, request: Request) -> limits.Limits | None:
+        return self._known[1] if self._known and self._known[0] == self._scope(request) else None
 
     def _search_range(self, engine: Engine, request: Request) -> Work[None]:
         wanted = self._range
@@ -271,7 +282,16 @@ class Live:
         palette = Palette.of(engine, request.display, request.colours, found.limits, extent.channels)
         engine.backend.wait()
         self._frame = Frame(
-            request, extent, scene.layer, scene.overview, scene.detail, palette, exact, scene.plan.notices
+            request,
+            extent,
+            scene.layer,
+            scene.overview,
+            scene.detail,
+            palette,
+            exact,
+            scene.plan.notices,
+            scene.plan,
+            scene.held,
         )
         self._listener.on_frame(self._frame)
         now = time.perf_counter()
@@ -282,3 +302,21 @@ class Live:
         if share < 1 and time.perf_counter() > self._reported_at + _REPORT:
             self._reported_at = time.perf_counter()
             self._listener.on_progress(share)
+
+
+class Pair:
+    """The result, and the source for a comparison, which is there only while it has a request."""
+
+    def __init__(self, result: Live, source: Live) -> None:
+        self._result, self._source = result, source
+
+    def step(self, engine: Engine) -> float | None:
+        if self._source.request is None:
+            self._source.close()
+            return self._result.step(engine)
+        pauses = (self._result.step(engine), self._source.step(engine))
+        return min((pause for pause in pauses if pause is not None), default=None)
+
+    def close(self) -> None:
+        self._result.close()
+        self._source.close()

@@ -1,15 +1,19 @@
 """The display transform: the one place where floats become colours."""
 
+import functools
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
+from numpy.typing import NDArray
+
 from floatscope.gl.backend import engine_shader
-from floatscope.gl.display import STRETCHES, Display
+from floatscope.gl.display import MARKS, STRETCHES, Display, rgb
 from floatscope.gl.engine import Engine
 from floatscope.gl.image import Image
 from floatscope.gl.statistics.limits import Limits, shown_channels
-from floatscope.gl.tables import Table
-from floatscope.gl.textures import Format
+from floatscope.gl.tables import WIDTH, Table
+from floatscope.gl.textures import RGBA8, Format
 from floatscope.gl.work import Work
 
 
@@ -23,23 +27,54 @@ class Palette:
 
     @classmethod
     def of(cls, engine: Engine, display: Display, colours: Table, limits: Limits, channels: int) -> "Palette":
-        shown = shown_channels(display, channels)
+        shown, tints = shown_channels(display, channels), display.tints(channels)
+        if tints:
+            colours = Table.of([(*rgb(tint.colour), tint.shown) for tint in tints])
+        ramp = engine.pool.take(WIDTH, 4, 1, RGBA8)
+        engine.pool.write(ramp, 0, 0, 0, _ramp(colours))
         uniforms = {
+            "ramp": ramp,
             "limits": limits.texture,
             "colormap": engine.tables.texture(colours),
             "knots": limits.knots and engine.tables.texture(limits.knots),
             "gamma": display.gamma,
-            "nodata": tuple(byte / 255 for byte in bytes.fromhex(display.nodata[1:])),
+            "nodata": rgb(display.nodata),
+            **dict(
+                zip(
+                    ("plus_infinity", "minus_infinity", "above", "below"),
+                    map(rgb, MARKS.values()),
+                    strict=True,
+                )
+            ),
         }
-        return cls(shown, {"STRETCH": STRETCHES.index(display.stretch), "COLOUR": len(shown) == 3}, uniforms)
+        macros = {
+            "STRETCH": STRETCHES.index(display.stretch),
+            "CHANNELS": len(shown),
+            "COMPOSITE": bool(tints),
+            "MARK_INFINITE": display.mark_infinite,
+            "MARK_CLIPPED": display.mark_clipped,
+        }
+        return cls(shown, macros, uniforms)
 
 
 def quantise(engine: Engine, image: Image, palette: Palette, format: Format) -> Work[Image]:
     """An RGBA image with one plane for each layer."""
     target = Image.blank(engine.pool, image.part, 1, format)
     shown = {"image": image.texture, "place": image.place, "shown": (palette.channels.start, image.channels)}
-    shader = engine_shader("quantise", **palette.macros)
+    shader = engine_shader("quantise", DEEP=format != RGBA8, **palette.macros)
     yield from engine.backend.run(
         shader, palette.uniforms | shown, target, "quantise", shader.key, 8, image.fold
     )
     return target
+
+
+@functools.lru_cache(maxsize=8)
+def _ramp(colours: Table) -> NDArray[np.uint8]:
+    """The colours at the middles of 4080 equal steps, and then at the top: an 8-bit pixel needs one fetch."""
+    places = np.r_[0, (np.arange(1, 4 * WIDTH) + 0.5) / 4080] * (len(colours) - 1)
+    ramp = np.full((4 * WIDTH, 4), 255, np.uint8)
+    for component in range(3):
+        ramp[:, component] = np.rint(
+            255 * np.interp(places, range(len(colours)), colours.values[:, component])
+        )
+    return ramp.reshape(4, WIDTH, 4)

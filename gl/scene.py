@@ -3,12 +3,12 @@
 from collections.abc import Callable
 
 from floatscope.gl import holding, pyramid
+from floatscope.gl.composite import ShownPlan
 from floatscope.gl.engine import Engine
 from floatscope.gl.frame import View
 from floatscope.gl.geometry import Part, Region
 from floatscope.gl.image import Image
 from floatscope.gl.nodes import Held, Node
-from floatscope.gl.plan import Plan
 from floatscope.gl.pyramid import Patch
 from floatscope.gl.work import Work, resume
 
@@ -19,7 +19,7 @@ _ROUGH = 512  # the longest side of the image that a provisional range is taken 
 class Scene:
     """The overview covers the whole layer. The detail covers the view, where the overview is too coarse for it."""
 
-    def __init__(self, engine: Engine, plan: Plan, layer: int, reduction: str) -> None:
+    def __init__(self, engine: Engine, plan: ShownPlan, layer: int, reduction: str) -> None:
         self.plan, self.layer, self.reduction = plan, layer, reduction
         self.overview: Patch | None = None
         self.detail: Patch | None = None
@@ -84,11 +84,7 @@ class Scene:
         """After `complete`: exact detail, where the whole layer fits on the device only in reduced form."""
         assert self.held
         region = view.region.aligned(view.level + 6).within(self._extent.region())
-        level = next(
-            level
-            for level in range(view.level, 32)
-            if self._fits(self.part(level, region), reduced=level > 0)
-        )
+        level = view.level  # whatever the budget: it is about the screen's size, and nothing coarser is exact
         region = region.aligned(level).within(self._extent.region())
         image = yield from pyramid.assemble(
             self._engine, self.held, self.part(0, region), level, self.reduction

@@ -3,13 +3,17 @@
 import math
 from dataclasses import dataclass
 
+import numpy as np
+from numpy.typing import NDArray
+
 from floatscope.gl import native
 from floatscope.gl.device import Device
 from floatscope.gl.display import REDUCTIONS
 from floatscope.gl.frame import Frame
+from floatscope.gl.geometry import Region
 from floatscope.gl.programs import Programs, engine_code, generated
 from floatscope.gl.pyramid import Patch
-from floatscope.gl.textures import RG32F
+from floatscope.gl.textures import RG32F, RGBA8, Pool, Texture
 
 
 @dataclass(frozen=True)
@@ -31,11 +35,28 @@ class Placement:
 class Screen:
     def __init__(self, device: Device) -> None:
         self._device, self._programs = device, Programs(device)
-        self._drawn: tuple[Frame, int] | None = None
+        self._pool = Pool(device, 0, lambda: False)
+        self._drawn: tuple[object, int] | None = None
+        self._sheet: tuple[Texture, Region] | None = None
+
+    def lay_over(self, pixels: NDArray[np.uint8] | None, region: Region, place: Placement) -> None:
+        """Premultiplied RGBA for a region of the framebuffer, which covers every frame from now on."""
+        self._sheet = None
+        if pixels is not None:
+            self._sheet = (self._pool.take(place.width, place.height, 1, RGBA8), region)
+            self._pool.write(self._sheet[0], region.left, region.top, 0, pixels)
+            self._device.gl.PixelStorei(native.UNPACK_ROW_LENGTH, 0)  # Qt's own uploads count on it
 
     def draw(
-        self, framebuffer: int, frame: Frame | None, place: Placement, background: tuple[float, ...]
+        self,
+        framebuffer: int,
+        frame: Frame | None,
+        place: Placement,
+        background: tuple[float, ...],
+        before: Frame | None = None,
+        split: int = 0,
     ) -> None:
+        """`before` takes the place of `frame` in the framebuffer's first `split` columns."""
         gl = self._device.gl
         gl.BindFramebuffer(native.FRAMEBUFFER, framebuffer)
         gl.Disable(native.DITHER)
@@ -43,21 +64,36 @@ class Screen:
         gl.Clear(native.COLOR_BUFFER_BIT)
         self._retire()
         if frame:
-            detail = frame.detail if frame.detail and place.level < frame.overview.level else None
-            if not (
-                detail and self._bounds(frame, detail, place) == self._bounds(frame, frame.overview, place)
-            ):
-                self._patch(frame, frame.overview, place)
-            if detail:
-                self._patch(frame, detail, place)
-            self._drawn = (frame, gl.FenceSync(native.SYNC_GPU_COMMANDS_COMPLETE, 0))
+            if before:
+                self._frame(before, place, range(split))
+            self._frame(frame, place, range(split if before else 0, place.width))
+            self._cover(place)
+            self._drawn = ((frame, before), gl.FenceSync(native.SYNC_GPU_COMMANDS_COMPLETE, 0))
         gl.ActiveTexture(native.TEXTURE0)  # Qt's own painting counts on it
         self._device.check()
 
     def close(self) -> None:
         self._retire()
         self._programs.close()
+        self._pool.close()
         self._device.close()
+
+    def _frame(self, frame: Frame, place: Placement, columns: range) -> None:
+        detail = frame.detail if frame.detail and place.level < frame.overview.level else None
+        if not (detail and self._bounds(frame, detail, place) == self._bounds(frame, frame.overview, place)):
+            self._patch(frame, frame.overview, place, columns)
+        if detail:
+            self._patch(frame, detail, place, columns)
+
+    def _cover(self, place: Placement) -> None:
+        if self._sheet:
+            (texture, region), context = self._sheet, self._device.context
+            program = self._programs.get("sheet", lambda: engine_code("../measure/sheet"), compute=False)
+            program.use({"sheet": texture, "height": place.height})
+            context.enable(context.BLEND)
+            context.blend_func = context.ONE, context.ONE_MINUS_SRC_ALPHA
+            self._device.fill(region.left, place.height - region.bottom, region.width, region.height)
+            context.disable(context.BLEND)
 
     def _retire(self) -> None:
         """Lets go of the last frame only once it has been drawn, since the engine then reuses its textures."""
@@ -80,8 +116,9 @@ class Screen:
             spans.append((max(0, math.floor(low + slack)), min(size, math.ceil(high - slack))))
         return spans[0][0], spans[1][0], spans[0][1], spans[1][1]
 
-    def _patch(self, frame: Frame, patch: Patch, place: Placement) -> None:
+    def _patch(self, frame: Frame, patch: Patch, place: Placement, columns: range) -> None:
         left, top, right, bottom = self._bounds(frame, patch, place)
+        left, right = max(left, columns.start), min(right, columns.stop)
         if left >= right or top >= bottom:
             return
         index = min(max(place.level - patch.level, 0), len(patch.images) - 1)
@@ -90,6 +127,7 @@ class Screen:
         down = -stride if place.bottom_up else stride
         corner = (place.column / texel, place.row / texel + down * place.height)  # OpenGL's is the bottom one
         macros = frame.palette.macros | {
+            "DEEP": False,
             "REDUCTION": REDUCTIONS.index(frame.request.display.reduction),
             "MERGES": stride > 1 + 1e-6 or (place.zoom < 1 and patch.exact),
         }

@@ -8,7 +8,7 @@ import tomli_w
 
 from floatscope import colormaps
 from floatscope.gl.chain import Step
-from floatscope.gl.display import Display, Range
+from floatscope.gl.display import Display, Range, Tint
 from floatscope.gl.errors import FloatscopeError, unknown
 from floatscope.gl.language import library, parser
 from floatscope.gl.mesh.view import MeshView
@@ -30,7 +30,10 @@ _STEP: _Types = {
 _DISPLAY: _Types = {
     **dict.fromkeys(("colormap", "stretch", "range", "reduction", "nodata"), str),
     **{"reverse": bool, "per_layer": bool, "gamma": (int, float), "channel": int},
+    **{"mark_infinite": bool, "mark_clipped": bool, "composite": list},
 }
+_TINT: _Types = {"colour": str, "range": str, "shown": bool}
+_WHEN_SET = ("mark_infinite", "mark_clipped", "composite")  # earlier releases do not know these
 _TYPE_NAMES = {str: "text in quotes", bool: "true or false", dict: "a table", list: "a list of tables"}
 
 
@@ -38,6 +41,13 @@ def dumps(recipe: Recipe) -> str:
     """Writes every value, defaults too, so that a later change of a default cannot change the result."""
     settings = {one.name: getattr(recipe.display, one.name) for one in fields(Display)}
     settings["range"] = str(recipe.display.range)
+    settings["composite"] = [
+        {"colour": tint.colour, "range": str(tint.range), "shown": tint.shown}
+        for tint in recipe.display.composite
+    ]
+    for key in _WHEN_SET:
+        if getattr(recipe.display, key) == getattr(Display, key):
+            del settings[key]
     chunks = [f"version = {VERSION}\n"]
     if recipe.mesh:
         chunks.append(tomli_w.dumps({"mesh": recipe.mesh.settings()}))
@@ -71,6 +81,7 @@ def loads(text: str) -> Recipe:
     settings = dict(_check(document.get("display", {}), _DISPLAY))
     if "range" in settings:
         settings["range"] = Range.parse(settings["range"])
+    settings["composite"] = tuple(map(_tint, settings.get("composite", ())))
     display = Display(**settings)
     colormaps.table(display.colormap)
     mesh = MeshView().changed(document["mesh"]) if "mesh" in document else None
@@ -88,6 +99,12 @@ def _check(table: Any, types: _Types) -> dict[str, Any]:
             name = next((name for kind, name in _TYPE_NAMES.items() if kind is wanted), "a number")
             raise FloatscopeError(f"'{key}' must be {name}, not {value!r}.")
     return table
+
+
+def _tint(entry: Any) -> Tint:
+    if not isinstance(entry, dict) or "colour" not in _check(entry, _TINT):
+        raise FloatscopeError('Each channel of a composite is a table such as { colour = "#00ff00" }.')
+    return Tint(entry["colour"], Range.parse(entry.get("range", str(Range()))), entry.get("shown", True))
 
 
 def _step(entry: dict[str, Any]) -> Step:

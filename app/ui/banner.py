@@ -6,7 +6,7 @@ from typing import NamedTuple
 from PySide6.QtCore import QEvent, QObject, Qt
 from PySide6.QtWidgets import QFrame, QPushButton, QWidget
 
-from floatscope.ui import plain
+from floatscope.ui import plain, theme
 from floatscope.ui.controls.basic import icon_button
 from floatscope.ui.controls.layout import padded, row
 
@@ -27,6 +27,7 @@ class Banner(QFrame):
         self.setCursor(Qt.CursorShape.ArrowCursor)
         self._canvas = canvas
         self._remedy: Remedy | None = None
+        self._offering = False
         self.message = plain.Paragraph()
         self.remedy_button = QPushButton()
         self.remedy_button.clicked.connect(self._apply_remedy)
@@ -38,7 +39,8 @@ class Banner(QFrame):
 
     def tell(self, problem: Exception | str, remedy: Remedy | None = None) -> None:
         text = str(problem)
-        self._remedy = remedy
+        self._remedy, self._offering = remedy, False
+        theme.restyle(self, "offer", False)
         self.message.say(text[:_LONGEST] + "…" * (len(text) > _LONGEST))
         self.remedy_button.setText(remedy.text if remedy else "")
         self.remedy_button.setVisible(remedy is not None)
@@ -46,12 +48,22 @@ class Banner(QFrame):
         self.show()
         self.raise_()
 
+    def offer(self, text: str, remedy: Remedy) -> None:
+        """It is no problem of the picture's, so `withdraw` leaves it."""
+        self.tell(text, remedy)
+        self._offering = True
+        theme.restyle(self, "offer", True)
+
+    def withdraw(self) -> None:
+        if not self._offering:
+            self.dismiss()
+
     def dismiss(self) -> None:
         self.hide()
         self.message.say("")
 
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
-        if event.type() == QEvent.Type.Resize and self.isVisible():
+        if event.type() == QEvent.Type.Resize and not self.isHidden():
             self._place()
         return False
 

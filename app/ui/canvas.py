@@ -1,9 +1,10 @@
 """The widget that shows the engine's frames, and that the user zooms and pans."""
 
 import math
+from collections.abc import Callable
 
-from PySide6.QtCore import QEvent, QPointF, Qt, Signal
-from PySide6.QtGui import QColor, QMouseEvent, QNativeGestureEvent, QWheelEvent
+from PySide6.QtCore import QEvent, QPointF, QRectF, Qt, Signal
+from PySide6.QtGui import QColor, QMouseEvent, QNativeGestureEvent, QPainter, QWheelEvent
 from PySide6.QtOpenGLWidgets import QOpenGLWidget
 from PySide6.QtWidgets import QWidget
 
@@ -13,6 +14,7 @@ from floatscope.gl.geometry import Region
 from floatscope.gl.screen import Screen
 from floatscope.ui import gl_context
 from floatscope.ui.renderer import Renderer
+from floatscope.ui.sheet import Sheet
 from floatscope.ui.viewport import Viewport
 
 _NOTCH = 2**0.25  # the zoom for one notch of the wheel
@@ -28,6 +30,10 @@ class Canvas(QOpenGLWidget):
     def __init__(self, renderer: Renderer, parent: QWidget | None = None) -> None:
         super().__init__(parent)
         self.frame: Frame | None = None
+        self.drawings: list[Callable[[QPainter], QRectF]] = []  # over the picture; each says where it drew
+        self.before_share = 0.0  # of the width, from the left, that shows another frame
+        self._before: Frame | None = None
+        self._sheet = Sheet()
         self._renderer, self._viewport = renderer, Viewport()
         self._screen: Screen | None = None
         self._painted: Frame | None = None
@@ -58,6 +64,30 @@ class Canvas(QOpenGLWidget):
         zoom = 2.0 ** round(math.log2(zoom)) if abs(math.log2(zoom) - round(math.log2(zoom))) < 1e-6 else zoom
         self._look(self._viewport.zoomed(zoom, point.x(), point.y()))
 
+    def centre_on(self, column: int, row: int) -> None:
+        """At actual size, if it was further out."""
+        self.zoom_by(max(1, 1 / self.zoom))
+        x, y = self._viewport.from_image(column + 0.5, row + 0.5)
+        self._look(self._viewport.panned(self._viewport.screen[0] / 2 - x, self._viewport.screen[1] / 2 - y))
+
+    def show_before(self, frame: Frame | None, share: float) -> None:
+        share = share if frame else 0.0
+        if (frame, share) != (self._before, self.before_share):
+            self._sheet.stale |= share != self.before_share
+            self._before, self.before_share = frame, share
+            self.update()
+
+    def redraw(self) -> None:
+        """Says that a drawing has changed."""
+        self._sheet.stale = True
+        self.update()
+
+    def pixel_at(self, point: QPointF) -> tuple[int, int]:
+        """(column, row), also off the image. A screen pixel shows what lies at its centre."""
+        half = 0.5 / self.devicePixelRatioF()
+        point = self.to_image(point + QPointF(half, half))
+        return math.floor(point.x()), math.floor(point.y())
+
     def visible_region(self) -> Region:
         return self._viewport.view.region
 
@@ -75,6 +105,7 @@ class Canvas(QOpenGLWidget):
 
     def initializeGL(self) -> None:
         self._screen = Screen(gl_context.wrap(self.context()))
+        self._sheet.stale = True
         self.context().aboutToBeDestroyed.connect(self._release)
 
     def resizeGL(self, width: int, height: int) -> None:
@@ -85,8 +116,12 @@ class Canvas(QOpenGLWidget):
         if self._screen:
             if self.frame:
                 self._renderer.take(self.frame)
+            place = self._viewport.placement
+            if self._sheet.stale:
+                self._screen.lay_over(*self._sheet.drawn(self, self._viewport.screen, self.drawings), place)
+            split = round(self.before_share * place.width)
             self._screen.draw(
-                self.defaultFramebufferObject(), self.frame, self._viewport.placement, self._background
+                self.defaultFramebufferObject(), self.frame, place, self._background, self._before, split
             )
             self._painted = self.frame
 
@@ -122,11 +157,7 @@ class Canvas(QOpenGLWidget):
         self.hovered.emit(None)
 
     def _hover(self, position: QPointF) -> None:
-        half = (
-            0.5 / self.devicePixelRatioF()
-        )  # the screen pixel under the pointer shows what lies at its centre
-        point = self.to_image(position + QPointF(half, half))
-        column, row = math.floor(point.x()), math.floor(point.y())
+        column, row = self.pixel_at(position)
         inside = self.frame and 0 <= column < self.frame.extent.width and 0 <= row < self.frame.extent.height
         self.hovered.emit((column, row) if inside else None)
 
@@ -144,7 +175,7 @@ class Canvas(QOpenGLWidget):
         if viewport != self._viewport:
             self._viewport = viewport
             self._renderer.look(viewport.view)
-            self.update()
+            self.redraw()
             self.view_changed.emit()
 
     def _swapped(self) -> None:

@@ -1,14 +1,24 @@
 """What the window shows. Widgets read it and edit it, and never tell each other of a change."""
 
 from dataclasses import replace
-from typing import Any
+from typing import Any, NamedTuple
 
 from PySide6.QtCore import QObject, Signal
 
 from floatscope.dataset import Dataset
 from floatscope.gl.chain import Step
 from floatscope.gl.display import Range
+from floatscope.gl.frame import Frame
 from floatscope.recipe import Recipe
+
+
+class Subject(NamedTuple):
+    """What a frame was asked to show: its request's token."""
+
+    dataset: Dataset
+    recipe: Recipe
+    second: Dataset | None
+    raster: Dataset  # the dataset; for a mesh, what the recipe's view makes of it
 
 
 class Document(QObject):
@@ -17,6 +27,8 @@ class Document(QObject):
     dataset_changed = Signal()
     recipe_changed = Signal()
     layer_changed = Signal()
+    inspected_changed = Signal()
+    second_changed = Signal()
     changed = Signal()  # once for each change, after the signals above
     released = Signal()  # a drag has ended
 
@@ -25,6 +37,9 @@ class Document(QObject):
         self.dataset: Dataset | None = None
         self.recipe = Recipe()
         self.layer = 0  # of the result, whose stack may have fewer axes than the dataset's
+        self.second: Dataset | None = None  # what a step takes as `other=second`
+        self.inspected: int | None = None  # the step whose output is shown in the result's place
+        self.edited = False  # the user has changed the recipe
         self._past: list[Recipe] = []
         self._future: list[Recipe] = []
         self._before_drag: Recipe | None = None
@@ -38,9 +53,41 @@ class Document(QObject):
             self._range_locked = recipe.display.range.mode == "fixed"
         if self.dataset is not None and recipe != self.recipe:
             self._remember(self.recipe)
-        self.dataset, self.recipe, self.layer = dataset, recipe, layer
+        self.dataset, self.layer = dataset, layer
+        self._take(recipe)
+        self.swap(dataset)
+
+    def swap(self, dataset: Dataset) -> None:
+        """Another dataset, with the very same recipe and layer."""
+        self.dataset = dataset
         for signal in (self.dataset_changed, self.recipe_changed, self.layer_changed, self.changed):
             signal.emit()
+
+    def set_second(self, dataset: Dataset | None) -> None:
+        if dataset is not self.second:
+            self.second = dataset
+            self.second_changed.emit()
+            self.changed.emit()
+
+    def inspect(self, index: int | None) -> None:
+        """None, or the last step, shows the result."""
+        index = None if index == len(self.recipe.steps) - 1 else index
+        if index != self.inspected:
+            self.inspected = index
+            self.inspected_changed.emit()
+            self.changed.emit()
+
+    @property
+    def shown(self) -> Recipe:
+        """The recipe as far as the step that is inspected."""
+        if self.inspected is None:
+            return self.recipe
+        return replace(self.recipe, steps=self.recipe.steps[: self.inspected + 1])
+
+    def is_shown_by(self, frame: Frame) -> bool:
+        subject: Subject = frame.request.token
+        shown = (subject.dataset, subject.recipe, subject.second, frame.layer)
+        return shown == (self.dataset, self.shown, self.second, self.layer)
 
     def set_layer(self, layer: int) -> None:
         if layer != self.layer:
@@ -51,6 +98,7 @@ class Document(QObject):
     def edit(self, recipe: Recipe) -> None:
         """One step of the history, or a part of the drag in progress."""
         if recipe != self.recipe:
+            self.edited = True
             if not self.dragging:
                 self._remember(self.recipe)
             self.amend(recipe)
@@ -68,7 +116,7 @@ class Document(QObject):
 
     def amend(self, recipe: Recipe) -> None:
         """Changes the recipe without a step in the history."""
-        self.recipe = recipe
+        self._take(recipe)
         self._range_locked &= recipe.display.range.mode == "fixed"
         self.recipe_changed.emit()
         self.changed.emit()
@@ -112,6 +160,12 @@ class Document(QObject):
     def redo(self) -> None:
         self._travel(self._future, self._past)
 
+    def _take(self, recipe: Recipe) -> None:
+        before, self.recipe = self.recipe, recipe
+        if self.inspected is not None and _stages(before) != _stages(recipe):
+            self.inspected = None
+            self.inspected_changed.emit()
+
     def _travel(self, towards: list[Recipe], behind: list[Recipe]) -> None:
         if towards and not self.dragging:
             behind.append(self.recipe)
@@ -125,6 +179,12 @@ class Document(QObject):
         recipe, channels = replace(self.recipe, mesh=None), dataset.header.channels
         if recipe.display.range.mode == "fixed" and not self._range_locked:
             recipe = recipe.with_display(range=Range())
+        if tints := recipe.display.composite:
+            return recipe.with_display(composite=tuple(tint.unfixed() for tint in tints))
         if channels == 1 or (recipe.display.channel or 0) >= channels:
             recipe = recipe.with_display(channel=None)
         return recipe
+
+
+def _stages(recipe: Recipe) -> list[str]:
+    return [step.stage.name for step in recipe.steps]

@@ -1,5 +1,6 @@
 """OpenGL contexts that Qt makes, as devices of the engine."""
 
+import itertools
 import sys
 
 from PySide6.QtCore import QCoreApplication, Qt
@@ -33,8 +34,10 @@ class SharedContext:
     """Made on the UI thread. `connect` then gives another thread a context that shares with every window."""
 
     def __init__(self) -> None:
-        self._surface = QOffscreenSurface()
-        self._surface.create()
+        self._surfaces = [QOffscreenSurface(), QOffscreenSurface()]  # for the engine, and for its compiler
+        for surface in self._surfaces:
+            surface.create()
+        self._unused = itertools.cycle(self._surfaces)
         self._shared = QOpenGLContext.globalShareContext()
         if self._shared is None:
             raise FloatscopeError(
@@ -45,7 +48,7 @@ class SharedContext:
     def connect(self) -> Device:
         contexts = [QOpenGLContext()]
         contexts[0].setShareContext(self._shared)
-        if not (contexts[0].create() and contexts[0].makeCurrent(self._surface)):
+        if not (contexts[0].create() and contexts[0].makeCurrent(next(self._unused))):
             raise FloatscopeError(f"This display offers no OpenGL 4.1. {_ADVICE}")
         # The context is destroyed by the thread that made it, as Qt requires.
         return Device(

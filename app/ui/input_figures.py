@@ -12,7 +12,9 @@ from floatscope.gl.errors import FloatscopeError
 from floatscope.recipe import Recipe
 from floatscope.ui.document import Document
 
-Measure = Callable[[Dataset, Recipe, int, int], Future[dict[str, float]]]  # Renderer.input_figures
+Measure = Callable[
+    [Dataset, Recipe, int, int, Dataset | None], Future[dict[str, float]]
+]  # Renderer.input_figures
 
 
 @dataclass
@@ -32,6 +34,7 @@ class InputFigures(QObject):
         self._hopeless: set[int] = set()  # steps whose defaults cannot be found
         self._answered.connect(self._refresh, Qt.ConnectionType.QueuedConnection)
         document.recipe_changed.connect(self._refresh, Qt.ConnectionType.QueuedConnection)
+        document.second_changed.connect(self._refresh, Qt.ConnectionType.QueuedConnection)
         document.released.connect(self._refresh, Qt.ConnectionType.QueuedConnection)
 
     @property
@@ -48,11 +51,19 @@ class InputFigures(QObject):
         for index, step in enumerate(document.recipe.steps):
             if not any(one.auto or one.unit in ("data", "delta") for one in step.stage.parameters.values()):
                 continue
-            upstream = (document.dataset, document.recipe.mesh, document.recipe.steps[:index], step.input)
+            upstream = (
+                document.dataset,
+                document.second,
+                document.recipe.mesh,
+                document.recipe.steps[:index],
+                step.input,
+            )
             if index in earlier and earlier[index].upstream == upstream:
                 query = earlier.pop(index)
             else:
-                future = self._measure(document.dataset, document.recipe, index, document.layer)
+                future = self._measure(
+                    document.dataset, document.recipe, index, document.layer, document.second
+                )
                 query = _Query(upstream, future)
                 future.add_done_callback(self._notify)
             self._queries[index] = query

@@ -7,6 +7,7 @@ import sys
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 
 from PySide6.QtCore import QEvent, QEventLoop, QSocketNotifier, QThread, QTimer
@@ -19,25 +20,13 @@ from floatscope.gl.errors import FloatscopeError
 from floatscope.gl.settings import Settings
 from floatscope.recipe import Recipe
 from floatscope.ui.application import application
-from floatscope.ui.files.opening import Opener
+from floatscope.ui.files.shelf import Opener
+from floatscope.ui.viewer import Viewer
 from floatscope.ui.window import MainWindow
 
+__all__ = ["Viewer", "run", "view"]
+
 _open_windows: set[MainWindow] = set()  # a window outlives its handle
-
-
-class Viewer:
-    """The handle that `floatscope.view` returns."""
-
-    def __init__(self, window: MainWindow) -> None:
-        self._window = window
-
-    def close(self) -> None:
-        """Closes the window, if it is still open."""
-        if self._window in _open_windows:
-            self._window.close()
-
-    def __repr__(self) -> str:
-        return f"<floatscope window, {'open' if self._window in _open_windows else 'closed'}>"
 
 
 def run(
@@ -52,7 +41,7 @@ def run(
 
     With `screenshot` it saves the window and returns; a failure is then raised as FloatscopeError, not shown.
     """
-    window = _new_window(settings)
+    window = _new_window(settings, attended=screenshot is None)
     if opener:
         window.opening.open(opener, recipe or Recipe(), layer)
     else:
@@ -76,17 +65,25 @@ def view(dataset: Dataset, recipe: Recipe, settings: Settings, block: bool | Non
     window.opening.show(dataset, recipe)
     window.show()
     served = not block and (QThread.currentThread().loopLevel() > 0 or _serve_from_ipython())
+    viewer = Viewer(window, partial(_attend, window))
     if block or (block is None and not served):
-        try:
-            _wait(window, QEventLoop())
-        finally:
-            _dispose(window)
-    return Viewer(window)
+        viewer.wait()
+    return viewer
 
 
-def _new_window(settings: Settings) -> MainWindow:
+def _attend(window: MainWindow) -> None:
+    try:
+        _wait(window, QEventLoop())
+    finally:
+        _dispose(window)
+
+
+def _new_window(settings: Settings, attended: bool = True) -> MainWindow:
     application()
     window = MainWindow(settings)
+    if attended:
+        window.session.resume()
+        window.faults.watch()
     _open_windows.add(window)
     window.closed.connect(lambda: _forget(window))
     return window
@@ -99,7 +96,8 @@ def _forget(window: MainWindow) -> None:
 
 def _dispose(window: MainWindow) -> None:
     """Deletes the window now, while its GL context can still be released in good order."""
-    Viewer(window).close()
+    if not window.is_closed:
+        window.close()
     QApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)
 
 

@@ -6,17 +6,25 @@ from importlib import metadata
 from typing import TYPE_CHECKING, Any
 
 from PySide6.QtCore import QSize, Qt
-from PySide6.QtGui import QKeySequence
+from PySide6.QtGui import QGuiApplication, QKeySequence
 from PySide6.QtWidgets import QMenu, QMessageBox, QSizePolicy, QWidget
 
 from floatscope import colormaps, samples
+from floatscope.gl.chain import SECOND
 from floatscope.gl.display import REDUCTIONS, STRETCHES
-from floatscope.recipe import presets
+from floatscope.gl.errors import FloatscopeError
+from floatscope.gl.frame import Frame
+from floatscope.recipe import parse_spec, presets
 from floatscope.ui import plain, theme
 from floatscope.ui.commands import Commands
-from floatscope.ui.files import recent
+from floatscope.ui.compare import PEEK_KEY
+from floatscope.ui.files import recent, scripts
+from floatscope.ui.files.shelf import Shelf
+from floatscope.ui.key_sheet import KeySheet
+from floatscope.ui.measure.marks import Tool
 from floatscope.ui.panels.card import Card
-from floatscope.ui.panels.display import CHANNELS, RANGE_MODES
+from floatscope.ui.panels.display import RANGE_MODES
+from floatscope.ui.workbench import menu as workbench_menu
 
 if TYPE_CHECKING:
     from floatscope.ui.window import MainWindow
@@ -31,8 +39,11 @@ def build(window: "MainWindow") -> Commands:
         ("&File", _file),
         ("&Edit", _edit),
         ("&Recipe", _recipe),
+        ("&Shader", _shader),
         ("&Display", _display),
         ("&Layers", _layers),
+        ("&Measure", _measure),
+        ("&Compare", _compare),
         ("&View", _view),
         ("&Help", _help),
     ):
@@ -64,6 +75,23 @@ def _file(menu: QMenu, commands: Commands, window: "MainWindow") -> None:
     for number, name in enumerate(samples.SAMPLES, 1):
         commands.add(generated, name, f"Ctrl+{number}", partial(opening.open_sample, name))
     menu.addSeparator()
+    shelf, following = opening.shelf, window.following
+
+    def several() -> bool:
+        return len(shelf.files) > 1
+
+    add("&Next File", "PgDown", partial(shelf.flip, 1), enabled=several)
+    add("&Previous File", "PgUp", partial(shelf.flip, -1), enabled=several)
+    add("&Close File", "Ctrl+W", lambda: shelf.current and shelf.close(shelf.current), enabled=several)
+    commands.toggle(
+        menu,
+        "Follo&w Changes",
+        "W",
+        lambda: following.active,
+        following.set_active,
+        enabled=following.possible,
+    )
+    menu.addSeparator()
     add("&Export…", "Ctrl+E", window.exports.ask, icon="export", enabled=window.has_picture)
     menu.addSeparator()
     add("&Quit", "Ctrl+Q", window.quit)
@@ -76,6 +104,23 @@ def _edit(menu: QMenu, commands: Commands, window: "MainWindow") -> None:
     menu.addSeparator()
     add("&Copy Picture", "Ctrl+C", window.exports.copy, enabled=window.has_picture)
     add("Copy &Visible Part", "Ctrl+Shift+C", partial(window.exports.copy, True), enabled=window.has_picture)
+
+    def copy_as(write: Callable[[Shelf, Frame], str]) -> None:
+        try:
+            if not (window.canvas.frame and window.shows_document()):
+                raise FloatscopeError("The picture is not yet that of the recipe, so nothing was copied.")
+            QGuiApplication.clipboard().setText(write(window.opening.shelf, window.canvas.frame))
+            window.status.tell("Copied. It exports this picture.")
+        except FloatscopeError as error:
+            window.banner.tell(error)
+
+    add(
+        "Copy as Command &Line",
+        "Ctrl+Shift+L",
+        partial(copy_as, scripts.as_command),
+        enabled=window.has_picture,
+    )
+    add("Copy as &Python", "Ctrl+Shift+P", partial(copy_as, scripts.as_python), enabled=window.has_picture)
 
 
 def _recipe(menu: QMenu, commands: Commands, window: "MainWindow") -> None:
@@ -104,6 +149,7 @@ def _recipe(menu: QMenu, commands: Commands, window: "MainWindow") -> None:
     menu.addSeparator()
     add("Select &Next Stage", "]", partial(chain.select_next, 1), enabled=has_stages)
     add("Select Pre&vious Stage", "[", partial(chain.select_next, -1), enabled=has_stages)
+    on_card("Show Stage's Outpu&t", "Shift+V", Card.toggle_inspection)
     on_card("&Bypass Stage", "B", Card.toggle_bypass)
     on_card("Move Stage &Up", "Ctrl+Up", lambda card: card.move_to(card.index - 1))
     on_card("Move Stage &Down", "Ctrl+Down", lambda card: card.move_to(card.index + 1))
@@ -117,6 +163,19 @@ def _recipe(menu: QMenu, commands: Commands, window: "MainWindow") -> None:
     chain.presets_button.setMenu(listed)
     add("L&oad Recipe…", "Ctrl+L", files.choose_recipe)
     add("&Save Recipe…", "Ctrl+S", files.choose_destination)
+    add(
+        "Restore Last S&ession's Recipe",
+        "Ctrl+Shift+R",
+        window.session.restore_recipe,
+        enabled=window.session.can_restore,
+    )
+
+
+def _shader(menu: QMenu, commands: Commands, window: "MainWindow") -> None:
+    chain = window.chain
+    workbench_menu.fill(
+        menu, commands, window.workbench, lambda: chain.current.index if chain.current else None
+    )
 
 
 def _display(menu: QMenu, commands: Commands, window: "MainWindow") -> None:
@@ -128,19 +187,32 @@ def _display(menu: QMenu, commands: Commands, window: "MainWindow") -> None:
     def words(options: tuple[str, ...]) -> Callable[[], list[tuple[str, str]]]:
         return lambda: [(word.capitalize(), word) for word in options]
 
-    def channels() -> list[tuple[str, int | None]]:
-        return [(text, one) for one, text in CHANNELS.items() if (one or 0) < panel.extent.channels]
-
     choice, toggle = partial(commands.choice, menu), partial(commands.toggle, menu)
     choice("Color&map", "M", lambda: ((name, name) for name in colormaps.FEATURED), *setting("colormap"))
     toggle("Re&verse Colormap", "I", *setting("reverse"))
     commands.add(menu, "&No-data Colour…", "Shift+N", panel.nodata.choose)
-    choice("&Channel", "H", channels, *setting("channel"), enabled=lambda: panel.extent.channels > 1)
+    toggle("Mark &Infinities", "Shift+U", *setting("mark_infinite"))
+    toggle("Mark Cli&pped Values", "U", *setting("mark_clipped"))
+    menu.addSeparator()
+    toggle(
+        "C&omposite",
+        "Shift+H",
+        lambda: panel.is_composite,
+        panel.set_composite,
+        enabled=lambda: bool(panel.channel_names),
+    )
+    choice("&Channel", "H", panel.channels, *setting("channel"), enabled=lambda: panel.extent.channels > 1)
     menu.addSeparator()
     choice("&Stretch", "S", words(STRETCHES), *setting("stretch"))
     modes = [(text, mode) for mode, text in RANGE_MODES.items()]
-    choice("&Range", "R", lambda: modes, lambda: document.recipe.display.range.mode, panel.set_range_mode)
-    toggle("&Lock Range", "L", lambda: document.range_locked, panel.lock_range)
+    choice("&Range", "R", lambda: modes, lambda: panel.range.mode, panel.set_range_mode)
+    toggle(
+        "&Lock Range",
+        "L",
+        lambda: document.range_locked,
+        panel.lock_range,
+        enabled=lambda: not panel.is_composite,
+    )
     toggle(
         "Range from &Each Layer", "Shift+L", *setting("per_layer"), enabled=lambda: panel.extent.layers > 1
     )
@@ -162,6 +234,82 @@ def _layers(menu: QMenu, commands: Commands, window: "MainWindow") -> None:
     commands.toggle(menu, "&Play", "Space", lambda: bar.playing, bar.play, enabled=lambda: bool(bar.rows))
 
 
+def _measure(menu: QMenu, commands: Commands, window: "MainWindow") -> None:
+    dock, add = window.measure, partial(commands.add, menu, enabled=window.has_picture)
+    marks, found = dock.marks, dock.measurements
+
+    def tool(text: str, key: str, name: Tool, enabled: Callable[[], bool] = window.has_picture) -> None:
+        def take_up(taken: bool) -> None:
+            marks.take_up(name if taken else None)
+            window.canvas.setFocus()
+
+        commands.toggle(menu, text, key, lambda: marks.tool == name, take_up, icon=name, enabled=enabled)
+
+    tool("&Profile", "T", "line")
+    tool("Through the &Layers", "Y", "point", lambda: bool(window.layers.rows))
+    tool("&Rectangle", "Q", "rectangle")
+    tool("&Ellipse", "Shift+Q", "ellipse")
+    add("Re&move Marks", "X", marks.clear, enabled=lambda: bool(marks))
+    menu.addSeparator()
+    add("Export Plot as &CSV…", "Shift+T", dock.ask_csv, enabled=dock.has_curves)
+    add("Range &from Region", "Shift+R", dock.use_range, enabled=dock.has_figures)
+    add("Copy Region's F&igures", "Shift+C", dock.region.copy, enabled=dock.has_figures)
+    add("E&xport Region…", "Ctrl+Shift+E", dock.export_region, enabled=lambda: marks.area is not None)
+    menu.addSeparator()
+    add("&Go to…", "G", dock.going.ask)
+    add("Go to M&aximum", "J", partial(dock.going.to_extreme, True))
+    add("Go to Mi&nimum", "Shift+J", partial(dock.going.to_extreme, False))
+    menu.addSeparator()
+    commands.toggle(menu, "Pixel &Values", "N", lambda: found.shows_pixel_values, found.show_pixel_values)
+
+
+def _compare(menu: QMenu, commands: Commands, window: "MainWindow") -> None:
+    comparison, shelf, document = window.comparison, window.opening.shelf, window.document
+    toggle = partial(commands.toggle, menu, enabled=window.has_picture)
+
+    def nudge(text: str, key: str, by: float) -> None:
+        commands.add(
+            menu, text, key, lambda: comparison.move_split((comparison.split or 0) + by), enabled=is_split
+        )
+
+    def is_split() -> bool:
+        return comparison.split is not None
+
+    def is_second() -> bool:
+        return shelf.second is not None and shelf.second is shelf.current
+
+    def is_difference() -> bool:
+        return any(
+            (step.stage.name, step.other) == ("difference", SECOND) for step in document.recipe.steps[-1:]
+        )
+
+    def set_difference(on: bool) -> None:
+        if on and shelf.second in (None, shelf.current):
+            shelf.set_second(shelf.neighbour(-1))
+        steps = document.recipe.steps
+        document.edit_steps((*steps, parse_spec(f"difference:other={SECOND}")) if on else steps[:-1])
+
+    key = QKeySequence(PEEK_KEY).toString()
+    toggle("&Source, While Held", key, lambda: comparison.peeking, comparison.peek).setAutoRepeat(False)
+    toggle("S&plit", "V", is_split, comparison.set_split, icon="split")
+    nudge("Move Split &Left", "Shift+Left", -0.05)
+    nudge("Move Split &Right", "Shift+Right", 0.05)
+    menu.addSeparator()
+    toggle(
+        "&Use as Second File",
+        "Shift+D",
+        is_second,
+        lambda on: shelf.set_second(shelf.current if on else None),
+    )
+    toggle(
+        "&Difference from Second File",
+        "D",
+        is_difference,
+        set_difference,
+        enabled=lambda: len(shelf.files) > 1 or is_difference(),
+    )
+
+
 def _view(menu: QMenu, commands: Commands, window: "MainWindow") -> None:
     canvas, overlay = window.canvas, window.overlay
     add, toggle = partial(commands.add, menu), partial(commands.toggle, menu)
@@ -174,6 +322,12 @@ def _view(menu: QMenu, commands: Commands, window: "MainWindow") -> None:
     toggle("&Continuous", "C", lambda: window.continuous, window.set_continuous, icon="continuous")
     commands["Continuous"].setToolTip("Recompute the whole chain on every frame, to measure it  C")
     menu.addSeparator()
+    toggle(
+        "Colour &Bar and Scale Bar", "Shift+B", lambda: not window.legend.isHidden(), window.legend.setVisible
+    )
+    schemes = [(scheme.capitalize(), scheme) for scheme in theme.SCHEMES]
+    commands.choice(menu, "&Theme", "F8", lambda: schemes, theme.chosen, window.set_theme)
+    add("Focus Next Pane&l", "F6", window.focus_next_panel)
     toggle("Side Pa&nels", "F9", window.panels_shown, window.show_panels)
     toggle("Full &Screen", "F11", window.isFullScreen, window.set_full_screen)
     add("&Dismiss Message", "Ctrl+D", window.banner.dismiss)
@@ -192,15 +346,22 @@ def _help(menu: QMenu, commands: Commands, window: "MainWindow") -> None:
         box.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         box.open()
 
-    commands.add(menu, "&About Floatscope", "F1", about)
+    commands.add(menu, "&Keys", "F1", lambda: KeySheet(window).show())
+    commands.add(menu, "&About Floatscope", "Shift+F1", about)
 
 
 def _tool_bar(commands: Commands, window: "MainWindow") -> None:
     bar = window.addToolBar("Tools")
+    bar.setObjectName("Tools")
     bar.setMovable(False)
     bar.setIconSize(QSize(16, 16))
     bar.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
-    for group in (("Open", "Export"), ("Undo", "Redo"), ("Fit", "Actual Size")):
+    for group in (
+        ("Open", "Export"),
+        ("Undo", "Redo"),
+        ("Fit", "Actual Size"),
+        ("Profile", "Rectangle", "Ellipse", "Split"),
+    ):
         if bar.actions():
             bar.addSeparator()
         bar.addActions([commands[name] for name in group])

@@ -3,7 +3,7 @@
 import time
 from dataclasses import dataclass, replace
 
-from PySide6.QtCore import QPointF, QRectF, Qt, QTimer
+from PySide6.QtCore import QEvent, QPointF, QRectF, Qt, QTimer
 from PySide6.QtGui import QFont, QPainter, QPaintEvent, QPen, QPixmap, QPolygonF
 from PySide6.QtWidgets import QWidget
 
@@ -102,6 +102,9 @@ class Overlay(QWidget):
             self.reading, self._drawn = reading, None
             self._fit()
             self.update()
+
+    def changeEvent(self, event: QEvent) -> None:
+        self._drawn = None
 
     def paintEvent(self, event: QPaintEvent) -> None:
         # Qt repaints it along with the canvas on every frame of a drag, and text is slow to lay out.

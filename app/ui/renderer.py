@@ -1,29 +1,29 @@
 """The window's end of the engine's thread: requests go in, and signals come out."""
 
 import atexit
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from concurrent.futures import Future
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
-import numpy as np
 from PySide6.QtCore import QObject, Qt, Signal
 
 from floatscope import pictures, sources
 from floatscope.dataset import Dataset
 from floatscope.gl import pyramid
-from floatscope.gl.chain import SOURCE
-from floatscope.gl.download import read_values
+from floatscope.gl.chain import SECOND, SOURCE
+from floatscope.gl.composite import ShownPlan
+from floatscope.gl.display import Display
 from floatscope.gl.engine import Engine
 from floatscope.gl.errors import FloatscopeError
 from floatscope.gl.frame import Frame, Request, View
-from floatscope.gl.geometry import Part, Region
-from floatscope.gl.live import Live
+from floatscope.gl.live import Live, Pair
+from floatscope.gl.measure.shapes import Pixel
 from floatscope.gl.meter import Measurement
 from floatscope.gl.nodes import Held
-from floatscope.gl.plan import Plan, input_plan
 from floatscope.gl.scene import Scene
 from floatscope.gl.settings import Settings
+from floatscope.gl.source import Source
 from floatscope.gl.statistics import limits
 from floatscope.gl.statistics.figures import Analysis
 from floatscope.gl.thread import EngineThread
@@ -31,9 +31,16 @@ from floatscope.gl.work import Work
 from floatscope.meshes.dataset import viewed
 from floatscope.processing import Processor
 from floatscope.recipe import Recipe
+from floatscope.ui.document import Subject
 from floatscope.ui.gl_context import SharedContext
+from floatscope.ui.measure.inquiry import Inquiry
+from floatscope.ui.measure.values import Values
 
 _FIGURES_SECONDS = 0.2  # figures for a slider's span come from a preview where they would take longer
+
+
+class EngineFault(FloatscopeError):
+    """A bug on the engine's thread, which is its cause."""
 
 
 @dataclass(frozen=True)
@@ -56,36 +63,59 @@ class Renderer(QObject):
     progressed = Signal(float)
     failed = Signal(object)  # FloatscopeError; the last frame stays
     probed = Signal(object)  # Probe
+    source_ready = Signal(object)  # Frame
+    source_analysed = Signal(object)  # Analysis
     _posted = Signal(str, object)
 
     def __init__(self, settings: Settings, parent: QObject | None = None) -> None:
         super().__init__(parent)
         self._posted.connect(self._deliver, Qt.ConnectionType.QueuedConnection)
         self._context, self._live = SharedContext(), Live(self)
-        self._thread = EngineThread(self._context.connect, settings, self._live)
+        self._source = Live(_SourceListener(self._posted.emit), guest=True)
+        self._thread = EngineThread(self._context.connect, settings, Pair(self._live, self._source))
         self._frame: Frame | None = None
         self._newest: Frame | None = None
-        self._probing: Future[Probe] | None = None
+        self._probing: Inquiry[Probe] = Inquiry(self)
+        self._probing.changed.connect(self._answer_probe)
         self._closed = False
         self.device = self._thread.info
         self.processor = Processor(self._thread, shares_sources=True)
         atexit.register(self._thread.close)
 
-    def show(self, dataset: Dataset, recipe: Recipe, *, layer: int = 0, continuous: bool = False) -> None:
+    def show(
+        self,
+        dataset: Dataset,
+        recipe: Recipe,
+        *,
+        layer: int = 0,
+        continuous: bool = False,
+        second: Dataset | None = None,
+    ) -> None:
         """Cheap. Of several requests, the newest wins."""
         try:
-            given = sources.shared_sources(viewed(dataset, recipe.mesh))
+            raster = viewed(dataset, recipe.mesh)
         except FloatscopeError as error:
             self.on_failure(error)
             return
-        colours = pictures.colours(recipe.display)
-        self._live.request = Request(
-            given, recipe.steps, recipe.display, colours, layer, continuous, (dataset, recipe)
-        )
+        display, token = recipe.display, Subject(dataset, recipe, second, raster)
+        colours, axis = pictures.colours(display), pictures.composing(raster.header, display)
+        given = _sources(raster, second)
+        self._live.request = Request(given, recipe.steps, display, colours, layer, continuous, token, axis)
+        self._thread.wake()
+
+    def show_source(self, raster: Dataset, display: Display, layer: int) -> None:
+        """Answered by `source_ready`, with frames whose token is (raster, layer), until `drop_source`."""
+        colours, axis = pictures.colours(display), pictures.composing(raster.header, display)
+        given = _sources(raster, None)
+        self._source.request = Request(given, (), display, colours, layer, False, (raster, layer), axis)
+        self._thread.wake()
+
+    def drop_source(self) -> None:
+        self._source.request = None
         self._thread.wake()
 
     def look(self, view: View) -> None:
-        self._live.view = view
+        self._live.view = self._source.view = view
         self._thread.wake()
 
     def take(self, frame: Frame) -> None:
@@ -100,19 +130,17 @@ class Renderer(QObject):
 
     def probe(self, column: int, row: int) -> None:
         """Answered by `probed`, for the frame on screen. It never gives a preview's value."""
-        if self._probing:
-            self._probing.cancel()
-        frame = self._frame
-        if frame and frame.extent.region().contains(Region(column, row, column + 1, row + 1)):
-            self._probing = self._thread.submit(lambda engine: _probe(engine, frame, column, row))
-            self._probing.add_done_callback(self._answer_probe)
+        frame, pixel = self._frame, Pixel(column, row)
+        if frame and frame.extent.region().contains(pixel.bounds):
+            self._probing.ask(object(), lambda check: _probe(Values(frame, self.processor, check), pixel))
 
     def input_figures(
-        self, dataset: Dataset, recipe: Recipe, index: int, layer: int
+        self, dataset: Dataset, recipe: Recipe, index: int, layer: int, second: Dataset | None = None
     ) -> Future[dict[str, float]]:
         def measure(engine: Engine) -> Work[dict[str, float]]:
-            given = sources.shared_sources(viewed(dataset, recipe.mesh))
-            return _figures(engine, input_plan(given, recipe.steps, index, live=True), layer)
+            steps = (*recipe.steps[:index], replace(recipe.steps[index], bypass=True))
+            given = _sources(viewed(dataset, recipe.mesh), second)
+            return _figures(engine, ShownPlan(given, steps, None, live=True), layer)
 
         return self._thread.submit(measure)
 
@@ -140,15 +168,13 @@ class Renderer(QObject):
 
     def on_failure(self, error: Exception) -> None:
         if not isinstance(error, FloatscopeError):
-            cause, error = error, FloatscopeError(f"The engine failed: {error!r}")
+            cause, error = error, EngineFault(f"The engine failed: {error!r}")
             error.__cause__ = cause
         self._posted.emit("failed", error)
 
-    def _answer_probe(self, future: Future[Probe]) -> None:
-        if (
-            not future.cancelled() and future.exception() is None
-        ):  # a failure is the picture's too, and told there
-            self._posted.emit("probed", future.result())
+    def _answer_probe(self) -> None:
+        if self._probing.current and self._probing.answer:  # a failure is the picture's too, and told there
+            self.probed.emit(self._probing.answer)
 
     def _deliver(self, signal: str, value: object) -> None:
         if signal == "frame_ready":
@@ -159,33 +185,35 @@ class Renderer(QObject):
             getattr(self, signal).emit(value)
 
 
-def _probe(engine: Engine, frame: Frame, column: int, row: int) -> Work[Probe]:
-    dataset: Dataset = frame.request.token[0]
-    plan = Plan(frame.request.sources, frame.request.steps)
-    root, part = (
-        plan.root(),
-        Part(range(frame.layer, frame.layer + 1), Region(column, row, column + 1, row + 1)),
-    )
-    source: tuple[Any, ...] = ()
-    dtype = dataset.header.dtype
-    if dataset.shot:
-        dtype = np.dtype(np.float64 if frame.request.sources[SOURCE].wide else np.float32)
-        drawn = Plan(frame.request.sources, ()).root()
-        source = tuple((yield from read_values(engine, drawn, part, dtype)).ravel())
-    elif frame.extent.layers == dataset.header.layers:
-        source = tuple(
-            dataset.read(frame.layer, slice(row, row + 1, 1), slice(column, column + 1, 1)).ravel()
-        )
-    if plan.wiring.result == SOURCE:
-        return Probe(column, row, source, source)
-    for patch in filter(None, (frame.overview, frame.detail)):
-        if patch.level == 0 and patch.images[0].part.contains(part):
-            root = Held.of(root, patch.images[0])
-    values = yield from read_values(engine, root, part, dtype)
-    return Probe(column, row, source, tuple(values.ravel()))
+class _SourceListener:
+    """Of the source that is compared with the result. Its failures are the result's too, and told there."""
+
+    def __init__(self, post: Callable[[str, object], None]) -> None:
+        self._post = post
+
+    def on_frame(self, frame: Frame) -> None:
+        self._post("source_ready", frame)
+
+    def on_analysis(self, analysis: Analysis) -> None:
+        self._post("source_analysed", analysis)
+
+    def on_measurement(self, measurement: Measurement) -> None: ...
+    def on_settled(self, request: Request) -> None: ...
+    def on_progress(self, share: float) -> None: ...
+    def on_failure(self, error: Exception) -> None: ...
 
 
-def _figures(engine: Engine, plan: Plan, layer: int) -> Work[dict[str, float]]:
+def _sources(raster: Dataset, second: Dataset | None) -> dict[str, Source]:
+    given = {SOURCE: raster, SECOND: second}
+    return {name: sources.shared_sources(one)[SOURCE] for name, one in given.items() if one}
+
+
+def _probe(values: Values, pixel: Pixel) -> Probe:
+    source = values.source(pixel.bounds).ravel() if values.has_source else ()
+    return Probe(*pixel, tuple(source), tuple(values.result(pixel.bounds).ravel()))
+
+
+def _figures(engine: Engine, plan: ShownPlan, layer: int) -> Work[dict[str, float]]:
     scene = Scene(engine, plan, min(layer, plan.root().extent.layers - 1), "mean")
     level = scene.affordable(None, 0, _FIGURES_SECONDS)
     root, part = plan.root(level), scene.part(level)

@@ -5,7 +5,7 @@ import re
 from dataclasses import replace
 from typing import Literal
 
-from floatscope.gl.chain import SOURCE, Step, Tap, wire
+from floatscope.gl.chain import SECOND, SOURCE, Step, Tap, wire
 from floatscope.gl.errors import StepError, UsageError
 
 Steps = tuple[Step, ...]
@@ -32,7 +32,7 @@ def moved(steps: Steps, index: int, to: int) -> Steps:
     """A link that would point forwards goes back to its default."""
     order = list(steps)
     order.insert(to, order.pop(index))
-    known = {SOURCE}
+    known = _files(steps)
     for position, step in enumerate(order):
         source, other = (label if label in known else "" for label in (step.input, step.other))
         order[position] = replace(step, input=source, other=other)
@@ -59,7 +59,7 @@ def linked(steps: Steps, index: int, port: Port, tap: Tap) -> Steps:
 def unused(steps: Steps) -> set[int]:
     """The steps that are switched on, but on which the result does not depend."""
     try:
-        wiring = wire(steps)
+        wiring = wire(steps, _files(steps))
     except StepError:
         return set()
     named = {step.name: wiring.outputs[index] for index, step in enumerate(steps) if step.name}
@@ -68,6 +68,11 @@ def unused(steps: Steps) -> set[int]:
         if index in needed:
             needed |= {wiring.inputs[index], named.get(steps[index].other, SOURCE)}
     return {index for index, step in enumerate(steps) if index not in needed and not step.bypass}
+
+
+def _files(steps: Steps) -> set[str]:
+    """The labels that stand for datasets."""
+    return {SOURCE} if any(step.name == SECOND for step in steps) else {SOURCE, SECOND}
 
 
 def _is_taken(steps: Steps, name: str) -> bool:
@@ -84,7 +89,7 @@ def _labelled(steps: Steps, index: int) -> tuple[Steps, str]:
     if steps[index].name:
         return steps, steps[index].name
     stem = re.sub(r"[^\w.-]", "_", steps[index].stage.name)
-    taken = {SOURCE, *(step.name for step in steps)}
+    taken = {SOURCE, SECOND, *(step.name for step in steps)}
     candidates = itertools.chain([stem], (f"{stem}{number}" for number in itertools.count(2)))
     name = next(candidate for candidate in candidates if candidate not in taken)
     return _changed(steps, index, name=name), name

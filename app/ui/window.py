@@ -6,6 +6,7 @@ from PySide6.QtCore import QEvent, Qt, QTimer, Signal
 from PySide6.QtGui import QCloseEvent, QKeyEvent
 from PySide6.QtWidgets import (
     QAbstractButton,
+    QAbstractItemView,
     QApplication,
     QComboBox,
     QDockWidget,
@@ -18,28 +19,38 @@ from floatscope.gl.errors import FloatscopeError, StepError
 from floatscope.gl.frame import Frame, Request
 from floatscope.gl.meter import Measurement
 from floatscope.gl.settings import Settings
-from floatscope.sources import result_header
 from floatscope.ui import menus, plain, theme
 from floatscope.ui.banner import Banner
 from floatscope.ui.canvas import Canvas
+from floatscope.ui.compare import Comparison
+from floatscope.ui.contrast import ContrastDrag
 from floatscope.ui.controls.layout import column, padded, row, scrolling
-from floatscope.ui.document import Document
+from floatscope.ui.document import Document, Subject
 from floatscope.ui.drops import DropTarget
+from floatscope.ui.faults import Faults
 from floatscope.ui.files.exports import Exports
+from floatscope.ui.files.following import Following
 from floatscope.ui.files.opening import Opening
 from floatscope.ui.files.recipes import RecipeFiles
+from floatscope.ui.files.tabs import FileTabs
 from floatscope.ui.input_figures import InputFigures
 from floatscope.ui.jobs import Jobs
+from floatscope.ui.legend_bar import LegendBar
+from floatscope.ui.measure.dock import MeasureDock
+from floatscope.ui.measure.values import shown_header
 from floatscope.ui.overlay import Overlay
 from floatscope.ui.panels.chain import ChainPanel
 from floatscope.ui.panels.display import DisplayPanel
 from floatscope.ui.panels.layers import LayersBar
 from floatscope.ui.panels.source import SourcePanel
-from floatscope.ui.renderer import Probe, Renderer
+from floatscope.ui.renderer import EngineFault, Probe, Renderer
+from floatscope.ui.session import Session
 from floatscope.ui.status import Pixel, StatusBar
 from floatscope.ui.throttle import Throttle
+from floatscope.ui.workbench.dock import Workbench
 
 _ARROWS = (Qt.Key.Key_Left, Qt.Key.Key_Right, Qt.Key.Key_Up, Qt.Key.Key_Down, Qt.Key.Key_Home, Qt.Key.Key_End)
+_PAGES = (Qt.Key.Key_PageUp, Qt.Key.Key_PageDown)
 
 
 class MainWindow(QMainWindow):
@@ -67,12 +78,21 @@ class MainWindow(QMainWindow):
         self.display = DisplayPanel(self.document)
         self.source = SourcePanel(self.document, self.opening)
         self.layers = LayersBar(self.document)
+        self.legend = LegendBar(self.canvas)
+        ContrastDrag(self.document, self.canvas, self.display)
+        self.measure = MeasureDock(self.document, self.canvas, renderer.processor, self.jobs, self)
+        self.comparison = Comparison(self.document, self.canvas, renderer)
+        self.tabs = FileTabs(self.opening.shelf, self.measure.measurements.errors)
+        self.following = Following(self.opening.shelf, self.jobs, self)
+        self.session = Session(self)
+        self.faults = Faults(renderer.device.name, self)
         self._figures = InputFigures(self.document, renderer.input_figures, self)
         self._answered: Request | None = None  # the last that has given a frame
         self._settled: Request | None = None  # the last with exact figures
         self._render_failed = False
-        self._closed = False
+        self.is_closed = False
         self._lay_out()
+        self.workbench = Workbench(self.document, renderer, self)
         self.commands = menus.build(self)
         self._connect()
 
@@ -83,6 +103,9 @@ class MainWindow(QMainWindow):
     def has_picture(self) -> bool:
         return self.canvas.frame is not None
 
+    def shows_document(self) -> bool:
+        return self.canvas.frame is not None and self.document.is_shown_by(self.canvas.frame)
+
     def is_settled(self) -> bool:
         """Whether the exact picture of the document is on screen, with its histogram."""
         frame = self.canvas.frame
@@ -90,10 +113,13 @@ class MainWindow(QMainWindow):
             frame
             and frame.exact
             and frame.request is self._settled
-            and self._shows_document()
+            and self.shows_document()
             and self.display.histogram
             and not self.jobs.running
             and not self._figures.busy
+            and not self.measure.measurements.busy
+            and not self.comparison.busy
+            and not (self.workbench.readouts.busy and self.document.inspected is None)
         )
 
     def flush(self) -> None:
@@ -110,6 +136,30 @@ class MainWindow(QMainWindow):
         for dock in self._docks:
             dock.setVisible(shown)
 
+    def focus_next_panel(self) -> None:
+        """The picture, then each panel that is on show."""
+        docks = [dock for dock in self.findChildren(QDockWidget) if dock.isVisible()]
+        docks.sort(key=lambda dock: dock.x())
+        focus = self.focusWidget()
+        after = next((index + 1 for index, dock in enumerate(docks) if focus and dock.isAncestorOf(focus)), 0)
+        stops = (
+            widget
+            for dock in docks[after:]
+            for widget in dock.findChildren(QWidget)
+            if widget.focusPolicy() & Qt.FocusPolicy.TabFocus and widget.isVisible() and widget.isEnabled()
+        )
+        next(stops, self.canvas).setFocus(Qt.FocusReason.TabFocusReason)
+
+    def set_theme(self, scheme: str) -> None:
+        app = QApplication.instance()
+        if scheme != theme.chosen():
+            theme.apply(app if isinstance(app, QApplication) and theme.is_applied(app) else self, scheme)
+
+    def changeEvent(self, event: QEvent) -> None:
+        if event.type() in (QEvent.Type.PaletteChange, QEvent.Type.StyleChange) and self.centralWidget():
+            self.canvas.set_background(theme.colour("canvas"))
+        super().changeEvent(event)
+
     def set_full_screen(self, full: bool) -> None:
         state = self.windowState() & ~Qt.WindowState.WindowFullScreen
         self.setWindowState(state | Qt.WindowState.WindowFullScreen if full else state)
@@ -121,10 +171,16 @@ class MainWindow(QMainWindow):
     def closeEvent(self, event: QCloseEvent) -> None:
         if event.spontaneous() and not self._may_close():
             event.ignore()
-        elif not self._closed:
-            self._closed = True
+        elif not self.is_closed:
+            self.is_closed = True
             self.layers.play(False)
+            self.session.end()
+            self.faults.stop()
+            self.following.set_active(False)
+            self.comparison.peek(False)
+            self.measure.measurements.stop()
             self.jobs.stop_all()
+            self.workbench.shut_down()
             self.renderer.close()
             self.closed.emit()
 
@@ -132,7 +188,7 @@ class MainWindow(QMainWindow):
         """Leaves a focused control the keys that work it, which the layers' shortcuts would take."""
         if event.type() == QEvent.Type.ShortcutOverride and isinstance(event, QKeyEvent):
             focus, key = self.focusWidget(), event.key()
-            moves = key in _ARROWS and isinstance(focus, QSlider | QComboBox)
+            moves = key in (*_ARROWS, *_PAGES) and isinstance(focus, QSlider | QComboBox | QAbstractItemView)
             presses = key == Qt.Key.Key_Space and isinstance(focus, QAbstractButton | QComboBox)
             if (moves or presses) and not event.modifiers() & Qt.KeyboardModifier.ControlModifier:
                 event.accept()
@@ -150,9 +206,16 @@ class MainWindow(QMainWindow):
         self.canvas.setMinimumSize(260, 200)
         self.canvas.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
         self.setCentralWidget(
-            padded(QWidget(), column(self.canvas, self.layers, spacing=0, grow=self.canvas), 0, 0)
+            padded(
+                QWidget(),
+                column(self.tabs, self.canvas, self.legend, self.layers, spacing=0, grow=self.canvas),
+                0,
+                0,
+            )
         )
         self.setStatusBar(self.status)
+        self.setCorner(Qt.Corner.BottomLeftCorner, Qt.DockWidgetArea.LeftDockWidgetArea)
+        self.setCorner(Qt.Corner.BottomRightCorner, Qt.DockWidgetArea.RightDockWidgetArea)
         right = column(self.display, _heading("Source"), self.source, spacing=2, grow=self.source)
         self._docks = (
             self._dock("Stages", self.chain, Qt.DockWidgetArea.LeftDockWidgetArea),
@@ -185,11 +248,17 @@ class MainWindow(QMainWindow):
             document.released,
             self.chain.selected,
             self.layers.playing_changed,
+            self.opening.shelf.changed,
+            self.comparison.changed,
+            self.measure.measurements.curves.changed,
+            self.measure.measurements.region.changed,
         ):
             signal.connect(self._refresh_commands)
         renderer.frame_ready.connect(self._show_frame)
         renderer.measured.connect(self._show_measurement)
         renderer.analysed.connect(self.display.show_analysis)
+        renderer.analysed.connect(self._show_legend)
+        self.comparison.changed.connect(self._show_legend)
         renderer.settled.connect(self._note_settled)
         renderer.progressed.connect(self.overlay.note_progress)
         renderer.probed.connect(self._show_probe)
@@ -201,15 +270,20 @@ class MainWindow(QMainWindow):
         self.layers.wanted.connect(renderer.prefetch)
         for failed in (self.opening.failed, self.recipe_files.failed, self.jobs.failed):
             failed.connect(self.banner.tell)
-        self.recipe_files.saved.connect(self.status.tell)
-        self.exports.finished.connect(self.status.tell)
+        for told in (self.recipe_files.saved, self.exports.finished, self.measure.told, self.following.told):
+            told.connect(self.status.tell)
+        self.layers.axis_changed.connect(self.measure.measurements.set_axis)
+        self.measure.measurements.world.changed.connect(self._show_world)
+        self.measure.marks.changed.connect(self._show_tool)
+        self.measure.range_chosen.connect(self.display.set_range)
+        self.measure.export_wanted.connect(self.exports.ask)
+        self.workbench.failed.connect(self.banner.tell)
+        self.workbench.recovered.connect(self.banner.withdraw)
+        self.workbench.saved.connect(self.status.tell)
+        self.workbench.readouts.found.connect(self.chain.show_readouts)
+        self.chain.edit_wanted.connect(self.workbench.edit_step)
         self.exports.warned.connect(self.banner.tell)
         DropTarget(self, self._drop_on_picture)
-
-    def _shows_document(self) -> bool:
-        frame, document = self.canvas.frame, self.document
-        wanted = ((document.dataset, document.recipe), document.layer)
-        return frame is not None and (frame.request.token, frame.layer) == wanted
 
     def _note_settled(self, request: Request) -> None:
         self._settled = request
@@ -219,9 +293,13 @@ class MainWindow(QMainWindow):
 
     def _render(self) -> None:
         document = self.document
-        if document.dataset and not self._closed:
+        if document.dataset and not self.is_closed:
             self.renderer.show(
-                document.dataset, document.recipe, layer=document.layer, continuous=self.continuous
+                document.dataset,
+                document.shown,
+                layer=document.layer,
+                continuous=self.continuous,
+                second=document.second,
             )
             self.status.show_pixel(self.status.pixel)
 
@@ -230,19 +308,24 @@ class MainWindow(QMainWindow):
         assert dataset
         part = f" · {dataset.selection}" if len(dataset.choices) > 1 else ""
         self.setWindowTitle(f"{dataset.name}{part} – Floatscope".replace("[*]", "[*][*]"))
-        self.banner.dismiss()
+        self.banner.withdraw()
         self.overlay.forget()
 
     def _show_frame(self, frame: Frame) -> None:
-        dataset, recipe = frame.request.token
-        if frame.request is self._answered or dataset is not self.document.dataset or dataset is None:
+        subject: Subject = frame.request.token
+        self.comparison.refresh()
+        if subject.dataset is not self.document.dataset:
+            return
+        self.measure.measurements.show_frame(frame)
+        if frame.request is self._answered:
             return
         self._answered = frame.request
         self.opening.keep()
-        self.layers.show_axes(result_header(dataset.header, frame.extent).stack)
+        self.layers.show_axes(shown_header(frame).stack)
         self.layers.note_shown(frame.layer)
-        self.display.show_extent(frame.extent)
-        if recipe == self.document.recipe:
+        self.display.show_frame(frame)
+        self._show_legend()
+        if subject.recipe == self.document.shown:
             self.overlay.note_failure(False)
             self.chain.show_failure(None)
             self.chain.show_notices(frame.notices)
@@ -250,6 +333,19 @@ class MainWindow(QMainWindow):
             if self._render_failed:
                 self._render_failed = False
                 self.banner.dismiss()
+        self.commands.refresh()
+
+    def _show_legend(self) -> None:
+        comparison = self.comparison
+        self.legend.show_analysis(comparison.analysis if comparison.own_range else self.display.analysis)
+
+    def _show_world(self) -> None:
+        world = self.measure.measurements.world
+        self.status.show_world(world.answer if world.current else None)
+
+    def _show_tool(self) -> None:
+        tool = self.measure.marks.tool
+        self.status.show_hint(f"Drag on the picture to place the {tool}, or press Enter" if tool else "")
         self.commands.refresh()
 
     def _note_presented(self, frame: Frame) -> None:
@@ -266,13 +362,15 @@ class MainWindow(QMainWindow):
             self.renderer.probe(*pixel)
 
     def _show_probe(self, probe: Probe) -> None:
-        if self._shows_document():
+        if self.shows_document():
             self.status.show_values((probe.column, probe.row), probe.source, probe.result)
 
     def _show_failure(self, error: FloatscopeError) -> None:
         frame = self.canvas.frame
         on_card = isinstance(error, StepError)
-        this_dataset = frame is not None and frame.request.token[0] is self.document.dataset
+        this_dataset = frame is not None and frame.request.token.dataset is self.document.dataset
+        if isinstance(error, EngineFault) and error.__cause__:
+            self.faults.tell(error.__cause__)
         self.layers.play(False)
         self.chain.show_failure(error if isinstance(error, StepError) else None)
         if not on_card and not this_dataset and frame and self.opening.take_back():

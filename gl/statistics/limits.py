@@ -1,7 +1,8 @@
 """Finds the display range of a result, and the figures that go beside it."""
 
 import math
-from dataclasses import dataclass
+from collections.abc import Hashable, Mapping
+from dataclasses import dataclass, field
 
 import numpy as np
 from numpy.typing import NDArray
@@ -30,8 +31,9 @@ _EQUALIZE_SAMPLES = 2**17
 class Limits:
     """In stored values. They stay on the device, so that a picture never waits for a read-back."""
 
-    texture: Texture  # one texel: (low, high, minimum, maximum)
-    knots: Table | None = None  # for equalize
+    texture: Texture  # (low, high, minimum, maximum): one texel, or one for each channel of a composite
+    knots: Table | None = None  # for equalize; a composite's follow one another
+    each: Mapping[Hashable, "Limits"] = field(default_factory=dict)  # a composite's channels', by their `key`
 
     def ends(self, engine: Engine) -> tuple[float, float]:
         low, high, minimum, maximum = _texel(engine, self.texture)
@@ -40,16 +42,29 @@ class Limits:
 
 def shown_channels(display: Display, channels: int) -> range:
     """Alpha is shown only when asked for. A channel that the image lacks means no choice."""
+    if display.tints(channels):
+        return range(channels)
     if display.channel is not None and display.channel < channels:
         return range(display.channel, display.channel + 1)
     return range(min(channels, 3))
 
 
 def needs_values(display: Display) -> bool:
-    return display.range.mode != "fixed" or display.stretch == "equalize"
+    return display.range.mode != "fixed" or display.stretch == "equalize" or bool(display.composite)
 
 
-def find(engine: Engine, root: Node, part: Part, display: Display) -> Work[Limits]:
+def key(display: Display) -> Hashable:
+    """All of the settings that the limits depend on."""
+    ranges = tuple(tint.range for tint in display.composite)
+    return display.range, display.stretch == "equalize", display.channel, ranges
+
+
+def find(
+    engine: Engine, root: Node, part: Part, display: Display, known: Limits | None = None
+) -> Work[Limits]:
+    """`known` are earlier limits of the same values, of which a composite's unchanged channels are kept."""
+    if display.tints(root.extent.channels):
+        return (yield from _of_composite(engine, root, part, display, known.each if known else {}))
     channels, wanted = shown_channels(display, root.extent.channels), display.range
     if wanted.mode in ("percentile", "minmax"):
         ends = (wanted.low, wanted.high) if wanted.mode == "percentile" else (0, 100)
@@ -76,6 +91,9 @@ def find(engine: Engine, root: Node, part: Part, display: Display) -> Work[Limit
 def analyse(
     engine: Engine, root: Node, part: Part, display: Display, limits: Limits, *, exact: bool
 ) -> Work[Analysis]:
+    """Of a composite, it is the chosen channel's."""
+    display = display.alone(root.extent.channels)
+    limits = limits.each.get(key(display), limits)
     channels = shown_channels(display, root.extent.channels)
     summary = yield from engine.summary(root, part, channels)
     ends = limits.ends(engine)
@@ -128,6 +146,18 @@ def unstretched(
         case "gamma":
             tones = tones**display.gamma
     return ends[0] * (1 - tones) + ends[1] * tones
+
+
+def _of_composite(
+    engine: Engine, root: Node, part: Part, display: Display, known: Mapping[Hashable, Limits]
+) -> Work[Limits]:
+    each = {}
+    for channel in range(root.extent.channels):
+        alone = display.alone(root.extent.channels, channel)
+        each[key(alone)] = known.get(key(alone)) or (yield from find(engine, root, part, alone))
+    texture = engine.tables.texture(Table.of([_texel(engine, one.texture) for one in each.values()]))
+    knots = [one.knots.values for one in each.values() if one.knots]
+    return Limits(texture, Table.of(np.concatenate(knots)) if knots else None, each)
 
 
 def _edges(

@@ -1,56 +1,79 @@
 // From values to colours, for the screen and for exports alike. STRETCH is numbered as in display.STRETCHES.
 
-uniform sampler2DArray limits;   // one texel: (low, high, minimum, maximum)
-uniform sampler2DArray colormap; // 256 entries
+uniform sampler2DArray limits;   // (low, high, minimum, maximum), for each channel of a composite
+uniform sampler2DArray colormap; // 256 entries; for a composite, each channel's colour and whether it is shown
+uniform sampler2DArray ramp;     // the colormap in 4081 steps of 8 bits, unless the target is DEEP
 uniform sampler2DArray knots;    // for equalize: KNOTS evenly ranked values
 uniform float gamma;
-uniform vec3 nodata;
+uniform vec3 nodata, plus_infinity, minus_infinity, above, below;
 
 const int KNOTS = 1024;
 
+float knot(int index, int c) { return fs_entry(knots, COMPOSITE * c * KNOTS + index).x; }
+
+vec2 ends_of(int c) {
+    vec4 figures = fs_entry(limits, COMPOSITE * c);
+    // Where nearly all values are the same, the percentiles meet, and only the extremes show the rest.
+    return figures.x < figures.y ? figures.xy : figures.zw;
+}
+
 // The share of the values that lie below v. Ties count by half, so that a flat area gets its middle tone.
-float equalized(float v) {
-    int below = 0, through = 0;
+float equalized(float v, int c) {
+    int under = 0, through = 0;
     for (int reach = KNOTS / 2; reach > 0; reach /= 2) {
-        below += fs_entry(knots, below + reach).x < v ? reach : 0;
-        through += fs_entry(knots, through + reach).x <= v ? reach : 0;
+        under += knot(under + reach, c) < v ? reach : 0;
+        through += knot(through + reach, c) <= v ? reach : 0;
     }
-    float a = fs_entry(knots, through).x, b = fs_entry(knots, min(through + 1, KNOTS - 1)).x;
-    float rank = v == a ? 0.5 * float(below + int(fs_entry(knots, below).x < v) + through)
+    float a = knot(through, c), b = knot(min(through + 1, KNOTS - 1), c);
+    float rank = v == a ? 0.5 * float(under + int(knot(under, c) < v) + through)
                         : float(through) + (b > a ? clamp((0.125 * v - 0.125 * a) / (0.125 * b - 0.125 * a), 0.0, 1.0) : 0.0);
     return rank / float(KNOTS - 1);
 }
 
 // From 0 to 1, for a value that is not missing. The constants are astropy's.
-float tone(float v) {
-    vec4 figures = fs_entry(limits, 0);
-    if (!valid(v)) return v > 0.0 ? 1.0 : 0.0;
-    // Where nearly all values are the same, the percentiles meet, and only the extremes show the rest.
-    vec2 ends = figures.x < figures.y ? figures.xy : figures.zw;
-    if (v <= ends.x || v >= ends.y) return v > ends.x ? 1.0 : v < ends.y ? 0.0 : 0.5;
+// Here and below there is no early return, which NVIDIA's compiler would turn into a loop.
+float tone(float v, int c) {
+    vec2 ends = ends_of(c);
 #if STRETCH == 5
-    return equalized(v);
+    float t = equalized(v, c);
 #else
     float shrink = max(-ends.x, ends.y) > 1e30 ? 0.125 : 1.0; // keeps the span and its reciprocal in range
     precise float t = (shrink * v - shrink * ends.x) / (shrink * ends.y - shrink * ends.x);
     t = clamp(t, 0.0, 1.0);
-    return STRETCH == 1 ? log(1000.0 * t + 1.0) / log(1001.0)
-         : STRETCH == 2 ? sqrt(t)
-         : STRETCH == 3 ? asinh(10.0 * t) / asinh(10.0)
-         : STRETCH == 4 ? pow(max(t, 1e-37), 1.0 / gamma)
-         : t;
+    t = STRETCH == 1 ? log(1000.0 * t + 1.0) / log(1001.0)
+      : STRETCH == 2 ? sqrt(t)
+      : STRETCH == 3 ? asinh(10.0 * t) / asinh(10.0)
+      : STRETCH == 4 ? pow(max(t, 1e-37), 1.0 / gamma)
+      : t;
 #endif
+    float beyond = v > ends.x ? 1.0 : v < ends.y ? 0.0 : 0.5;
+    return !valid(v) ? float(v > 0.0) : v <= ends.x || v >= ends.y ? beyond : t;
 }
 
-// No data has an alpha of 0. With COLOUR, v is red, green and blue; without, only v.x counts.
-vec4 colour(vec3 v) {
-#if COLOUR
-    if (missing(v.x) || missing(v.y) || missing(v.z)) return vec4(nodata, 0.0);
-    return vec4(tone(v.x), tone(v.y), tone(v.z), 1.0);
-#else
-    if (missing(v.x)) return vec4(nodata, 0.0);
-    float place = 255.0 * tone(v.x);
-    int entry = min(int(place), 254);
-    return vec4(mix(fs_entry(colormap, entry).rgb, fs_entry(colormap, entry + 1).rgb, place - float(entry)), 1.0);
+// No data has an alpha of 0. A composite has none only where all of its shown channels have none.
+vec4 colour(float v[CHANNELS]) {
+    vec3 sum = vec3(0.0), mark = vec3(-1.0);
+    int shown = 0, holes = 0;
+    for (int c = 0; c < CHANNELS; ++c) {
+        vec4 tint = COMPOSITE == 1 ? fs_entry(colormap, c) : vec4(equal(ivec4(0, 1, 2, c), ivec4(c)));
+        bool counts = tint.a > 0.0 && !missing(v[c]);
+        shown += int(tint.a > 0.0);
+        holes += int(tint.a > 0.0 && !counts);
+        sum += (counts ? tone(v[c], c) : 0.0) * tint.rgb;
+#if MARK_CLIPPED
+        mark = !counts || mark.x >= 0.0 ? mark : v[c] > ends_of(c).y ? above : v[c] < ends_of(c).x ? below : mark;
 #endif
+#if MARK_INFINITE
+        mark = !counts || valid(v[c]) ? mark : v[c] > 0.0 ? plus_infinity : minus_infinity;
+#endif
+    }
+#if CHANNELS == 1 && DEEP
+    float place = 255.0 * sum.x;
+    int entry = min(int(place), 254);
+    sum = mix(fs_entry(colormap, entry).rgb, fs_entry(colormap, entry + 1).rgb, place - float(entry));
+#elif CHANNELS == 1
+    sum = fs_entry(ramp, int(4080.0 * sum.x)).rgb;
+#endif
+    bool hole = holes > 0 && (COMPOSITE == 0 || holes == shown);
+    return hole ? vec4(nodata, 0.0) : vec4(mark.x >= 0.0 ? mark : min(sum, 1.0), 1.0);
 }

@@ -7,7 +7,7 @@ uniform ivec4 place;
 uniform ivec2 shown; // the first channel that is shown, and the channels in a layer
 
 vec4 fs_main(ivec2 p, int layer) {
-    vec3 v = vec3(0.0);
-    for (int c = 0; c < (COLOUR == 1 ? 3 : 1); ++c) v[c] = fs_texel(image, place, p, layer * shown.y + shown.x + c).x;
+    float v[CHANNELS];
+    for (int c = 0; c < CHANNELS; ++c) v[c] = fs_texel(image, place, p, layer * shown.y + shown.x + c).x;
     return colour(v);
 }

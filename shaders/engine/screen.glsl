@@ -34,7 +34,7 @@ float value(int plane) {
 }
 
 void main() {
-    vec3 v = vec3(0.0);
-    for (int c = 0; c < (COLOUR == 1 ? 3 : 1); ++c) v[c] = value(first_plane + c);
+    float v[CHANNELS];
+    for (int c = 0; c < CHANNELS; ++c) v[c] = value(first_plane + c);
     fs_target = vec4(colour(v).rgb, 1.0);
 }

@@ -51,11 +51,22 @@ def usual_folder() -> Path:
     return next((path.parent for path in recent_files()[:1] if path.parent.is_dir()), Path.cwd())
 
 
-def choose_file(parent: QWidget, title: str, filters: Iterable[str], chosen: Callable[[Path], None]) -> None:
+def choose_file(
+    parent: QWidget,
+    title: str,
+    filters: Iterable[str],
+    chosen: Callable[[Path], None],
+    mode: QFileDialog.FileMode = QFileDialog.FileMode.ExistingFile,
+) -> None:
     dialog = _file_dialog(parent, title, chosen)
-    dialog.setFileMode(QFileDialog.FileMode.ExistingFile)
+    dialog.setFileMode(mode)
     dialog.setNameFilters([*filters, "All files (*)"])
     dialog.open()
+
+
+def choose_files(parent: QWidget, title: str, filters: Iterable[str], chosen: Callable[[Path], None]) -> None:
+    """`chosen` is called for each."""
+    choose_file(parent, title, filters, chosen, QFileDialog.FileMode.ExistingFiles)
 
 
 def choose_folder(parent: QWidget, title: str, chosen: Callable[[Path], None]) -> None:
@@ -79,5 +90,5 @@ def choose_new_file(
 def _file_dialog(parent: QWidget, title: str, chosen: Callable[[Path], None]) -> QFileDialog:
     dialog = QFileDialog(parent, title, str(usual_folder()))
     dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-    dialog.fileSelected.connect(lambda name: chosen(Path(name)))
+    dialog.filesSelected.connect(lambda names: [chosen(Path(name)) for name in names])
     return dialog

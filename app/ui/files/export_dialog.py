@@ -24,6 +24,9 @@ class Scene:
     extent: Extent
     layer: int
     visible: Region
+    region: Region | None = None  # the one that is marked
+    regrouped: bool = False  # a composite has taken an axis, so the values have other layers than the picture
+    note: str = ""
 
 
 @dataclass(frozen=True)
@@ -35,7 +38,7 @@ class Target:
 class ExportDialog(dialogs.FormDialog):
     def __init__(self, parent: QWidget, scene: Scene, last: Target, chosen: Callable[[Target], None]) -> None:
         """The form starts from `last`."""
-        super().__init__(parent, "Export", "Export")
+        super().__init__(parent, "Export", "Export", scene.note)
         self.setMinimumWidth(540)
         self._scene, self._chosen = scene, chosen
         extent, visible, options = scene.extent, scene.visible, last.options
@@ -46,7 +49,11 @@ class ExportDialog(dialogs.FormDialog):
         areas: list[tuple[str, Region | None]] = [(f"Whole image, {extent.width} × {extent.height}", None)]
         if 0 < visible.area < extent.region().area:
             areas.append((f"Visible part, {visible.width} × {visible.height}", visible))
+        if scene.region:
+            areas.append((f"Region, {scene.region.width} × {scene.region.height}", scene.region))
         self.area = Choice("area", areas)
+        if scene.region and options.region == scene.region:
+            self.area.show_value(scene.region)
         self.layers = Choice(
             "layers", ((f"Layer {scene.layer}", scene.layer), (f"All {extent.layers}", None))
         )
@@ -66,7 +73,6 @@ class ExportDialog(dialogs.FormDialog):
         self.form.add("Layers", self.layers)
         self.form.add("Picture", row(self.deep, self.colour_bar, self.scale_bar, None, spacing=16))
         self.form.add("File", row(self.path, self.browse_button))
-        self.form.setRowVisible(self.layers, extent.layers > 1)
         self.content.edited.connect(self._change_content)
         self.format.edited.connect(self._change_suffix)
         self.layers.edited.connect(self._refresh)
@@ -89,7 +95,7 @@ class ExportDialog(dialogs.FormDialog):
             if not plain.confirm(self, f"Replace {taken[0]}{more}?", "Replace"):
                 return False
         options = ExportOptions(
-            layer=self.layers.value if self._scene.extent.layers > 1 else None,
+            layer=self.layers.value if layers > 1 and (picture or not self._scene.regrouped) else None,
             region=self.area.value,
             picture=picture,
             bits=16 if self.deep.isEnabled() and self.deep.isChecked() else 8,
@@ -143,6 +149,9 @@ class ExportDialog(dialogs.FormDialog):
         self.deep.setEnabled(picture and ".jpg" not in self.format.value)
         self.colour_bar.setEnabled(picture)
         self.scale_bar.setEnabled(picture)
+        self.form.setRowVisible(
+            self.layers, self._scene.extent.layers > 1 and (picture or not self._scene.regrouped)
+        )
         self.error.say("")
         if self._is_sequence():
             self.hint.say("Each layer becomes a numbered picture, at full resolution.")

@@ -11,6 +11,7 @@ from PySide6.QtGui import QGuiApplication, QImage
 from PySide6.QtWidgets import QWidget
 
 from floatscope.exporting import ExportOptions, export, picture
+from floatscope.gl.geometry import Region
 from floatscope.processing import Processor
 from floatscope.ui.canvas import Canvas
 from floatscope.ui.document import Document
@@ -31,22 +32,25 @@ class Exports(QObject):
         self._jobs, self._window = jobs, window
         self._last: Target | None = None
 
-    def ask(self) -> None:
+    def ask(self, region: Region | None = None) -> None:
+        """With a region, that is what it offers first."""
         dataset, frame = self._document.dataset, self._canvas.frame
         if dataset is None or frame is None:
             return
         last = self._last or Target(dialogs.usual_folder() / "picture.png", ExportOptions(picture=True))
         stem = dataset.path.stem if dataset.path else "_".join(re.findall(r"\w+", dataset.name.lower()))
-        suggestion = replace(last, path=last.path.with_name(f"{stem}_processed{last.path.suffix}"))
-        scene = Scene(frame.extent, frame.layer, self._canvas.visible_region())
+        path = last.path.with_name(f"{stem}_{'region' if region else 'processed'}{last.path.suffix}")
+        suggestion = Target(path, replace(last.options, region=region))
+        index, regrouped = self._document.inspected, frame.plan.axis is not None
+        note = "" if index is None else f"This is the output of stage {index + 1}, which is on screen."
+        scene = Scene(frame.extent, frame.layer, self._canvas.visible_region(), region, regrouped, note)
         ExportDialog(self._window, scene, suggestion, self.write).open()
 
     def write(self, target: Target) -> None:
         if dataset := self._document.dataset:
             self._last = target
-            work = partial(
-                export, self._processor, dataset, self._document.recipe, target.path, target.options
-            )
+            options = replace(target.options, second=self._document.second)
+            work = partial(export, self._processor, dataset, self._document.shown, target.path, options)
             done = partial(self._report, target)
             self._jobs.start(f"Exporting {target.path.name}", work, done, writes=True)
 
@@ -61,8 +65,9 @@ class Exports(QObject):
             region=self._canvas.visible_region() if visible_only else None,
             picture=True,
             bits=8,
+            second=self._document.second,
         )
-        work = partial(picture, self._processor, dataset, self._document.recipe, options)
+        work = partial(picture, self._processor, dataset, self._document.shown, options)
         self._jobs.start("Copying the picture", work, self._to_clipboard, writes=True)
 
     def _report(self, target: Target, notices: tuple[str, ...]) -> None:

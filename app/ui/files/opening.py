@@ -1,7 +1,6 @@
 """Brings datasets into the document. Where that fails, the picture and the recipe stay as they are."""
 
-from collections.abc import Callable
-from dataclasses import dataclass, field
+import itertools
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -17,19 +16,8 @@ from floatscope.ui.banner import Remedy
 from floatscope.ui.document import Document
 from floatscope.ui.files import dialogs, recent
 from floatscope.ui.files.layout_dialogs import RawDialog, TextDialog
-from floatscope.ui.jobs import Job, Jobs
-
-Opener = Callable[[], Dataset]  # where it is a partial of `formats.load`, its options outlive a new selection
-
-
-@dataclass(frozen=True)
-class _Origin:
-    """How the document's dataset came to be."""
-
-    opener: Opener
-    as_read: Dataset
-    sample_recipe: Recipe | None
-    corrections: dict[str, Any] = field(default_factory=dict)
+from floatscope.ui.files.shelf import Opener, OpenFile, Shelf, path_of
+from floatscope.ui.jobs import Jobs
 
 
 class Opening(QObject):
@@ -38,15 +26,16 @@ class Opening(QObject):
     def __init__(self, document: Document, jobs: Jobs, software: bool, window: QWidget) -> None:
         super().__init__(window)
         self._document, self._jobs, self._software, self._window = document, jobs, software, window
-        self._job: Job | None = None
-        self._origin: _Origin | None = None
-        self._replaced: tuple[_Origin, Dataset, Recipe, int] | None = None
+        self.shelf = Shelf(document, self)
+        self._orders = itertools.count()
+        self._newest = -1  # the order of the last request that has been shown
+        self._replaced: tuple[list[OpenFile], OpenFile, Recipe, int] | None = None
 
     def choose_file(self) -> None:
         known = [entry for entry in formats.FORMATS if entry.suffixes]
         everything = dialogs.name_filter("Rasters", (suffix for entry in known for suffix in entry.suffixes))
         filters = [everything, *(dialogs.name_filter(entry.name, entry.suffixes) for entry in known)]
-        dialogs.choose_file(self._window, "Open", filters, self.open_path)
+        dialogs.choose_files(self._window, "Open", filters, self.open_path)
 
     def choose_folder(self) -> None:
         dialogs.choose_folder(self._window, "Open a Folder of Images, or a Zarr Store", self.open_path)
@@ -83,18 +72,18 @@ class Opening(QObject):
 
     def open(self, opener: Opener, recipe: Recipe | None = None, layer: int = 0) -> None:
         """Without a recipe the current one stays, unless it came with a sample."""
-        path = _path_of(opener)
+        path = path_of(opener)
         self._start(opener, f"Opening {path.name}" if path else "Opening", recipe, layer, None)
 
     def show(self, dataset: Dataset, recipe: Recipe | None = None, layer: int = 0) -> None:
         """For a dataset that is open already."""
-        self._show(lambda: dataset, recipe, layer, None, dataset)
+        self._show(lambda: dataset, next(self._orders), recipe, layer, None, dataset)
 
     def select(self, name: str) -> None:
         """Opens another of the file's datasets."""
         dataset = self._document.dataset
         if dataset and dataset.path and name != dataset.selection:
-            opener = self._origin and self._origin.opener
+            opener = self.shelf.current and self.shelf.current.opener
             options = opener.keywords if isinstance(opener, partial) else {}
             self.open_path(dataset.path, **{**options, "select": name})
 
@@ -109,8 +98,9 @@ class Opening(QObject):
         """Returns to the dataset before, for one whose values turned out to be unreadable."""
         if self._replaced is None:
             return False
-        (self._origin, dataset, recipe, layer), self._replaced = self._replaced, None
-        self._document.open(dataset, recipe, layer)
+        (files, file, recipe, layer), self._replaced = self._replaced, None
+        self.shelf.arrange(files, file)
+        self._document.open(file.dataset, recipe, layer)
         return True
 
     def keep(self) -> None:
@@ -118,32 +108,43 @@ class Opening(QObject):
         self._replaced = None
 
     def _correct(self, **correction: Any) -> None:
-        if self._origin:
-            dataset = self._origin.as_read.override(**self._origin.corrections | correction)
-            self._origin.corrections.update(correction)
-            self._document.open(dataset, layer=self._document.layer)
+        if file := self.shelf.current:
+            file.dataset = file.as_read.override(**file.corrections | correction)
+            file.corrections.update(correction)
+            self._document.open(file.dataset, layer=self._document.layer)
+            self.shelf.set_second(self.shelf.second)
 
     def _start(
         self, opener: Opener, title: str, recipe: Recipe | None, layer: int, own: Recipe | None
     ) -> None:
-        if self._job in self._jobs.running:
-            self._job.cancel()
-        done = partial(self._show, opener, recipe, layer, own)
-        self._job = self._jobs.start(title, lambda _: _readable(opener()), done, partial(self._fail, opener))
+        done = partial(self._show, opener, next(self._orders), recipe, layer, own)
+        self._jobs.start(title, lambda _: _readable(opener()), done, partial(self._fail, opener))
 
     def _show(
-        self, opener: Opener, recipe: Recipe | None, layer: int, own: Recipe | None, dataset: Dataset
+        self,
+        opener: Opener,
+        order: int,
+        recipe: Recipe | None,
+        layer: int,
+        own: Recipe | None,
+        dataset: Dataset,
     ) -> None:
-        document, origin = self._document, self._origin
-        if origin and document.dataset:
-            self._replaced = (origin, document.dataset, document.recipe, document.layer)
+        document, shelf, origin = self._document, self.shelf, self.shelf.current
+        file = OpenFile(opener, dataset, order, own)
+        if order < self._newest:  # a later request has overtaken it
+            if dataset.path and dataset.path not in [one.dataset.path for one in shelf.files]:
+                shelf.arrange([*shelf.files, file], origin)
+            return
+        self._newest = order
+        if origin:
+            self._replaced = (shelf.files, origin, document.recipe, document.layer)
             if (
                 recipe is None
                 and origin.sample_recipe
                 and _stages(document.recipe) == _stages(origin.sample_recipe)
             ):
                 recipe = Recipe()
-        self._origin = _Origin(opener, dataset, own)
+        shelf.put(file)
         if dataset.path:
             recent.remember(dataset.path)
         layers = dataset.header.layers
@@ -154,18 +155,12 @@ class Opening(QObject):
 
     def _fail(self, opener: Opener, error: FloatscopeError) -> None:
         remedy = None
-        if path := _path_of(opener):
+        if path := path_of(opener):
             if isinstance(error, formats.UnknownFormatError) or "--raw" in str(error):
                 remedy = Remedy("Give the layout…", partial(self.ask_raw_layout, path))
             elif "--text" in str(error):
                 remedy = Remedy("Give the layout…", partial(self.ask_text_layout, path))
         self.failed.emit(error, remedy)
-
-
-def _path_of(opener: Opener) -> Path | None:
-    if isinstance(opener, partial) and opener.func is formats.load and opener.args:
-        return Path(opener.args[0])
-    return None
 
 
 def _stages(recipe: Recipe) -> list[str]:

@@ -9,7 +9,7 @@ from PySide6.QtCore import QPoint, Qt, Signal
 from PySide6.QtGui import QMouseEvent
 from PySide6.QtWidgets import QApplication, QFrame, QWidget
 
-from floatscope.gl.chain import SOURCE, Step, Tap
+from floatscope.gl.chain import SECOND, SOURCE, Step, Tap
 from floatscope.gl.errors import FloatscopeError
 from floatscope.ui import plain, rewiring, theme
 from floatscope.ui.controls.basic import Choice, Field, icon_button, switch
@@ -22,6 +22,7 @@ from floatscope.ui.rewiring import Port, Steps
 
 class Card(QFrame):
     pressed = Signal()
+    edit_wanted = Signal()
     dragged = Signal(QPoint)  # by its background, to this point of the panel
     dropped = Signal(QPoint)
 
@@ -43,14 +44,23 @@ class Card(QFrame):
         self._body = QWidget()
         self._body.setLayout(column(self._build_wiring(), *self.controls.values(), spacing=4))
         self.error, self.notice = plain.Paragraph("error"), plain.Paragraph("notice")
-        padded(self, column(self._build_heading(), self._body, self.error, self.notice, spacing=4), 8, 6)
+        self.readout = plain.Paragraph("figure")
+        padded(
+            self,
+            column(self._build_heading(), self._body, self.readout, self.error, self.notice, spacing=4),
+            8,
+            6,
+        )
 
     def refresh(self, index: int) -> None:
         self.index = index
         steps, step = self._document.recipe.steps, self._step
         self.up_button.setEnabled(index > 0)
         self.down_button.setEnabled(index < len(steps) - 1)
-        if (shown := (step, [(one.stage, one.name) for one in steps[:index]])) != self._shown:
+        theme.restyle(self, "inspected", index == self._document.inspected)
+        if (
+            shown := (step, [(one.stage, one.name) for one in steps[:index]], bool(self._document.second))
+        ) != self._shown:
             self._shown, self._refusal = shown, ""
             self._show_step()
 
@@ -89,9 +99,15 @@ class Card(QFrame):
                 self.dragged.emit(self.mapToParent(point))
 
     def mouseReleaseEvent(self, event: QMouseEvent) -> None:
-        dragged, self._dragging, self._press = self._dragging, False, None
+        pressed, self._press = self._press is not None, None
+        dragged, self._dragging = self._dragging, False
         if dragged:
             self.dropped.emit(self.mapToParent(event.position().toPoint()))
+        elif pressed:
+            self.toggle_inspection()
+
+    def toggle_inspection(self) -> None:
+        self._document.inspect(None if self._document.inspected == self.index else self.index)
 
     @property
     def _step(self) -> Step:
@@ -101,13 +117,23 @@ class Card(QFrame):
         self.switch = switch(tip="Switch this stage off to bypass it")
         self.switch.clicked.connect(self.toggle_bypass)
         self.title = plain.Line(self.stage.name, "title")
-        self.title.setToolTip(plain.tooltip(self.stage.description))
+        self.title.setToolTip(plain.tooltip(f"{self.stage.description}\n\nClick to see this stage's output."))
         self._tag = plain.Line(role="tag")
         self.wiring_button = icon_button("link", "Name and input", lambda _: self._show_step(), True)
         self.up_button = icon_button("up", "Move up", lambda: self.move_to(self.index - 1))
         self.down_button = icon_button("down", "Move down", lambda: self.move_to(self.index + 1))
         self.remove_button = icon_button("close", "Remove", self.remove)
-        buttons = row(self.wiring_button, self.up_button, self.down_button, self.remove_button, spacing=0)
+        self.edit_button = icon_button(
+            "edit", "Edit a copy" if self.stage.group else "Edit", self.edit_wanted.emit
+        )
+        buttons = row(
+            self.edit_button,
+            self.wiring_button,
+            self.up_button,
+            self.down_button,
+            self.remove_button,
+            spacing=0,
+        )
         heading = QWidget()
         heading.setLayout(row(self.switch, self.title, self._tag, buttons, spacing=5, grow=self._tag))
         return heading
@@ -147,7 +173,8 @@ class Card(QFrame):
         self.name.show_value(step.name)
         self.input.offer([("the stage above", ""), (SOURCE, SOURCE), *earlier] if earlier else [(SOURCE, "")])
         self.input.show_value(step.input if earlier or step.input != SOURCE else "")
-        self.other.offer([(SOURCE, ""), *earlier])
+        second = (self._document.second or step.other == SECOND) and (SECOND, SECOND) not in earlier
+        self.other.offer([(SOURCE, ""), *earlier, *([("the second file", SECOND)] if second else [])])
         self.other.show_value("" if step.other == SOURCE else step.other)
         unfolded = self.wiring_button.isChecked()
         self._wiring.setRowVisible(self.name, unfolded)

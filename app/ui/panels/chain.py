@@ -22,6 +22,7 @@ _UNUSED = "The picture does not depend on this stage: no later one takes its res
 
 class ChainPanel(QWidget):
     selected = Signal()
+    edit_wanted = Signal(int)
 
     def __init__(self, document: Document) -> None:
         super().__init__()
@@ -52,7 +53,8 @@ class ChainPanel(QWidget):
         self._scroll = scrolling(self._list)
         buttons = padded(QWidget(), row(self.add_button, self.presets_button, grow=self.add_button), 8, 0)
         self.setLayout(column(buttons, self._scroll))
-        document.recipe_changed.connect(self._refresh)
+        for signal in (document.recipe_changed, document.second_changed, document.inspected_changed):
+            signal.connect(self._refresh)
         self._refresh()
 
     def pick_stage(self) -> None:
@@ -72,6 +74,10 @@ class ChainPanel(QWidget):
 
     def show_figures(self, index: int, figures: Figures) -> None:
         self.cards[index].show_figures(figures)
+
+    def show_readouts(self, texts: dict[int, str]) -> None:
+        for card in self.cards:
+            card.readout.say(texts.get(card.index, ""))
 
     def show_notices(self, notices: Iterable[tuple[int, str]]) -> None:
         self._notices = tuple(notices)
@@ -132,6 +138,7 @@ class ChainPanel(QWidget):
     def _new_card(self, index: int) -> Card:
         card = Card(self._document, index)
         card.pressed.connect(partial(self._select, card))
+        card.edit_wanted.connect(lambda: self.edit_wanted.emit(card.index))
         card.dragged.connect(self._mark_gap)
         card.dropped.connect(partial(self._drop, card))
         return card

@@ -1,14 +1,16 @@
 """How the result becomes a picture: histogram, range, stretch and colours."""
 
 import math
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QWidget
 
-from floatscope import colormaps
-from floatscope.gl.display import REDUCTIONS, STRETCHES, Display, Range
+from floatscope import pictures, sources
+from floatscope.gl.display import REDUCTIONS, STRETCHES, TINTS, Display, Range, Tint
 from floatscope.gl.errors import FloatscopeError, UsageError
+from floatscope.gl.frame import Frame
 from floatscope.gl.geometry import Extent
 from floatscope.gl.language.parameter import Parameter
 from floatscope.gl.statistics.figures import Analysis
@@ -18,6 +20,7 @@ from floatscope.ui.controls.layout import Form, column, padded, row
 from floatscope.ui.controls.parameter import NumberControl
 from floatscope.ui.document import Document
 from floatscope.ui.panels.colormap import ColormapChoice
+from floatscope.ui.panels.composite import CompositeRows
 from floatscope.ui.panels.figures import FiguresTable, level
 from floatscope.ui.throttle import Throttle
 
@@ -37,6 +40,7 @@ class DisplayPanel(QWidget):
         self._document = document
         self.analysis: Analysis | None = None
         self.extent = Extent(1, 1)
+        self.channel_names: tuple[str, ...] = ()  # of those that a composite has, or would have
         self.histogram: Histogram | None = None
         self._analysed = Throttle(self._draw_analysis, 200, self)
 
@@ -62,10 +66,37 @@ class DisplayPanel(QWidget):
         self.analysis = analysis
         self._analysed.request()
 
-    def show_extent(self, extent: Extent) -> None:
-        if extent != self.extent:
-            self.extent = extent
+    def show_frame(self, frame: Frame) -> None:
+        if (shown := (frame.extent, _channel_names(frame))) != (self.extent, self.channel_names):
+            self.extent, self.channel_names = shown
             self._refresh()
+
+    @property
+    def range(self) -> Range:
+        """In a composite, the chosen channel's."""
+        return self._document.recipe.display.alone(self.extent.channels).range
+
+    @property
+    def is_composite(self) -> bool:
+        return bool(self._document.recipe.display.composite and self.channel_names)
+
+    def channels(self) -> list[tuple[str, int | None]]:
+        if self.is_composite:
+            return [(name, index) for index, name in enumerate(self.channel_names)]
+        return [(text, one) for one, text in CHANNELS.items() if (one or 0) < self.extent.channels]
+
+    def set_range(self, range: Range) -> None:
+        recipe = self._document.recipe
+        self._document.edit(replace(recipe, display=recipe.display.with_range(self.extent.channels, range)))
+        self._refresh()
+
+    def set_composite(self, composite: bool) -> None:
+        names = self.channel_names if composite else ()
+        colours = ("#ff00ff", "#00ff00") if len(names) == 2 else TINTS  # apart for the colour-blind too
+        tints = tuple(
+            Tint(colour, shown=name != "Alpha") for colour, name in zip(colours, names, strict=False)
+        )
+        self._edit(composite=tints, channel=0 if tints else None)
 
     def load_histogram(self) -> None:
         """Call it once the first picture is up, which pyqtgraph's import would delay."""
@@ -86,15 +117,15 @@ class DisplayPanel(QWidget):
         self._analysed.flush()
 
     def set_range_mode(self, mode: str) -> None:
-        if mode == self._document.recipe.display.range.mode:
+        if mode == self.range.mode:
             return
         if mode == "fixed":
-            self._fix_range(*self._limits())
+            self._fix_range(*self.limits())
         else:
-            self._edit(range=Range() if mode == "percentile" else Range.parse(mode))
+            self.set_range(Range() if mode == "percentile" else Range.parse(mode))
 
     def lock_range(self, locked: bool) -> None:
-        self._document.lock_range(self._limits() if locked else None)
+        self._document.lock_range(self.limits() if locked else None)
 
     def _build_range(self) -> None:
         self.range_mode = Choice("range", ((text, mode) for mode, text in RANGE_MODES.items()))
@@ -136,8 +167,14 @@ class DisplayPanel(QWidget):
         self.reduction.edited.connect(lambda word: self._edit(reduction=word))
         self.nodata = Swatch("No-data colour")
         self.nodata.edited.connect(lambda colour: self._edit(nodata=colour))
+        self.composite = switch("Composite of the channels", "Each channel in its own colour and range.")
+        self.composite.clicked.connect(lambda: self.set_composite(self.composite.isChecked()))
+        self.tints = CompositeRows(self._document)
+        self._colormap_row = row(self.colormap, self.reverse, spacing=4)
+        self._form.addRow(self.composite)
+        self._form.addRow(self.tints)
         self._form.add("Channel", self.channel)
-        self._form.add("Colormap", row(self.colormap, self.reverse, spacing=4))
+        self._form.add("Colormap", self._colormap_row)
         self._form.add("Zoomed out", self.reduction)
         self._form.addRow(row(plain.Label("No-data colour", "muted"), None, self.nodata))
 
@@ -145,14 +182,18 @@ class DisplayPanel(QWidget):
         display, channels = self._document.recipe.display, self.extent.channels
         mapped = channels == 1 or display.channel is not None
         self.error.say("")
-        self.range_mode.show_value(display.range.mode)
+        composite = self.is_composite
+        self.range_mode.show_value(self.range.mode)
+        self.lock.setEnabled(not composite)
+        self.composite.setChecked(composite)
+        self.tints.show_channels(self.channel_names if composite else ())
         self.lock.setChecked(self._document.range_locked)
         self.per_layer.setChecked(display.per_layer)
-        self.per_layer.setEnabled(display.range.mode != "fixed")
+        self.per_layer.setEnabled(composite or display.range.mode != "fixed")
         self.stretch.show_value(display.stretch)
         self.gamma.show_value(display.gamma)
         self.gamma.show_default(display.gamma == _GAMMA.default)
-        self.channel.offer((text, channel) for channel, text in CHANNELS.items() if (channel or 0) < channels)
+        self.channel.offer(self.channels())
         self.channel.show_value(display.channel)
         self.colormap.show_value(display.colormap)
         self.colormap.setEnabled(mapped)
@@ -162,10 +203,12 @@ class DisplayPanel(QWidget):
         self.nodata.show_value(display.nodata)
         self._form.setRowVisible(self.per_layer, self.extent.layers > 1)
         self._form.setRowVisible(self.gamma, display.stretch == "gamma")
-        self._form.setRowVisible(self.channel, channels > 1)
+        self._form.setRowVisible(self.channel, channels > 1 and not composite)
+        self._form.setRowVisible(self.composite, bool(self.channel_names))
+        self._form.setRowVisible(self.tints, composite)
+        self._form.setRowVisible(self._colormap_row, not composite)
         if self.histogram:
-            name = display.colormap if mapped else "gray"
-            self.histogram.show_colours(colormaps.table(name, display.reverse and mapped))
+            self.histogram.show_colours(pictures.ramp(display, channels))
         self._show_ends()
 
     def _draw_analysis(self) -> None:
@@ -177,7 +220,7 @@ class DisplayPanel(QWidget):
                 self.histogram.show_analysis(self.analysis)
 
     def _show_ends(self) -> None:
-        ends = self._document.recipe.display.range
+        ends = self.range
         if ends.mode in ("percentile", "fixed"):
             sign = "%" if ends.mode == "percentile" else ""
             texts = [digits.shortest(float(end)) + sign for end in (ends.low, ends.high)]
@@ -186,26 +229,26 @@ class DisplayPanel(QWidget):
         for field, text in zip((self.low, self.high), texts, strict=True):
             field.show_value(text)
 
-    def _limits(self) -> tuple[float, float]:
+    def limits(self) -> tuple[float, float]:
         """The values now at the colormap's ends."""
-        ends = self._document.recipe.display.range
+        ends = self.range
         if ends.mode == "fixed":
             return ends.low, ends.high
         return self.analysis.limits if self.analysis and math.isfinite(sum(self.analysis.limits)) else (0, 1)
 
     def _type_end(self, which: int, text: str) -> None:
-        now = self._document.recipe.display.range
+        now = self.range
         percent = now.mode == "percentile" or text.endswith("%")
         percentiles = now if now.mode == "percentile" else Range()
-        ends = [percentiles.low, percentiles.high] if percent else list(self._limits())
+        ends = [percentiles.low, percentiles.high] if percent else list(self.limits())
         try:
             ends[which] = digits.number(text.removesuffix("%"), "An end of the range")
-            self._edit(range=Range("percentile" if percent else "fixed", *ends))
+            self.set_range(Range("percentile" if percent else "fixed", *ends))
         except FloatscopeError as error:
             self._refuse(error)
 
     def _fix_range(self, low: float, high: float) -> None:
-        self._edit(range=Range("fixed", low, high))
+        self.set_range(Range("fixed", low, high))
 
     def _set_gamma(self, value: Any) -> None:
         try:
@@ -220,3 +263,16 @@ class DisplayPanel(QWidget):
     def _refuse(self, error: FloatscopeError) -> None:
         self._refresh()
         self.error.say(str(error))
+
+
+def _channel_names(frame: Frame) -> tuple[str, ...]:
+    header, extent = frame.request.token.raster.header, frame.plan.stacked
+    if extent.channels > 1:
+        return tuple(CHANNELS[channel] for channel in range(extent.channels))
+    index = pictures.channel_axis(header, extent)
+    if index is None:
+        return ()
+    axis = sources.result_header(header, extent).stack[index]
+    return (
+        axis.labels if len(axis.labels) == axis.size else tuple(f"{axis.name} {n}" for n in range(axis.size))
+    )

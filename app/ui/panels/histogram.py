@@ -5,7 +5,7 @@ import math
 import numpy as np
 import pyqtgraph as pg
 from numpy.typing import NDArray
-from PySide6.QtCore import QRectF, Qt, Signal
+from PySide6.QtCore import QEvent, QRectF, Qt, Signal
 from PySide6.QtGui import QBrush, QFont, QResizeEvent
 from PySide6.QtWidgets import QGraphicsRectItem, QWidget
 
@@ -31,7 +31,7 @@ class Histogram(QWidget):
         self._colours: NDArray[np.float32] = np.zeros((2, 3), np.float32)
         self._dragging = False
 
-        self.plot = pg.PlotWidget(background=theme.colour("well"), enableMenu=False)
+        self.plot = pg.PlotWidget(enableMenu=False)
         self.plot.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self.plot.setAcceptDrops(False)
         self.plot.setMouseEnabled(False, False)
@@ -42,15 +42,14 @@ class Histogram(QWidget):
         self._font = QFont(self.font())
         self._font.setPixelSize(10)
         self._scale.setStyle(tickFont=self._font, tickLength=3, tickTextOffset=1)
-        self._scale.setPen(theme.colour("line"))
-        self._scale.setTextPen(theme.colour("muted"))
         self._scale.setHeight(18)
-        self._bars = pg.PlotCurveItem(pen=None, brush=theme.colour("muted", 190), fillLevel=0)
+        self._bars = pg.PlotCurveItem(pen=None, fillLevel=0)
         self._strip = QGraphicsRectItem()
         self._strip.setPen(Qt.PenStyle.NoPen)
         self.lines = (self._line(), self._line())
         for item in (self._bars, self._strip, *self.lines):
             self.plot.addItem(item)
+        self._restyle()
         self.setLayout(column(self.plot))
         self.setToolTip(
             plain.tooltip(
@@ -89,12 +88,21 @@ class Histogram(QWidget):
     def resizeEvent(self, event: QResizeEvent) -> None:
         self._place_ticks()
 
+    def changeEvent(self, event: QEvent) -> None:
+        if event.type() == QEvent.Type.PaletteChange and self.layout():
+            self._restyle()
+
+    def _restyle(self) -> None:
+        self.plot.setBackground(theme.colour("well"))
+        self._scale.setPen(theme.colour("line"))
+        self._scale.setTextPen(theme.colour("muted"))
+        self._bars.setBrush(theme.colour("muted", 190))
+        for line in self.lines:
+            line.setPen(pg.mkPen(theme.colour("accent"), width=1.5))
+            line.setHoverPen(pg.mkPen(theme.colour("text"), width=2))
+
     def _line(self) -> pg.InfiniteLine:
-        line = pg.InfiniteLine(
-            movable=True,
-            pen=pg.mkPen(theme.colour("accent"), width=1.5),
-            hoverPen=pg.mkPen(theme.colour("text"), width=2),
-        )
+        line = pg.InfiniteLine(movable=True)
         line.addMarker("o", position=0.92, size=8)
         line.setCursor(Qt.CursorShape.SizeHorCursor)
         line.setVisible(False)

@@ -50,6 +50,7 @@ class AxisRow(QWidget):
 class LayersBar(QFrame):
     wanted = Signal(object)  # the layers that playback will come to next
     playing_changed = Signal()
+    axis_changed = Signal(int)  # the one that the keys move along
 
     def __init__(self, document: Document) -> None:
         super().__init__()
@@ -58,6 +59,7 @@ class LayersBar(QFrame):
         self._document = document
         self.rows: list[AxisRow] = []
         self._active = 0  # the axis that the keys and playback move along
+        self._announced = 0
         self._shown = -1
         self._overdue = False
         self._new_dataset = True
@@ -168,6 +170,9 @@ class LayersBar(QFrame):
         self.wanted.emit([self._layer_at(self._active, now + 1 + ahead) for ahead in range(count)])
 
     def _refresh(self) -> None:
+        if self._active != self._announced:
+            self._announced = self._active
+            self.axis_changed.emit(self._active)
         for number, one in enumerate(self.rows):
             active = number == self._active
             one.show_index(self._indices()[number])

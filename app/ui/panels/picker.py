@@ -4,7 +4,7 @@ from PySide6.QtCore import QEvent, QObject, Qt, Signal
 from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QApplication, QFrame, QLineEdit, QTreeWidgetItem, QWidget
 
-from floatscope.gl.language import library
+from floatscope import user_stages
 from floatscope.gl.language.stage import Stage
 from floatscope.ui import plain, theme
 from floatscope.ui.controls.basic import table
@@ -20,6 +20,7 @@ class StagePicker(QFrame):
         super().__init__(parent, Qt.WindowType.Popup)
         self.setObjectName("picker")
         self.resize(520, 400)
+        self._stages: list[Stage] = []
         self._matches: list[Stage] = []
         self.search = QLineEdit(placeholderText="Search by name, group or purpose")
         self.list = table(3)
@@ -27,13 +28,17 @@ class StagePicker(QFrame):
         self.list.setColumnWidth(0, 130)
         self.list.setColumnWidth(1, 74)
         self._nothing = plain.Label("No stage matches.", "muted")
-        padded(self, column(self.search, self._nothing, self.list), 8, 8)
+        self.failures = plain.Paragraph("error")
+        padded(self, column(self.search, self._nothing, self.list, self.failures), 8, 8)
         self.search.textChanged.connect(self._filter)
         self.search.returnPressed.connect(self._choose)
         self.search.installEventFilter(self)
         self.list.itemClicked.connect(self._choose)
 
     def pop_up(self, below: QWidget) -> None:
+        listed = user_stages.listed()
+        self._stages = listed.stages
+        self.failures.say("\n".join(listed.failures))
         self.search.clear()
         self._filter("")
         corner, screen = below.mapToGlobal(below.rect().bottomLeft()), below.screen().availableGeometry()
@@ -60,13 +65,16 @@ class StagePicker(QFrame):
         wanted = "_".join(words)
         self._matches = [
             stage
-            for stage in library.built_ins().values()
-            if all(word in f"{stage.name} {stage.group} {stage.description}".casefold() for word in words)
+            for stage in self._stages
+            if all(
+                word in f"{stage.name} {user_stages.group(stage)} {stage.description}".casefold()
+                for word in words
+            )
         ]
         self._matches.sort(key=lambda stage: (not stage.name.startswith(wanted), wanted not in stage.name))
         self.list.clear()
         for stage in self._matches:
-            item = QTreeWidgetItem(self.list, [stage.name, stage.group, stage.summary])
+            item = QTreeWidgetItem(self.list, [stage.name, user_stages.group(stage), stage.summary])
             item.setForeground(1, theme.colour("accent"))
             item.setForeground(2, theme.colour("muted"))
             item.setToolTip(2, plain.tooltip(stage.description))

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import QEvent, Qt
 from PySide6.QtWidgets import QSizePolicy, QTreeWidgetItem, QWidget
 
 from floatscope.dataset import Dataset
@@ -45,6 +45,10 @@ class SourcePanel(QWidget):
         self.metadata.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
         padded(self, column(self._form, self.error, self.notes, self.metadata, grow=self.metadata), 10, 2)
         document.dataset_changed.connect(self._refresh)
+
+    def changeEvent(self, event: QEvent) -> None:
+        if event.type() == QEvent.Type.PaletteChange and self.layout():
+            self._refresh()
 
     def _refresh(self) -> None:
         dataset = self._document.dataset

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 from PIL import Image
-from PySide6.QtCore import QEvent, QObject
+from PySide6.QtCore import QEvent, QObject, Qt
 from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QApplication
 
@@ -133,8 +133,13 @@ def test_every_command_has_a_key_of_its_own(user):
                 yield action
 
     actions: list[QAction] = list(commands(user.window.menuBar()))
-    assert [action.text() for action in actions if not action.shortcuts()] == []
-    keys = [key.toString() for action in actions for key in action.shortcuts()]
+    shader = next(one.menu() for one in user.window.menuBar().actions() if one.text() == "&Shader")
+    keyless = {action.text() for action in actions if not action.shortcuts()}
+    assert keyless <= {action.text() for action in commands(shader)}  # its templates and examples
+    everywhere = [
+        action for action in actions if action.shortcutContext() != Qt.ShortcutContext.WidgetShortcut
+    ]
+    keys = [key.toString() for action in everywhere for key in action.shortcuts()]
     assert len(set(keys)) == len(keys) > 50
 
 

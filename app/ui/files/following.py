@@ -1,0 +1,134 @@
+"""Reloads the file on view when another program has rewritten it."""
+
+import math
+import time
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from numpy.typing import NDArray
+from PySide6.QtCore import QFileSystemWatcher, QObject, QTimer, Signal
+
+from floatscope.dataset import Dataset, Unpacker, read_only
+from floatscope.formats.failures import explaining
+from floatscope.gl.errors import FloatscopeError
+from floatscope.ui.files.shelf import OpenFile, Shelf, path_of
+from floatscope.ui.jobs import Jobs, Progress
+
+_QUIET = 0.1  # seconds for which a file must stay unchanged
+_COPIED_BYTES = 2**30
+_MOST_WATCHED = 256
+
+
+class Following(QObject):
+    told = Signal(str)  # a sentence for the status bar
+
+    def __init__(self, shelf: Shelf, jobs: Jobs, parent: QObject) -> None:
+        super().__init__(parent)
+        self._shelf, self._jobs = shelf, jobs
+        self.active = False
+        self._followed: OpenFile | None = None
+        self._loading = self._again = False
+        self._refused: object = None  # the stamp of a version that could not be read
+        self._watcher = QFileSystemWatcher(self)
+        self._soon = QTimer(self, singleShot=True, interval=50)
+        self._soon.timeout.connect(self._load)
+        self._watcher.fileChanged.connect(self._notice)
+        self._watcher.directoryChanged.connect(self._notice)
+        shelf.changed.connect(self._choose)
+
+    def possible(self) -> bool:
+        return bool(self._shelf.current and path_of(self._shelf.current.opener))
+
+    def set_active(self, active: bool) -> None:
+        self.active = active
+        self._choose()
+
+    def _choose(self) -> None:
+        file = self._shelf.current if self.active and self.possible() else None
+        if file is not self._followed:
+            self._followed, self._refused = file, None
+            self._watch()
+            self._notice()
+
+    def _watch(self) -> None:
+        """The folder too, since a file that is replaced by another takes its watch with it."""
+        if watched := self._watcher.files() + self._watcher.directories():
+            self._watcher.removePaths(watched)
+        if self._followed and (files := self._followed.as_read.files[:_MOST_WATCHED]):
+            self._watcher.addPaths([str(path) for path in {*files, files[0].parent}])
+
+    def _notice(self) -> None:
+        self._again = self._loading
+        if self._followed and not self._loading and not self._soon.isActive():
+            self._soon.start()
+
+    def _load(self) -> None:
+        if file := self._followed:
+            self._loading = True
+            self._watch()
+            work = partial(_reloaded, file, self._refused)
+            job = self._jobs.start(f"Reloading {file.dataset.name}", work, partial(self._take, file))
+            job.destroyed.connect(self._rest)  # also where it is cancelled
+
+    def _take(self, file: OpenFile, found: tuple[object, Dataset | FloatscopeError] | None) -> None:
+        if found is None or file is not self._followed:
+            return
+        stamp, outcome = found
+        if isinstance(outcome, Dataset):
+            reloaded, file.stamp = file.stamp is not None, stamp
+            self._shelf.renew(file, outcome)
+            self.told.emit(time.strftime("Reloaded at %X") if reloaded else f"Following {outcome.name}")
+        else:
+            self._refused = stamp
+            self.told.emit(f"The last good picture stays. {outcome}")
+
+    def _rest(self) -> None:
+        self._loading = False
+        if self._again:
+            self._notice()
+
+
+def _reloaded(
+    file: OpenFile, refused: object, progress: Progress
+) -> tuple[object, Dataset | FloatscopeError] | None:
+    """None where there is nothing new, or where it is still being written, which brings another notice."""
+    files = file.as_read.files
+    stamp = _stamp(files)
+    if stamp in (file.stamp, refused):
+        return None
+    time.sleep(_QUIET)
+    outcome: Dataset | FloatscopeError
+    try:
+        outcome = _in_memory(file.opener(), progress)
+    except FloatscopeError as error:
+        outcome = error
+    return (stamp, outcome) if _stamp(files) == stamp else None
+
+
+def _stamp(files: tuple[Path, ...]) -> object:
+    try:
+        return [(one.st_ino, one.st_size, one.st_mtime_ns) for one in map(Path.stat, files)]
+    except OSError:
+        return "missing"
+
+
+def _in_memory(dataset: Dataset, progress: Progress) -> Dataset:
+    """Values are read as they are needed, so the next rewrite would otherwise show through this picture."""
+    header, read = dataset.header, dataset.read
+    if not isinstance(read, Unpacker):
+        return dataset
+    if math.prod(header.shape) * header.dtype.itemsize > _COPIED_BYTES:
+        read(header.layers - 1, slice(header.height - 1, header.height, 1), slice(0, header.width, 1))
+        return dataset
+    layers = []
+    with explaining("read", Path(dataset.name)):
+        for layer in range(header.layers):
+            progress(layer / header.layers)
+            layers.append(read_only(read.fetch(layer, slice(0, header.height, 1), slice(0, header.width, 1))))
+
+    def fetch(layer: int, rows: slice, columns: slice) -> NDArray[Any]:
+        return layers[layer][rows, columns]
+
+    return replace(dataset, read=replace(read, fetch=fetch, fetch_all=None))

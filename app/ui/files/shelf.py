@@ -1,0 +1,104 @@
+"""The files that are open. One of them is the document's, and one may be its second input."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from PySide6.QtCore import QObject, Signal
+
+from floatscope import formats
+from floatscope.dataset import Dataset
+from floatscope.recipe import Recipe
+from floatscope.ui.document import Document
+
+Opener = Callable[[], Dataset]  # where it is a partial of `formats.load`, its options outlive a new selection
+
+
+@dataclass(eq=False)
+class OpenFile:
+    opener: Opener
+    as_read: Dataset
+    order: int  # files are listed as they were asked for, however long each took
+    sample_recipe: Recipe | None = None
+    corrections: dict[str, Any] = field(default_factory=dict)
+    stamp: object = None  # of the files on disk, where `as_read` is a copy of them
+    dataset: Dataset = field(init=False)  # with the corrections
+
+    def __post_init__(self) -> None:
+        self.dataset = self.as_read
+
+    @property
+    def options(self) -> dict[str, Any]:
+        """Those with which `formats.load` gives the same dataset."""
+        given = self.opener.keywords if isinstance(self.opener, partial) and path_of(self.opener) else {}
+        pairs = (*given.items(), *self.corrections.items())
+        return {name: value for name, value in pairs if value is not None}
+
+
+class Shelf(QObject):
+    changed = Signal()
+
+    def __init__(self, document: Document, parent: QObject) -> None:
+        super().__init__(parent)
+        self._document = document
+        self.files: list[OpenFile] = []
+        self.current: OpenFile | None = None
+        self.second: OpenFile | None = None
+
+    def put(self, file: OpenFile) -> None:
+        """It becomes the current one, in place of the same file and of any sample or array."""
+        place = _place(file)
+        stale = [one for one in self.files if _place(one) in (place, None) and one is not self.second]
+        if place:
+            file.order = next((one.order for one in stale if _place(one) == place), file.order)
+        self.arrange([*(one for one in self.files if one not in stale), file], file)
+
+    def arrange(self, files: list[OpenFile], current: OpenFile | None) -> None:
+        """The caller gives the document the current file's dataset."""
+        self.files, self.current = sorted(files, key=lambda one: one.order), current
+        self.set_second(self.second if self.second in files else None)
+
+    def show(self, file: OpenFile) -> None:
+        """With the same recipe, layer and view."""
+        self.current = file
+        if file.dataset is not self._document.dataset:
+            self._document.swap(file.dataset)
+        self.changed.emit()
+
+    def neighbour(self, by: int) -> OpenFile:
+        assert self.current
+        return self.files[(self.files.index(self.current) + by) % len(self.files)]
+
+    def flip(self, by: int) -> None:
+        self.show(self.neighbour(by))
+
+    def close(self, file: OpenFile) -> None:
+        """The last one stays."""
+        if len(self.files) > 1:
+            if file is self.current:
+                self.flip(-1 if file is self.files[-1] else 1)
+            self.arrange([one for one in self.files if one is not file], self.current)
+
+    def set_second(self, file: OpenFile | None) -> None:
+        self.second = file
+        self._document.set_second(file.dataset if file else None)
+        self.changed.emit()
+
+    def renew(self, file: OpenFile, as_read: Dataset) -> None:
+        """Gives a file new values. Its corrections, the recipe and the view stay."""
+        file.as_read, file.dataset = as_read, as_read.override(**file.corrections)
+        if file is self.current:
+            self.show(file)
+        self.set_second(self.second)
+
+
+def path_of(opener: Opener) -> Path | None:
+    if isinstance(opener, partial) and opener.func is formats.load and opener.args:
+        return Path(opener.args[0])
+    return None
+
+
+def _place(file: OpenFile) -> Path | None:
+    return file.dataset.path and file.dataset.path.absolute()

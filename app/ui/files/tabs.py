@@ -1,0 +1,66 @@
+"""A tab for each open file, and how far the one on view is from the second."""
+
+from PySide6.QtCore import QSignalBlocker, Qt
+from PySide6.QtWidgets import QFrame, QTabBar
+
+from floatscope.gl.measure.extremes import Discrepancy
+from floatscope.ui import digits, plain
+from floatscope.ui.controls.layout import column, padded
+from floatscope.ui.files.shelf import Shelf
+from floatscope.ui.measure.inquiry import Inquiry
+from floatscope.ui.throttle import Throttle
+
+
+class FileTabs(QFrame):
+    def __init__(self, shelf: Shelf, errors: Inquiry[dict[str, Discrepancy]]) -> None:
+        super().__init__()
+        self._shelf, self._errors = shelf, errors
+        self.tabs = QTabBar(tabsClosable=True, expanding=False, drawBase=False)
+        self.tabs.setAccessibleName("open files")
+        self.tabs.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        self.tabs.currentChanged.connect(lambda index: shelf.show(shelf.files[index]))
+        self.tabs.tabCloseRequested.connect(lambda index: shelf.close(shelf.files[index]))
+        self.errors = plain.Paragraph("figure")
+        self.errors.setContentsMargins(8, 3, 8, 4)
+        padded(self, column(self.tabs, self.errors, spacing=0), 0, 0)
+        shelf.changed.connect(self._refresh)
+        errors.changed.connect(Throttle(self._show_errors, 60, self).defer)
+        self.hide()
+
+    def _refresh(self) -> None:
+        shelf = self._shelf
+        with QSignalBlocker(self.tabs):
+            while self.tabs.count() > len(shelf.files):
+                self.tabs.removeTab(0)
+            for index, file in enumerate(shelf.files):
+                if index == self.tabs.count():
+                    self.tabs.addTab("")
+                self.tabs.setTabText(
+                    index, plain.menu_text(file.dataset.name) + " · second" * (file is shelf.second)
+                )
+                self.tabs.setTabToolTip(index, plain.tooltip(str(file.dataset.path or "")))
+                if file is shelf.current:
+                    self.tabs.setCurrentIndex(index)
+        self.setVisible(len(shelf.files) > 1 or shelf.second is not None)
+
+    def _show_errors(self) -> None:
+        inquiry = self._errors
+        lines = [
+            f"{name.capitalize()} − second:  {_described(one)}"
+            for name, one in (inquiry.answer or {}).items()
+        ]
+        if inquiry.failure:
+            lines = [f"The second file cannot be compared. {inquiry.failure}"]
+        self.errors.say("\n".join(lines))
+        self.errors.setEnabled(inquiry.current)
+
+
+def _described(found: Discrepancy) -> str:
+    parts = ["no value is finite in both"]
+    if found.largest:
+        place = " at column {}, row {}".format(*found.largest.pixel) if found.largest.value else ""
+        parts = [
+            f"RMSE {digits.significant(found.rmse, 6)}",
+            f"largest error {digits.significant(float(found.largest.value), 6)}{place}",
+        ]
+    return "  ·  ".join(parts + [f"{found.unmatched:,} finite in only one"] * bool(found.unmatched))

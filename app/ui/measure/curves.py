@@ -1,0 +1,97 @@
+"""Source and result along a line or through the layers, for the plot and as CSV."""
+
+import csv
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from floatscope import coordinates
+from floatscope.dataset import Floats
+from floatscope.formats.atomic import replacing
+from floatscope.formats.failures import explaining
+from floatscope.gl.chain import SOURCE
+from floatscope.gl.composite import members
+from floatscope.gl.measure.profile import profile, stations
+from floatscope.gl.measure.shapes import Line, Pixel
+from floatscope.ui.measure.values import Values, shares_scale, shown_header
+
+_LAYERS_A_READ = 64
+
+
+@dataclass(frozen=True, eq=False)
+class Curves:
+    title: str  # of `along`, with its unit
+    along: NDArray[np.float64]
+    places: dict[str, Sequence[Any]]  # more that says where each sample is
+    source: Floats | None  # (sample, channel)
+    result: Floats
+    one_scale: bool
+    processed: bool  # False where the result is the source itself
+
+
+def along_line(values: Values, line: Line) -> Curves:
+    image, (columns, rows) = values.frame.extent.region(), stations(line)
+    distances, unit = coordinates.distances(values.subject.raster.header.grid, columns, rows)
+    source = profile(values.source, image, line) if values.has_source else None
+    places = {"column": columns.tolist(), "row": rows.tolist()}
+    return _curves(
+        values, f"distance ({unit})", distances, places, source, profile(values.result, image, line)
+    )
+
+
+def through_layers(values: Values, pixel: Pixel, along: int) -> Curves:
+    """Along one axis of the picture's stack, where the others stay as they are."""
+    stack, region = values.frame.extent.stack, pixel.bounds
+    axis, stride = shown_header(values.frame).stack[along], math.prod(stack[along + 1 :])
+    layer = values.frame.layer
+    layers = members(stack, along, layer // (stride * axis.size) * stride + layer % stride)
+    run = _LAYERS_A_READ if stride == 1 else 1
+    runs = (range(first, min(first + run, layers[-1] + 1)) for first in layers[::run])
+    result = np.concatenate([values.results(region, one) for one in runs])[:, 0, 0]
+    source = np.stack([values.source(region, one)[0, 0] for one in layers]) if values.has_source else None
+    places: dict[str, Sequence[Any]] = {"index": range(axis.size)}
+    if len(axis.labels) == axis.size:
+        places["label"] = axis.labels
+    title = f"{axis.name} ({axis.unit})" if axis.step and axis.unit else axis.name
+    return _curves(values, title, np.arange(axis.size) * float(axis.step or 1), places, source, result)
+
+
+def write_csv(curves: Curves, path: Path) -> None:
+    """With every digit. A hole is an empty cell."""
+    table: list[tuple[str, Any]] = [(curves.title, curves.along), *curves.places.items()]
+    for name, values in (("source", curves.source), ("result", curves.result)):
+        if values is not None:
+            numbered = values.shape[1] > 1
+            table += [(f"{name} {index}" if numbered else name, one) for index, one in enumerate(values.T)]
+    with (
+        explaining("write", path),
+        replacing(path) as temporary,
+        temporary.open("w", newline="", encoding="utf-8") as file,
+    ):
+        rows = zip(*([title, *cells] for title, cells in table), strict=True)
+        csv.writer(file).writerows([_cell(value) for value in row] for row in rows)
+
+
+def _curves(
+    values: Values,
+    title: str,
+    along: NDArray[np.float64],
+    places: dict[str, Sequence[Any]],
+    source: Floats | None,
+    result: Floats,
+) -> Curves:
+    frame = values.frame
+    return Curves(
+        title, along, places, source, result, shares_scale(frame), frame.plan.wiring.result != SOURCE
+    )
+
+
+def _cell(value: Any) -> str:
+    if isinstance(value, str):  # from a file, and a spreadsheet would run it as a formula
+        return f"'{value}" if value.lstrip().startswith(("=", "+", "-", "@")) else value
+    return "" if math.isnan(value) else str(value)

@@ -1,0 +1,101 @@
+"""Puts the parts of measuring together, in a dock that is there while something is marked."""
+
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtWidgets import QDockWidget, QMainWindow, QWidget
+
+from floatscope.exporting import check_target
+from floatscope.gl.display import Range
+from floatscope.processing import Processor
+from floatscope.ui.canvas import Canvas
+from floatscope.ui.controls.layout import padded, row
+from floatscope.ui.document import Document
+from floatscope.ui.files import dialogs
+from floatscope.ui.jobs import Jobs, Progress
+from floatscope.ui.measure.curves import Curves, write_csv
+from floatscope.ui.measure.drawing import draw_marks
+from floatscope.ui.measure.gestures import MarkGestures
+from floatscope.ui.measure.going import Going
+from floatscope.ui.measure.marks import Marks
+from floatscope.ui.measure.measurements import Measurements
+from floatscope.ui.measure.pixel_values import draw_values
+from floatscope.ui.measure.plot_panel import PlotPanel
+from floatscope.ui.measure.region_panel import RegionPanel
+
+_HEIGHT = 190
+
+
+class MeasureDock(QDockWidget):
+    told = Signal(str)  # a sentence for the status bar
+    range_chosen = Signal(object)  # a Range
+    export_wanted = Signal(object)  # the Region
+
+    def __init__(
+        self, document: Document, canvas: Canvas, processor: Processor, jobs: Jobs, window: QMainWindow
+    ) -> None:
+        super().__init__("Measure", window)
+        self._document, self._jobs = document, jobs
+        self.marks = marks = Marks(self)
+        self.measurements = found = Measurements(document, canvas, marks, processor)
+        self.going = Going(canvas, marks, found, jobs)
+        self.plot = PlotPanel(document, marks, found.curves, self.ask_csv)
+        self.region = RegionPanel(marks, found.region, self.use_range, self.export_region)
+        MarkGestures(canvas, marks)
+        canvas.drawings += [partial(draw_values, canvas, found.in_view), partial(draw_marks, canvas, marks)]
+        marks.changed.connect(canvas.redraw)
+        found.in_view.changed.connect(canvas.redraw)
+        marks.changed.connect(self.fit)
+        self.going.arrived.connect(self.told)
+
+        self.setObjectName("Measure")
+        self.setFeatures(QDockWidget.DockWidgetFeature.NoDockWidgetFeatures)
+        self.setTitleBarWidget(QWidget())
+        content = padded(QWidget(), row(self.plot, self.region, spacing=0, grow=self.plot), 0, 0)
+        content.setMinimumHeight(_HEIGHT)
+        self.setWidget(content)
+        window.addDockWidget(Qt.DockWidgetArea.BottomDockWidgetArea, self)
+        window.resizeDocks([self], [_HEIGHT], Qt.Orientation.Vertical)
+        self.hide()
+
+    def fit(self) -> None:
+        self.setVisible(bool(self.marks.plotted or self.marks.area))
+
+    def has_curves(self) -> bool:
+        return self.measurements.curves.current and self.measurements.curves.answer is not None
+
+    def has_figures(self) -> bool:
+        return self.measurements.region.current and self.measurements.region.answer is not None
+
+    def use_range(self) -> None:
+        if (found := self.measurements.region.answer) and self.has_figures():
+            summary = found.result.summary
+            if summary.count:
+                self.range_chosen.emit(Range("fixed", float(summary.minimum), float(summary.maximum)))
+            else:
+                self.told.emit("The region holds no finite value.")
+
+    def export_region(self) -> None:
+        if self.marks.area:
+            self.export_wanted.emit(self.marks.area.bounds)
+
+    def ask_csv(self) -> None:
+        if (curves := self.measurements.curves.answer) and self.has_curves():
+            chosen: Callable[[Path], None] = partial(self._write_csv, curves)
+            dialogs.choose_new_file(
+                self.window(), "Export as CSV", dialogs.usual_folder() / "profile.csv", chosen
+            )
+
+    def _write_csv(self, curves: Curves, path: Path) -> None:
+        inputs = list(filter(None, (self._document.dataset, self._document.second)))
+
+        def write(_: Progress) -> None:
+            for dataset in inputs:
+                check_target(path, dataset, overwrite=True)
+            write_csv(curves, path)
+
+        self._jobs.start(
+            f"Exporting {path.name}", write, lambda _: self.told.emit(f"Exported {path}"), writes=True
+        )

@@ -1,0 +1,177 @@
+"""Keeps every number that is read off the picture in step with the document, the marks and the view."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+from typing import Any, TypeVar
+
+import numpy as np
+from PySide6.QtCore import QObject
+
+from floatscope import coordinates
+from floatscope.dataset import Floats
+from floatscope.gl.chain import SOURCE
+from floatscope.gl.errors import FloatscopeError
+from floatscope.gl.frame import Frame
+from floatscope.gl.geometry import Region
+from floatscope.gl.measure.extremes import Discrepancy, discrepancy
+from floatscope.gl.measure.region import Figures, figures
+from floatscope.gl.measure.shapes import Area, Line
+from floatscope.processing import Processor
+from floatscope.ui.canvas import Canvas
+from floatscope.ui.document import Document
+from floatscope.ui.measure import curves
+from floatscope.ui.measure.inquiry import Check, Inquiry
+from floatscope.ui.measure.marks import Marks
+from floatscope.ui.measure.values import Values
+from floatscope.ui.throttle import Throttle
+
+Answer = TypeVar("Answer")
+
+LEGIBLE_ZOOM = 44  # the side of a pixel, in the widget's units, from which it shows its value
+_CHEAP = 2**18  # pixels that are computed for a measurement's sake, ahead of the exact picture
+_REST_MS = 50  # between measurements during a drag
+
+
+@dataclass(frozen=True, eq=False)
+class Window:
+    """The values of a few pixels."""
+
+    region: Region
+    source: Floats | None
+    result: Floats
+
+
+@dataclass(frozen=True)
+class RegionFigures:
+    source: Figures | None
+    result: Figures
+    dtype: np.dtype[Any]
+
+
+class Measurements(QObject):
+    def __init__(self, document: Document, canvas: Canvas, marks: Marks, processor: Processor) -> None:
+        super().__init__(canvas)
+        self._document, self._canvas, self._marks, self._processor = document, canvas, marks, processor
+        self.shows_pixel_values = True
+        self._axis = 0
+        self._seen: object = None
+        self.world: Inquiry[coordinates.System | None] = Inquiry(self)
+        self.in_view: Inquiry[Window] = Inquiry(self)
+        self.curves: Inquiry[curves.Curves] = Inquiry(self)
+        self.region: Inquiry[RegionFigures] = Inquiry(self)
+        self.errors: Inquiry[dict[str, Discrepancy]] = Inquiry(self)
+        self._inquiries: list[Inquiry[Any]] = [
+            self.world,
+            self.in_view,
+            self.curves,
+            self.region,
+            self.errors,
+        ]
+        self._measure = Throttle(partial(self._ask, start=True), _REST_MS, self)
+        for signal in (document.changed, marks.changed, canvas.view_changed):
+            signal.connect(self._refresh)
+
+    @property
+    def busy(self) -> bool:
+        return not all(inquiry.current for inquiry in self._inquiries)
+
+    def show_frame(self, frame: Frame) -> None:
+        if (seen := (frame.request, frame.held is None)) != self._seen:
+            self._seen = seen
+            self._marks.confine(frame.extent.region())
+            self._refresh()
+
+    def set_axis(self, axis: int) -> None:
+        """The one along which a point's values are plotted."""
+        self._axis = axis
+        self._refresh()
+
+    def show_pixel_values(self, shown: bool) -> None:
+        self.shows_pixel_values = shown
+        self._refresh()
+
+    def values(self) -> Callable[[Check], Values] | None:
+        """None until the picture is that of the document."""
+        frame = self._canvas.frame
+        return (
+            partial(Values, frame, self._processor) if frame and self._document.is_shown_by(frame) else None
+        )
+
+    def stop(self) -> None:
+        self._measure.stop()
+        for inquiry in self._inquiries:
+            inquiry.ask(None, None)
+
+    def _refresh(self) -> None:
+        if self._ask(start=False):
+            self._measure.request()
+
+    def _ask(self, *, start: bool) -> bool:
+        """Says whether anything is left to be answered."""
+        document, marks, frame = self._document, self._marks, self._canvas.frame
+        if frame is None:
+            return False
+        values, recipe = self.values() if start else None, document.shown
+        display, image, raster = recipe.display, frame.extent.region(), (document.dataset, recipe.mesh)
+        state = (raster, document.second, recipe.steps, bool(display.composite), document.layer)
+
+        def ask(
+            inquiry: Inquiry[Answer], where: Any, cost: int, work: Callable[..., Answer], *more: Any
+        ) -> None:
+            ready = values and (frame.held or cost <= _CHEAP)
+            inquiry.ask(
+                where and (state, where, more),
+                (lambda check: work(values(check), where)) if ready and values else None,
+            )
+
+        header = frame.request.token.raster.header
+        self.world.ask(raster, (lambda _: coordinates.world(header)) if values else None)
+        visible = self._canvas.visible_region()
+        legible = self._canvas.zoom >= LEGIBLE_ZOOM * self._canvas.devicePixelRatioF() and visible.area
+        # Aligned, so that a small pan asks nothing new.
+        near = visible.grown(4, 4).aligned(4).within(image) if legible and self.shows_pixel_values else None
+        ask(self.in_view, near, 1, _window)
+        if isinstance(marks.plotted, Line):
+            ask(self.curves, marks.plotted, marks.plotted.bounds.area, curves.along_line)
+        else:
+            axis = min(self._axis, len(frame.extent.stack) - 1)
+            point = marks.plotted if axis >= 0 else None
+            ask(self.curves, point, 1, partial(curves.through_layers, along=axis), axis)
+        ask(self.region, marks.area, marks.area.bounds.area if marks.area else 0, _region, display.channel)
+        ask(self.errors, image if document.second else None, image.area, _errors, display.channel)
+        return self.busy
+
+
+def _window(values: Values, region: Region) -> Window:
+    return Window(region, values.source(region) if values.has_source else None, values.result(region))
+
+
+def _region(values: Values, area: Area) -> RegionFigures:
+    result = figures(values.shown(values.result), area)
+    source = result if values.frame.plan.wiring.result == SOURCE else None
+    if source is None and values.has_source:
+        source = figures(values.shown(values.source), area)
+    return RegionFigures(source, result, values.subject.raster.header.dtype)
+
+
+def _errors(values: Values, image: Region) -> dict[str, Discrepancy]:
+    """Against the second file: of the source, and of what the stages make of it."""
+    first, second = values.subject.raster.header, values.subject.second
+    assert second
+    other, found = second.header, {}
+    if (other.width, other.height) != (first.width, first.height):
+        raise FloatscopeError(
+            f"It is {other.width} × {other.height}, and this file {first.width} × {first.height}."
+        )
+    processed = values.before_second()
+    sides = [("source", values.source, first.channels, first.layers)] if values.has_source else []
+    if processed.frame.plan.wiring.result != SOURCE:
+        extent = processed.frame.plan.stacked
+        sides.append(("processed", processed.result, extent.channels, extent.layers))
+    for name, read, channels, layers in sides:
+        if other.layers in (1, layers) and other.channels in (1, channels):
+            found[name] = discrepancy(values.shown(read), values.shown(values.second), image)
+    if not found:
+        raise FloatscopeError("Its layers or channels do not match this file's.")
+    return found

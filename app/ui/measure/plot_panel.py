@@ -1,0 +1,97 @@
+"""The plot of a line's or a point's values, with the numbers that place the mark."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+from PySide6.QtWidgets import QSpinBox, QWidget
+
+from floatscope.gl.display import TINTS
+from floatscope.gl.measure.shapes import MAX_WIDTH, Line, Pixel
+from floatscope.ui import digits, plain
+from floatscope.ui.controls.basic import icon_button
+from floatscope.ui.controls.layout import column, padded, row
+from floatscope.ui.document import Document
+from floatscope.ui.measure.curves import Curves
+from floatscope.ui.measure.inquiry import Inquiry
+from floatscope.ui.measure.mark_field import MarkField
+from floatscope.ui.measure.marks import Marks
+from floatscope.ui.throttle import Throttle
+
+if TYPE_CHECKING:
+    from floatscope.ui.measure.plot import Plot
+
+
+class PlotPanel(QWidget):
+    def __init__(
+        self, document: Document, marks: Marks, inquiry: Inquiry[Curves], export: Callable[[], None]
+    ) -> None:
+        super().__init__()
+        self._document, self._marks, self._inquiry = document, marks, inquiry
+        self.plot: Plot | None = None
+        self.title = plain.Label(role="heading")
+        self.place = MarkField("ends of the line, or the point", marks, lambda: marks.plotted)
+        self.line_width = QSpinBox(minimum=1, maximum=MAX_WIDTH, prefix="width ")
+        self.line_width.setKeyboardTracking(False)
+        self.line_width.setAccessibleName("width of the line")
+        self.line_width.setToolTip("The pixels across the line whose mean is plotted")
+        self.line_width.valueChanged.connect(self._set_width)
+        self.export_button = icon_button("export", "Export as CSV", export)
+        self.caption, self.error = plain.Line(role="small"), plain.Paragraph("error")
+        self._keys = (plain.Label("— result", "tag"), plain.Label("— source", "small"))
+        remove = icon_button("close", "Remove", marks.remove_plotted)
+        heading = row(self.title, self.place, self.line_width, self.export_button, remove, grow=self.place)
+        self._column = column(
+            heading, self.error, row(self.caption, *self._keys, grow=self.caption), spacing=4
+        )
+        padded(self, self._column, 8, 6)
+        self._redraw = Throttle(self._draw, 40, self)
+        inquiry.changed.connect(self._redraw.defer)
+        marks.changed.connect(self._show_mark)
+        self.place.refused.connect(self.error.say)
+        self.hide()
+
+    def _show_mark(self) -> None:
+        mark = self._marks.plotted
+        self.setVisible(mark is not None)
+        self.title.setText("LAYERS AT" if isinstance(mark, Pixel) else "PROFILE")
+        self.line_width.setVisible(isinstance(mark, Line))
+        if isinstance(mark, Line):
+            self.line_width.setValue(mark.width)
+        if mark:
+            self._redraw.defer()
+
+    def _set_width(self, width: int) -> None:
+        if isinstance(line := self._marks.plotted, Line) and width != line.width:
+            self._marks.place(replace(line, width=width))
+
+    def _draw(self) -> None:
+        from floatscope.ui.measure.plot import Plot
+
+        if self.plot is None:
+            self.plot = Plot()
+            self.plot.pointed.connect(self._show_sample)
+            self._column.insertWidget(2, self.plot, 1)
+        curves, current = self._inquiry.answer, self._inquiry.current
+        tints = self._document.recipe.display.tints(len(TINTS))
+        self.plot.show_curves(curves, tuple(tint.colour for tint in tints) or TINTS, current)
+        self.export_button.setEnabled(current and curves is not None)
+        single = isinstance(self._marks.plotted, Pixel) and current and curves is None
+        self.error.say(self._inquiry.failure or "This picture has only one layer." * single)
+        for key in self._keys:
+            key.setVisible(
+                bool(
+                    curves and curves.processed and curves.source is not None and curves.result.shape[1] == 1
+                )
+            )
+        self._show_sample(-1)
+
+    def _show_sample(self, index: int) -> None:
+        curves = self._inquiry.answer
+        text = curves.title if curves else ""
+        if curves and self._inquiry.current and 0 <= index < len(curves.along):
+            text += f" {digits.significant(curves.along[index], 6)}"
+            for name, values in (("source", curves.source), ("result", curves.result)):
+                if values is not None:
+                    text += f"    {name} " + ", ".join(digits.significant(float(v), 7) for v in values[index])
+        self.caption.setText(text)

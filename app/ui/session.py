@@ -1,0 +1,97 @@
+"""Remembers the window's layout, and keeps the recipe safe from a crash."""
+
+from concurrent.futures import ThreadPoolExecutor
+from typing import TYPE_CHECKING, Any
+
+from PySide6.QtCore import QByteArray, QObject
+
+from floatscope.gl.errors import FloatscopeError
+from floatscope.recipe import Recipe, dumps, loads
+from floatscope.ui import theme
+from floatscope.ui.banner import Remedy
+from floatscope.ui.files import state
+from floatscope.ui.throttle import Throttle
+
+if TYPE_CHECKING:
+    from floatscope.ui.window import MainWindow
+
+_SWITCHES = ("Performance", "Colour Bar and Scale Bar", "Pixel Values", "Side Panels")
+_SAVE_MS = 500
+
+
+class Session(QObject):
+    """It reads and writes nothing until `resume`, so that screenshots and benchmarks leave no trace."""
+
+    def __init__(self, window: "MainWindow") -> None:
+        super().__init__(window)
+        self._window = window
+        self._layout_file, self._recipe_file = state.location("layout"), state.location("recipe")
+        self._writer: ThreadPoolExecutor | None = None
+        self._last = ""  # the recipe of the run before
+        self._kept = ""
+        self._saving = Throttle(self._keep_recipe, _SAVE_MS, self)
+
+    def resume(self) -> None:
+        """Call it before the window is shown."""
+        window = self._window
+        self._writer = ThreadPoolExecutor(1, thread_name_prefix="floatscope-session")
+        layout, recipe = _table(state.read(self._layout_file)), _table(state.read(self._recipe_file))
+        if layout.get("theme") in theme.SCHEMES:
+            window.set_theme(layout["theme"])
+        for name, restore in (("geometry", window.restoreGeometry), ("docks", window.restoreState)):
+            restore(QByteArray.fromBase64(str(layout.get(name, "")).encode(errors="replace")))
+        window.measure.fit()
+        window.workbench.hide()  # what it was editing is not restored
+        window.commands.refresh()
+        for name in _SWITCHES:
+            if layout.get(name) is (not window.commands[name].isChecked()):
+                window.commands[name].trigger()
+        self._last = str(recipe.get("recipe", ""))
+        if self._last and recipe.get("open") is True:
+            self._kept = self._last  # so that it is offered only once
+            offer = "A window that did not close has left its recipe behind."
+            window.banner.offer(offer, Remedy("Restore it", self.restore_recipe))
+        window.document.recipe_changed.connect(self._saving.defer)
+        window.commands.refresh()
+
+    def can_restore(self) -> bool:
+        return bool(self._last)
+
+    def restore_recipe(self) -> None:
+        try:
+            self._window.document.adopt(loads(self._last))
+        except FloatscopeError as error:
+            self._window.banner.tell(f"The last recipe cannot be restored. {error}")
+
+    def end(self) -> None:
+        if self._writer is None:
+            return
+        window = self._window
+        self._saving.flush()
+        window.commands.refresh()
+        layout = {
+            "geometry": bytes(window.saveGeometry().toBase64().data()).decode(),
+            "docks": bytes(window.saveState().toBase64().data()).decode(),
+            "theme": theme.chosen(),
+            **{name: window.commands[name].isChecked() for name in _SWITCHES},
+        }
+        writer, self._writer = self._writer, None
+        writer.shutdown()
+        state.write(self._layout_file, layout)
+        if self._kept:
+            state.write(self._recipe_file, {"recipe": self._kept, "open": False})
+
+    def _keep_recipe(self) -> None:
+        """Only the user's own work: merely starting the program must not replace it."""
+        document = self._window.document
+        if self._writer and document.edited and document.recipe != Recipe():
+            self._kept = dumps(document.recipe)
+            entry = {"recipe": self._kept, "open": True}
+            try:
+                self._writer.submit(state.write, self._recipe_file, entry)
+            except RuntimeError:  # Python is exiting, and `end` writes it
+                return
+
+
+def _table(value: Any) -> dict[str, Any]:
+    return value if isinstance(value, dict) else {}
