@@ -68,7 +68,7 @@ def compute(
             values = np.stack([dataset.read(one, *whole) for one in part.layers])
         else:
             values = processor.values(root, part, dataset.header.dtype)
-        buffers = {}
+        buffers: dict[str, NDArray[Any]] = {}
         for index, node in buffered.items():
             one_layer = layer is not None and node.extent.stack == root.extent.stack
             found = _read(processor, node, part if one_layer else None)

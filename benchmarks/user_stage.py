@@ -87,8 +87,8 @@ def time_shaders(values: Raster) -> None:
     seconds = median_seconds(partial(floatscope.process, values, LOOP))
     print(f"array to array: {seconds * 1e3:.1f} ms on {processor.thread.info.name}")
     for name in PLAIN:
-        timing = measure_plain(shaders.ROOT / f"{name}.glsl", values)
-        print(f"{name}: {timing * 1e3:.2f} ms")
+        seconds = measure_plain(shaders.ROOT / f"{name}.glsl", values)
+        print(f"{name}: {seconds * 1e3:.2f} ms")
 
 
 def measure_plain(path: Path, values: Raster) -> float:

@@ -87,7 +87,7 @@ class Buffers:
 
     def read(self) -> Work[dict[str, Array]]:
         """The members that the shader can write. It yields until the device has finished."""
-        found = {}
+        found: dict[str, Array] = {}
         for block, buffer in zip(self._plain.blocks, self._buffers, strict=True):
             if not block.written:
                 continue

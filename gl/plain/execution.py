@@ -19,7 +19,7 @@ from floatscope.gl.plain import source
 from floatscope.gl.plain.buffers import Buffers
 from floatscope.gl.plain.job import Job, Run
 from floatscope.gl.plain.surfaces import ALL, FIRST_UNIT, Surface, copy_plane, current_program
-from floatscope.gl.programs import Program
+from floatscope.gl.programs import Program, ShaderError
 from floatscope.gl.statistics.figures import Summary
 from floatscope.gl.work import Work
 
@@ -36,7 +36,7 @@ _WORK_GROUP_SIZE = 0x8267
 
 def pace(job: Job) -> tuple[object, ...]:
     """Whole numbers are likely to be the bounds of loops."""
-    return job.binding.stage.digest, *(one for one in job.binding.values.values() if isinstance(one, int))
+    return job.binding.stage.code, *(one for one in job.binding.values.values() if isinstance(one, int))
 
 
 def execute(
@@ -63,7 +63,7 @@ def _blaming(job: Job) -> Iterator[None]:
             f"{job.binding.stage.name}: It takes the whole image at once. {error}", job.step
         ) from None
     except FloatscopeError as error:
-        named = "" if hasattr(error, "lines") else f"{job.binding.stage.name}: "
+        named = "" if isinstance(error, ShaderError) else f"{job.binding.stage.name}: "
         raise StepError(f"{named}{error}", job.step) from error
 
 
@@ -77,6 +77,12 @@ class _Execution:
                 f"{needs} need OpenGL 4.3, and {info.name} offers {info.version}. "
                 "A process() stage or a plain fragment shader runs here."
             )
+        self._key = (
+            "plain",
+            self._stage.name,
+            self._stage.path,
+            self._stage.text,
+        )  # whatever its buffers hold
         self._program().use({})
         self._group = (1, 1, 1)
         if self._plain.compute:
@@ -107,13 +113,13 @@ class _Execution:
         uniforms = self._uniforms(run)
         if result and (result.image or not rounds):
             self._fill(self._surfaces[result], "at", run.layers, run.channel)
-        grey = job.by_channel or job.given.channels == 1
+        channels = 1 if job.by_channel else job.given.channels
         for iteration in range(rounds):
             for slot in range(len(run.layers)) if result else ():
                 assert self._canvas
                 for port in self._plain.readers if iteration else ():
                     if port.image == "at":
-                        self._surfaces[port].copy(slot, self._canvas, grey=grey)
+                        self._surfaces[port].copy(slot, self._canvas, channels)
                         self._loaded.pop(port, None)
                 if result and not result.image:
                     self._canvas.clear(slot)  # what the shader leaves out is no data
@@ -134,8 +140,9 @@ class _Execution:
                     self._surfaces[result].store(slot, channel if run.channel == ALL else 0, target, plane)
 
     def _program(self) -> Program:
-        key = ("plain", self._stage.name, self._stage.code, self._stage.lines, *self._stage.parameters)
-        return self._engine.programs.get(key, lambda: source.code(self._stage), compute=self._plain.compute)
+        return self._engine.programs.get(
+            self._key, lambda: source.code(self._stage), compute=self._plain.compute
+        )
 
     def _load(self, port: Port, run: Run) -> None:
         wanted = (run.stack if port.array else run.layers[:1], run.channel)

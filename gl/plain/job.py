@@ -109,7 +109,9 @@ class Job:
     def check(self) -> None:
         """Refuses what could not give the right numbers."""
         stage, ports = self.binding.stage, self.plain.ports
-        if stage.repeat and (self.extent != self.given or not self.plain.result):
+        result = self.plain.result
+        drops_alpha = result and result.components == 3 and self.given.channels > 3
+        if stage.repeat and (self.extent != self.given or not result or drops_alpha):
             raise FloatscopeError("A stage that repeats must give a result of its input's shape.")
         for port in ports:
             layers = self.inputs[port.image or "at"].node.extent.layers

@@ -39,7 +39,11 @@ def code(stage: Stage) -> Code:
     # A shader from elsewhere may have its own idea of these.
     for name in {"valid", "missing"} & {*stage.names.functions, *stage.names.variables}:
         body = re.sub(rf"\b{name}\b", f"fs0_{name}", body)
-    head = [f"#undef {name}" for name in ("NO_DATA", "INFINITY") if name in stage.names.macros]
+    head = [
+        f"#undef {name}"
+        for name in ("NO_DATA", "INFINITY")
+        if name in {*stage.names.macros, *stage.names.variables}
+    ]
     for name in facts(stage):
         if name == "pixel_size":
             head.append("vec2 pixel_size;")

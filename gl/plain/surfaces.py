@@ -83,8 +83,10 @@ class Surface:
     def load(self, slot: int, image: Image, layer: int, channel: int, mapping: tuple[float, float]) -> None:
         _transfer(self._engine, image, self, _planes(image, layer, channel, mapping), slot)
 
-    def copy(self, slot: int, surface: "Surface", *, grey: bool) -> None:
-        _transfer(self._engine, surface, self, {"first": (0, 0, slot), "pick": 0 if grey else ALL}, slot)
+    def copy(self, slot: int, surface: "Surface", channels: int) -> None:
+        """As `load` would give an image of these channels."""
+        uniforms = {"first": (0, 0, slot), "pick": 0 if channels == 1 else ALL, "channels": channels}
+        _transfer(self._engine, surface, self, uniforms, slot)
 
     def store(self, slot: int, component: int, target: Image, plane: int) -> None:
         _transfer(self._engine, self, target, {"first": (0, 0, slot), "pick": component}, plane)

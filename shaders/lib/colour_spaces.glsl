@@ -1,7 +1,7 @@
 // Conversions between colour spaces, for finite values. White is 1, and nothing is clipped.
 
 // Of linear light with sRGB's primaries (ITU-R BT.709).
-float luminance(vec3 linear) { return dot(linear, vec3(0.2126, 0.7152, 0.0722)); }
+float luminance(vec3 c) { return dot(c, vec3(0.2126, 0.7152, 0.0722)); }
 
 vec3 srgb_to_linear(vec3 c) {
     vec3 curved = pow((max(c, 0.04045) + 0.055) / 1.055, vec3(2.4));

@@ -5,11 +5,11 @@ uniform ivec2 size;  // of the copy
 uniform ivec3 start; // its first texel in the target
 uniform ivec3 first; // its first pixel in the source, and the plane or the layer
 uniform int pick;    // the one channel to copy, or -1 for all
+uniform int channels; // of the source
 
 #if FS_FROM == 0
 uniform sampler2DArray source;
 uniform ivec4 place;
-uniform int channels;
 uniform vec2 mapping;
 
 float plane(ivec2 p, int c) {
@@ -34,7 +34,8 @@ vec4 texel(ivec2 p) { return texelFetch(source, ivec3(p, first.z), 0); }
 
 vec4 fetch(ivec2 p) {
     vec4 v = texel(p);
-    return pick < 0 ? v : vec4(vec3(pick == 0 ? v.x : pick == 1 ? v.y : pick == 2 ? v.z : v.w), 1.0);
+    return pick < 0 ? vec4(v.rgb, channels > 3 ? v.a : 1.0)
+                    : vec4(vec3(pick == 0 ? v.x : pick == 1 ? v.y : pick == 2 ? v.z : v.w), 1.0);
 }
 #endif
 

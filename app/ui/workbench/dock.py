@@ -22,7 +22,7 @@ from floatscope.ui.files import dialogs
 from floatscope.ui.renderer import Renderer
 from floatscope.ui.workbench import drafts
 from floatscope.ui.workbench.readouts import Readouts
-from floatscope.ui.workbench.script import Script, same_file
+from floatscope.ui.workbench.script import Script
 from floatscope.ui.workbench.scripts import Scripts
 from floatscope.ui.workbench.sheet import Sheet
 
@@ -50,7 +50,7 @@ class Workbench(QDockWidget):
         self._lay_out()
         self.scripts.parsed.connect(self._complain)
         self._checked.connect(self._show_check, Qt.ConnectionType.QueuedConnection)
-        document.recipe_changed.connect(self._refresh)
+        document.changed.connect(self._refresh)
         renderer.settled.connect(self._note_settled)
         QTimer.singleShot(0, self, self._recover)
 
@@ -215,6 +215,8 @@ class Workbench(QDockWidget):
     def _recover(self) -> None:
         """Recovered text waits to be run: it may be what brought the last window down."""
         for draft, name, path, source in drafts.abandoned():
+            taken = any(one.script.is_file(path) for one in self.sheets)  # two windows edited one file
+            path = None if taken else path
             script = self.scripts.create(name, path, "")
             with suppress(FloatscopeError):
                 if path:
@@ -224,21 +226,20 @@ class Workbench(QDockWidget):
                 draft.discard()
                 self.scripts.all.remove(script)
                 continue
+            self.scripts.make_sole(script)
             note = "This unsaved text is from an earlier window. Ctrl+Return runs it."
             self._open(script, draft).tell([note], "warning")
 
     def _write(self, script: Script, path: Path) -> None:
         try:
-            if any(
-                one.script.path and same_file(one.script.path, path)
-                for one in self.sheets
-                if one.script is not script
-            ):
+            if any(one.script is not script and one.script.is_file(path) for one in self.sheets):
                 raise FloatscopeError(f"{path} is open in another tab. Close that first.")
             script.save(path)
         except FloatscopeError as error:
             self.failed.emit(error)
         else:
+            self.scripts.make_sole(script)
+            script.parse()
             self.saved.emit(f"Saved {path}")
 
     def _refresh(self) -> None:
@@ -248,9 +249,11 @@ class Workbench(QDockWidget):
             self.tabs.setTabText(index, plain.menu_text(sheet.script.name) + " •" * sheet.script.unsaved)
             self.tabs.setTabToolTip(index, plain.tooltip(sheet.script.label))
         self._pages.setCurrentWidget(self.sheet)
-        script, steps = self.sheet.script, self._document.recipe.steps
+        script, steps = self.sheet.script, self._document.shown.steps
         uses = self.scripts.uses(script)
-        idle = rewiring.unused(steps) | {index for index in uses if steps[index].bypass}
+        idle = rewiring.unused(steps) | {
+            index for index in uses if index >= len(steps) or steps[index].bypass
+        }
         self.run_button.setVisible(not uses)
         self.halo_button.setVisible(bool(uses and script.stage and halo_check.applies(script.stage)))
         if script.outdated:

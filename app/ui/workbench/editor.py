@@ -5,7 +5,9 @@ from collections.abc import Callable, Mapping
 
 from PySide6.QtCore import QEvent, QRect, Qt
 from PySide6.QtGui import (
+    QFocusEvent,
     QFontDatabase,
+    QGuiApplication,
     QHelpEvent,
     QKeyEvent,
     QPainter,
@@ -32,6 +34,7 @@ class Editor(QPlainTextEdit):
         self.keys: dict[str, Callable[[], object]] = {"Ctrl+Y": self.redo, "Ctrl+/": self._toggle_comments}
         self._marks: list[tuple[QTextCursor, str]] = []  # cursors, so that they move with their lines
         self._gutter = _Gutter(self)
+        self._flash_time = QGuiApplication.styleHints().cursorFlashTime()
         family = QFontDatabase.systemFont(QFontDatabase.SystemFont.FixedFont).family()
         self.setStyleSheet(
             f'QPlainTextEdit {{ font-family: "{family}"; font-size: 13px; border: none; '
@@ -45,7 +48,7 @@ class Editor(QPlainTextEdit):
         self._highlighter = Highlighter(self.document())
         self.setPlainText(text)
         self.blockCountChanged.connect(self._place_gutter)
-        self.updateRequest.connect(self._update_gutter)
+        self.updateRequest.connect(lambda *_: self._gutter.update())
         self._place_gutter()
 
     def text(self) -> str:
@@ -126,6 +129,17 @@ class Editor(QPlainTextEdit):
         else:
             super().keyPressEvent(event)
 
+    def focusInEvent(self, event: QFocusEvent) -> None:
+        """The cursor does not blink: each blink would redraw an idle window. Qt has only the one setting."""
+        hints = QGuiApplication.styleHints()
+        self._flash_time = hints.cursorFlashTime() or self._flash_time
+        hints.setCursorFlashTime(0)
+        super().focusInEvent(event)
+
+    def focusOutEvent(self, event: QFocusEvent) -> None:
+        super().focusOutEvent(event)
+        QGuiApplication.styleHints().setCursorFlashTime(self._flash_time)
+
     def resizeEvent(self, event: QResizeEvent) -> None:
         super().resizeEvent(event)
         self._place_gutter()
@@ -183,10 +197,6 @@ class Editor(QPlainTextEdit):
         width = self.fontMetrics().horizontalAdvance("9" * max(3, len(str(self.blockCount())))) + 12
         self.setViewportMargins(width, 0, 0, 0)
         self._gutter.setGeometry(0, 0, width, self.height())
-
-    def _update_gutter(self, area: QRect, scrolled: int) -> None:
-        if scrolled or area.width() > 20:  # not for the cursor's blinking
-            self._gutter.update()
 
 
 class _Gutter(QWidget):

@@ -6,15 +6,17 @@ from contextlib import suppress
 import numpy as np
 from PySide6.QtCore import QObject, Qt, Signal
 
+from floatscope.gl import composite
 from floatscope.gl.engine import Engine
 from floatscope.gl.frame import Request
-from floatscope.gl.language.storage import Array
+from floatscope.gl.language.storage import Array, Layout
+from floatscope.gl.plain.buffers import layouts
 from floatscope.gl.plan import Plan
 from floatscope.gl.work import Work
 from floatscope.ui.document import Document
 from floatscope.ui.renderer import Renderer
 
-_MOST = 16  # numbers of one member that are shown
+_MOST = 16  # numbers of one member that are shown, and runs
 
 
 class Readouts(QObject):
@@ -26,9 +28,10 @@ class Readouts(QObject):
     def __init__(self, document: Document, renderer: Renderer, parent: QObject) -> None:
         super().__init__(parent)
         self._document, self._renderer = document, renderer
-        self._subject: object = None
         self._texts: dict[int, str] = {}
+        self._subjects: dict[int, object] = {}  # what each text that is current, or on its way, is about
         self._reading: Future[dict[int, str]] | None = None
+        self._asked: list[int] = []
         self._answered.connect(self._show, Qt.ConnectionType.QueuedConnection)
         document.changed.connect(self._withdraw)
         renderer.settled.connect(self._read)
@@ -37,30 +40,47 @@ class Readouts(QObject):
     def busy(self) -> bool:
         return self._reading is not None
 
-    def _current(self) -> object:
-        return self._document.dataset, self._document.recipe.steps, self._document.layer
+    def _subject(self, index: int) -> object:
+        """Later steps matter only for which layers are on view, and whether this one runs."""
+        document, recipe = self._document, self._document.shown
+        later = [(one.stage.layers, one.bypass, one.input, one.other) for one in recipe.steps[index + 1 :]]
+        view = document.layer, bool(recipe.display.composite)
+        return document.dataset, document.second, recipe.mesh, view, recipe.steps[: index + 1], later
+
+    def _buffered(self) -> list[int]:
+        steps = enumerate(self._document.shown.steps)
+        return [
+            index for index, step in steps if step.stage.plain and step.stage.plain.blocks and not step.bypass
+        ]
 
     def _withdraw(self) -> None:
-        if self._subject is None or self._subject == self._current():
-            return
-        if self._reading:
+        stale = {index for index, subject in self._subjects.items() if subject != self._subject(index)}
+        if stale and self._reading:
             self._reading.cancel()
-        self._subject = self._reading = None
+            self._reading, stale = None, {*stale, *self._asked}
+        for index in stale:
+            del self._subjects[index]
         # The rows stay, so that a slider further down does not move while it is dragged.
-        steps = self._document.recipe.steps
-        self._texts = {
-            index: "\n".join(f"{line.partition(' = ')[0]} = …" for line in text.split("\n"))
-            for index, text in self._texts.items()
-            if index < len(steps) and steps[index].stage.plain and not steps[index].bypass
+        texts = {
+            index: _blanked(self._texts[index]) if index in stale else self._texts[index]
+            for index in self._buffered()
+            if index in self._texts
         }
-        self.found.emit(self._texts)
+        if stale or texts != self._texts:
+            self._texts = texts
+            self.found.emit(texts)
 
     def _read(self, request: Request) -> None:
-        if self._subject is not None or (request.token[0], request.steps, request.layer) != self._current():
-            return
-        if self._texts or any(step.stage.plain and step.stage.plain.blocks for step in request.steps):
-            self._subject = self._current()
-            self._reading = self._renderer.processor.thread.submit(lambda engine: _texts(engine, request))
+        document, about = self._document, request.token
+        asked = (about.dataset, about.recipe, about.second, request.layer)
+        current = asked == (document.dataset, document.shown, document.second, document.layer)
+        wanted = [index for index in self._buffered() if index not in self._subjects]
+        if current and wanted and not self._reading:
+            self._asked = wanted
+            self._subjects |= {index: self._subject(index) for index in wanted}
+            self._reading = self._renderer.processor.thread.submit(
+                lambda engine: _texts(engine, request, wanted)
+            )
             self._reading.add_done_callback(self._notify)
 
     def _notify(self, _: object) -> None:
@@ -70,29 +90,45 @@ class Readouts(QObject):
     def _show(self) -> None:
         if self._reading and self._reading.done():
             reading, self._reading = self._reading, None
-            self._texts = (
-                {} if reading.exception() else reading.result()
-            )  # the picture fails alike, and says why
+            error = reading.exception()
+            self._texts |= dict.fromkeys(self._asked, str(error)) if error else reading.result()
             self.found.emit(self._texts)
 
 
-def _texts(engine: Engine, request: Request) -> Work[dict[int, str]]:
-    plan, texts = Plan(request.sources, request.steps, live=True), {}
+def _blanked(text: str) -> str:
+    return "\n".join(f"{line.partition(' = ')[0]} = …" for line in text.splitlines() if " = " in line)
+
+
+def _texts(engine: Engine, request: Request, wanted: list[int]) -> Work[dict[int, str]]:
+    plan, texts = Plan(request.sources, request.steps, live=True), dict.fromkeys(wanted, "")
     result = plan.root().extent
-    layer = min(request.layer, result.layers - 1)
+    axis = request.channel_axis(result) if request.channel_axis else None
+    layer = min(request.layer, result.layers // (1 if axis is None else result.stack[axis]) - 1)
+    shown = range(layer, layer + 1) if axis is None else composite.members(result.stack, axis, layer)
     for index, node in plan.buffered.items():
+        if index not in wanted:
+            continue
         # Where a later stage joins the layers, no one of them is on view.
-        layers = range(layer, layer + 1) if node.extent.stack == result.stack else node.whole.layers
-        found = yield from node.read(engine, layers)
-        texts[index] = "\n".join(f"{name} = {_described(runs)}" for name, runs in found.items())
+        layers = shown if node.extent.stack == result.stack else node.whole.layers
+        runs, sizes = len(list(node.job.runs(layers))), layouts(node.job.binding)
+        names = [one.name for block in node.job.plain.blocks if block.written for one in block.members]
+        small = [name for name in names if _numbers(sizes[name]) <= _MOST and runs <= _MOST]
+        found = (yield from node.read(engine, layers)) if small else {}
+        texts[index] = "\n".join(
+            f"{name} = {'; '.join(map(_written, found[name]))}"
+            if name in small
+            else f"{name} = {_numbers(sizes[name]) * runs:,} numbers"
+            for name in names
+        )
     return texts
 
 
-def _described(runs: Array) -> str:
-    """There is a run for each channel or layer that the shader takes on its own."""
-    if runs.nbytes > 4 * _MOST:
-        return f"{' × '.join(f'{side:,}' for side in runs.shape[len(runs) == 1 :]) or 'many'} values"
-    return "; ".join(map(_written, runs))
+def _numbers(layout: Layout) -> int:
+    def count(dtype: np.dtype[np.generic]) -> int:
+        each = sum(count(dtype.base[name]) for name in dtype.base.names or ()) or 1
+        return each * int(np.prod(dtype.shape))
+
+    return count(layout.dtype)
 
 
 def _written(value: Array | np.generic) -> str:

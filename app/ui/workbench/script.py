@@ -1,5 +1,6 @@
 """The source of one user's stage, as it changes in the editor or on disk."""
 
+import os
 import re
 from dataclasses import replace
 from pathlib import Path
@@ -50,9 +51,10 @@ class Script(QObject):
         return {self.path, *self.includes} if self.path else set()
 
     def owns(self, stage: Stage) -> bool:
-        if id(stage) in self._versions:
-            return True
-        return bool(self.path and stage.path and not stage.group and same_file(self.path, stage.path))
+        return id(stage) in self._versions or (not stage.group and self.is_file(stage.path))
+
+    def is_file(self, path: Path | None) -> bool:
+        return bool(self.path and path and os.path.realpath(self.path) == os.path.realpath(path))
 
     def adopt(self, stage: Stage) -> None:
         self._versions[id(stage)] = stage
@@ -105,14 +107,13 @@ class Script(QObject):
         self.parse()
 
     def save(self, path: Path) -> None:
-        """Raises FloatscopeError."""
+        """Raises FloatscopeError. `parse` must follow, since the name and the includes go by the path."""
         try:
             with replacing(path) as temporary:
                 temporary.write_text(self.text, encoding="utf-8", errors="replace", newline=self._newline)
         except OSError as error:
             raise FloatscopeError(f"{path}: {error.strerror}.") from None
         self.name, self.path, self.saved, self.outdated = path.stem, path, self.text, False
-        self.parse()
 
     def updated(self, step: Step, use: int) -> Step:
         """The step with the newest stage, where it is this script's use number `use` in the chain.
@@ -129,7 +130,3 @@ class Script(QObject):
             except FloatscopeError:
                 self._parked[use][name] = value
         return step
-
-
-def same_file(first: Path, second: Path) -> bool:
-    return first == second or first.resolve() == second.resolve()

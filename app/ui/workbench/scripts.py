@@ -63,6 +63,10 @@ class Scripts(QObject):
         if script.stage and not script.problem and not self.uses(script):
             self._document.edit_steps((*self._document.recipe.steps, Step(script.stage)))
 
+    def make_sole(self, script: Script) -> None:
+        """Drops any other script of the same file, whose steps then follow this one."""
+        self.all = [one for one in self.all if one is script or not one.is_file(script.path)]
+
     def close(self) -> None:
         self._watcher.watch(())
 
@@ -99,6 +103,6 @@ class Scripts(QObject):
 
     def _note_frame(self, frame: Frame) -> None:
         for script in self.all:
-            if script.failure and frame.request.steps == self._document.recipe.steps:
+            if script.failure and frame.request.steps == self._document.shown.steps:
                 script.failure = ""
                 script.changed.emit()

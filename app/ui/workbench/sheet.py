@@ -39,6 +39,7 @@ class Sheet(QWidget):
         self._keeping.timeout.connect(self.keep_draft)
         self.editor.textChanged.connect(self._take_text)
         self.messages.itemClicked.connect(self._go_to)
+        script.parsed.connect(self._pause.stop)
         script.reloaded.connect(self._show_text)
         script.changed.connect(self._show_errors)
         script.changed.connect(self.keep_draft)

@@ -1,8 +1,8 @@
 """The shader editor, worked by its keys, and stage files that change under the window."""
 
-import os
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 from PySide6.QtCore import QEvent, Qt
@@ -169,7 +169,7 @@ def test_a_loaded_recipe_keeps_its_own_text_and_touches_no_file(user, ramp, tmp_
         comes_to(user, 41)
     keys(user.window.workbench.sheet.editor, "Ctrl+S")
     dialog = user.dialog()
-    assert os.path.dirname(dialog.selectedFiles()[0]) == user_stages.folder().as_posix()  # noqa: PTH120
+    assert Path(dialog.selectedFiles()[0]).parent == user_stages.folder()
     dialog.reject()
     assert stage.read_text() == PLUS % 10
 
@@ -181,7 +181,8 @@ def test_unsaved_text_outlives_a_crash_and_waits_to_be_run(user, ramp):
     comes_to(user, 31)
     assert list(drafts.abandoned()) == []  # this window still holds it
     # A process that takes a draft of its own to the grave.
-    crash = f"""from floatscope.ui.workbench.drafts import Draft; import os
+    crash = f"""from floatscope.ui.workbench.drafts import Draft
+import os
 draft = Draft(); draft.write("lost", None, {PLUS % 70!r}); os._exit(1)"""
     subprocess.run([sys.executable, "-c", crash])
     user.window.close()
@@ -225,6 +226,11 @@ def test_a_count_is_shown_on_its_card(user, ramp):
     assert card.readout.text() == "count = …"
     user.settle()
     assert (card.readout.text(), user.gray_at(10, 10)) == ("count = 144", 20)
+    user.window.commands["Tile Extremes"].trigger()
+    user.until(lambda: user.window.chain.cards[1].readout.text() == "tiles = 24 numbers")
+    assert card.readout.text() == "count = 144"
+    user.click(card.switch)
+    assert not card.readout.isVisible()
 
 
 @pytest.fixture

@@ -3,16 +3,19 @@
 import os
 import subprocess
 import sys
+from dataclasses import replace
 
 import numpy as np
 import pytest
 from rasters import ODD_SHAPES, assert_close, terrain, with_holes
 
 import floatscope
-from floatscope import FloatscopeError, headless, shaders
+from floatscope import FloatscopeError, headless, shaders, sources
 from floatscope.dataset import from_array
 from floatscope.gl.download import read_values
+from floatscope.gl.plan import Plan
 from floatscope.gl.settings import Settings
+from floatscope.gl.source import Ground
 from floatscope.recipe import parse_spec
 
 VALUES = with_holes(terrain((70, 53)))
@@ -238,3 +241,28 @@ floatscope.process(numpy.ones((2, 2)), {str(shaders.ROOT / "templates" / "comput
         pytest.skip("Only Mesa can pose as OpenGL 4.1.")
     assert "[[2. 1.]]" in done.stdout
     assert "compute_shader: Compute shaders need OpenGL 4.3" in done.stderr
+
+
+def test_pixel_size_follows_the_latitude(backend):
+    ground = Ground((100.0, 50.0), latitude=(60.0, -10.0))
+    source = replace(sources.source(from_array(np.zeros((4, 2), "f4"))), ground=ground)
+    compute = HEAD + "writeonly uniform image2D o;\n"
+    compute += "void main() { imageStore(o, ivec2(gl_GlobalInvocationID.xy), pixel_size.xxxx); }"
+    for shader in ("out float o; void main() { o = pixel_size.x; }", compute):
+        root = Plan({"source": source}, [parse_spec(shader)]).root()
+        with headless.processor(Settings(backend)) as processor:
+            result = processor.values(root, root.whole, np.dtype("f4"))
+        assert_close(result[0, :, 0, 0], 100 * np.cos(np.radians([60, 50, 40, 30])))
+
+
+def test_more_layers_than_a_texture_has(backend):
+    values = np.arange(2100 * 2, dtype="f4").reshape(2100, 1, 2)
+    result = floatscope.process(values, FLIP, "project:mode=max", backend=backend)
+    np.testing.assert_array_equal(result, values.max(0)[:, ::-1])
+
+
+def test_a_fragment_shader_can_just_measure():
+    shader = "buffer B { uint pixels; }; void main() { atomicAdd(pixels, 1u); }"
+    done = floatscope.submit(VALUES, shader).result()
+    assert done.buffers["pixels"] == VALUES.size
+    np.testing.assert_array_equal(done.values, VALUES)
