@@ -13,6 +13,7 @@ from floatscope.gl.textures import Format
 from floatscope.gl.work import Work
 
 SLICE = 0.02  # seconds: far from any driver's watchdog, and short enough for a window to draw in between
+_FLUSH = 2e-4  # seconds of work that are worth starting at once, while Python prepares the next
 _PROBE = 2**15  # the pixels of the first slice of a pass whose cost is unknown
 
 
@@ -76,9 +77,10 @@ class Backend:
             plane, row = planes.start, 0
             while plane < planes.stop:
                 program = self.program(shader, target.texture.shape.format, fold)
-                known = meter.knows(pace)
-                pixels = int(SLICE / meter.cost(pace, taps))
-                pixels = pixels if known else min(pixels, _PROBE * (1 if software else 32))
+                known, cost = meter.knows(pace), meter.cost(pace, taps)
+                pixels = (
+                    int(SLICE / cost) if known else min(int(SLICE / cost), _PROBE * (1 if software else 32))
+                )
                 if software and not program.runs:
                     pixels = 0  # llvmpipe compiles during the first run, whose time must teach nothing
                 rows = min(
@@ -94,10 +96,13 @@ class Backend:
                 row += rows
                 if row == region.height:
                     plane, row = plane + count, 0
-                self._queued += meter.cost(pace, work)
+                seconds = cost * work / taps
+                self._queued += seconds
                 if software or self._queued > SLICE or (not known and plane < planes.stop):
                     self.wait()
                     yield
+                elif seconds > _FLUSH:
+                    self._device.gl.Flush()
 
     def wait(self) -> None:
         self._device.wait()
@@ -147,7 +152,6 @@ class Backend:
             x, y = self.GROUP
             gl.DispatchCompute(-(-region.width // x), -(-rows // (y * self.ROWS)), len(planes))
             gl.MemoryBarrier(native.ALL_BARRIER_BITS)
-            gl.Flush()  # so that the device works while Python prepares the next
             return
         for index, plane in enumerate(planes):
             if index:

@@ -43,7 +43,9 @@ class Engine:
         self.programs = Programs(device)
         self.meter = Meter(device)
         self.meshes = Store(device)
+        self._counters = ComputeStatistics(device, self.programs, self.pool, self.tables, self.meter)
         self._summaries: OrderedDict[tuple[bytes, int], Summary] = OrderedDict()
+        self._sized: tuple[object, tiling.TileSize] | None = None
         self._reader = ThreadPoolExecutor(1, thread_name_prefix="floatscope-read")
         self.configure(settings)
 
@@ -54,11 +56,7 @@ class Engine:
         self.pool.budget, self.settings = self.info.memory, settings
         self.backend = Backend(self.device, self.programs, self.meter, compute=name == "compute")
         self._variants = Variants(self.backend, self.meter, self.info)
-        self.statistics: Statistics = HostStatistics(self.pool)
-        if name == "compute":
-            self.statistics = ComputeStatistics(
-                self.device, self.programs, self.pool, self.tables, self.meter
-            )
+        self.statistics: Statistics = self._counters if name == "compute" else HostStatistics(self.pool)
 
     def trim(self) -> None:
         """Gives the driver back the memory that nothing is using."""
@@ -68,12 +66,15 @@ class Engine:
     def close(self) -> None:
         self._reader.shutdown(cancel_futures=True)
         self.cache.retain()
-        for owner in (self.meshes, self.meter, self.programs, self.pool, self.device):
+        for owner in (self._counters, self.meshes, self.meter, self.programs, self.pool, self.device):
             owner.close()
 
     def tile_size(self, root: Node, part: Part, grain: int = 1) -> tiling.TileSize:
-        # The other half is for what is made of the tiles.
-        return tiling.tile_size(root, part, self.info, self.pool.budget // 2, self.settings.tile, grain)
+        room = self.pool.budget // 2  # the other half is for what is made of the tiles
+        asked = (root.key, part, grain, room, self.settings.tile)
+        if self._sized is None or self._sized[0] != asked:
+            self._sized = asked, tiling.tile_size(root, part, self.info, room, self.settings.tile, grain)
+        return self._sized[1]
 
     def estimate(self, root: Node, part: Part) -> float:
         """The likely seconds for what is not in the cache."""
@@ -187,8 +188,9 @@ class Engine:
                 yield from self._dispatch(
                     run, [images[one.node] for one in run.inputs], target, figures.get(node)
                 )
-            self.device.check()
             images[node] = target
+            if node.keep or node is root:
+                self.device.check()  # it waits for the driver's thread, so only where a result leaves
             if node.keep:
                 self.cache.add(node.key, target)
             for one in run.inputs:

@@ -4,6 +4,7 @@ The result defines `vec4 fs_main(ivec2 p, int plane)`, which either back end can
 names get the prefix `fs<position>_`, so stages that share a kernel cannot clash.
 """
 
+import functools
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
@@ -54,6 +55,14 @@ class Kernel:
     bottom_up: bool = False
     by_latitude: bool = False
     pixel_size: tuple[float, float] | None = None  # compiled in, where given
+
+    @functools.cached_property
+    def _hash(self) -> int:
+        return hash((self.members, self.slots, self.channels, self.pixel_size))
+
+    def __hash__(self) -> int:
+        """Computed once: a kernel is looked up for every dispatch."""
+        return self._hash
 
     @property
     def components(self) -> int:

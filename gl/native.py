@@ -32,6 +32,7 @@ QUERY_RESULT = 0x8866
 QUERY_RESULT_AVAILABLE = 0x8867
 RED, RG, RGBA = 0x1903, 0x8227, 0x1908
 R32F, RG32F, RGBA32F, RGBA8, RGBA16 = 0x822E, 0x8230, 0x8814, 0x8058, 0x805B
+STORAGE_BUFFER = 0x90D2
 SYNC_FLUSH_COMMANDS_BIT = 1
 SYNC_GPU_COMMANDS_COMPLETE = 0x9117
 TEXTURE0 = 0x84C0
@@ -65,6 +66,7 @@ _QUICK = {
     "BindImageTexture": "vuuiiiuu",
     "BindTexture": "vuu",
     "BindVertexArray": "vu",
+    "ClearBufferData": "vuuuup",
     "ClearColor": "vffff",
     "CreateProgram": "u",
     "CreateShader": "uu",

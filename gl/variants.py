@@ -60,7 +60,9 @@ class Variants:
             shader = _shader(node.special)
             if not node.hurry or self._at_hand(node, shader, fold):
                 try:
-                    self._backend.program(shader, format_of(node), fold).use({})
+                    program = self._backend.program(shader, format_of(node), fold)
+                    if not program.runs:
+                        program.use({})
                     return shader
                 except ShaderError:
                     pass  # the general kernel asks less of the device, and its errors name the right lines
@@ -90,7 +92,7 @@ def _worthwhile(node: Dispatch) -> bool:
 
 @functools.lru_cache(maxsize=512)
 def _shader(one: kernel.Kernel) -> Shader:
-    # The kernel's own hash is slow. An equal kernel that comes after this entry is gone just compiles again.
+    # An equal kernel that comes after this entry is gone just compiles again.
     return Shader(
         object(), functools.partial(kernel.code, one), light=not any(slot.around for slot in one.slots)
     )

@@ -20,7 +20,7 @@ from floatscope.gl.work import Work
 
 MAX_VALUES = 2**32 - 1  # the counters have 32 bits
 _BLOCK = 128  # the side of a work group's pixels, as in engine/statistics/walk.glsl
-_STATE = bytes(4 * (16 + 2 * 2048))  # as in engine/statistics/state.glsl
+_STATE = 4 * (16 + 2 * 2048)  # bytes, as in engine/statistics/state.glsl
 
 
 class ComputeStatistics:
@@ -32,10 +32,11 @@ class ComputeStatistics:
             tables,
             meter,
         )
+        self._spare: list[Any] = []
 
     def summary(self, image: Image, channels: range) -> Summary:
         groups = _groups(image, channels)
-        with self._buffer(_STATE) as state, self._buffer(bytes(16 * math.prod(groups))) as moments:
+        with self._buffer(_STATE) as state, self._buffer(16 * math.prod(groups)) as moments:
             self._walk("count", image, channels, [state], {}, DIGIT=-1)
             self._walk("moments", image, channels, [state, moments], {})
             words = self._read(state).view(np.uint32)
@@ -56,7 +57,7 @@ class ComputeStatistics:
 
     def histogram(self, image: Image, channels: range, edges: NDArray[np.float32]) -> NDArray[np.int64]:
         bins = len(edges) - 1
-        with self._buffer(bytes(4 * bins)) as counts:
+        with self._buffer(4 * bins) as counts:
             uniforms = {"edges": self._tables.texture(Table.of(edges))}
             self._walk("histogram", image, channels, [counts], uniforms, BINS=bins)
             return self._read(counts).view(np.uint32).astype(np.int64)
@@ -78,17 +79,34 @@ class ComputeStatistics:
                 self._run("select", (1, 1, 1), [state], {"shares": (*shares[0], *shares[1])}, DIGIT=digit)
         return result
 
+    def close(self) -> None:
+        while self._spare:
+            self._spare.pop().release()
+
     @contextmanager
-    def _buffer(self, data: bytes) -> Iterator[Any]:
-        buffer = self._device.context.buffer(data)
+    def _buffer(self, size: int) -> Iterator[Any]:
+        """Zeros. The host never touches it: NVIDIA would move it to main memory, where atomics crawl."""
+        buffer = (
+            self._spare.pop() if size == _STATE and self._spare else self._device.context.buffer(reserve=size)
+        )
+        buffer.bind_to_storage_buffer(0)
+        self._device.gl.ClearBufferData(native.STORAGE_BUFFER, native.R32F, native.RED, native.FLOAT, None)
         try:
             yield buffer
         finally:
-            buffer.release()
+            if size == _STATE:
+                self._spare.append(buffer)
+            else:
+                buffer.release()
 
     def _read(self, buffer: Any) -> NDArray[np.uint8]:
-        self._device.wait()  # moderngl would wait with the GIL held
-        return np.frombuffer(buffer.read(), np.uint8)
+        copy = self._device.context.buffer(reserve=buffer.size)
+        try:
+            self._device.context.copy_buffer(copy, buffer)
+            self._device.wait()  # moderngl would wait with the GIL held
+            return np.frombuffer(copy.read(), np.uint8)
+        finally:
+            copy.release()
 
     def _walk(
         self, name: str, image: Image, channels: range, buffers: list[Any], uniforms: Uniforms, **macros: int
