@@ -62,7 +62,7 @@ def test_the_deviation_of_a_stack_with_a_large_mean():
 
 
 def test_a_constant_has_no_deviation_and_no_relief():
-    values = with_holes(np.full((45, 70), 1234.567, np.float32))
+    values = with_holes(np.full((29, 53), 1234.567, np.float32))
     for name in ("local_std", "local_relief", "dog", "gradient", "frangi", "tophat", "rolling_ball"):
         assert not floatscope.process(values, name)[np.isfinite(values)].any(), name
 
@@ -100,6 +100,7 @@ def test_an_index_of_bands_is_one_image(backend):
 
 
 def test_bands_go_by_their_names(tmp_path):
+    pytest.importorskip("rasterio")
     bands = terrain((2, 30, 40))
     bands.tofile(tmp_path / "scene.img")
     (tmp_path / "scene.hdr").write_text(

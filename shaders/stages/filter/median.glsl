@@ -9,8 +9,8 @@ uniform int offsets[]; // = [k for k in range(-reach, reach + 1)]
 
 #include <selection.glsl>
 
-// Sizes 3 and 5 sort each row and then merge rows, by Batcher's networks. Pixels above one another share the
-// sorted rows and the merged pairs, and the compiler drops the comparisons that cannot reach the middle.
+// Sizes 3 and 5 sort each row and then merge rows, by Batcher's networks. Nothing branches or leaves the
+// registers, and the compiler drops the comparisons that cannot reach the middle.
 // A row's holes become +inf and -inf in turn. Each row with an odd number of them has one +inf too many, which
 // moves the median down by half a rank.
 
