@@ -108,7 +108,7 @@ class _Strip:
                 self._caption(label, start)
 
     def scale_bar(self, right: int, longest: float, pixel_width: float, unit: str) -> None:
-        length, per_unit, unit = _round_length(max(1, longest) * pixel_width, unit)
+        length, per_unit, unit = round_length(max(1, longest) * pixel_width, unit)
         pixels = max(1, round(length * per_unit / pixel_width))
         top = self._top + round(0.5 * self.size)
         self._draw.rectangle((right - pixels, top, right - 1, self._top + self.size - 1), _INK)
@@ -173,7 +173,7 @@ def _pixel_width(header: Header) -> tuple[float, str]:
     return _EQUATOR_RADIUS * math.radians(math.hypot(east, north)), "m"
 
 
-def _round_length(longest: float, unit: str) -> tuple[float, float, str]:
+def round_length(longest: float, unit: str) -> tuple[float, float, str]:
     """The longest 1, 2 or 5 × 10ⁿ that fits, in the unit that suits it: (number, `unit`s in one, name)."""
     per_unit = 1.0
     for family in (METRES, _DEGREES):

@@ -50,7 +50,7 @@ class LegendBar(QWidget):
         each = float(lengths[1]) * self._canvas.devicePixelRatioF() / self._canvas.zoom
         if not 0 < each < math.inf:
             return None
-        number, per_unit, unit = legend._round_length(_LONGEST_SCALE * each, unit)
+        number, per_unit, unit = legend.round_length(_LONGEST_SCALE * each, unit)
         return number * per_unit / each, f"{number:g} {unit}"
 
     def ticks(self) -> list[tuple[float, str]]:

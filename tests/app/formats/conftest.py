@@ -1,7 +1,6 @@
 """Fixtures that the tests of several formats share."""
 
 import importlib.util
-import os
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -16,12 +15,6 @@ from floatscope.formats import write
 RECIPE = (
     "version = 1\n# µ & 'single' \"double\" <b> \\ %41\n" + '[[stage]]\nname = "gaussian"\nsigma = 2.0\n' * 9
 )
-
-
-@pytest.hookimpl(trylast=True)
-def pytest_configure() -> None:
-    if folder := os.environ.get("XDG_CONFIG_HOME"):  # astropy warns, on import, if it does not exist
-        Path(folder).mkdir(parents=True, exist_ok=True)
 
 
 @pytest.fixture
