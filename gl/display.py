@@ -52,7 +52,7 @@ class Range:
 
 @dataclass(frozen=True)
 class Tint:
-    """One channel of a composite: it adds this colour, from none at its range's low end to all at the high."""
+    """One channel of a composite: it adds this colour, from none at its range's low end to all at the top."""
 
     colour: str
     range: Range = Range()

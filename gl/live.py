@@ -198,7 +198,7 @@ class Live:
         return self._scene.held is not None and engine.meter.cost(None, values * 8) < BUDGET / 2
 
     def _estimate_range(self, engine: Engine, request: Request, scene: Scene) -> Work[None]:
-        """Leaves a range that is exact if that is quick, and else taken from a small version of this layer."""
+        """Leaves a range that is exact if that is quick, and else from a small version of this layer."""
         display, root, wide = request.display, scene.plan.root(), self._stack_wide(request)
         key = (self._scope(request), limits.key(display))
         if self._range and self._range.key == key:

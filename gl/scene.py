@@ -17,7 +17,7 @@ _ROUGH = 512  # the longest side of the image that a provisional range is taken 
 
 
 class Scene:
-    """The overview covers the whole layer. The detail covers the view, where the overview is too coarse for it."""
+    """The overview covers the whole layer. The detail covers the view, where the overview is too coarse."""
 
     def __init__(self, engine: Engine, plan: ShownPlan, layer: int, reduction: str) -> None:
         self.plan, self.layer, self.reduction = plan, layer, reduction

@@ -96,7 +96,7 @@ class Screen:
             context.disable(context.BLEND)
 
     def _retire(self) -> None:
-        """Lets go of the last frame only once it has been drawn, since the engine then reuses its textures."""
+        """Lets go of the last frame only once it is drawn, since the engine then reuses its textures."""
         if self._drawn:
             self._device.gl.ClientWaitSync(self._drawn[1], native.SYNC_FLUSH_COMMANDS_BIT, 10**9)
             self._device.gl.DeleteSync(self._drawn[1])

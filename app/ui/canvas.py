@@ -88,6 +88,11 @@ class Canvas(QOpenGLWidget):
         point = self.to_image(point + QPointF(half, half))
         return math.floor(point.x()), math.floor(point.y())
 
+    def holds(self, column: int, row: int) -> bool:
+        return bool(
+            self.frame and 0 <= column < self.frame.extent.width and 0 <= row < self.frame.extent.height
+        )
+
     def visible_region(self) -> Region:
         return self._viewport.view.region
 
@@ -158,8 +163,7 @@ class Canvas(QOpenGLWidget):
 
     def _hover(self, position: QPointF) -> None:
         column, row = self.pixel_at(position)
-        inside = self.frame and 0 <= column < self.frame.extent.width and 0 <= row < self.frame.extent.height
-        self.hovered.emit((column, row) if inside else None)
+        self.hovered.emit((column, row) if self.holds(column, row) else None)
 
     def _show(self, frame: Frame) -> None:
         self.frame = frame

@@ -42,7 +42,8 @@ class SharedContext:
         if self._shared is None:
             raise FloatscopeError(
                 "This program started Qt without shared OpenGL contexts. "
-                "Set Qt.AA_ShareOpenGLContexts before making the QApplication, or open Floatscope's window first."
+                "Set Qt.AA_ShareOpenGLContexts before making the QApplication, "
+                "or open Floatscope's window first."
             )
 
     def connect(self) -> Device:

@@ -45,7 +45,7 @@ class EngineFault(FloatscopeError):
 
 @dataclass(frozen=True)
 class Probe:
-    """Exact values at one pixel, one for each channel. `source` is empty where the result has lost an axis."""
+    """Exact values at one pixel, one a channel. `source` is empty where the result has lost an axis."""
 
     column: int
     row: int

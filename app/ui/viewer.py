@@ -41,7 +41,7 @@ class _Mailbox(QObject):
 
 
 class Viewer:
-    """`update`, `set` and `close` may be called from any thread, and do nothing once the window is closed."""
+    """`update`, `set` and `close` work from any thread, and do nothing once the window is closed."""
 
     def __init__(self, window: MainWindow, wait: Callable[[], None]) -> None:
         self._window, self._wait, self._mailbox = window, wait, _Mailbox()

@@ -357,6 +357,7 @@ class MainWindow(QMainWindow):
         self.overlay.note_work(measurement.pixels, measurement.seconds, measurement.passes)
 
     def _probe(self, pixel: Pixel | None) -> None:
+        pixel = pixel if pixel and self.canvas.holds(*pixel) else None  # the image may have changed
         self.status.show_pixel(pixel)
         if pixel:
             self.renderer.probe(*pixel)

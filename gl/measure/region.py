@@ -34,7 +34,7 @@ def figures(read: Read, area: Area) -> Figures:
                 doubles = (values[area.inside(tile)] if area.ellipse else values).astype(np.float64)
             yield doubles.ravel()
 
-    summary, sums, held = Summary(), [], []
+    summary, sums, held = Summary(), [], list[Doubles]()
     for values in tiles():
         finite, holes = values[np.isfinite(values)], int(np.isnan(values).sum())
         with np.errstate(over="ignore", invalid="ignore"):

@@ -88,7 +88,11 @@ def choose_new_file(
 
 
 def _file_dialog(parent: QWidget, title: str, chosen: Callable[[Path], None]) -> QFileDialog:
+    def hand_over(names: list[str]) -> None:
+        for name in names:
+            chosen(Path(name))
+
     dialog = QFileDialog(parent, title, str(usual_folder()))
     dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-    dialog.filesSelected.connect(lambda names: [chosen(Path(name)) for name in names])
+    dialog.filesSelected.connect(hand_over)
     return dialog

@@ -11,7 +11,6 @@ from numpy.typing import NDArray
 from PySide6.QtCore import QFileSystemWatcher, QObject, QTimer, Signal
 
 from floatscope.dataset import Dataset, Unpacker, read_only
-from floatscope.formats.failures import explaining
 from floatscope.gl.errors import FloatscopeError
 from floatscope.ui.files.shelf import OpenFile, Shelf, path_of
 from floatscope.ui.jobs import Jobs, Progress
@@ -122,11 +121,10 @@ def _in_memory(dataset: Dataset, progress: Progress) -> Dataset:
     if math.prod(header.shape) * header.dtype.itemsize > _COPIED_BYTES:
         read(header.layers - 1, slice(header.height - 1, header.height, 1), slice(0, header.width, 1))
         return dataset
-    layers = []
-    with explaining("read", Path(dataset.name)):
-        for layer in range(header.layers):
-            progress(layer / header.layers)
-            layers.append(read_only(read.fetch(layer, slice(0, header.height, 1), slice(0, header.width, 1))))
+    layers, whole = [], (slice(0, header.height, 1), slice(0, header.width, 1))
+    for layer in range(header.layers):
+        progress(layer / header.layers)
+        layers.append(read_only(read.fetch(layer, *whole)))
 
     def fetch(layer: int, rows: slice, columns: slice) -> NDArray[Any]:
         return layers[layer][rows, columns]

@@ -24,7 +24,7 @@ _WORDS = {
 def as_command(shelf: Shelf, frame: Frame) -> str:
     """Raises FloatscopeError where no command line can say it."""
     file, second = _files(shelf, frame)
-    if not file.dataset.path or (second and (not second.dataset.path or _reading(second))):
+    if not file.dataset.path or (second and (not second.dataset.path or _reading(second, frame))):
         raise FloatscopeError(
             "A command line needs files on disk, and a second one as it opens by itself. Use Copy as Python."
         )
@@ -33,7 +33,7 @@ def as_command(shelf: Shelf, frame: Frame) -> str:
     words += [word for spec in specs for word in ("-s", spec)]
     if second and second.dataset.path:
         settings["second"] = second.dataset.path.absolute()
-    for name, value in (_reading(file) | settings).items():
+    for name, value in (_reading(file, frame) | settings).items():
         flag = f"--{name.replace('_', '-')}"
         text = ",".join(map(repr, value)) if isinstance(value, tuple) else str(value)
         words += [flag] if value is True else [f"{flag}={text}"] if text.startswith("-") else [flag, text]
@@ -43,7 +43,7 @@ def as_command(shelf: Shelf, frame: Frame) -> str:
 def as_python(shelf: Shelf, frame: Frame) -> str:
     file, second = _files(shelf, frame)
     specs, settings = _processing(frame)
-    lines = ["import floatscope", "", _loading("data", file)]
+    lines = ["import floatscope", "", _loading("data", file, frame)]
     if not file.dataset.path:
         header = file.dataset.header
         settings |= {"pixel_size": header.grid.pixel_size} if header.grid.pixel_size else {}
@@ -51,7 +51,7 @@ def as_python(shelf: Shelf, frame: Frame) -> str:
     arguments = ["data", repr(_output(file)), *map(repr, specs)]
     arguments += [f"{name}={_literal(value)}" for name, value in settings.items()]
     if second:
-        lines.append(_loading("second", second))
+        lines.append(_loading("second", second, frame))
         arguments.append("second=second")
     return "\n".join([*lines, "floatscope.export(", *(f"    {one}," for one in arguments), ")", ""])
 
@@ -83,8 +83,10 @@ def _processing(frame: Frame) -> tuple[list[str], dict[str, Any]]:
     return specs, settings | ({"layer": frame.layer, "stack_range": True} if frame.extent.layers > 1 else {})
 
 
-def _reading(file: OpenFile) -> dict[str, Any]:
-    options = file.options
+def _reading(file: OpenFile, frame: Frame) -> dict[str, Any]:
+    options, view = file.options, frame.request.token.recipe.mesh
+    if file.dataset.shot and view and (view.size or view.pixel_size):  # the recipe has overruled it
+        options.pop("pixel_size", None)
     if "pixel_size" in options:
         size = options["pixel_size"]
         options["pixel_size"] = tuple(map(float, size)) if isinstance(size, list | tuple) else size
@@ -98,10 +100,10 @@ def _reading(file: OpenFile) -> dict[str, Any]:
     return options
 
 
-def _loading(variable: str, file: OpenFile) -> str:
+def _loading(variable: str, file: OpenFile, frame: Frame) -> str:
     if not file.dataset.path:
         return f"# `{variable}` is the array that the window shows as {file.dataset.name!r}."
-    options = (f"{name}={_literal(value)}" for name, value in _reading(file).items())
+    options = (f"{name}={_literal(value)}" for name, value in _reading(file, frame).items())
     return f"{variable} = floatscope.load({', '.join([repr(str(file.dataset.path.absolute())), *options])})"
 
 

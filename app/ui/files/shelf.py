@@ -50,6 +50,12 @@ class Shelf(QObject):
     def put(self, file: OpenFile) -> None:
         """It becomes the current one, in place of the same file and of any sample or array."""
         place = _place(file)
+        if (
+            place
+            and self.second
+            and (_place(self.second), self.second.dataset.selection) == (place, file.dataset.selection)
+        ):
+            self.second = file
         stale = [one for one in self.files if _place(one) in (place, None) and one is not self.second]
         if place:
             file.order = next((one.order for one in stale if _place(one) == place), file.order)

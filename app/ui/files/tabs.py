@@ -3,6 +3,7 @@
 from PySide6.QtCore import QSignalBlocker, Qt
 from PySide6.QtWidgets import QFrame, QTabBar
 
+from floatscope.dataset import Dataset
 from floatscope.gl.measure.extremes import Discrepancy
 from floatscope.ui import digits, plain
 from floatscope.ui.controls.layout import column, padded
@@ -36,7 +37,7 @@ class FileTabs(QFrame):
                 if index == self.tabs.count():
                     self.tabs.addTab("")
                 self.tabs.setTabText(
-                    index, plain.menu_text(file.dataset.name) + " · second" * (file is shelf.second)
+                    index, plain.menu_text(_name(file.dataset)) + " · second" * (file is shelf.second)
                 )
                 self.tabs.setTabToolTip(index, plain.tooltip(str(file.dataset.path or "")))
                 if file is shelf.current:
@@ -53,6 +54,10 @@ class FileTabs(QFrame):
             lines = [f"The second file cannot be compared. {inquiry.failure}"]
         self.errors.say("\n".join(lines))
         self.errors.setEnabled(inquiry.current)
+
+
+def _name(dataset: Dataset) -> str:
+    return f"{dataset.name} · {dataset.selection}" if len(dataset.choices) > 1 else dataset.name
 
 
 def _described(found: Discrepancy) -> str:

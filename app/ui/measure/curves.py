@@ -58,7 +58,9 @@ def through_layers(values: Values, pixel: Pixel, along: int) -> Curves:
     if len(axis.labels) == axis.size:
         places["label"] = axis.labels
     title = f"{axis.name} ({axis.unit})" if axis.step and axis.unit else axis.name
-    return _curves(values, title, np.arange(axis.size) * float(axis.step or 1), places, source, result)
+    return _curves(
+        values, title, np.arange(axis.size, dtype=np.float64) * (axis.step or 1), places, source, result
+    )
 
 
 def write_csv(curves: Curves, path: Path) -> None:

@@ -61,7 +61,11 @@ class MeasureDock(QDockWidget):
         self.hide()
 
     def fit(self) -> None:
-        self.setVisible(bool(self.marks.plotted or self.marks.area))
+        """A tool brings up its panel at once: in the middle of a drag, that would move the picture."""
+        marks = self.marks
+        self.plot.setVisible(bool(marks.plotted) or marks.tool in ("line", "point"))
+        self.region.setVisible(bool(marks.area) or marks.tool in ("rectangle", "ellipse"))
+        self.setVisible(bool(marks.plotted or marks.area or marks.tool))
 
     def has_curves(self) -> bool:
         return self.measurements.curves.current and self.measurements.curves.answer is not None

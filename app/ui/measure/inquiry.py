@@ -34,7 +34,7 @@ class Inquiry(QObject, Generic[Answer]):
         self._ended.connect(self._end, Qt.ConnectionType.QueuedConnection)
 
     def ask(self, question: object, work: Callable[[Check], Answer] | None) -> None:
-        """The same question is answered once. Without `work` it cannot be answered yet. None is no question."""
+        """Each question is answered once; None is none. Without `work` it cannot be answered yet."""
         if question != self._question:
             self._question, self._ticket, self._asked, self._waiting = question, self._ticket + 1, False, None
             self.current, self.failure = question is None, ""

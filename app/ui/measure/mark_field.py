@@ -33,6 +33,8 @@ class MarkField(Field):
                 self.show_value(
                     f"{box.width} × {box.height} at " * isinstance(mark, Area) + f"{box.left}, {box.top}"
                 )
+        else:
+            self.show_value("")
 
     def _place(self, text: str) -> None:
         mark, image = self._mark(), self._marks.image

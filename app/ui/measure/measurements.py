@@ -16,7 +16,7 @@ from floatscope.gl.frame import Frame
 from floatscope.gl.geometry import Region
 from floatscope.gl.measure.extremes import Discrepancy, discrepancy
 from floatscope.gl.measure.region import Figures, figures
-from floatscope.gl.measure.shapes import Area, Line
+from floatscope.gl.measure.shapes import Area, Line, Read
 from floatscope.processing import Processor
 from floatscope.ui.canvas import Canvas
 from floatscope.ui.document import Document
@@ -47,6 +47,7 @@ class RegionFigures:
     source: Figures | None
     result: Figures
     dtype: np.dtype[Any]
+    channels: range | None  # those that count, where there are several
 
 
 class Measurements(QObject):
@@ -104,14 +105,15 @@ class Measurements(QObject):
             inquiry.ask(None, None)
 
     def _refresh(self) -> None:
-        if self._ask(start=False):
+        self._ask(start=False)
+        if self.busy:
             self._measure.request()
 
-    def _ask(self, *, start: bool) -> bool:
-        """Says whether anything is left to be answered."""
+    def _ask(self, *, start: bool) -> None:
+        """Without `start` it only marks the answers that no longer hold."""
         document, marks, frame = self._document, self._marks, self._canvas.frame
         if frame is None:
-            return False
+            return
         values, recipe = self.values() if start else None, document.shown
         display, image, raster = recipe.display, frame.extent.region(), (document.dataset, recipe.mesh)
         state = (raster, document.second, recipe.steps, bool(display.composite), document.layer)
@@ -140,7 +142,6 @@ class Measurements(QObject):
             ask(self.curves, point, 1, partial(curves.through_layers, along=axis), axis)
         ask(self.region, marks.area, marks.area.bounds.area if marks.area else 0, _region, display.channel)
         ask(self.errors, image if document.second else None, image.area, _errors, display.channel)
-        return self.busy
 
 
 def _window(values: Values, region: Region) -> Window:
@@ -152,7 +153,8 @@ def _region(values: Values, area: Area) -> RegionFigures:
     source = result if values.frame.plan.wiring.result == SOURCE else None
     if source is None and values.has_source:
         source = figures(values.shown(values.source), area)
-    return RegionFigures(source, result, values.subject.raster.header.dtype)
+    channels = values.counted(values.frame.extent.channels) if values.frame.extent.channels > 1 else None
+    return RegionFigures(source, result, values.subject.raster.header.dtype, channels)
 
 
 def _errors(values: Values, image: Region) -> dict[str, Discrepancy]:
@@ -165,7 +167,9 @@ def _errors(values: Values, image: Region) -> dict[str, Discrepancy]:
             f"It is {other.width} × {other.height}, and this file {first.width} × {first.height}."
         )
     processed = values.before_second()
-    sides = [("source", values.source, first.channels, first.layers)] if values.has_source else []
+    sides: list[tuple[str, Read, int, int]] = []
+    if values.has_source:
+        sides.append(("source", values.source, first.channels, first.layers))
     if processed.frame.plan.wiring.result != SOURCE:
         extent = processed.frame.plan.stacked
         sides.append(("processed", processed.result, extent.channels, extent.layers))

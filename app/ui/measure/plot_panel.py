@@ -32,6 +32,7 @@ class PlotPanel(QWidget):
         self.title = plain.Label(role="heading")
         self.place = MarkField("ends of the line, or the point", marks, lambda: marks.plotted)
         self.line_width = QSpinBox(minimum=1, maximum=MAX_WIDTH, prefix="width ")
+        self.line_width.setFixedWidth(78)
         self.line_width.setKeyboardTracking(False)
         self.line_width.setAccessibleName("width of the line")
         self.line_width.setToolTip("The pixels across the line whose mean is plotted")
@@ -49,16 +50,16 @@ class PlotPanel(QWidget):
         inquiry.changed.connect(self._redraw.defer)
         marks.changed.connect(self._show_mark)
         self.place.refused.connect(self.error.say)
-        self.hide()
 
     def _show_mark(self) -> None:
-        mark = self._marks.plotted
-        self.setVisible(mark is not None)
-        self.title.setText("LAYERS AT" if isinstance(mark, Pixel) else "PROFILE")
+        mark, tool = self._marks.plotted, self._marks.tool
+        self.title.setText(
+            "LAYERS AT" if isinstance(mark, Pixel) or (tool == "point" and not mark) else "PROFILE"
+        )
         self.line_width.setVisible(isinstance(mark, Line))
         if isinstance(mark, Line):
             self.line_width.setValue(mark.width)
-        if mark:
+        if mark or tool in ("line", "point"):
             self._redraw.defer()
 
     def _set_width(self, width: int) -> None:

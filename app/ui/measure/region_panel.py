@@ -32,7 +32,7 @@ class RegionPanel(QWidget):
         export: Callable[[], None],
     ) -> None:
         super().__init__()
-        self._marks, self._inquiry = marks, inquiry
+        self._inquiry = inquiry
         self.place = MarkField("size and place of the region", marks, lambda: marks.area)
         self.range_button = icon_button("contrast", "Set the range from the region", use_range)
         self.export_button = icon_button("export", "Export the region", export)
@@ -40,6 +40,8 @@ class RegionPanel(QWidget):
         self.error = plain.Paragraph("error")
         self.cells = {(side, name): plain.Label(role="figure") for side in _SIDES for name in NAMES}
         grid = QGridLayout()
+        self.channels = plain.Label(role="tag")
+        grid.addWidget(self.channels, 0, 0)
         grid.setVerticalSpacing(1)
         grid.setHorizontalSpacing(12)
         for line, name in enumerate(NAMES, 1):
@@ -53,15 +55,14 @@ class RegionPanel(QWidget):
                 grid.addWidget(label, line, place)
         remove = icon_button("close", "Remove", marks.remove_area)
         buttons = row(self.range_button, self.copy_button, self.export_button, remove, spacing=0)
-        self.place.setMinimumWidth(150)
+        self.place.setMinimumWidth(168)
         heading = row(plain.Label("REGION", "heading"), self.place, buttons, grow=self.place)
         padded(self, column(heading, self.error, grid, None, spacing=4), 8, 6)
         self.setMaximumWidth(420)
         self._redraw = Throttle(self._draw, 40, self)
         inquiry.changed.connect(self._redraw.defer)
-        marks.changed.connect(self._show_mark)
         self.place.refused.connect(self.error.say)
-        self.hide()
+        self._draw()
 
     def copy(self) -> None:
         if (found := self._inquiry.answer) and self._inquiry.current:
@@ -69,12 +70,11 @@ class RegionPanel(QWidget):
             lines = [("", *_SIDES), *zip(NAMES, *columns, strict=True)]
             QGuiApplication.clipboard().setText("".join("\t".join(map(str, line)) + "\n" for line in lines))
 
-    def _show_mark(self) -> None:
-        self.setVisible(self._marks.area is not None)
-
     def _draw(self) -> None:
         found, current = self._inquiry.answer, self._inquiry.current
         self.error.say(self._inquiry.failure)
+        counted = found.channels if found else None
+        self.channels.setText("" if not counted else "RGB" if len(counted) > 1 else f"channel {counted[0]}")
         for button in (self.range_button, self.copy_button):
             button.setEnabled(current and found is not None)
         for side, figures in zip(

@@ -72,12 +72,16 @@ class Values:
             held or self._root, Part(layers, region), dataset.header.dtype, lambda _: self.check()
         )
 
+    def counted(self, channels: int) -> range:
+        """The channels whose figures the display gives."""
+        return shown_channels(self.frame.request.display.alone(channels), channels)
+
     def shown(self, read: Read) -> Read:
-        """Only the channels whose figures the display gives."""
+        """Only the channels that count."""
 
         def picked(region: Region) -> Floats:
             values = read(region)
-            channels = shown_channels(self.frame.request.display.alone(values.shape[2]), values.shape[2])
+            channels = self.counted(values.shape[2])
             return values[..., channels.start : channels.stop]
 
         return picked

@@ -7,7 +7,7 @@ from typing import Any
 
 from PySide6.QtCore import QPoint, Qt, Signal
 from PySide6.QtGui import QMouseEvent
-from PySide6.QtWidgets import QApplication, QFrame, QWidget
+from PySide6.QtWidgets import QApplication, QFrame, QToolButton, QWidget
 
 from floatscope.gl.chain import SECOND, SOURCE, Step, Tap
 from floatscope.gl.errors import FloatscopeError
@@ -136,6 +136,8 @@ class Card(QFrame):
         )
         heading = QWidget()
         heading.setLayout(row(self.switch, self.title, self._tag, buttons, spacing=5, grow=self._tag))
+        for button in heading.findChildren(QToolButton):
+            button.setFixedWidth(18)  # leaves room for the name
         return heading
 
     def _build_wiring(self) -> Form:

@@ -19,7 +19,8 @@ class ChannelRow(QWidget):
     def __init__(self, number: int) -> None:
         super().__init__()
         self.switch = switch(tip=f"Show channel {number}")
-        self.name = QToolButton(checkable=True)
+        self.name = QToolButton()
+        self.name.setCheckable(True)
         self.name.setFocusPolicy(Qt.FocusPolicy.TabFocus)
         self.name.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
         self.name.setToolTip("Show this channel's histogram, and set its range")

@@ -55,11 +55,25 @@ class User:
         return red
 
     def hover(self, column, row):
-        self._mouse(
-            QTest.mouseMove,
-            self.window.canvas,
-            self.window.canvas.from_image(QPointF(column + 0.5, row + 0.5)).toPoint(),
-        )
+        self._mouse(QTest.mouseMove, self.window.canvas, self.point(column, row))
+
+    def point(self, column, row):
+        """Where on the canvas a pixel's centre is."""
+        QApplication.processEvents()  # so that it is laid out
+        return self.window.canvas.from_image(QPointF(column + 0.5, row + 0.5)).toPoint()
+
+    def draw(self, key, *pixels):
+        """Takes up a tool, if there is a key, and drags through some pixels."""
+        if key:
+            self.press(key)
+        self.drag(self.window.canvas, *(self.point(*pixel) for pixel in pixels))
+        self.settle()
+
+    def open(self, path, values=None):
+        if values is not None:
+            np.save(path, values)
+        self.drop(self.window.canvas, path)
+        self.settle()
 
     def click(self, widget):
         QApplication.processEvents()  # so that it is laid out
@@ -67,13 +81,13 @@ class User:
         assert widget.isEnabled()
         QTest.mouseClick(widget, LEFT, pos=QPoint(min(10, widget.width() // 2), widget.height() // 2))
 
-    def drag(self, widget, *points, between=lambda: None):
-        QTest.mousePress(widget, LEFT, pos=points[0])
+    def drag(self, widget, *points, between=lambda: None, button=LEFT):
+        QTest.mousePress(widget, button, pos=points[0])
         for point in points[1:]:
             QTest.qWait(15)  # pyqtgraph drops moves that come faster
             QTest.mouseMove(widget, point)
             between()
-        QTest.mouseRelease(widget, LEFT, pos=points[-1])
+        QTest.mouseRelease(widget, button, pos=points[-1])
 
     def slide(self, slider, *shares, **rest):
         self.drag(
@@ -137,13 +151,15 @@ class User:
 
 
 @pytest.fixture
-def user(qtbot, monkeypatch, tmp_path):
+def user(request, qtbot, monkeypatch, tmp_path):
+    """An indirect parameter gives the window's Settings."""
     from floatscope.ui.window import MainWindow
 
     for kind in ("CONFIG", "STATE"):
         monkeypatch.setenv(f"XDG_{kind}_HOME", str(tmp_path / kind.lower()))
     QApplication.setAttribute(Qt.ApplicationAttribute.AA_DontUseNativeDialogs)
-    window = MainWindow()
+    window = MainWindow(getattr(request, "param", None))
+    window.measure.measurements.show_pixel_values(False)  # they would cover the colours of small images
     window.resize(1100, 720)
     with qtbot.waitExposed(window):
         window.show()
