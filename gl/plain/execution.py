@@ -18,7 +18,7 @@ from floatscope.gl.language.storage import Array
 from floatscope.gl.plain import source
 from floatscope.gl.plain.buffers import Buffers
 from floatscope.gl.plain.job import Job, Run
-from floatscope.gl.plain.surfaces import ALL, FIRST_UNIT, Surface, copy_plane, current_program
+from floatscope.gl.plain.surfaces import ALL, FIRST_UNIT, Canvas, Surface, copy_plane, current_program
 from floatscope.gl.programs import Program, ShaderError
 from floatscope.gl.statistics.figures import Summary
 from floatscope.gl.work import Work
@@ -90,7 +90,9 @@ class _Execution:
             engine.device.gl.GetProgramiv(current_program(engine), _WORK_GROUP_SIZE, sides)
             self._group = (sides[0], sides[1], sides[2])
         self._surfaces = {
-            port: Surface(
+            port: Canvas(engine, job.size, job.components(port))
+            if port.kind == "out"
+            else Surface(
                 engine, owner, job.size, job.components(port), job.given.depth if port.array else None
             )
             for port in self._plain.ports
@@ -100,7 +102,7 @@ class _Execution:
         # A fragment shader needs something to draw on, also if it only measures.
         self._canvas = self._surfaces.get(self._plain.result) if self._plain.result else None
         if not self._plain.compute and self._canvas is None:
-            self._canvas = Surface(engine, owner, job.size, 1, None)
+            self._canvas = Canvas(engine, job.size, 1)
         self._loaded: dict[Port, tuple[range, int]] = {}
         self._queued = 0.0
         self.buffers = Buffers(engine, owner, job.binding)

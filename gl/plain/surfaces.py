@@ -39,6 +39,7 @@ class Surface:
         make, shape = (context.texture_array, (*size, layers)) if layers else (context.texture, size)
         self._texture: Any = make(shape, self.format.components, dtype="f4")
         owner.callback(self._texture.release)
+        self._name: int = self._texture.glo
         self._kind = native.ARRAY if layers else _FLAT
         engine.device.check()
         self.sample(linear=False, edge="nearest")
@@ -47,7 +48,7 @@ class Surface:
 
     def sample(self, *, linear: bool, edge: str) -> None:
         gl = self._engine.device.gl
-        gl.BindTexture(self._kind, self._texture.glo)
+        gl.BindTexture(self._kind, self._name)
         for setting in (native.TEXTURE_MIN_FILTER, native.TEXTURE_MAG_FILTER):
             gl.TexParameteri(self._kind, setting, _LINEAR if linear else native.NEAREST)
         for setting in (_WRAP_S, _WRAP_T):
@@ -58,17 +59,17 @@ class Surface:
         gl = self._engine.device.gl
         gl.Uniform1i(gl.GetUniformLocation(current_program(self._engine), name.encode()), unit)
         gl.ActiveTexture(native.TEXTURE0 + unit)
-        gl.BindTexture(self._kind, self._texture.glo)
+        gl.BindTexture(self._kind, self._name)
         gl.ActiveTexture(native.TEXTURE0)
 
     def bind_image(self, unit: int) -> None:
         gl = self._engine.device.gl
-        gl.BindImageTexture(unit, self._texture.glo, 0, self.array, 0, _READ_WRITE, self.format.internal)
+        gl.BindImageTexture(unit, self._name, 0, self.array, 0, _READ_WRITE, self.format.internal)
 
     def attach(self, layer: int = 0) -> None:
         device = self._engine.device
         if self.array:
-            device.attach(self._texture.glo, layer)
+            device.attach(self._name, layer)
             return
         if not self._framebuffer:
             framebuffer = device.context.framebuffer([self._texture])
@@ -90,6 +91,15 @@ class Surface:
 
     def store(self, slot: int, component: int, target: Image, plane: int) -> None:
         _transfer(self._engine, self, target, {"first": (0, 0, slot), "pick": component}, plane)
+
+
+class Canvas(Surface):
+    """What a fragment shader draws on. It cannot see that, so a reused texture from the pool serves."""
+
+    def __init__(self, engine: "Engine", size: tuple[int, int], components: int) -> None:
+        self.size, self.format, self.array = size, FLOATS[components], True
+        self._texture = engine.pool.take(*size, 1, self.format)
+        self._engine, self._name, self._kind = engine, self._texture.name, native.ARRAY
 
 
 def copy_plane(

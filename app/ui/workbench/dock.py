@@ -14,7 +14,7 @@ from floatscope.gl.errors import FloatscopeError
 from floatscope.gl.frame import Request
 from floatscope.gl.language import parser, text
 from floatscope.gl.language.stage import Stage
-from floatscope.ui import plain, rewiring, theme
+from floatscope.ui import plain, rewiring
 from floatscope.ui.controls.basic import icon_button
 from floatscope.ui.controls.layout import column, padded, row
 from floatscope.ui.document import Document
@@ -155,7 +155,7 @@ class Workbench(QDockWidget):
         self.tabs.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self.tabs.setStyleSheet(
             "QTabBar::tab { padding: 5px 4px 5px 10px; background: transparent; border: none; }"
-            f"QTabBar::tab:selected {{ background: {theme.colour('well').name()}; }}"
+            "QTabBar::tab:selected { background: rgba(128, 128, 128, 50); }"
         )
         self.tabs.currentChanged.connect(self._refresh)
         self.run_button = _button("Add to chain", "Run this stage on the picture  Ctrl+Return")

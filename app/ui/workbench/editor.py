@@ -36,16 +36,14 @@ class Editor(QPlainTextEdit):
         self._gutter = _Gutter(self)
         self._flash_time = QGuiApplication.styleHints().cursorFlashTime()
         family = QFontDatabase.systemFont(QFontDatabase.SystemFont.FixedFont).family()
-        self.setStyleSheet(
-            f'QPlainTextEdit {{ font-family: "{family}"; font-size: 13px; border: none; '
-            f"background: {theme.colour('well').name()}; }}"
-        )
+        self.setStyleSheet(f'QPlainTextEdit {{ font-family: "{family}"; font-size: 13px; }}')
+        self.setFrameShape(QPlainTextEdit.Shape.NoFrame)
         self.ensurePolished()
         self.setAccessibleName("GLSL")
         self.setLineWrapMode(QPlainTextEdit.LineWrapMode.NoWrap)
         self.setTabStopDistance(self.fontMetrics().horizontalAdvance(_INDENT))
         self.setAcceptDrops(False)  # a dropped file goes to the window
-        self._highlighter = Highlighter(self.document())
+        self.highlighter = Highlighter(self.document())
         self.setPlainText(text)
         self.blockCountChanged.connect(self._place_gutter)
         self.updateRequest.connect(lambda *_: self._gutter.update())

@@ -50,6 +50,7 @@ class Highlighter(QSyntaxHighlighter):
 
 
 def colour(kind: str) -> QColor:
-    own = {"keyword": "#c9a0ff", "number": "#f2a97f"}
+    dark = theme.colour("well").lightness() < 128
+    own = {"keyword": "#c9a0ff" if dark else "#7a35c9", "number": "#f2a97f" if dark else "#b0480f"}
     shared = {"comment": "muted", "directive": "warning", "type": "accent", "given": "good"}
     return QColor(own[kind]) if kind in own else theme.colour(shared[kind])

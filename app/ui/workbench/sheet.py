@@ -3,7 +3,7 @@
 import re
 from pathlib import Path
 
-from PySide6.QtCore import Qt, QTimer, Signal
+from PySide6.QtCore import QEvent, Qt, QTimer, Signal
 from PySide6.QtWidgets import QListWidget, QListWidgetItem, QWidget
 
 from floatscope.gl.errors import FloatscopeError
@@ -25,6 +25,7 @@ class Sheet(QWidget):
     def __init__(self, script: Script, draft: Draft) -> None:
         super().__init__()
         self.script, self.draft = script, draft
+        self._told: tuple[list[str], str] | None = None
         self.editor = Editor(script.text)
         self.messages = QListWidget()
         self.messages.setFocusPolicy(Qt.FocusPolicy.NoFocus)
@@ -44,6 +45,12 @@ class Sheet(QWidget):
         script.changed.connect(self._show_errors)
         script.changed.connect(self.keep_draft)
         self._show_errors()
+
+    def changeEvent(self, event: QEvent) -> None:
+        if event.type() == QEvent.Type.PaletteChange and self._told:  # the theme has changed
+            self.editor.highlighter.rehighlight()
+            self.tell(*self._told)
+        super().changeEvent(event)
 
     def keep_draft(self) -> None:
         script = self.script
@@ -66,6 +73,7 @@ class Sheet(QWidget):
 
     def tell(self, lines: list[str], colour: str) -> None:
         """Shows these under the text. A line that names a place in it is marked there."""
+        self._told = lines, colour
         marks: dict[int, str] = {}
         self.messages.clear()
         for line in lines:

@@ -1,14 +1,18 @@
 """The templates, the examples and the include library, against NumPy."""
 
 import colorsys
+import re
 
 import numpy as np
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 from rasters import assert_close, terrain, with_holes
 from scipy import ndimage
 
 import floatscope
 from floatscope import shaders
+from floatscope.gl.language import parser
 
 EXAMPLES, TEMPLATES = shaders.ROOT / "examples", shaders.ROOT / "templates"
 CLEAN = terrain((37, 50)) - 300
@@ -132,3 +136,20 @@ def test_colour_spaces():
     # White, black and sRGB's red, whose Lab values are known to a tenth.
     known = colour("linear_to_lab(c)", np.array([[[1, 1, 1], [0, 0, 0], [1, 0, 0]]], "f4"))
     np.testing.assert_allclose(known[0], [[100, 0, 0], [0, 0, 0], [53.2, 80.1, 67.2]], atol=0.05)
+
+
+@settings(max_examples=400)
+@given(st.sampled_from(sorted([*TEMPLATES.glob("*.glsl"), *EXAMPLES.glob("*.glsl")])), st.data())
+def test_half_typed_text_parses_or_is_refused_by_name(path, data):
+    text = path.read_text(encoding="utf-8")
+    start = data.draw(st.integers(0, len(text)))
+    typed = data.draw(st.sampled_from(["", "{", "}", "(", "[", "]", ";", "\n", "/*", "\\", "é", "buffer "]))
+    text = text[:start] + typed + text[start + data.draw(st.integers(0, 40)) :]
+    try:
+        stage = parser.parse(text, "typed")
+    except floatscope.FloatscopeError as error:
+        refusal = str(error)
+    else:
+        assert len(stage.code.split("\n")) == len(stage.lines)
+        return
+    assert re.match(r"\w+\.glsl:", refusal)
