@@ -117,7 +117,7 @@ def export(
     tile: int | None = None,
     gpu_memory: int | str | None = None,
 ) -> None:
-    """Writes the picture or the float result, as the extension of `path` says. It never replaces its input."""
+    """Writes the picture or the float result, as the extension of `path` says, but never over its input."""
     composed = compose(
         recipe,
         stages,

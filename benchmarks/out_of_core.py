@@ -68,6 +68,7 @@ def main(folder: Path) -> None:
                 render(source, folder / name, "-s", "gaussian", "-s", "hillshade"),
             )
     write(source, 40000, overviews=True)
+    os.sync()  # or the disk is still busy writing it
     print("40000² relief in the window:", flush=True)
     subprocess.run([sys.executable, "-c", WINDOW, str(source), str(time.time())], check=True)
     source.unlink()

@@ -53,9 +53,8 @@ def measure(size: int) -> None:
         stopwatch.run_until(window, window.has_picture)
         first = time.perf_counter() - start
         stopwatch.run_until(window, window.is_settled)
-        print(
-            f"{size}² on {window.renderer.device.name}: first picture {first:.2f} s, exact {time.perf_counter() - start:.1f} s"
-        )
+        exact = time.perf_counter() - start
+        print(f"{size}² on {window.renderer.device.name}: first picture {first:.2f} s, exact {exact:.1f} s")
         ticks: list[float] = []
         pulse = QTimer(window, interval=2, timerType=Qt.TimerType.PreciseTimer)
         pulse.timeout.connect(lambda: ticks.append(time.perf_counter()))
@@ -63,9 +62,9 @@ def measure(size: int) -> None:
         for view, zoom in (("fit", window.canvas.fit), ("1:1", window.canvas.actual_size)):
             zoom()
             for name in SLIDERS:
-                delays = drag(window, name)
+                delays = [seconds * 1e3 for seconds in drag(window, name)]
                 print(
-                    f"  {view} {name:8} median {statistics.median(delays) * 1e3:4.0f} ms, worst {max(delays) * 1e3:4.0f} ms"
+                    f"  {view} {name:8} median {statistics.median(delays):4.0f} ms, worst {max(delays):4.0f} ms"
                 )
         stopwatch.run_until(window, window.is_settled)
         print(f"  longest stall of the event loop {max(b - a for a, b in pairwise(ticks)) * 1e3:.0f} ms")

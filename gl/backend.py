@@ -71,7 +71,7 @@ class Backend:
         taps: int,
         fold: int = 0,
     ) -> Work[None]:
-        """Fills `target`. `taps` is the work for one pixel, in a unit whose cost is learnt for each `pace`."""
+        """Fills `target`. `taps` is one pixel's work, in a unit whose cost is learnt for each `pace`."""
         region, meter, software = target.part.region, self._meter, self._device.info.software
         for planes in target.runs():
             plane, row = planes.start, 0

@@ -142,5 +142,5 @@ def headless() -> Device:
             causes.append(str(error))
     advice = "Update the graphics driver."
     if linux:
-        advice = "Install a graphics driver, or Mesa's software one: apt-get install libegl1 libgl1 libgl1-mesa-dri"
+        advice = "Install a graphics driver, or Mesa's: apt-get install libegl1 libgl1 libgl1-mesa-dri"
     raise FloatscopeError(f"There is no usable OpenGL 4.1 ({causes[0]}). {advice}")

@@ -102,7 +102,7 @@ class Engine:
         grain: int = 1,
         progress: Callable[[float], None] | None = None,
     ) -> Work[None]:
-        """Visits all of `part` once, tile by tile. Tiles' sides are multiples of `grain` but at its far edges."""
+        """Visits all of `part` once, in tiles whose sides are multiples of `grain` but at its far edges."""
         if isinstance(root, Held) and not self.info.software and not self.settings.tile:
             yield from visit(root.image.view(part)) or ()  # it fits, being there already
             return

@@ -32,7 +32,7 @@ def fits(engine: Engine, part: Part, channels: int, components: int = 1) -> bool
 def hold(
     engine: Engine, root: Node, part: Part, progress: Callable[[float], None] | None = None
 ) -> Work[Node]:
-    """A node with the values of `root` inside `part`. It is `root` itself where there is no room for a copy."""
+    """A node with the values of `root` inside `part`. It is `root` itself where no copy has room."""
     if fits(engine, part, root.extent.channels):
         try:
             return Held.of(root, (yield from assemble(engine, root, part, progress=progress)))

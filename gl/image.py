@@ -44,7 +44,7 @@ class Image:
 
     @property
     def place(self) -> tuple[int, int, int, int]:
-        """The first column, row and plane that are stored, and the rows in one fold: see engine/common.glsl."""
+        """The first column, row and plane that are stored, and the rows in one fold, for `fs_texel`."""
         region = self.stored.region
         return region.left, region.top, self.stored.layers.start * self.channels, region.height
 

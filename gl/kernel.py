@@ -211,7 +211,8 @@ def _declared(glsl_type: str, name: str, prefix: str, constants: dict[str, Const
 
 def _literal(glsl_type: str, value: float | tuple[float, ...]) -> str:
     parts = value if isinstance(value, tuple) else (value,)
-    return f"{glsl_type}({', '.join(f'{part:.9e}' if glsl_type[0] in 'fv' else str(int(part)) for part in parts)})"
+    texts = (f"{part:.9e}" if glsl_type[0] in "fv" else str(int(part)) for part in parts)
+    return f"{glsl_type}({', '.join(texts)})"
 
 
 def _loops(code: str, tables: dict[str, Derived], constants: dict[str, Constant]) -> str:
@@ -235,6 +236,7 @@ def _loops(code: str, tables: dict[str, Derived], constants: dict[str, Constant]
             )
         else:
             index = f"fs_{item}_index"
-            text = f"for (int {index} = 0; {index} < {name}_count; ++{index}) {{ {kind} {item} = {name}_at({index});{body}"
+            text = f"for (int {index} = 0; {index} < {name}_count; ++{index}) "
+            text += f"{{ {kind} {item} = {name}_at({index});{body}"
         code = code[: loop.start()] + "\n" * loop[0].count("\n") + text + code[end:]
     return code

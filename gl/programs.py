@@ -28,7 +28,9 @@ _SETTERS = {
 }
 # Mesa, NVIDIA, then AMD, Intel and Apple.
 _ERROR = re.compile(
-    r"\d+:(\d+)\(\d+\): (?:preprocessor )?error:\s*(.*)|\d+\((\d+)\) : (?:fatal )?error \w+:\s*(.*)|ERROR: \d+:(\d+):\s*(.*)"
+    r"\d+:(\d+)\(\d+\): (?:preprocessor )?error:\s*(.*)"
+    r"|\d+\((\d+)\) : (?:fatal )?error \w+:\s*(.*)"
+    r"|ERROR: \d+:(\d+):\s*(.*)"
 )
 
 

@@ -85,7 +85,8 @@ class Source:
         except FloatingPointError:
             far = values.flat[np.argmax(np.where(np.isfinite(values), np.abs(values), 0))]
             raise FloatscopeError(
-                f"The value {far:.17g} lies too far from the rest for float32. If it marks no data, give it as --nodata."
+                f"The value {far:.17g} lies too far from the rest for float32. "
+                "If it marks no data, give it as --nodata."
             ) from None
 
     def _samples(self) -> Iterator[Floats]:

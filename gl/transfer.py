@@ -99,7 +99,7 @@ class Transfer:
     def _bands(
         self, target: int, array: NDArray[Any], format: "Format"
     ) -> list[tuple[int, NDArray[Any], NDArray[Any]]]:
-        """Binds the staging buffer. Gives each band's first row, its values, and their place in that buffer."""
+        """Binds the staging buffer. Gives each band's first row, its values, and their place there."""
         gl = self._device.gl
         if target not in self._buffers:
             name = gl.create("Buffers")

@@ -5,7 +5,7 @@ from numpy.typing import NDArray
 
 
 def terrain(size: int, layers: int = 1, *, holes: bool = False) -> NDArray[np.float32]:
-    """Hills at several scales with noise, as (layer, row, column). Holes are 1% of the area, in small blocks."""
+    """Noisy hills, as (layer, row, column). Holes are 1% of the area, in blocks of 8×8."""
     random = np.random.default_rng(0)
     values = random.standard_normal((layers, size, size), np.float32)
     values *= 0.15

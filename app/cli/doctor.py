@@ -30,9 +30,8 @@ except Exception as error:
 
 
 def run(options: argparse.Namespace) -> int:
-    say(
-        f"Floatscope {arguments.version()}, Python {platform.python_version()}, {platform.platform()}\n\nOpenGL"
-    )
+    say(f"Floatscope {arguments.version()}, Python {platform.python_version()}, {platform.platform()}")
+    say("\nOpenGL")
     try:
         rows, status = _device(), 0
     except FloatscopeError as error:

@@ -69,7 +69,7 @@ class _Job:
 
 
 class Spread(Processor):
-    """A processor whose results are computed by workers, tile by tile. The range and the file are made here."""
+    """Its results are computed by workers, tile by tile. The range and the file are made here."""
 
     def __init__(
         self, local: Processor, client: Any, opener: Opener, second: Opener | None, settings: Settings

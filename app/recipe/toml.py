@@ -75,7 +75,8 @@ def loads(text: str) -> Recipe:
         raise FloatscopeError(f"This is not a recipe: it lacks the line 'version = {VERSION}'.")
     if version > VERSION:
         raise FloatscopeError(
-            f"This recipe has version {version}, and this Floatscope reads up to {VERSION}. Update Floatscope."
+            f"This recipe has version {version}, and this Floatscope reads up to {VERSION}. "
+            "Update Floatscope."
         )
     _check(document, _TOP)
     settings = dict(_check(document.get("display", {}), _DISPLAY))

@@ -28,7 +28,7 @@ vec2 rows(ivec2 p) {
     return weight > 0.0 ? vec2(pivot + sum / weight, weight) : vec2(0.0);
 }
 
-float blurred(ivec2 p, float centre) {
+float blurred(ivec2 p) {
     vec2 above = rows_at(p - ivec2(0, reach)), own = rows_at(p), below = rows_at(p + ivec2(0, reach));
     precise float pivot = blur_median(above.y > 0.0 ? above.x : own.x, own.x, below.y > 0.0 ? below.x : own.x);
     precise float sum = 0.0, weight = 0.0;

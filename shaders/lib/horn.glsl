@@ -5,7 +5,7 @@
 float horn_rise(ivec2 p, float centre) {
     float v = at(p);
     precise float rise = 0.125 * v - 0.125 * centre;
-    return valid(v) ? rise : 0.0;
+    return present(v) ? rise : 0.0;
 }
 
 // Horn's gradient: rise over run towards the right and the top of the picture.

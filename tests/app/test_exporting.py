@@ -40,8 +40,8 @@ def test_stretches_are_astropys(stretch, tmp_path, backend):
     seen = picture(tmp_path, VALUES, colormap="gray", stretch=stretch, range="2%,98%", backend=backend)
     assert np.abs(seen[FINITE][:, 0] - 255 * reference(scaled)).max() <= (1 if stretch == "equalize" else 0.6)
     np.testing.assert_array_equal(seen[..., 3] == 0, np.isnan(VALUES))
-    assert (seen[VALUES == np.inf][:, 0] == 255).all()
-    assert (seen[VALUES == -np.inf][:, 0] == 0).all()
+    assert (seen[np.isposinf(VALUES)][:, 0] == 255).all()
+    assert (seen[np.isneginf(VALUES)][:, 0] == 0).all()
 
 
 def test_the_colormap_is_interpolated_in_16_bits(tmp_path, backend):

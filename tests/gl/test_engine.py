@@ -117,7 +117,9 @@ def test_a_stage_repeats_on_its_own_result(backend):
     stage = """// repeat: steps
     // halo: 1
     uniform int steps = 30;
-    float process(ivec2 p) { return iteration == iterations - 1 ? at(p) - original(p) : at(p + ivec2(1, 0)); }"""
+    float process(ivec2 p) {
+        return iteration == iterations - 1 ? at(p) - original(p) : at(p + ivec2(1, 0));
+    }"""
     expected = VALUES[:, np.minimum(np.arange(80) + 29, 79)] - VALUES
     np.testing.assert_array_equal(floatscope.process(VALUES, stage, tile=32, backend=backend), expected)
 
@@ -128,7 +130,9 @@ def test_a_stage_repeats_on_its_own_result(backend):
     [("reflect", "symmetric"), ("mirror", "reflect"), ("nearest", "edge"), ("missing", "constant")],
 )
 def test_edges_are_numpys(edge, mode, reach, backend, specialised):
-    stage = f"// halo: {reach}\n// edge: {edge}\nfloat process(ivec2 p) {{ return at(p + ivec2({reach}, -{reach})); }}"
+    stage = f"""// halo: {reach}
+    // edge: {edge}
+    float process(ivec2 p) {{ return at(p + ivec2({reach}, -{reach})); }}"""
     values = VALUES[:4, :5]
     padded = np.pad(values, reach, mode, **({"constant_values": np.nan} if edge == "missing" else {}))
     np.testing.assert_array_equal(floatscope.process(values, stage, backend=backend, tile=3), padded[:4, -5:])

@@ -53,7 +53,12 @@ def test_an_image_wider_than_any_texture():
 
 def test_more_layers_than_a_texture_has(backend):
     data = np.random.default_rng(0).random((2100, 3, 4), np.float32)
-    total = "// layers: reduce\nfloat process(ivec2 p) { float s = 0.0; for (int k = 0; k < layer_count; ++k) s += at(p, k); return s; }"
+    total = """// layers: reduce
+    float process(ivec2 p) {
+        float sum = 0.0;
+        for (int k = 0; k < layer_count; ++k) sum += at(p, k);
+        return sum;
+    }"""
     doubled = floatscope.process(data, "scale:factor=2", backend=backend)
     np.testing.assert_array_equal(doubled, 2 * data)
     np.testing.assert_allclose(

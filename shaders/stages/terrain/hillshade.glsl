@@ -30,8 +30,8 @@ float lit_all_round(vec3 normal) {
 
 float process(ivec2 p) {
     float centre = at(p);
-    if (!valid(centre)) return centre;
     vec3 normal = vec3(clamp(-z_factor * horn(p, centre), -1e37, 1e37), 1.0);
     normal /= max(1.0, max(abs(normal.x), abs(normal.y))); // so that its square cannot overflow
-    return (multidirectional ? lit_all_round(normal) : lit(normal, bearing)) * inversesqrt(dot(normal, normal));
+    float shade = multidirectional ? lit_all_round(normal) : lit(normal, bearing);
+    return present(centre) ? shade * inversesqrt(dot(normal, normal)) : centre;
 }
