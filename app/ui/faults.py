@@ -61,8 +61,8 @@ class FaultDialog(QDialog):
         self.resize(640, 380)
         self._faults: list[str] = []
         self._setting = (
-            f"Floatscope {metadata.version('floatscope')}, Python {platform.python_version()}, Qt {qVersion()}\n"
-            f"{platform.platform()}, {device}\n"
+            f"Floatscope {metadata.version('floatscope')}, Python {platform.python_version()}\n"
+            f"Qt {qVersion()}, {platform.platform()}, {device}\n"
         )
         lead = plain.Paragraph()
         self.details = QPlainTextEdit(readOnly=True)

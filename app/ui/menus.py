@@ -10,18 +10,16 @@ from PySide6.QtGui import QGuiApplication, QKeySequence
 from PySide6.QtWidgets import QMenu, QMessageBox, QSizePolicy, QWidget
 
 from floatscope import colormaps, samples
-from floatscope.gl.chain import SECOND
 from floatscope.gl.display import REDUCTIONS, STRETCHES
 from floatscope.gl.errors import FloatscopeError
 from floatscope.gl.frame import Frame
-from floatscope.recipe import parse_spec, presets
-from floatscope.ui import plain, theme
+from floatscope.recipe import presets
+from floatscope.ui import keyboard, plain, theme
 from floatscope.ui.commands import Commands
-from floatscope.ui.compare import PEEK_KEY
 from floatscope.ui.files import recent, scripts
 from floatscope.ui.files.shelf import Shelf
 from floatscope.ui.key_sheet import KeySheet
-from floatscope.ui.measure.marks import Tool
+from floatscope.ui.measure.menu import fill_compare, fill_measure
 from floatscope.ui.panels.card import Card
 from floatscope.ui.panels.display import RANGE_MODES
 from floatscope.ui.workbench import menu as workbench_menu
@@ -42,8 +40,8 @@ def build(window: "MainWindow") -> Commands:
         ("&Shader", _shader),
         ("&Display", _display),
         ("&Layers", _layers),
-        ("&Measure", _measure),
-        ("&Compare", _compare),
+        ("&Measure", fill_measure),
+        ("&Compare", fill_compare),
         ("&View", _view),
         ("&Help", _help),
     ):
@@ -234,82 +232,6 @@ def _layers(menu: QMenu, commands: Commands, window: "MainWindow") -> None:
     commands.toggle(menu, "&Play", "Space", lambda: bar.playing, bar.play, enabled=lambda: bool(bar.rows))
 
 
-def _measure(menu: QMenu, commands: Commands, window: "MainWindow") -> None:
-    dock, add = window.measure, partial(commands.add, menu, enabled=window.has_picture)
-    marks, found = dock.marks, dock.measurements
-
-    def tool(text: str, key: str, name: Tool, enabled: Callable[[], bool] = window.has_picture) -> None:
-        def take_up(taken: bool) -> None:
-            marks.take_up(name if taken else None)
-            window.canvas.setFocus()
-
-        commands.toggle(menu, text, key, lambda: marks.tool == name, take_up, icon=name, enabled=enabled)
-
-    tool("&Profile", "T", "line")
-    tool("Through the &Layers", "Y", "point", lambda: bool(window.layers.rows))
-    tool("&Rectangle", "Q", "rectangle")
-    tool("&Ellipse", "Shift+Q", "ellipse")
-    add("Re&move Marks", "X", marks.clear, enabled=lambda: bool(marks))
-    menu.addSeparator()
-    add("Export Plot as &CSV…", "Shift+T", dock.ask_csv, enabled=dock.has_curves)
-    add("Range &from Region", "Shift+R", dock.use_range, enabled=dock.has_figures)
-    add("Copy Region's F&igures", "Shift+C", dock.region.copy, enabled=dock.has_figures)
-    add("E&xport Region…", "Ctrl+Shift+E", dock.export_region, enabled=lambda: marks.area is not None)
-    menu.addSeparator()
-    add("&Go to…", "G", dock.going.ask)
-    add("Go to M&aximum", "J", partial(dock.going.to_extreme, True))
-    add("Go to Mi&nimum", "Shift+J", partial(dock.going.to_extreme, False))
-    menu.addSeparator()
-    commands.toggle(menu, "Pixel &Values", "N", lambda: found.shows_pixel_values, found.show_pixel_values)
-
-
-def _compare(menu: QMenu, commands: Commands, window: "MainWindow") -> None:
-    comparison, shelf, document = window.comparison, window.opening.shelf, window.document
-    toggle = partial(commands.toggle, menu, enabled=window.has_picture)
-
-    def nudge(text: str, key: str, by: float) -> None:
-        commands.add(
-            menu, text, key, lambda: comparison.move_split((comparison.split or 0) + by), enabled=is_split
-        )
-
-    def is_split() -> bool:
-        return comparison.split is not None
-
-    def is_second() -> bool:
-        return shelf.second is not None and shelf.second is shelf.current
-
-    def is_difference() -> bool:
-        return any(
-            (step.stage.name, step.other) == ("difference", SECOND) for step in document.recipe.steps[-1:]
-        )
-
-    def set_difference(on: bool) -> None:
-        if on and shelf.second in (None, shelf.current):
-            shelf.set_second(shelf.neighbour(-1))
-        steps = document.recipe.steps
-        document.edit_steps((*steps, parse_spec(f"difference:other={SECOND}")) if on else steps[:-1])
-
-    key = QKeySequence(PEEK_KEY).toString()
-    toggle("&Source, While Held", key, lambda: comparison.peeking, comparison.peek).setAutoRepeat(False)
-    toggle("S&plit", "V", is_split, comparison.set_split, icon="split")
-    nudge("Move Split &Left", "Shift+Left", -0.05)
-    nudge("Move Split &Right", "Shift+Right", 0.05)
-    menu.addSeparator()
-    toggle(
-        "&Use as Second File",
-        "Shift+D",
-        is_second,
-        lambda on: shelf.set_second(shelf.current if on else None),
-    )
-    toggle(
-        "&Difference from Second File",
-        "D",
-        is_difference,
-        set_difference,
-        enabled=lambda: len(shelf.files) > 1 or is_difference(),
-    )
-
-
 def _view(menu: QMenu, commands: Commands, window: "MainWindow") -> None:
     canvas, overlay = window.canvas, window.overlay
     add, toggle = partial(commands.add, menu), partial(commands.toggle, menu)
@@ -327,7 +249,7 @@ def _view(menu: QMenu, commands: Commands, window: "MainWindow") -> None:
     )
     schemes = [(scheme.capitalize(), scheme) for scheme in theme.SCHEMES]
     commands.choice(menu, "&Theme", "F8", lambda: schemes, theme.chosen, window.set_theme)
-    add("Focus Next Pane&l", "F6", window.focus_next_panel)
+    add("Focus Next Pane&l", "F6", partial(keyboard.focus_next_panel, window, canvas))
     toggle("Side Pa&nels", "F9", window.panels_shown, window.show_panels)
     toggle("Full &Screen", "F11", window.isFullScreen, window.set_full_screen)
     add("&Dismiss Message", "Ctrl+D", window.banner.dismiss)

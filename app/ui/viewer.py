@@ -51,7 +51,7 @@ class Viewer:
         return not self._window.is_closed
 
     def update(self, data: Dataset | ArrayLike) -> None:
-        """Shows new values with the same recipe and view. An array is copied, so it may be changed at once."""
+        """Shows new values with the same recipe and view. An array is copied, so it is free to change."""
         shelf = self._window.opening.shelf
         file = shelf.current
         if file is None or not self.is_open:

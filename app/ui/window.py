@@ -3,15 +3,11 @@
 from pathlib import Path
 
 from PySide6.QtCore import QEvent, Qt, QTimer, Signal
-from PySide6.QtGui import QCloseEvent, QKeyEvent
+from PySide6.QtGui import QCloseEvent
 from PySide6.QtWidgets import (
-    QAbstractButton,
-    QAbstractItemView,
     QApplication,
-    QComboBox,
     QDockWidget,
     QMainWindow,
-    QSlider,
     QWidget,
 )
 
@@ -19,7 +15,7 @@ from floatscope.gl.errors import FloatscopeError, StepError
 from floatscope.gl.frame import Frame, Request
 from floatscope.gl.meter import Measurement
 from floatscope.gl.settings import Settings
-from floatscope.ui import menus, plain, theme
+from floatscope.ui import keyboard, menus, plain, theme
 from floatscope.ui.banner import Banner
 from floatscope.ui.canvas import Canvas
 from floatscope.ui.compare import Comparison
@@ -48,9 +44,6 @@ from floatscope.ui.session import Session
 from floatscope.ui.status import Pixel, StatusBar
 from floatscope.ui.throttle import Throttle
 from floatscope.ui.workbench.dock import Workbench
-
-_ARROWS = (Qt.Key.Key_Left, Qt.Key.Key_Right, Qt.Key.Key_Up, Qt.Key.Key_Down, Qt.Key.Key_Home, Qt.Key.Key_End)
-_PAGES = (Qt.Key.Key_PageUp, Qt.Key.Key_PageDown)
 
 
 class MainWindow(QMainWindow):
@@ -136,20 +129,6 @@ class MainWindow(QMainWindow):
         for dock in self._docks:
             dock.setVisible(shown)
 
-    def focus_next_panel(self) -> None:
-        """The picture, then each panel that is on show."""
-        docks = [dock for dock in self.findChildren(QDockWidget) if dock.isVisible()]
-        docks.sort(key=lambda dock: dock.x())
-        focus = self.focusWidget()
-        after = next((index + 1 for index, dock in enumerate(docks) if focus and dock.isAncestorOf(focus)), 0)
-        stops = (
-            widget
-            for dock in docks[after:]
-            for widget in dock.findChildren(QWidget)
-            if widget.focusPolicy() & Qt.FocusPolicy.TabFocus and widget.isVisible() and widget.isEnabled()
-        )
-        next(stops, self.canvas).setFocus(Qt.FocusReason.TabFocusReason)
-
     def set_theme(self, scheme: str) -> None:
         app = QApplication.instance()
         if scheme != theme.chosen():
@@ -185,14 +164,9 @@ class MainWindow(QMainWindow):
             self.closed.emit()
 
     def event(self, event: QEvent) -> bool:
-        """Leaves a focused control the keys that work it, which the layers' shortcuts would take."""
-        if event.type() == QEvent.Type.ShortcutOverride and isinstance(event, QKeyEvent):
-            focus, key = self.focusWidget(), event.key()
-            moves = key in (*_ARROWS, *_PAGES) and isinstance(focus, QSlider | QComboBox | QAbstractItemView)
-            presses = key == Qt.Key.Key_Space and isinstance(focus, QAbstractButton | QComboBox)
-            if (moves or presses) and not event.modifiers() & Qt.KeyboardModifier.ControlModifier:
-                event.accept()
-                return True
+        if event.type() == QEvent.Type.ShortcutOverride and keyboard.is_for(self.focusWidget(), event):
+            event.accept()
+            return True
         return super().event(event)
 
     def _lay_out(self) -> None:

@@ -73,6 +73,8 @@ vec4 colour(float v[CHANNELS]) {
     sum = mix(fs_entry(colormap, entry).rgb, fs_entry(colormap, entry + 1).rgb, place - float(entry));
 #elif CHANNELS == 1
     sum = fs_entry(ramp, int(4080.0 * sum.x)).rgb;
+#elif !DEEP
+    sum = floor(255.0 * sum + 0.5) / 255.0; // NVIDIA's own conversion does not always take the nearest
 #endif
     bool hole = holes > 0 && (COMPOSITE == 0 || holes == shown);
     return hole ? vec4(nodata, 0.0) : vec4(mark.x >= 0.0 ? mark : min(sum, 1.0), 1.0);

@@ -44,7 +44,7 @@ class MeasureDock(QDockWidget):
         self.plot = PlotPanel(document, marks, found.curves, self.ask_csv)
         self.region = RegionPanel(marks, found.region, self.use_range, self.export_region)
         MarkGestures(canvas, marks)
-        canvas.drawings += [partial(draw_values, canvas, found.in_view), partial(draw_marks, canvas, marks)]
+        canvas.drawings += [partial(draw_marks, canvas, marks), partial(draw_values, canvas, found.in_view)]
         marks.changed.connect(canvas.redraw)
         found.in_view.changed.connect(canvas.redraw)
         marks.changed.connect(self.fit)

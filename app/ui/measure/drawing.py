@@ -64,9 +64,9 @@ def _handles(painter: QPainter, points: list[QPointF], fill: QColor, edge: QColo
 
 
 def _sights(painter: QPainter, point: QPointF, zoom: float, colour: QColor) -> QRectF:
-    """Four ticks that leave the pixel itself in sight."""
-    path, gap = QPainterPath(), max(4, zoom / 2)
-    for direction in (QPointF(1, 0), QPointF(-1, 0), QPointF(0, 1), QPointF(0, -1)):
+    """Four ticks that leave the pixel itself in sight. They slant, or one would read as a minus sign."""
+    path, gap = QPainterPath(), max(3, zoom / 2)
+    for direction in (QPointF(1, 1), QPointF(-1, 1), QPointF(1, -1), QPointF(-1, -1)):
         path.moveTo(point + direction * gap)
-        path.lineTo(point + direction * (gap + 9))
+        path.lineTo(point + direction * (gap + 7))
     return stroke(painter, path, colour)

@@ -25,7 +25,7 @@ class Marks(QObject):
         self.image = Region(0, 0, 0, 0)
 
     def __bool__(self) -> bool:
-        return bool(self.plotted or self.area or self.found)
+        return bool(self.plotted or self.area or self.found or self.tool)
 
     def place(self, mark: Mark) -> None:
         assert self.image.contains(mark.bounds)
@@ -44,11 +44,11 @@ class Marks(QObject):
         self.changed.emit()
 
     def remove_plotted(self) -> None:
-        self.plotted = None
+        self.plotted = self.tool = None
         self.changed.emit()
 
     def remove_area(self) -> None:
-        self.area = None
+        self.area = self.tool = None
         self.changed.emit()
 
     def clear(self) -> None:

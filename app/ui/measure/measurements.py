@@ -80,7 +80,6 @@ class Measurements(QObject):
     def show_frame(self, frame: Frame) -> None:
         if (seen := (frame.request, frame.held is None)) != self._seen:
             self._seen = seen
-            self._marks.confine(frame.extent.region())
             self._refresh()
 
     def set_axis(self, axis: int) -> None:
@@ -105,6 +104,8 @@ class Measurements(QObject):
             inquiry.ask(None, None)
 
     def _refresh(self) -> None:
+        if frame := self._canvas.frame:
+            self._marks.confine(frame.extent.region())
         self._ask(start=False)
         if self.busy:
             self._measure.request()

@@ -11,7 +11,7 @@ from floatscope.ui.canvas import Canvas
 from floatscope.ui.measure.inquiry import Inquiry
 from floatscope.ui.measure.measurements import Window
 
-_BACKING = QColor(0, 0, 0, 130)
+_BACKING = QColor(0, 0, 0, 160)
 
 
 def draw_values(canvas: Canvas, inquiry: Inquiry[Window], painter: QPainter) -> QRectF:
@@ -34,6 +34,8 @@ def draw_values(canvas: Canvas, inquiry: Inquiry[Window], painter: QPainter) -> 
             texts = [fitted(value, int((side - 2) // digit)) for value in pixel]
             box = QRectF(0, 0, max(map(metrics.horizontalAdvance, texts)) + 4, line * len(texts))
             box.moveCenter(middle)
+            if box.left() < 0 or box.right() > canvas.width():  # cut off, it would read as another number
+                continue
             painter.fillRect(box, _BACKING)
             painter.setPen(Qt.GlobalColor.white)
             painter.drawText(box, Qt.AlignmentFlag.AlignCenter, "\n".join(texts))

@@ -68,7 +68,8 @@ class Plot(QWidget):
                     colour = theme.legible(QColor(colours[channel]))
                     colour.setAlpha(255 if name == "result" else 110)
                 drawn = np.where(np.abs(line.astype(float)) < _LARGEST, line, np.nan).astype(float)
-                item = pg.PlotCurveItem(pen=pg.mkPen(colour), antialias=len(line) < 2000, connect="finite")
+                pen = pg.mkPen(colour, width=self.devicePixelRatio())
+                item = pg.PlotCurveItem(pen=pen, antialias=len(line) < 2000, connect="finite")
                 if np.isfinite(drawn).any():
                     item.setData(curves.along, drawn)
                 item.setOpacity(1 if current else 0.45)

@@ -93,9 +93,10 @@ class DisplayPanel(QWidget):
     def set_composite(self, composite: bool) -> None:
         names = self.channel_names if composite else ()
         colours = ("#ff00ff", "#00ff00") if len(names) == 2 else TINTS  # apart for the colour-blind too
-        tints = tuple(
-            Tint(colour, shown=name != "Alpha") for colour, name in zip(colours, names, strict=False)
-        )
+        tints = tuple(map(Tint, colours[: len(names)]))
+        named = dict(zip(("red", "green", "blue"), map(Tint, TINTS), strict=False))
+        if named.keys() <= {name.lower() for name in names}:  # true colour, which others would wash out
+            tints = tuple(named.get(name.lower(), Tint("#ffffff", shown=False)) for name in names)
         self._edit(composite=tints, channel=0 if tints else None)
 
     def load_histogram(self) -> None:

@@ -99,6 +99,22 @@ def test_a_regions_figures_are_exact_and_follow_the_recipe(user, noise):
     assert float(user.window.measure.region.cells["Result", "Mean"].text()) == pytest.approx(finite.mean())
 
 
+@pytest.mark.parametrize("user", [Settings(memory=2**21)], indirect=True)
+def test_a_raster_beyond_the_gpu_memory_is_measured_and_compared_exactly(user):
+    values = np.random.default_rng(0).integers(0, 2**16, (700, 1200)).astype(np.float32)
+    user.show(values, "scale:factor=2")
+    for key in ("V", "Q", "Return", "T", "Return"):
+        user.press(key)
+    dock = user.window.measure
+    user.type(dock.region.place, "1150 x 690 at 50, 10")
+    user.type(dock.plot.place, "0, 5 to 1199, 5")
+    user.settle()
+    inside = 2 * values[10:, 50:].astype(np.int64)
+    assert dock.region.cells["Result", "Sum"].text() == str(inside.sum())
+    assert float(dock.region.cells["Result", "Median"].text()) == np.median(inside)
+    np.testing.assert_array_equal(dock.plot.plot.lines["result"][0].yData, 2 * values[5])
+
+
 def test_a_region_is_resized_sets_the_range_and_is_exported(user, ramp, tmp_path):
     user.show(ramp)
     marks, canvas = user.window.measure.marks, user.window.canvas
@@ -126,7 +142,7 @@ def test_marks_are_placed_by_keys_alone_and_a_bad_place_is_refused(user):
     user.type(panel.place, "300 x 1 at 4, 0")
     assert "inside the image" in panel.error.text()
     assert user.window.measure.marks.area.bounds == (4, 0, 7, 1)
-    user.show(np.ones((3, 3)))
+    user.show(np.ones((3, 3)), "scale")
     assert user.window.measure.marks.area is None
 
 

@@ -1,0 +1,31 @@
+"""Working the panels by keyboard."""
+
+from PySide6.QtCore import QEvent, Qt
+from PySide6.QtGui import QKeyEvent
+from PySide6.QtWidgets import QAbstractButton, QAbstractItemView, QComboBox, QDockWidget, QSlider, QWidget
+
+_ARROWS = (Qt.Key.Key_Left, Qt.Key.Key_Right, Qt.Key.Key_Up, Qt.Key.Key_Down, Qt.Key.Key_Home, Qt.Key.Key_End)
+_PAGES = (Qt.Key.Key_PageUp, Qt.Key.Key_PageDown)
+
+
+def is_for(focus: QWidget | None, event: QEvent) -> bool:
+    """Whether a key works the focused control, so that the window's shortcuts must leave it alone."""
+    if not isinstance(event, QKeyEvent) or event.modifiers() & Qt.KeyboardModifier.ControlModifier:
+        return False
+    if event.key() == Qt.Key.Key_Space:
+        return isinstance(focus, QAbstractButton | QComboBox)
+    return event.key() in (*_ARROWS, *_PAGES) and isinstance(focus, QSlider | QComboBox | QAbstractItemView)
+
+
+def focus_next_panel(window: QWidget, picture: QWidget) -> None:
+    """Each panel that is on show, from left to right, and then the picture."""
+    docks = sorted((dock for dock in window.findChildren(QDockWidget) if dock.isVisible()), key=QWidget.x)
+    focus = window.focusWidget()
+    after = next((index + 1 for index, dock in enumerate(docks) if focus and dock.isAncestorOf(focus)), 0)
+    stops = (
+        widget
+        for dock in docks[after:]
+        for widget in dock.findChildren(QWidget)
+        if widget.focusPolicy() & Qt.FocusPolicy.TabFocus and widget.isVisible() and widget.isEnabled()
+    )
+    next(stops, picture).setFocus(Qt.FocusReason.TabFocusReason)
