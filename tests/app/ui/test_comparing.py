@@ -35,6 +35,12 @@ def test_a_source_that_is_another_quantity_gets_its_own_range(user, ramp):
     user.show(1000 + ramp, "slope")
     user.press("V")
     assert user.gray_at(21, 40) == pytest.approx(85, abs=1)
+    for _ in range(2):
+        QTest.keyPress(user.window.canvas, Qt.Key.Key_O)
+        user.until(lambda: user.window.legend.ticks()[:2] == [(0, "1000"), (1, "1126")])
+        QTest.keyRelease(user.window.canvas, Qt.Key.Key_O)
+        assert user.window.legend.ticks()[:2] == [(0, "0"), (1, "255")]
+        user.press("V")
 
 
 def test_a_click_on_a_card_shows_that_stages_output(user, ramp):
