@@ -19,7 +19,7 @@ from floatscope.gl.picture import Palette
 from floatscope.gl.plan import Plan
 from floatscope.gl.statistics import limits
 from floatscope.gl.tables import Table
-from floatscope.gl.textures import RGBA8, RGBA16, Format
+from floatscope.gl.texels import RGBA8, RGBA16, Format
 from floatscope.gl.work import Work
 from floatscope.processing import Array, Processor, Progress, cut_into_bands
 

@@ -28,7 +28,7 @@ from floatscope.gl.mesh.shot import Shot
 from floatscope.gl.mesh.store import Store
 from floatscope.gl.mesh.view import MeshView
 from floatscope.gl.settings import Settings
-from floatscope.gl.textures import R32F
+from floatscope.gl.texels import R32F
 from floatscope.gl.work import Work, finish
 
 Arrays = tuple[NDArray[Any], NDArray[Any]]

@@ -9,7 +9,7 @@ from floatscope.gl.errors import FloatscopeError
 from floatscope.gl.image import Image
 from floatscope.gl.meter import Meter
 from floatscope.gl.programs import Code, Program, Programs, Uniforms, engine_code, generated
-from floatscope.gl.textures import Format
+from floatscope.gl.texels import Format
 from floatscope.gl.work import Work
 
 SLICE = 0.02  # seconds: far from any driver's watchdog, and short enough for a window to draw in between

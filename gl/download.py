@@ -12,7 +12,7 @@ from floatscope.gl.image import Image
 from floatscope.gl.nodes import Node
 from floatscope.gl.picture import Palette, quantise
 from floatscope.gl.source import PLAIN
-from floatscope.gl.textures import Format
+from floatscope.gl.texels import Format
 from floatscope.gl.work import Work
 
 Array = NDArray[Any]

@@ -8,7 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from floatscope.gl.geometry import Part
-from floatscope.gl.textures import Format, Pool, Texture
+from floatscope.gl.texels import Format
+from floatscope.gl.textures import Pool, Texture
 
 
 @dataclass(frozen=True, eq=False)

@@ -6,7 +6,6 @@ after it is dropped as soon as there is a newer request or view.
 
 import time
 from collections.abc import Hashable, Sequence
-from dataclasses import dataclass
 from typing import Protocol
 
 from floatscope.gl import holding
@@ -16,10 +15,11 @@ from floatscope.gl.frame import Frame, Request, View
 from floatscope.gl.geometry import Part
 from floatscope.gl.meter import Measurement
 from floatscope.gl.picture import Palette
+from floatscope.gl.ranging import Ranging, spans_stack
 from floatscope.gl.scene import Scene
 from floatscope.gl.statistics import limits
 from floatscope.gl.statistics.figures import Analysis
-from floatscope.gl.work import Work, resume
+from floatscope.gl.work import Work
 
 BUDGET = 0.04  # seconds for the first frame of a request
 _SETTLE = 0.1  # seconds without a change before refinement begins
@@ -37,16 +37,6 @@ class Listener(Protocol):
     def on_failure(self, error: Exception) -> None: ...
 
 
-@dataclass
-class _Range:
-    """The display range of one result. It outlives a change of layer, unless it is taken from each layer."""
-
-    key: Hashable
-    limits: limits.Limits
-    exact: bool
-    search: Work[None] | None = None
-
-
 class Live:
     """Other threads set `request`, `view`, `upcoming` and `taken`, and then wake the engine's thread."""
 
@@ -62,8 +52,7 @@ class Live:
         self._urgent: Work[None] | None = None
         self._refining: Work[None] | None = None
         self._scene: Scene | None = None
-        self._range: _Range | None = None
-        self._known: tuple[Hashable, limits.Limits] | None = None  # the last exact ones, and their scope
+        self._range = Ranging(self._report)
         self._frame: Frame | None = None
         self._analysed: Hashable = None
         self._refine_at = self._analysed_at = self._reported_at = self._busy = self._since = 0.0
@@ -87,7 +76,8 @@ class Live:
         self._frame = self.taken = self._analysed = None
 
     def _forget(self) -> None:
-        self._urgent = self._refining = self._scene = self._range = self._known = None
+        self._urgent = self._refining = self._scene = None
+        self._range.forget()
 
     def _step(self, engine: Engine) -> float | None:
         request, view = wanted = self.request, self.view
@@ -121,10 +111,10 @@ class Live:
             self._begin(engine, scene, afresh=request.continuous)
         del before
         yield from scene.sketch(view, BUDGET)
-        yield from self._estimate_range(engine, request, scene)
+        yield from self._range.estimate(engine, scene, request.display, BUDGET)
         self._publish(engine, request, view)
         if changed and time.perf_counter() > self._analysed_at + _REPORT:
-            yield from self._analyse(engine, request, exact=self._quick(engine, scene.part()))
+            yield from self._analyse(engine, request, exact=scene.counts_quickly(scene.part(), BUDGET))
         self._refine_at = time.perf_counter() + (_SETTLE if settles and not request.continuous else 0)
         self._refining = self._refine(engine, request, view)
 
@@ -142,7 +132,7 @@ class Live:
         }
         engine.cache.retain(needed | uploads)
         if afresh:
-            self._range = self._known = None
+            self._range.forget()
 
     def _again(self, engine: Engine, request: Request, view: View | None) -> Work[None]:
         assert self._scene
@@ -150,8 +140,8 @@ class Live:
         view = view if view and view.size == scene.part().region[2:] else None
         self._begin(engine, scene, afresh=True)
         yield from scene.complete(self._report)
-        yield from self._estimate_range(engine, request, scene)
-        yield from self._search_range(engine, request)
+        yield from self._range.estimate(engine, scene, request.display, BUDGET)
+        yield from self._range.settle(engine, scene, request.display)
         if view and not scene.shows_exactly(view):
             yield from scene.magnify(view)
         self._publish(engine, request, view)
@@ -167,10 +157,10 @@ class Live:
             yield from scene.complete(self._report)
         if view and not scene.shows_exactly(view):
             yield from scene.magnify(view)
-        if self._stack_wide(request) and self._range and not self._range.exact:
+        if spans_stack(scene, request.display) and not self._range.exact:
             self._publish(engine, request, view)  # the other layers may take long
             yield from self._prefetch(engine)
-        yield from self._search_range(engine, request)
+        yield from self._range.settle(engine, scene, request.display)
         self._publish(engine, request, view)
         yield from self._analyse(engine, request, exact=True)
         self._listener.on_settled(request)
@@ -187,71 +177,10 @@ class Live:
                 yield from engine.scan(root, part, lambda _: None)
                 yield
 
-    def _stack_wide(self, request: Request) -> bool:
-        assert self._scene
-        return self._scene.plan.root().extent.layers > 1 and not request.display.per_layer
-
-    def _quick(self, engine: Engine, part: Part) -> bool:
-        """Whether the statistics of this much fit into a frame."""
-        assert self._scene
-        values = part.region.area * len(part.layers) * self._scene.plan.root().extent.channels
-        return self._scene.held is not None and engine.meter.cost(None, values * 8) < BUDGET / 2
-
-    def _estimate_range(self, engine: Engine, request: Request, scene: Scene) -> Work[None]:
-        """Leaves a range that is exact if that is quick, and else from a small version of this layer."""
-        display, root, wide = request.display, scene.plan.root(), self._stack_wide(request)
-        key = (self._scope(request), limits.key(display))
-        if self._range and self._range.key == key:
-            return
-        part = root.whole if wide else scene.part()
-        exact = not limits.needs_values(display) or (
-            self._quick(engine, part) and (not wide or engine.estimate(root, part) < BUDGET)
-        )
-        if exact:
-            found = yield from self._exact_limits(engine, request)
-        else:
-            rough = scene.rough()
-            found = yield from limits.find(
-                engine, rough, rough.image.part, display, self._known_limits(request)
-            )
-        self._range = _Range(key, found, exact)
-
-    def _exact_limits(self, engine: Engine, request: Request) -> Work[limits.Limits]:
-        assert self._scene
-        node, part = self._scene.held or self._scene.plan.root(), self._scene.part()
-        if self._stack_wide(request) and limits.needs_values(request.display):
-            root = self._scene.plan.root()
-            node, part = (yield from holding.hold(engine, root, root.whole, self._report)), root.whole
-        scope, known = self._scope(request), self._known_limits(request)
-        found = yield from limits.find(engine, node, part, request.display, known)
-        self._known = (scope, found)
-        return found
-
-    def _scope(self, request: Request) -> Hashable:
-        """The values that the range is taken from."""
-        assert self._scene
-        return self._scene.plan.root().key, self._stack_wide(request) or (self._scene.layer,)
-
-    def _known_limits(self, request: Request) -> limits.Limits | None:
-        return self._known[1] if self._known and self._known[0] == self._scope(request) else None
-
-    def _search_range(self, engine: Engine, request: Request) -> Work[None]:
-        wanted = self._range
-        assert wanted
-
-        def search() -> Work[None]:
-            found = yield from self._exact_limits(engine, request)
-            assert self._range
-            self._range.limits, self._range.exact = found, True
-
-        if not wanted.exact:
-            wanted.search = wanted.search or search()
-            yield from resume(wanted.search)
-
     def _analyse(self, engine: Engine, request: Request, *, exact: bool) -> Work[None]:
         scene, found, display = self._scene, self._range, request.display
         assert scene
-        assert found
+        assert found.limits
         key = (scene.key, found.key, found.exact, display.stretch, display.gamma)
         if self._analysed in ((key, True), (key, exact)):
             return
@@ -267,7 +196,7 @@ class Live:
         scene, found, last = self._scene, self._range, self._frame
         assert scene
         assert scene.overview
-        assert found
+        assert found.limits
         exact = found.exact and scene.shows_exactly(view)
         shown = (request, scene.overview, scene.detail, found.limits.texture, exact)
         if last and shown == (

@@ -25,9 +25,9 @@ class Measurement:
 class Meter:
     def __init__(self, device: Device) -> None:
         self.pixels = 0
-        self.dispatches = 0
         self._device = device
         self._prior = 2e-9 if device.info.software else 2e-12  # seconds a tap
+        self._brief = 2e-3 if device.info.software else 1e-4  # seconds
         self._rates: dict[Hashable, float] = {}
         self._pending: deque[tuple[int, str, Hashable, int]] = deque()
         self._spare: list[int] = []
@@ -43,7 +43,6 @@ class Meter:
     def timing(self, label: str, pace: Hashable = None, taps: int = 0) -> Iterator[None]:
         """Times what is submitted inside. On a GPU the figure arrives later, and nothing waits for it."""
         gl = self._device.gl
-        self.dispatches += 1
         if self._device.info.software:
             start = time.perf_counter()
             yield
@@ -90,6 +89,8 @@ class Meter:
         """Also for work that no one `timing` can span, because it yields."""
         if taps >= _MIN_TAPS:
             rate = max(seconds, 1e-7) / taps
-            self._rates[pace] = (self._rates.pop(pace, rate) * rate) ** 0.5
+            before = self._rates.pop(pace, rate)
+            # A brief run is mostly latency, so it can show only that the work is cheaper than was thought.
+            self._rates[pace] = min(before, rate) if seconds < self._brief else (before * rate) ** 0.5
             if len(self._rates) > 1000:
                 del self._rates[next(iter(self._rates))]

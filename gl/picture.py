@@ -13,7 +13,7 @@ from floatscope.gl.engine import Engine
 from floatscope.gl.image import Image
 from floatscope.gl.statistics.limits import Limits, shown_channels
 from floatscope.gl.tables import WIDTH, Table
-from floatscope.gl.textures import RGBA8, Format
+from floatscope.gl.texels import RGBA8, Format
 from floatscope.gl.work import Work
 
 

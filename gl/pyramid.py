@@ -9,7 +9,7 @@ from floatscope.gl.engine import Engine
 from floatscope.gl.geometry import Part, Region
 from floatscope.gl.image import Image
 from floatscope.gl.nodes import Node
-from floatscope.gl.textures import R32F, RG32F
+from floatscope.gl.texels import R32F, RG32F
 from floatscope.gl.work import Work
 
 SMALLEST = 16  # the longer side at which a pyramid ends

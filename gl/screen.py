@@ -13,7 +13,8 @@ from floatscope.gl.frame import Frame
 from floatscope.gl.geometry import Region
 from floatscope.gl.programs import Programs, engine_code, generated
 from floatscope.gl.pyramid import Patch
-from floatscope.gl.textures import RG32F, RGBA8, Pool, Texture
+from floatscope.gl.texels import RG32F, RGBA8
+from floatscope.gl.textures import Pool, Texture
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,8 @@ from dataclasses import dataclass, field
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from floatscope.gl.textures import RGBA32F, Pool, Texture
+from floatscope.gl.texels import RGBA32F
+from floatscope.gl.textures import Pool, Texture
 
 WIDTH = 1024  # as in engine/common.glsl
 

@@ -8,7 +8,7 @@ from floatscope.gl.device import DeviceInfo
 from floatscope.gl.errors import FloatscopeError, StepError
 from floatscope.gl.geometry import Part, Region
 from floatscope.gl.nodes import Dispatch, Drawing, Held, Node, Upload
-from floatscope.gl.textures import FLOATS, Format
+from floatscope.gl.texels import FLOATS, Format
 
 SMALLEST = 16  # the side below which a tile is not split for memory's sake
 _SOFTWARE_PIXELS = 2**20  # with more, clearing a texture or counting its values holds up a window

@@ -3,16 +3,14 @@
 import ctypes
 import os
 from concurrent.futures import ThreadPoolExecutor
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from floatscope.gl import native
 from floatscope.gl.device import Device
-
-if TYPE_CHECKING:
-    from floatscope.gl.textures import Format
+from floatscope.gl.texels import Format
 
 _STAGED_FROM = 2**22  # bytes; smaller transfers go straight through the driver
 _STAGING = 2**25
@@ -32,9 +30,7 @@ class Transfer:
         self._buffers: dict[int, tuple[int, NDArray[np.uint8]]] = {}
         self._copiers = ThreadPoolExecutor(_THREADS, thread_name_prefix="floatscope-copy")
 
-    def write(
-        self, texture: int, place: tuple[int, int, int], values: NDArray[Any], format: "Format"
-    ) -> None:
+    def write(self, texture: int, place: tuple[int, int, int], values: NDArray[Any], format: Format) -> None:
         gl, (left, top, layer), width = self._device.gl, place, values.shape[1]
         gl.BindTexture(native.ARRAY, texture)
 
@@ -66,7 +62,7 @@ class Transfer:
         finally:
             gl.BindBuffer(native.PIXEL_UNPACK_BUFFER, 0)
 
-    def read(self, texture: int, place: tuple[int, int, int], into: NDArray[Any], format: "Format") -> None:
+    def read(self, texture: int, place: tuple[int, int, int], into: NDArray[Any], format: Format) -> None:
         gl, (left, top, layer), width = self._device.gl, place, into.shape[1]
         self._device.attach(texture, layer)
 
@@ -97,7 +93,7 @@ class Transfer:
         self._buffers.clear()
 
     def _bands(
-        self, target: int, array: NDArray[Any], format: "Format"
+        self, target: int, array: NDArray[Any], format: Format
     ) -> list[tuple[int, NDArray[Any], NDArray[Any]]]:
         """Binds the staging buffer. Gives each band's first row, its values, and their place there."""
         gl = self._device.gl
@@ -135,7 +131,7 @@ def _assign(target: NDArray[Any], source: NDArray[Any]) -> None:
         target[...] = source
 
 
-def _addressable(values: NDArray[Any], format: "Format") -> bool:
+def _addressable(values: NDArray[Any], format: Format) -> bool:
     """Whether OpenGL can use the array as it lies: whole rows, a fixed distance apart."""
     stride = values.strides[0]
     rows_apart = len(values) == 1 or (stride % format.bytes == 0 and stride >= values[0].nbytes)
@@ -144,5 +140,5 @@ def _addressable(values: NDArray[Any], format: "Format") -> bool:
     )
 
 
-def _row_length(values: NDArray[Any], format: "Format") -> int:
+def _row_length(values: NDArray[Any], format: Format) -> int:
     return 0 if len(values) == 1 else int(values.strides[0] // format.bytes)

@@ -21,7 +21,7 @@ from floatscope.gl.picture import Palette, quantise
 from floatscope.gl.plan import Plan
 from floatscope.gl.settings import Settings
 from floatscope.gl.statistics import limits
-from floatscope.gl.textures import RGBA8
+from floatscope.gl.texels import RGBA8
 from floatscope.gl.work import Work, finish
 from floatscope.recipe import Recipe, compose
 

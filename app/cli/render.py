@@ -2,6 +2,8 @@
 
 import argparse
 import glob
+import signal
+import threading
 from collections.abc import Callable
 from contextlib import ExitStack, suppress
 from functools import partial
@@ -26,6 +28,11 @@ def run(options: argparse.Namespace) -> int:
     notices: list[str] = []
     style = "{l_bar}{bar}| {elapsed}<{remaining}"
     with ExitStack() as stack:
+        if threading.current_thread() is threading.main_thread():
+            # A job that is told to end unwinds as for Ctrl+C, which removes its unfinished file.
+            stack.callback(
+                signal.signal, signal.SIGTERM, signal.signal(signal.SIGTERM, signal.default_int_handler)
+            )
         outcomes = _outcomes(stack, jobs, recipe, options)
         bar = stack.enter_context(
             tqdm(total=len(jobs), disable=None, delay=0.5, leave=False, bar_format=style)

@@ -22,7 +22,8 @@ from floatscope.gl.mesh.pacing import Pacer
 from floatscope.gl.mesh.shot import Shot
 from floatscope.gl.mesh.store import Batch, Store, split
 from floatscope.gl.programs import generated
-from floatscope.gl.textures import R32F, Format, Texture
+from floatscope.gl.texels import R32F, Format
+from floatscope.gl.textures import Texture
 from floatscope.gl.work import Work
 
 _DEPTH_ATTACHMENT, _DEPTH_BUFFER_BIT, _DEPTH_TEST = 0x8D00, 0x0100, 0x0B71

@@ -18,7 +18,7 @@ from floatscope.gl.plain import buffers, execution
 from floatscope.gl.plain.job import Job
 from floatscope.gl.plain.surfaces import copy_plane
 from floatscope.gl.source import Encoding
-from floatscope.gl.textures import R32F
+from floatscope.gl.texels import R32F
 from floatscope.gl.work import Work
 
 if TYPE_CHECKING:

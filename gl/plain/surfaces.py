@@ -8,7 +8,7 @@ from floatscope.gl.errors import FloatscopeError
 from floatscope.gl.image import Image
 from floatscope.gl.plain import source
 from floatscope.gl.programs import engine_code, generated
-from floatscope.gl.textures import FLOATS, R32F, Format
+from floatscope.gl.texels import FLOATS, R32F, Format
 
 if TYPE_CHECKING:
     from floatscope.gl.engine import Engine

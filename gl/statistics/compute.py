@@ -15,7 +15,8 @@ from floatscope.gl.meter import Meter
 from floatscope.gl.programs import Programs, Uniforms, engine_code, generated
 from floatscope.gl.statistics.figures import Scan, Summary
 from floatscope.gl.tables import Table, Tables
-from floatscope.gl.textures import RGBA32F, Pool, Texture
+from floatscope.gl.texels import RGBA32F
+from floatscope.gl.textures import Pool, Texture
 from floatscope.gl.work import Work
 
 MAX_VALUES = 2**32 - 1  # the counters have 32 bits
@@ -33,6 +34,9 @@ class ComputeStatistics:
             meter,
         )
         self._spare: list[Any] = []
+
+    def cost(self, values: int) -> float:
+        return self._meter.cost("reduce", 8 * values)  # about that of three reductions, whose pace is learnt
 
     def summary(self, image: Image, channels: range) -> Summary:
         groups = _groups(image, channels)

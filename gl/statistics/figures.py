@@ -60,6 +60,9 @@ Scan = Callable[[Callable[[Image], None]], Work[None]]
 class Statistics(Protocol):
     """A back end's statistics, in stored values. `channels` are those of each layer that count."""
 
+    def cost(self, values: int) -> float:
+        """The likely seconds for the percentiles of this many values."""
+
     def summary(self, image: Image, channels: range) -> Summary: ...
 
     def histogram(self, image: Image, channels: range, edges: NDArray[np.float32]) -> NDArray[np.int64]:

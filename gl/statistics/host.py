@@ -7,7 +7,8 @@ from numpy.typing import NDArray
 
 from floatscope.gl.image import Image
 from floatscope.gl.statistics.figures import Scan, Summary
-from floatscope.gl.textures import RGBA32F, Pool, Texture
+from floatscope.gl.texels import RGBA32F
+from floatscope.gl.textures import Pool, Texture
 from floatscope.gl.work import Work
 
 # The high halves of all finite float32 values, in rising order of value.
@@ -17,6 +18,9 @@ _RISING = np.concatenate([np.arange(0xFF7F, 0x7FFF, -1), np.arange(0, 0x7F80)])
 class HostStatistics:
     def __init__(self, pool: Pool) -> None:
         self._pool = pool
+
+    def cost(self, values: int) -> float:
+        return 1.6e-8 * values
 
     def _values(self, image: Image, channels: range) -> NDArray[np.float32]:
         return image.read(self._pool)[..., channels.start : channels.stop].ravel()

@@ -19,7 +19,8 @@ from floatscope.gl.statistics.figures import Analysis, Summary
 from floatscope.gl.statistics.host import HostStatistics
 from floatscope.gl.statistics.sampling import Ranks, sample
 from floatscope.gl.tables import Table
-from floatscope.gl.textures import RGBA32F, Texture
+from floatscope.gl.texels import RGBA32F
+from floatscope.gl.textures import Texture
 from floatscope.gl.work import Work
 
 BINS = 256

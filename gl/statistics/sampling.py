@@ -11,7 +11,7 @@ from floatscope.gl.geometry import Part, Region
 from floatscope.gl.image import Image
 from floatscope.gl.nodes import Node
 from floatscope.gl.tables import WIDTH, Table
-from floatscope.gl.textures import R32F
+from floatscope.gl.texels import R32F
 from floatscope.gl.work import Work
 
 _SEGMENT = 64  # as in engine/sample.glsl

@@ -1,5 +1,6 @@
 import json
 import os
+import signal
 import subprocess
 import sys
 from pathlib import Path
@@ -83,6 +84,16 @@ def test_a_batch_carries_on_past_a_bad_file(capsys):
     assert told[1:] == ["floatscope: 1 of 3 files failed."]
     assert sorted(path.name for path in Path("out").iterdir()) == ["in.npy", "läst.npy"]
     np.testing.assert_array_equal(np.load("out/läst.npy"), 2 * (VALUES + 1))
+
+
+def test_a_terminated_render_leaves_no_file(monkeypatch):
+    def terminate(*_):
+        assert len(list(Path().iterdir())) == 2  # the unfinished one
+        signal.raise_signal(signal.SIGTERM)
+
+    monkeypatch.setattr("floatscope.cli.render._advance", terminate)
+    assert main(["render", "in.npy", "-o", "out.npy", "-s", "gaussian"]) == 130
+    assert [path.name for path in Path().iterdir()] == ["in.npy"]
 
 
 def test_one_layer_of_a_stack():

@@ -11,7 +11,7 @@ from floatscope.gl.errors import OutOfMemoryError
 from floatscope.gl.geometry import Part, Region
 from floatscope.gl.plan import Plan
 from floatscope.gl.settings import Settings
-from floatscope.gl.textures import R32F
+from floatscope.gl.texels import R32F
 from floatscope.gl.work import finish
 from floatscope.recipe import compose
 
@@ -178,6 +178,15 @@ def test_textures_are_pooled_and_released(call):
     settled = call(lambda engine: drag(engine, np.linspace(1, 2, 20)))
     assert call(lambda engine: drag(engine, np.linspace(2, 3, 60))) <= settled
     assert call(lambda engine: (engine.pool.trim(), len(engine.pool))[1]) <= 16  # the tables stay
+
+
+def test_brief_runs_do_not_inflate_a_learnt_cost(call):
+    def learn(engine):
+        engine.meter.learn("some pass", 10**9, 0.01)
+        engine.meter.learn("some pass", 10**5, 5e-5)
+        return engine.meter.cost("some pass", 10**9)
+
+    assert call(learn) == pytest.approx(0.01)
 
 
 def test_opengl_errors_become_exceptions(call):

@@ -18,7 +18,7 @@ from floatscope.gl.mesh.model import Animation, Mesh, Skin
 from floatscope.gl.mesh.shot import Shot
 from floatscope.gl.mesh.view import OUTPUTS, MeshView
 from floatscope.gl.settings import Settings
-from floatscope.gl.textures import R32F
+from floatscope.gl.texels import R32F
 
 SNAP = 1 / 256  # pixels: rounding to fixed point moves a corner by less than this
 
