@@ -99,6 +99,7 @@ CASES = {
     "geo-tiled.tif": gdal_case("GTiff", tiled=True),
     "envi.img": gdal_case("ENVI"),
     "grid.asc": gdal_case("AAIGrid", shrink=4, significant_digits=9),
+    "20-digit.asc": gdal_case("AAIGrid", shrink=4),
     "float.fits": Case(fits.writeto, fits.getdata),
     "rice.fits": Case(
         lambda path, values: fits.CompImageHDU(values.astype("i2")).writeto(path), fits.getdata

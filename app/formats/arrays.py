@@ -4,6 +4,7 @@ import math
 from collections import OrderedDict
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import Any, Protocol
 
 import numpy as np
@@ -16,6 +17,7 @@ from floatscope.gl.errors import FloatscopeError
 
 _CACHE_BYTES = 128 << 20
 _PIECE_BYTES = 8 << 20
+MAX_BAND_BYTES = 512 << 20  # kept decoded, so that regions side by side do not each decode the same strips
 
 
 class Sliceable(Protocol):
@@ -30,16 +32,21 @@ class Cache:
     """The most recently used arrays, up to a budget. The newest stays whatever its size."""
 
     def __init__(self, budget: int = _CACHE_BYTES) -> None:
-        self._room = budget
+        self._budget, self._used = budget, 0
         self._arrays: OrderedDict[Hashable, NDArray[Any]] = OrderedDict()
+
+    def reserve(self, size: int) -> None:
+        """Raises the budget to `size`, unless that is more than a band may take."""
+        if size <= MAX_BAND_BYTES:
+            self._budget = max(self._budget, size)
 
     def get(self, key: Hashable, make: Callable[[], NDArray[Any]]) -> NDArray[Any]:
         if key not in self._arrays:
             self._arrays[key] = read_only(make())
-            self._room -= self._arrays[key].nbytes
+            self._used += self._arrays[key].nbytes
         self._arrays.move_to_end(key)
-        while self._room < 0 and len(self._arrays) > 1:
-            self._room += self._arrays.popitem(last=False)[1].nbytes
+        while self._used > self._budget and len(self._arrays) > 1:
+            self._used -= self._arrays.popitem(last=False)[1].nbytes
         return self._arrays[key]
 
 
@@ -77,21 +84,31 @@ class _Slicer:
     def __init__(self, array: Sliceable, header: Header, chunks: Sequence[int] | None) -> None:
         self._array, self._chunks, self._slabs = array, chunks, Cache()
         self._sizes = [axis.size for axis in header.stack]
+        self._height, self._width = header.height, header.width
         self._pixel_bytes = header.channels * array.dtype.itemsize
 
     def __call__(self, layer: int, rows: slice, columns: slice) -> NDArray[Any]:
         index = [int(i) for i in np.unravel_index(layer, self._sizes)]
         if not self._chunks:
             return np.asanyarray(self._array[(*index, rows, columns)])
-        # Where a chunk spans layers, its other layers come at no cost, and are likely to be wanted next.
+        down, across = range(self._height)[rows], range(self._width)[columns]
+        # The rest of a chunk larger than the region comes at no cost, and is likely to be wanted next.
+        tall = _widened(down, self._chunks[len(index)], self._height)
+        wide = _widened(across, self._chunks[len(index) + 1], self._width)
+        affordable = len(tall) * len(wide) * self._pixel_bytes <= MAX_BAND_BYTES
+        if (tall, wide) == (down, across) or down.step * across.step > 1 or not affordable:
+            return self._layer(index, down, across, keep=False)
+        top, left = down.start - tall.start, across.start - wide.start
+        return self._layer(index, tall, wide, keep=True)[top : top + len(down), left : left + len(across)]
+
+    def _layer(self, index: list[int], down: range, across: range, *, keep: bool) -> NDArray[Any]:
+        """Where a chunk spans layers, the others are read with this one and kept."""
+        assert self._chunks
         axis = max(range(len(index)), key=self._chunks.__getitem__, default=None)
-        down, across = (
-            range(rows.start, rows.stop, rows.step),
-            range(columns.start, columns.stop, columns.step),
-        )
         fitting = _CACHE_BYTES // max(1, len(down) * len(across) * self._pixel_bytes)
         if axis is None or (depth := min(self._chunks[axis], fitting)) < 2:
-            return self._read(index, down, across, 1)
+            read = partial(self._read, index, down, across, 1)
+            return self._slabs.get((str(index), down, across), read) if keep else read()
         within = index[axis] % depth
         start = index[axis] - within
         key: list[int | slice] = [*index[:axis], slice(start, min(start + depth, self._sizes[axis]))]
@@ -120,3 +137,10 @@ class _Slicer:
             pieces.append(piece[(*lead, slice(None, None, down.step), slice(None, None, across.step))].copy())
             down = down[len(taken) :]
         return np.concatenate(pieces, axis=len(lead))
+
+
+def _widened(picked: range, chunk: int, size: int) -> range:
+    """`picked` out to the bounds of its chunks, if it is shorter than one."""
+    if len(picked) >= chunk:
+        return picked
+    return range(picked.start - picked.start % chunk, min(size, picked.stop + -picked.stop % chunk))

@@ -8,22 +8,23 @@ from dataclasses import replace
 import numpy as np
 from numpy.typing import NDArray
 
-from floatscope.dataset import Grid, Packing
+from floatscope.dataset import Packing
 from floatscope.formats.arrays import array_source
-from floatscope.formats.cells import number, read_lines
+from floatscope.formats.cells import number, read_text
+from floatscope.formats.decimals import plain_decimals
 from floatscope.formats.limits import check_size
-from floatscope.formats.registry import installed
+from floatscope.formats.sidecars import located
 from floatscope.formats.source import Request, Source
-from floatscope.formats.wkt import crs_name, is_geographic
 from floatscope.gl.errors import FloatscopeError
 
 _SETTING = re.compile(
     r"\s*(n(?:cols|rows)|[xy]llc\w+|cellsize|d[xy]|nodata\w*)\s+(\S+)\s*|\s*", re.IGNORECASE
 )
+_MAX_HEADER_LINES = 32
 
 
 def read(request: Request) -> Source:
-    lines = read_lines(request)
+    lines = read_text(request).split("\n", _MAX_HEADER_LINES)
     said: dict[str, float] = {}
     start = 0
     while start < len(lines) and (setting := _SETTING.fullmatch(lines[start])):
@@ -36,15 +37,12 @@ def read(request: Request) -> Source:
     except KeyError as error:
         raise FloatscopeError(f"its header lacks {error.args[0]}") from None
     check_size(shape)
-    values = _values(lines, start)
+    values = _values("\n".join(lines[start:]), start)
     if values.size != math.prod(shape):
         cause = "it is truncated" if values.size < math.prod(shape) else "its header is wrong"
         raise FloatscopeError(f"{cause}: it has {values.size:,} values for {shape[1]} rows of {shape[2]}")
-    grid, wkt = _grid(request, transform)
-    source = array_source(values.reshape(shape), grid=grid)
     return replace(
-        source,
-        header=replace(source.header, native={"wkt": wkt} if wkt else {}),
+        located(array_source(values.reshape(shape)), request, transform),
         packings=(Packing(tuple(value for key, value in said.items() if key.startswith("nodata"))),),
         metadata=said,
         dtype_name="text",
@@ -58,16 +56,17 @@ def _number(cell: str, line: int) -> float:
     return value
 
 
-def _values(lines: list[str], start: int) -> NDArray[np.float64]:
+def _values(text: str, skipped: int) -> NDArray[np.float64]:
     """The values in order. Rows may wrap over lines."""
-    if start == len(lines):
-        return np.empty(0)
+    if (values := plain_decimals(text.encode())) is not None:
+        return values
+    lines = text.split("\n")
     try:
-        return np.loadtxt(lines[start:], comments=None).ravel()
+        return np.loadtxt(lines, comments=None).ravel()
     except ValueError:
         pass
     rows = []
-    for n, line in enumerate(lines[start:], start + 1):
+    for n, line in enumerate(lines, skipped + 1):
         try:
             rows.append(np.array(line.replace(",", ".").replace("_", "?").split(), float))
         except ValueError:
@@ -80,23 +79,3 @@ def _transform(said: Mapping[str, float], height: int) -> tuple[float, ...]:
     left = said["xllcenter"] - dx / 2 if "xllcenter" in said else said["xllcorner"]
     bottom = said["yllcenter"] - dy / 2 if "yllcenter" in said else said["yllcorner"]
     return dx, 0, left, 0, -dy, bottom + height * dy
-
-
-def _grid(request: Request, transform: tuple[float, ...]) -> tuple[Grid, str]:
-    """With the CRS of the .prj beside it, and that CRS's WKT."""
-    path = next(
-        (path for suffix in (".prj", ".PRJ") if (path := request.path.with_suffix(suffix)).is_file()), None
-    )
-    if path is None:
-        return Grid.from_transform(transform), ""
-    request.files.append(path)
-    wkt = path.read_text(encoding="utf-8-sig", errors="replace").strip()
-    if "[" not in wkt:
-        request.notes.append(f"{path.name} is not WKT, so exports carry no CRS.")
-        return Grid.from_transform(transform, geographic="GEOGRAPHIC" in wkt.upper()), ""
-    if not installed("rasterio"):
-        return Grid.from_transform(transform, crs_name(wkt), geographic=is_geographic(wkt)), wkt
-    from floatscope.formats import gdal
-
-    crs = gdal.parse_crs(wkt)
-    return gdal.located(transform, crs), crs.to_wkt()

@@ -46,7 +46,8 @@ _NUMBERS = {
 _GROUPING = {".": str.maketrans("", "", ", '"), ",": str.maketrans(",", ".", ". '")}
 
 
-def read_lines(request: Request) -> list[str]:
+def read_text(request: Request) -> str:
+    """The whole file, whatever its encoding, with its lines ended by line feeds."""
     content = request.open_unzipped().read()
     request.resources.close()
     encoding = request.text.encoding or next(
@@ -62,7 +63,7 @@ def read_lines(request: Request) -> list[str]:
         text = content.decode("cp1252", errors="replace")
     if "\r" in text:
         text = text.replace("\r\r\n", "\n").replace("\r\n", "\n").replace("\r", "\n")
-    return text.lstrip("\ufeff").rstrip("\x1a\0").split("\n")
+    return text.lstrip("\ufeff").rstrip("\x1a\0")
 
 
 def split(line: str, delimiter: str) -> list[str]:

@@ -13,7 +13,7 @@ import OpenEXR
 from floatscope.dataset import Grid, Header
 from floatscope.formats.arrays import array_source
 from floatscope.formats.bands import Bands, rebanded
-from floatscope.formats.failures import truncated
+from floatscope.formats.failures import silencing_stderr, truncated
 from floatscope.formats.limits import check_decodable
 from floatscope.formats.source import Request, Source
 from floatscope.gl.errors import FloatscopeError
@@ -44,7 +44,7 @@ def read(request: Request) -> Source:
     part, channels = images[choice.name]
     said = headers[part]
 
-    with contextlib.redirect_stdout(io.StringIO()):  # it prints a warning, and drops the part
+    with silencing_stderr(), contextlib.redirect_stdout(io.StringIO()):  # it warns, and drops the part
         parts = OpenEXR.File(str(request.path), separate_channels=True).parts
     if len(parts) < len(headers):
         raise FloatscopeError("it is truncated, or its pixel data is damaged")
@@ -64,7 +64,7 @@ def read(request: Request) -> Source:
 
 
 def _check_whole(path: Path) -> None:
-    """Walks to the last chunk. The library finds truncation too, but prints about it on the terminal."""
+    """Walks to the last chunk. The library finds truncation too, but only once it has decoded the rest."""
     size = path.stat().st_size
     with path.open("rb") as file:
 
@@ -99,7 +99,8 @@ def _check_whole(path: Path) -> None:
 
 def _headers(path: Path) -> list[dict[str, Any]]:
     _check_whole(path)
-    return [dict(part.header) for part in OpenEXR.File(str(path), header_only=True).parts]
+    with silencing_stderr():
+        return [dict(part.header) for part in OpenEXR.File(str(path), header_only=True).parts]
 
 
 def _images(channels: list[str]) -> Iterator[tuple[str, list[str]]]:

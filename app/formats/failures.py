@@ -1,14 +1,17 @@
 """Turns whatever a format library raises or warns of into one message, or a note."""
 
+import os
+import re
 import threading
 import warnings
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
 from floatscope.gl.errors import FloatscopeError
 
 _WARNINGS = threading.RLock()  # the warning filters belong to the whole process
+_STDERR = threading.RLock()
 
 
 class UnknownFormatError(FloatscopeError):
@@ -42,10 +45,25 @@ def _cause(error: BaseException, verb: str) -> str:
         return "there is not enough memory"
     if isinstance(error, OSError) and error.strerror and (error.errno or 0) > 0:
         return error.strerror[0].lower() + error.strerror[1:]
+    if isinstance(error, OSError) and re.fullmatch(r"\d+ requested and \d+ written", str(error)):  # NumPy's
+        return "the disk is full, or the file is too large for it"
     while error.__cause__:
         error = error.__cause__
     detail = str(error)[:300] or type(error).__name__
     return f"it is damaged, truncated or of an unsupported kind ({detail})" if verb == "read" else detail
+
+
+@contextmanager
+def silencing_stderr() -> Iterator[None]:
+    """For a call into a C library that prints a failure as well as reporting it. It affects every thread."""
+    with _STDERR, ExitStack() as undo:
+        with suppress(OSError):  # a windowed program may have no stderr
+            saved = os.dup(2)
+            undo.callback(os.close, saved)
+            undo.callback(os.dup2, saved, 2)
+            with Path(os.devnull).open("wb") as nowhere:
+                os.dup2(nowhere.fileno(), 2)
+        yield
 
 
 @contextmanager

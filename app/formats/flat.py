@@ -16,7 +16,7 @@ from floatscope.formats.limits import check_size
 from floatscope.gl.errors import FloatscopeError
 
 _PIECE_BYTES = 4 << 20
-_SWAP_BYTES = 256 << 10  # swapped while they are still in the processor's cache
+_SWAP_BYTES = 1 << 20  # swapped while they are still in the processor's cache
 _SEEK_BYTES = 16 << 10  # a smaller gap is quicker to read through than to seek over
 
 
@@ -75,11 +75,11 @@ class FlatArray:
         if self.dtype.isnative:
             self._read(values, offset)
             return
-        piece = np.empty(min(len(values), _SWAP_BYTES // values.itemsize), self.dtype)
-        for start in range(0, len(values), len(piece)):
-            part = piece[: len(values) - start]
+        count = _SWAP_BYTES // values.itemsize
+        for start in range(0, len(values), count):
+            part = values[start : start + count]
             self._read(part, offset + start * values.itemsize)
-            values[start : start + len(part)] = part
+            part[...] = part.view(self.dtype)  # several times faster than byteswap()
 
     def _read(self, values: NDArray[Any], offset: int) -> None:
         self._file.seek(offset)

@@ -22,10 +22,12 @@ from rasterio.enums import ColorInterp, MaskFlags
 from rasterio.windows import Window
 
 from floatscope.dataset import Axis, Grid, Header, Packing
-from floatscope.formats.failures import noting_warnings
+from floatscope.formats.arrays import MAX_BAND_BYTES
+from floatscope.formats.failures import noting_warnings, silencing_stderr
 from floatscope.formats.limits import check_size
 from floatscope.formats.registry import BY_MODULE
 from floatscope.formats.source import Request, Source
+from floatscope.formats.tiff_masks import ALPHA_NOTE
 from floatscope.formats.tiff_pages import listening
 from floatscope.formats.units import canonical
 from floatscope.gl.errors import FloatscopeError
@@ -40,8 +42,9 @@ _SETTINGS = {
 _RGB = (ColorInterp.red, ColorInterp.green, ColorInterp.blue)
 
 
-def _environment() -> Any:
-    cache = {} if "GDAL_CACHEMAX" in os.environ else {"GDAL_CACHEMAX": _CACHE_BYTES}
+def _environment(band_bytes: int = 0) -> Any:
+    size = max(_CACHE_BYTES, band_bytes) if band_bytes <= MAX_BAND_BYTES else _CACHE_BYTES
+    cache = {} if "GDAL_CACHEMAX" in os.environ else {"GDAL_CACHEMAX": size}
     return rasterio.Env(**_SETTINGS, **cache)
 
 
@@ -50,7 +53,8 @@ def read(request: Request, driver: str, path: Path | None = None) -> Source:
     path = path or request.path
     request.files.extend(sidecars(path))
     with _environment(), noting_warnings():  # rasterio warns of files that have no transform
-        file = rasterio.open(path, driver=driver)
+        with silencing_stderr():  # rasterio prints a traceback if GDAL quotes bytes that are not UTF-8
+            file = rasterio.open(path, driver=driver)
         request.resources.callback(file.close)
         if not file.count:
             raise FloatscopeError("it has no bands")
@@ -130,9 +134,20 @@ def _source(file: Any, notes: list[str]) -> Source:
         notes.append("Values are the indices into its colour table.")
     dtype = np.result_type(*{"complex64" if name == "complex_int16" else name for name in file.dtypes})
     masked = [flags == [MaskFlags.per_dataset] for flags in file.mask_flag_enums]
+    with_alpha = file.count == 2 and file.colorinterp[1] == ColorInterp.alpha
+    if with_alpha:  # as `gdalwarp -dstalpha` writes it
+        notes.append(ALPHA_NOTE)
+
+    def fetch(layer: int, rows: slice, columns: slice) -> NDArray[Any]:
+        if with_alpha and layer == 0:  # GDAL's own mask ignores an alpha of floats or signed integers
+            values, alpha = (_read(file, [band], rows, columns, masked[0])[0] for band in (1, 2))
+            return np.ma.masked_array(values, alpha == 0)
+        band: NDArray[Any] = _read(file, [layer + 1], rows, columns, masked[layer])[0]
+        return band
+
     source = Source(
         header,
-        lambda layer, rows, columns: _read(file, [layer + 1], rows, columns, masked[layer])[0],
+        fetch,
         dtype,
         (file.count, file.height, file.width),
         packings,
@@ -165,11 +180,20 @@ def _read(file: Any, bands: Sequence[int], rows: slice, columns: slice, masked: 
     down, across = range(file.height)[rows], range(file.width)[columns]
     # Asked for fewer pixels than a window holds, GDAL reads the nearest overview.
     window = Window.from_slices((down.start, down.stop), (across.start, across.stop))
-    with _environment():
+    with _environment(_band_bytes(file, len(down)) if across.step == 1 and len(across) < file.width else 0):
         values: NDArray[Any] = file.read(
             bands, window=window, out_shape=(len(bands), len(down), len(across)), masked=masked
         )
     return values
+
+
+def _band_bytes(file: Any, rows: int) -> int:
+    """What the compressed strips under so many rows take in GDAL's cache. The next region needs them too."""
+    tall, wide = file.block_shapes[0]
+    if wide < file.width or "COMPRESSION" not in file.tags(ns="IMAGE_STRUCTURE"):
+        return 0
+    pixel_bytes = file.count * np.dtype(file.dtypes[0].replace("complex_int16", "complex64")).itemsize
+    return int(1.1 * (rows + 2 * tall) * wide * pixel_bytes)
 
 
 def parse_crs(text: str) -> Any:

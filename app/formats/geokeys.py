@@ -1,6 +1,7 @@
 """GeoTIFF's tags, read and made without GDAL wherever that is possible."""
 
 import io
+import re
 from collections.abc import Iterator
 from html import escape, unescape
 from typing import Any
@@ -12,6 +13,7 @@ import tifffile
 from floatscope.dataset import Grid, Header, Packing
 from floatscope.formats.failures import not_installed, noting_warnings
 from floatscope.formats.registry import installed
+from floatscope.formats.wkt import is_geographic
 
 Tag = tuple[int, str, int, Any, bool]  # one of tifffile's `extratags`
 
@@ -106,13 +108,21 @@ def _keys_for(header: Header) -> dict[int, Any]:
     if not crs:
         return {}
     if crs == "EPSG:4326":
-        return {_DIRECTORY: (1, 1, 0, 3, _MODEL, 0, 1, 2, _RASTER, 0, 1, 1, _GEOGRAPHIC_CRS, 0, 1, 4326)}
+        return _epsg_keys(4326, geographic=True)
     if not installed("rasterio"):
+        code = re.fullmatch(r"EPSG:(\d+)", header.grid.crs or "")
+        if code and int(code[1]) < _USER_DEFINED and re.match("PROJ|GEOG", crs):
+            return _epsg_keys(int(code[1]), geographic=is_geographic(crs))
         raise not_installed("putting this CRS into a GeoTIFF", "rasterio")
     from floatscope.formats.gdal import sample_geotiff
 
     with noting_warnings(), tifffile.TiffFile(io.BytesIO(sample_geotiff(crs))) as sample:
         return dict(native(sample.pages.first)["geokeys"])
+
+
+def _epsg_keys(code: int, *, geographic: bool) -> dict[int, Any]:
+    model, key = (2, _GEOGRAPHIC_CRS) if geographic else (1, _PROJECTED_CRS)
+    return {_DIRECTORY: (1, 1, 0, 3, _MODEL, 0, 1, model, _RASTER, 0, 1, 1, key, 0, 1, code)}
 
 
 def _band_metadata(header: Header) -> bytes:

@@ -3,7 +3,7 @@
 import importlib
 import re
 from collections.abc import Iterator
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -75,21 +75,32 @@ def read(request: Request) -> Source:
     )
 
 
-def _datasets(group: Any, prefix: str, ancestors: set[Any], request: Request) -> Iterator[tuple[str, Any]]:
-    """Every dataset under `group`, by each of its paths. Broken and remote links are only noted."""
+def check_references(request: Request) -> None:
+    """Refuses a file that leads to a missing or remote one, for a library that would follow every link."""
+    with ExitStack() as opened:
+        own = replace(request, resources=opened)
+        file = opened.enter_context(h5py.File(request.path, "r", locking=False))
+        for _, dataset in _datasets(file, "", set(), own, strict=True):
+            _check_storage(dataset, own, _MAX_LINKS)
+
+
+def _datasets(
+    group: Any, prefix: str, ancestors: set[Any], request: Request, *, strict: bool = False
+) -> Iterator[tuple[str, Any]]:
+    """Every dataset under `group`, by each of its paths. Unless `strict`, a bad link is only noted."""
     ancestors = ancestors | {group.id}
     for name in group:
         try:
             member = _follow(group, name, request, _MAX_LINKS)
         except FloatscopeError as error:
-            if as_text(group.attrs.get("signal")) == name and not request.select:
+            if strict or (as_text(group.attrs.get("signal")) == name and not request.select):
                 raise  # rather than open some other dataset in its place
             request.notes.append(f"{prefix}/{name} is left out: {error}.")
             continue
         if isinstance(member, h5py.Dataset):
             yield f"{prefix}/{name}", member
         elif isinstance(member, h5py.Group) and member.id not in ancestors:
-            yield from _datasets(member, f"{prefix}/{name}", ancestors, request)
+            yield from _datasets(member, f"{prefix}/{name}", ancestors, request, strict=strict)
 
 
 def _follow(group: Any, path: str, request: Request, links_left: int) -> Any:

@@ -13,6 +13,7 @@ from floatscope.formats.arrays import array_source
 from floatscope.formats.bands import Bands, require_one_layer
 from floatscope.formats.failures import noting_warnings
 from floatscope.formats.limits import check_decodable
+from floatscope.formats.sidecars import with_world_file, world_file
 from floatscope.formats.source import Request, Source
 from floatscope.gl.errors import FloatscopeError
 
@@ -32,12 +33,13 @@ def read(request: Request) -> Source:
             f"it is truncated: it is too small to hold {image.height} × {image.width} pixels"
         )
     metadata = {ExifTags.TAGS.get(code, str(code)): value for code, value in exif.items()}
-    if exif.get(ExifTags.Base.Orientation, 1) != 1:
+    # A world file places the pixels as they are stored.
+    if exif.get(ExifTags.Base.Orientation, 1) != 1 and not world_file(request.path):
         ImageOps.exif_transpose(image, in_place=True)
         request.notes.append("It is turned as its Exif orientation says.")
     values = np.asarray(image if image.mode in ("L", "RGB") else image.convert("RGB"))
     image.close()
-    return replace(array_source(values, colour=values.ndim == 3), metadata=metadata)
+    return replace(with_world_file(array_source(values, colour=values.ndim == 3), request), metadata=metadata)
 
 
 def write(path: Path, header: Header, bands: Bands, recipe: str) -> None:

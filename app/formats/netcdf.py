@@ -1,6 +1,5 @@
 """NetCDF 3 and 4."""
 
-import math
 import threading
 from collections.abc import Iterator
 from dataclasses import replace
@@ -10,7 +9,9 @@ import netCDF4
 import numpy as np
 from numpy.typing import NDArray
 
-from floatscope.formats.failures import noting_warnings, truncated
+from floatscope.formats import netcdf_classic
+from floatscope.formats.failures import not_installed, noting_warnings
+from floatscope.formats.registry import installed
 from floatscope.formats.source import Request, Source
 from floatscope.formats.variables import Variable, choose_raster, is_raster, variable_source
 
@@ -18,6 +19,7 @@ _LIBRARY = threading.RLock()  # netCDF-C is not thread-safe, even across differe
 
 
 def read(request: Request) -> Source:
+    _check(request)
     with noting_warnings(request.notes), _LIBRARY:
         file = netCDF4.Dataset(request.path)
         request.resources.callback(_close, file)
@@ -31,11 +33,6 @@ def read(request: Request) -> Source:
         choice = choose_raster(
             request, shapes, choose_raster(replace(request, select=None), proper or shapes).name
         )
-        if (
-            file.data_model.startswith("NETCDF3")
-            and (needed := _classic_bytes(file)) > request.path.stat().st_size
-        ):
-            raise truncated(needed, request.path.stat().st_size)  # the library would read zeros
         chosen = rasters[choice.name]
 
         def lookup(name: str) -> Variable | None:
@@ -46,6 +43,18 @@ def read(request: Request) -> Source:
 
         source = variable_source(_variable(chosen), lookup, request.notes)
         return replace(source, choice=choice, metadata={**_attributes(file), **_attributes(chosen)})
+
+
+def _check(request: Request) -> None:
+    with request.path.open("rb") as file:
+        if file.read(3) == b"CDF":
+            netcdf_classic.check_whole(file)
+            return
+    if not installed("h5py"):
+        raise not_installed("checking where a NetCDF 4 file's links lead", "h5py")
+    from floatscope.formats import hdf5
+
+    hdf5.check_references(request)
 
 
 def _close(file: Any) -> None:
@@ -83,22 +92,3 @@ class _Locked:
     def __getitem__(self, key: Any) -> NDArray[Any]:
         with _LIBRARY:
             return np.asarray(self._variable[key])
-
-
-def _classic_bytes(file: Any) -> int:
-    """The least that a classic file with this header can weigh."""
-    count = 8 if file.data_model.endswith("64BIT_DATA") else 4  # bytes that a count takes
-    offset = 8 if "64BIT" in file.data_model else 4
-
-    def padded(value: Any) -> int:
-        size = len(value) if isinstance(value, str) else np.asarray(value).nbytes
-        return count + size + -size % 4
-
-    def attributes(owner: Any) -> int:
-        return 4 + count + sum(padded(name) + 4 + padded(value) for name, value in _attributes(owner).items())
-
-    size = 12 + 3 * count + sum(padded(name) + count for name in file.dimensions) + attributes(file)
-    for name, variable in file.variables.items():
-        size += padded(name) + count * (2 + variable.ndim) + 4 + offset + attributes(variable)
-        size += math.prod(variable.shape) * variable.dtype.itemsize
-    return int(size)

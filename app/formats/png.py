@@ -15,6 +15,7 @@ from floatscope.formats.arrays import array_source
 from floatscope.formats.bands import Bands, rebanded, require_one_layer
 from floatscope.formats.limits import check_decodable
 from floatscope.formats.registry import installed
+from floatscope.formats.sidecars import with_world_file
 from floatscope.formats.source import Request, Source
 from floatscope.gl.errors import FloatscopeError
 
@@ -49,7 +50,8 @@ def read(request: Request) -> Source:
         request.notes.append("Transparent pixels count as no data.")
         values = np.ma.masked_array(values[..., 0], values[..., 1] == 0)
     packing = Packing(() if transparent is None else (transparent,))
-    return replace(array_source(values, colour=values.ndim == 3), metadata=metadata, packings=(packing,))
+    source = with_world_file(array_source(values, colour=values.ndim == 3), request)
+    return replace(source, metadata=metadata, packings=(packing,))
 
 
 def _deep_colour(path: Path, samples: int) -> NDArray[Any]:

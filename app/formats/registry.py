@@ -76,6 +76,22 @@ FORMATS = (
     Format("Raw binary", "raw", (".raw", ".bin")),
     Format("Folder of images", "folder", ()),
 )
+# What people may well try, and would be misled to hear called headerless binary.
+_CONVERT, _UNPACK = "convert it to a TIFF, as gdal_translate does", "unpack it first"
+_FOREIGN = (
+    (rb"PK\x03\x04", "a zip archive", _UNPACK),
+    (rb"BZh\d1AY&SY|\xfd7zXZ\0|7z\xbc\xaf'\x1c|\(\xb5/\xfd|.{257}ustar", "an archive", _UNPACK),
+    (rb"EHFA_HEADER_TAG", "an ERDAS Imagine file", _CONVERT),
+    (rb"\x0e\x03\x13\x01", "an HDF4 file", _CONVERT),
+    (rb"GRIB.{3}[\x01\x02]", "a GRIB file", _CONVERT),
+    (rb"\0\0\0\x0cjP  ", "a JPEG 2000 file", _CONVERT),
+    (rb"DS(AA\s|BB|RB)", "a Surfer grid", _CONVERT),
+    (rb"SQLite format 3\0", "a GeoPackage or another database", _CONVERT),
+    (rb"BM.{4}\0{4}|GIF8[79]a|RIFF.{4}WEBP|P[2356]\s*\n", "a BMP, GIF, WebP, PGM or PPM picture", _CONVERT),
+    (rb"MATLAB 5\.0 MAT", "a MATLAB file older than version 7.3", "save it with -v7.3"),
+    (rb"version https://git-lfs", "a Git LFS pointer", "run `git lfs pull`"),
+    (rb"(?i)\s*<(!doctype html|html)", "a web page", "download the file again"),
+)
 BY_MODULE = {entry.module_name: entry for entry in FORMATS}
 
 
@@ -110,6 +126,9 @@ def recognise(path: Path) -> Format:
         return BY_MODULE["netcdf"] if netcdf and (installed("netCDF4") or entry.missing()) else entry
     if bare:
         return BY_MODULE[bare]
+    for signature, what, advice in _FOREIGN:
+        if re.match(signature, head, re.DOTALL) and "npz" not in named:
+            raise FloatscopeError(f"it is {what}, which is not read: {advice}")
     if "mesh" in named:  # OBJ and STL have no signature
         return BY_MODULE["mesh"]
     if text and (

@@ -143,10 +143,11 @@ class Table:
 
 
 def _counts(cells: list[str], beside: Values, what: str, option: str) -> bool:
-    """Whether the cells count 0, 1, 2 or 1, 2, 3 as labels do. `beside` is the next row or column."""
+    """Whether the cells are labels that count from 0 or 1, or years. `beside` is the next row or column."""
     if len(cells) < 2 or not beside.size or not all(cell.isascii() and cell.isdigit() for cell in cells):
         return False
-    if not _counting(np.array(cells, float)):
+    values = np.array(cells, float)
+    if not (_counting(values) or _years(values)):
         return False
     finite = beside[np.isfinite(beside)]
     ramp = len(finite) == len(beside) > 2 and np.allclose(np.diff(finite, 2), 0)
@@ -164,6 +165,11 @@ def _counts(cells: list[str], beside: Values, what: str, option: str) -> bool:
 
 def _monotonic(values: Values) -> bool:
     return bool(np.isfinite(values).all() and ((np.diff(values) > 0).all() or (np.diff(values) < 0).all()))
+
+
+def _years(values: Values) -> bool:
+    steps = set(np.diff(values).tolist())
+    return bool(1800 <= values.min() <= values.max() <= 2200) and steps in ({1}, {5}, {10})
 
 
 def _counting(values: Values) -> bool:

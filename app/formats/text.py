@@ -12,7 +12,7 @@ from pathlib import Path
 from floatscope.dataset import Header
 from floatscope.formats.arrays import array_source
 from floatscope.formats.bands import Bands
-from floatscope.formats.cells import is_number, read_lines, split
+from floatscope.formats.cells import is_number, read_text, split
 from floatscope.formats.options import DELIMITERS, TextOptions
 from floatscope.formats.source import Request, Source
 from floatscope.formats.table import Line, Table, Values
@@ -20,12 +20,14 @@ from floatscope.gl.errors import FloatscopeError
 
 _COMMENT = re.compile(r"\s*(#(?!N/?A\b|NV\b|[A-Z/0]+!)|%|//)")  # but not a spreadsheet's #N/A
 _SHAPE = re.compile(r"# shape: (\d+(?: \d+)+)")  # what an export of more than one plane starts with
+# A number that was cut short, or numbers that ran together, but not a date.
+_GARBLED = re.compile(r"(?!\d+([-.])\d+\1\d+$)[-+]?[.,]?\d[-+.,\dEeDd]*")
 _SAMPLE_CHARACTERS = 400
 _KEEP_HINT = "--text empty=keep makes them no data"
 
 
 def read(request: Request) -> Source:
-    lines = read_lines(request)
+    lines = read_text(request).split("\n")
     said = _SHAPE.fullmatch(lines[0])
     values = _parse(["", *lines[1:]] if said else lines, request.text, request.notes)
     if said:
@@ -109,7 +111,9 @@ def _rows(
             return False
         titled = not labelled and not is_number(cells[0]) and not all(cells[1:3])
         if len(cells) != width or titled:
-            return all(map(is_number, cells))
+            good = sum(map(is_number, cells))
+            garbled = sum(not is_number(cell) and bool(_GARBLED.fullmatch(cell)) for cell in cells)
+            return good > 0 and good + garbled == len(cells)
         if not labelled and cells[0] and is_number(cells[0]):
             return True
         written = [cell for cell in cells[labelled:] if cell]

@@ -16,12 +16,13 @@ import tifffile
 from numpy.typing import NDArray
 
 from floatscope.dataset import Header, Packing
-from floatscope.formats import geokeys, tiff_calibration
+from floatscope.formats import geokeys, tiff_calibration, tiff_masks
 from floatscope.formats.failures import noting_warnings
 from floatscope.formats.flat import FlatArray
 from floatscope.formats.limits import check_size, local_file
 from floatscope.formats.overviews import overview_region
 from floatscope.formats.registry import installed
+from floatscope.formats.sidecars import with_world_file, world_file
 from floatscope.formats.source import Request, Source
 from floatscope.formats.tiff_export import BOTTOM_UP_TAG, RECIPE_TAG, write
 from floatscope.formats.tiff_pages import PageReader, check_whole, listening
@@ -30,20 +31,27 @@ from floatscope.gl.errors import FloatscopeError
 __all__ = ["read", "recipe", "write"]
 
 _RGB, _PALETTE, _YCBCR = 2, 3, 6
-_GEO_SIDECARS = (".tfw", ".TFW", ".tifw", ".wld", ".tif.aux.xml", ".tiff.aux.xml")
 _LAYOUT_TAGS = {273, 279, 320, 324, 325, 330, 347, 50838, 50839, BOTTOM_UP_TAG}
 
 
 def read(request: Request) -> Source:
     with listening(request.notes), noting_warnings(request.notes):
+        return _read(request)
+
+
+def _read(request: Request) -> Source:
+    with listening(request.notes):  # damage is reported before anything is made of what is left
         file = request.resources.enter_context(tifffile.TiffFile(request.path))
         first = file.pages.first
         check_size((first.imagelength, first.imagewidth))
         check_whole(first)
         images = _ome_images(file, request) if file.is_ome else []
+        if _is_appended(file):
+            file = request.resources.enter_context(tifffile.TiffFile(request.path, is_shaped=False))
         all_series = [series for series in file.series if not series.keyframe.is_mask]
-    sidecars = [suffix for suffix in _GEO_SIDECARS if request.path.with_suffix(suffix).is_file()]
-    geo = (geokeys.present(first) or bool(sidecars)) and not (file.is_ome or file.is_imagej)
+    auxiliary = request.path.with_name(f"{request.path.name}.aux.xml").is_file()
+    placed = geokeys.present(first) or auxiliary or world_file(request.path) is not None
+    geo = placed and not (file.is_ome or file.is_imagej)
     if geo:  # tifffile takes an overview for another image unless it is 2 to 4 times smaller than the last
         reduced = [series for series in all_series[1:] if series.keyframe.is_reduced]
         all_series = [series for series in all_series if not any(series is other for other in reduced)]
@@ -52,12 +60,12 @@ def read(request: Request) -> Source:
         from floatscope.formats import gdal
 
         source = gdal.read(request, "GTiff")
-        if any(suffix.endswith(".xml") for suffix in sidecars):  # it overrides the keys
+        if auxiliary:  # it overrides the keys
             return source
         native = {**source.header.native, **geokeys.native(first)}
         return replace(source, header=replace(source.header, native=native))
-    if geo and sidecars:
-        request.notes.append(f"Its {sidecars[0]} file is ignored: that needs `pip install rasterio`.")
+    if geo and auxiliary:
+        request.notes.append("Its .aux.xml is not applied: that needs one page, and `pip install rasterio`.")
 
     names = {
         f"series {i}" + (f" ({series.name})" if series.name else ""): (str(i), f"series {i}", series.name)
@@ -71,18 +79,36 @@ def read(request: Request) -> Source:
     if len(names) == 1:
         choice = replace(choice, name="", names=())
     series = all_series[number]
-    with listening(request.notes):
-        if file.is_imagej:
-            said = file.imagej_metadata or {}
-            calibration = tiff_calibration.imagej(series.keyframe, said, series.axes, request.notes)
-        elif series.kind == "ome" and len(images) == len(all_series):
-            calibration = tiff_calibration.ome(images[number])
-        else:
-            calibration = tiff_calibration.plain(series.keyframe, (file.shaped_metadata or [{}])[0])
-        source = _series_source(series, calibration, request)
+    if file.is_imagej:
+        said = file.imagej_metadata or {}
+        calibration = tiff_calibration.imagej(series.keyframe, said, series.axes, request.notes)
+    elif series.kind == "ome" and len(images) == len(all_series):
+        calibration = tiff_calibration.ome(images[number])
+    else:
+        calibration = tiff_calibration.plain(series.keyframe, (file.shaped_metadata or [{}])[0])
+    source = _series_source(series, calibration, request)
     flavour = "geotiff" if geo else "imagej" if file.is_imagej else "ome" if file.is_ome else "tiff"
     source = replace(source, header=replace(source.header, flavour=flavour), choice=choice)
-    return _georeferenced(source, first) if geo else source
+    if not geo:
+        return source
+    source = _georeferenced(source, first)
+    if len(all_series) == len(series) == 1:
+        source = tiff_masks.masked(source, first, request)
+    return source if source.header.grid.transform else with_world_file(source, request)
+
+
+def _is_appended(file: tifffile.TiffFile) -> bool:
+    """Whether it is a stack that tifffile wrote a frame at a time, which makes each frame a series."""
+    if not file.is_shaped or len(file.series) < 2:
+        return False
+    first = file.series[0].keyframe
+    return all(
+        not series.name
+        and len(series.levels) == 1
+        and series.shape == first.shape
+        and series.keyframe.hash == first.hash
+        for series in file.series
+    )
 
 
 def recipe(path: Path) -> str | None:

@@ -15,7 +15,7 @@ import tifffile
 from numpy.typing import NDArray
 
 from floatscope.formats.arrays import Cache
-from floatscope.formats.failures import not_installed, truncated
+from floatscope.formats.failures import not_installed, silencing_stderr, truncated
 from floatscope.formats.flat import FlatArray
 from floatscope.formats.limits import check_decodable
 from floatscope.formats.registry import installed
@@ -23,6 +23,7 @@ from floatscope.gl.errors import FloatscopeError
 
 Page = tifffile.TiffPage | tifffile.TiffFrame
 
+_CACHE_BYTES = 64 << 20
 _NONE, _LZW, _ZSTD, _DEFLATE = 1, 5, 50000, (8, 32946)
 _SIGNS_OF_DAMAGE = (
     "invalid page offset",
@@ -78,7 +79,7 @@ def check_whole(page: Page) -> None:
 
 class PageReader:
     def __init__(self) -> None:
-        self._segments = Cache(64 << 20)
+        self._segments = Cache(_CACHE_BYTES)
         self._tifffile_decodes_all = installed("imagecodecs")
 
     def read(self, page: Page, plane: int, depth: int, rows: slice, columns: slice) -> NDArray[Any]:
@@ -110,6 +111,8 @@ class PageReader:
         # A whole page is read once; keeping its segments would only cost memory and time.
         once = values.shape[:2] == (height, width) and samples == deep == 1
         column_runs = _runs(across, wide)
+        if not key.is_tiled and across.step == 1 and len(across) < width:  # the next region needs them too
+            self._segments.reserve((len(down) + 2 * tall) * width * key.samplesperpixel * key.dtype.itemsize)
         for row, into_rows, from_rows in _runs(down, tall):
             for column, into_columns, from_columns in column_runs:
                 index = first + row * n_across + column
@@ -189,6 +192,6 @@ def _decompress_with_pillow(data: bytes, compression: int, rows: int, row_bytes:
     tags = {256: row_bytes, 257: rows, 258: 8, 259: compression, 262: 1, 273: 110, 278: rows, 279: len(data)}
     entries = b"".join(struct.pack("<HHII", code, 4, 1, value) for code, value in tags.items())
     wrapped = b"II*\0" + struct.pack("<IH", 8, len(tags)) + entries + bytes(4) + data
-    with TiffImagePlugin.TiffImageFile(io.BytesIO(wrapped)) as image:
+    with silencing_stderr(), TiffImagePlugin.TiffImageFile(io.BytesIO(wrapped)) as image:
         image.im = Image.new("L", image.size).im  # the size has passed our limit; Pillow's own is lower
         return image.tobytes()

@@ -149,7 +149,7 @@ class _Coordinate:
             named = any(
                 re.fullmatch(word, name, re.I) for name in (dimension.rpartition("/")[2], self.meaning)
             )
-            if re.fullmatch(rf"degrees?_?({way}|{way[0]})", self.unit, re.I) or (
+            if re.fullmatch(rf"deg(rees?)?[_ ]?({way}|{way[0]})", self.unit, re.I) or (
                 named and self.unit in ("", "deg")
             ):
                 return way
@@ -183,7 +183,9 @@ def _axis(axis: Axis, coordinate: _Coordinate | None) -> Axis:
 def _wkt(variable: Variable, lookup: Lookup) -> str:
     mapping = lookup(variable.text("grid_mapping").partition(":")[0] or "spatial_ref")
     texts = (each.text(name) for each in (mapping, variable) if each for name in ("crs_wkt", "spatial_ref"))
-    return next((text for text in texts if "[" in text), "")
+    said = variable.attributes.get("_CRS")  # GDAL's convention for Zarr
+    own = str(said.get("wkt", "")) if isinstance(said, Mapping) else ""
+    return next((text for text in (*texts, own) if "[" in text), "")
 
 
 def _grid(down: _Coordinate, across: _Coordinate, names: Sequence[str], wkt: str, notes: list[str]) -> Grid:

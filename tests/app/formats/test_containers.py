@@ -187,3 +187,44 @@ def test_zarr_never_unpickles(tmp_path):
         (path / ".zarray").write_text(json.dumps(layout | codecs))
         with pytest.raises(FloatscopeError, match="pickle"):
             load(path)
+
+
+@pytest.mark.parametrize("chunks", [(1, 12, 14), (1, 1, 14), (2, 12, 14)])
+def test_regions_side_by_side_decode_a_chunk_once(tmp_path, monkeypatch, chunks):
+    with h5py.File(tmp_path / "a.h5", "w") as file:
+        file.create_dataset("v", data=VOLUME, chunks=chunks, compression="gzip")
+    dataset = load(tmp_path / "a.h5")
+    dataset.read(3, slice(2, 7, 1), slice(0, 5, 1))
+    monkeypatch.setattr(h5py.Dataset, "__getitem__", None)
+    assert_array_equal(dataset.read(3, slice(2, 7, 1), slice(4, 9, 1))[..., 0], VOLUME[3, 2:7, 4:9])
+
+
+def test_netcdf_links_are_checked_before_its_library_follows_them(tmp_path, monkeypatch):
+    with h5py.File(tmp_path / "b.h5", "w") as file:
+        file["v"] = VOLUME
+    with h5py.File(tmp_path / "a.nc", "w") as file:
+        file["v"] = h5py.ExternalLink("b.h5", "v")
+    assert_array_equal(load(tmp_path / "a.nc"), VOLUME)
+    with h5py.File(tmp_path / "c.nc", "w") as file:  # written as a share's name, but it leads to b.h5
+        file["group/v"] = h5py.ExternalLink(f"/{tmp_path}/b.h5", "v")
+    monkeypatch.setattr(netCDF4, "Dataset", None)
+    with pytest.raises(FloatscopeError, match="only local files"):
+        load(tmp_path / "c.nc")
+
+
+@pytest.mark.parametrize("kind", ["NETCDF3_CLASSIC", "NETCDF3_64BIT_OFFSET", "NETCDF3_64BIT_DATA"])
+@pytest.mark.parametrize("names", ["a", "ab"])
+def test_netcdf3_is_checked_against_its_header(tmp_path, monkeypatch, kind, names):
+    with netCDF4.Dataset(path := tmp_path / "a.nc", "w", format=kind) as file:
+        file.title = "odd"
+        for name, size in (("t", None), ("y", 5), ("x", 7)):
+            file.createDimension(name, size)
+        for name in names:
+            file.createVariable(name, "i2", ("t", "y", "x"))[:] = np.ones((3, 5, 7))
+    assert_array_equal(load(path), np.ones((3, 5, 7)))
+    content = path.read_bytes()
+    monkeypatch.setattr(netCDF4, "Dataset", None)
+    for damaged in (content[:-3], content.replace(b"\0\0\0\3odd", b"\x7f\0\0\3odd")):
+        path.write_bytes(damaged)
+        with pytest.raises(FloatscopeError, match="it is truncated"):
+            load(path)

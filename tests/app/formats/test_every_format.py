@@ -327,3 +327,36 @@ def test_replacing_keeps_a_link_and_a_mode(tmp_path):
         temporary.write_text("new")
         assert real.read_text() == ""
     assert (real.read_text(), real.stat().st_mode & 0o777) == ("new", 0o600)
+
+
+def test_libraries_print_nothing_about_damage(tmp_path):
+    MAKERS["a.exr"](exr := tmp_path / "a.exr")
+    exr.write_bytes(exr.read_bytes()[:900] + bytes(20) + exr.read_bytes()[920:])
+    (vrt := tmp_path / "a.vrt").write_bytes(
+        b'<VRTDataset rasterXSize="2" rasterYSize="2"><VRTRasterBand dataType="\xfe"/></VRTDataset>'
+    )
+    script = """
+import contextlib, sys, floatscope
+for name in sys.argv[1:]:
+    with contextlib.suppress(floatscope.FloatscopeError):
+        print(floatscope.load(name))
+print("still open", file=sys.stderr)"""
+    done = subprocess.run(
+        [sys.executable, "-c", script, exr, vrt], capture_output=True, text=True, check=True
+    )
+    assert (done.stdout, done.stderr) == ("", "still open\n")
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "message"),
+    [
+        ("a.img", b"EHFA_HEADER_TAG\0", "ERDAS Imagine.*convert it"),
+        ("a.grd", b"DSAA\n2 2\n0 1\n0 1\n1 4\n1 2\n3 4\n", "Surfer grid"),
+        ("a.hgt.zip", b"PK\x03\x04" + bytes(40), "unpack it first"),
+        ("a.tif", b"<!DOCTYPE html><html>", "web page"),
+    ],
+)
+def test_other_well_known_files_are_named(tmp_path, name, content, message):
+    (tmp_path / name).write_bytes(content)
+    with pytest.raises(FloatscopeError, match=message):
+        load(tmp_path / name)

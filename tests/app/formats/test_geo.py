@@ -262,3 +262,33 @@ def test_no_file_leads_to_the_network(tmp_path, field):
         server.setblocking(False)
         with pytest.raises(BlockingIOError):
             server.accept()
+
+
+@pytest.mark.usefixtures("either_reader")
+@pytest.mark.parametrize("kind", ["internal", "sidecar", "alpha"])
+def test_every_kind_of_mask_is_no_data(tmp_path, field, kind):
+    valid = field > 90
+    if kind == "alpha":
+        path = save(tmp_path / "a.tif", np.stack([field, valid * np.float32(255)]), alpha="yes")
+    else:
+        with rasterio.Env(GDAL_TIFF_INTERNAL_MASK=kind == "internal"):
+            path = save(tmp_path / "a.tif", field, edit=lambda file: file.write_mask(valid))
+    expected = np.where(valid, field, np.nan)
+    assert_array_equal(load(path).read(0, slice(0, 37, 1), slice(0, 53, 1))[..., 0], expected)
+    assert_array_equal(load(path).read(0, slice(3, 30, 1), slice(9, 50, 1))[..., 0], expected[3:30, 9:50])
+
+
+@pytest.mark.usefixtures("either_reader")
+@pytest.mark.parametrize(("name", "driver"), [("a.png", "PNG"), ("a.jpg", "JPEG"), ("a.tif", "GTiff")])
+def test_a_world_file_places_a_picture(tmp_path, export, field, name, driver):
+    options = {"profile": "baseline", "tfw": "yes"} if driver == "GTiff" else {"worldfile": "yes"}
+    turned = Affine(3, 8, 100, 4, -6, 200)
+    dataset = load(save(tmp_path / name, field.astype("u1"), driver, transform=turned, **options))
+    assert dataset.header.grid.pixel_size == (5, 10)
+    with rasterio.open(export("out.tif", dataset)) as file:
+        assert (file.transform, file.crs) == (turned, "EPSG:32633")
+
+
+def test_gdal_zarr_keeps_its_crs(tmp_path, field):
+    grid = load(save(tmp_path / "a.zarr", field, "Zarr")).header.grid
+    assert (grid.crs, grid.transform) == ("EPSG:32633", NORTH_UP[:6])

@@ -1,12 +1,15 @@
+import re
+
 import numpy as np
 import pytest
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 from numpy.testing import assert_array_equal
 
 from floatscope.dataset import from_array
 from floatscope.formats import TextOptions, load
+from floatscope.formats.decimals import plain_decimals
 from floatscope.gl.errors import FloatscopeError, UsageError
 
 NAN = np.nan
@@ -178,3 +181,27 @@ def test_export_gives_each_value_back(export, dtype, name, delimiter):
         path = export(name, from_array(data))
         assert_array_equal(np.loadtxt(path, dtype, delimiter=delimiter).reshape(data.shape), data)
         assert_array_equal(np.asarray(load(path), dtype), data)
+
+
+@given(st.lists(st.from_regex(r"-?[0-9]{0,9}\.?[0-9]{0,8}|[-.0-9]{1,4}", fullmatch=True), max_size=6))
+@example(["-0", "-.5", "5.", "0.1", "999999999999999"])
+@example(["1.2.3", "4"])
+@example(["1-2"])
+@example(["-", "."])
+def test_plain_decimals_are_exact_or_declined(cells):
+    cells, values = [cell for cell in cells if cell], plain_decimals(" \n".join(cells).encode())
+    if all(re.fullmatch(r"-?\d*\.?\d*", cell) and 0 < sum(map(str.isdigit, cell)) < 16 for cell in cells):
+        assert values.tobytes() == np.array([float(cell) for cell in cells]).tobytes()
+    else:
+        assert values is None
+
+
+@pytest.mark.parametrize("content", ["1,2,3\n4,5,6\n7,9,8\n7,8e", "1.0E+00-2.0E+00 3\n4 5 6\n7 9 8\n1 5 2\n"])
+def test_a_garbled_outer_row_is_not_a_title(opened, content):
+    with pytest.raises(FloatscopeError, match="has 2 cells"):
+        opened(content)
+
+
+def test_years_are_labels(opened):
+    content = "country,2001,2002,2003,2004,2005\na,1.5,2,7,4,1\nb,3,4,1,1,9\n"
+    assert_array_equal(opened(content), [[1.5, 2, 7, 4, 1], [3, 4, 1, 1, 9]])

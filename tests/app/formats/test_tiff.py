@@ -207,3 +207,18 @@ write("picture.tif", picture, [np.full(picture.shape, 7, "u1")], recipe="", pict
         assert (file.crs, file.transform) == (place["crs"], place["transform"])
         assert_array_equal(file.read(1), np.where(field == -9999, np.nan, field))
     assert_array_equal(tifffile.imread(tmp_path / "picture.tif"), np.full((37, 53, 4), 7))
+
+
+def test_frames_appended_one_at_a_time_are_a_stack(tmp_path, field):
+    for i in range(3):
+        tifffile.imwrite(tmp_path / "a.tif", field + i, append=True)
+    assert_array_equal(load(tmp_path / "a.tif"), [field + i for i in range(3)])
+
+
+def test_regions_side_by_side_decode_a_strip_once(tmp_path, monkeypatch, field):
+    monkeypatch.setattr("floatscope.formats.tiff_pages._CACHE_BYTES", 1000)
+    tifffile.imwrite(tmp_path / "a.tif", field, compression="zlib", rowsperstrip=2)
+    dataset = load(tmp_path / "a.tif")
+    dataset.read(0, slice(3, 30, 1), slice(0, 20, 1))
+    monkeypatch.delattr("floatscope.formats.tiff_pages.PageReader._decode")
+    assert_array_equal(dataset.read(0, slice(3, 30, 1), slice(20, 40, 1))[..., 0], field[3:30, 20:40])
