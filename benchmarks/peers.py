@@ -30,10 +30,12 @@ def installed(name: str) -> Any:
 
 
 def ndimage_calls(ndimage: Any, values: Any) -> dict[str, Call]:
+    """Their quickest form: into an array that exists, with the simplest edge mode."""
+    options = {"output": values.copy(), "mode": "nearest"}
     return {
-        "gaussian:sigma=4": partial(ndimage.gaussian_filter, values, 4),
-        "median:size=5": partial(ndimage.median_filter, values, 5),
-        "opening:size=31": partial(ndimage.grey_opening, values, 31),
+        "gaussian:sigma=4": partial(ndimage.gaussian_filter, values, 4, **options),
+        "median:size=5": partial(ndimage.median_filter, values, 5, **options),
+        "opening:size=31": partial(ndimage.grey_opening, values, 31, **options),
     }
 
 
@@ -84,7 +86,9 @@ def beside_cupy(cupy: Any, values: Any) -> None:
     ours = cases.measure(cases.Case("percentiles", ends_at="range"), values[None], settings).seconds
     report("percentiles", ours, "CuPy", cupy_seconds(cupy, partial(cupy.percentile, on_device, [0.5, 99.5])))
     ours = cases.median_seconds(partial(floatscope.process, values, "gaussian:sigma=4"))
-    theirs = cases.median_seconds(lambda: ndimage.gaussian_filter(cupy.asarray(values), 4).get())
+    theirs = cases.median_seconds(
+        lambda: ndimage.gaussian_filter(cupy.asarray(values), 4, mode="nearest").get()
+    )
     report("array, gaussian, array", ours, "CuPy", theirs)
     stack, blur = rasters.terrain(512, 256), cases.Case("gaussian", ("gaussian",))
     together, apart = (cases.measure(blur, stack, settings, by_layer=flag).seconds for flag in (False, True))

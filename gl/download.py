@@ -36,7 +36,7 @@ def _gather(
         )
         return fill(image, out[first : first + len(layers), rows, columns])
 
-    yield from engine.scan(root, part, visit, progress=progress)
+    yield from engine.scan(root, part, visit, repeatable=True, progress=progress)
     return out
 
 

@@ -100,31 +100,32 @@ class Engine:
         visit: Visit,
         *,
         grain: int = 1,
+        repeatable: bool = False,
         progress: Callable[[float], None] | None = None,
     ) -> Work[None]:
-        """Visits all of `part` once, in tiles whose sides are multiples of `grain` but at its far edges."""
-        if isinstance(root, Held) and not self.info.software and not self.settings.tile:
-            yield from visit(root.image.view(part)) or ()  # it fits, being there already
-            return
-        tiles = deque(self.tile_size(root, part, grain).cut(part))
+        """Visits all of `part` once, in tiles whose sides are multiples of `grain` but at its far edges.
+
+        A tile for which the device has no memory is split. That includes the visit, if it is `repeatable`.
+        """
+        at_hand = isinstance(root, Held) and not self.info.software and not self.settings.tile
+        tiles = deque([part] if at_hand else self.tile_size(root, part, grain).cut(part))
         done, ahead = 0, _Ahead()
         while tiles:
-            tile = tiles.popleft()
+            tile, image = tiles.popleft(), None
             current, ahead = ahead, self._read_ahead(root, tiles[0]) if tiles and done else {}
             try:
-                image = yield from self._evaluate(root, tile, current)
+                image = self._find(root, tile) or (yield from self._evaluate(root, tile, current))
+                yield from visit(image) or ()
             except OutOfMemoryError:
-                # The budget was too hopeful. Give back all that can be, and go on with less.
-                self.cache.retain()
-                self.trim()
                 smaller = tiling.TileSize(tile.region.width, tile.region.height, len(tile.layers)).smaller(
                     grain
                 )
-                if smaller is None:
+                if smaller is None or (image and not repeatable):
                     raise
+                self.cache.retain()
+                self.trim()
                 tiles.extendleft(reversed(list(smaller.cut(tile))))
                 continue
-            yield from visit(image) or ()
             del image
             done += tile.region.area * len(tile.layers)
             if progress:

@@ -129,6 +129,7 @@ class Screen:
         corner = (place.column / texel, place.row / texel + down * place.height)  # OpenGL's is the bottom one
         macros = frame.palette.macros | {
             "DEEP": False,
+            "FS_SAMPLES": self._device.info.software,
             "REDUCTION": REDUCTIONS.index(frame.request.display.reduction),
             "MERGES": stride > 1 + 1e-6 or (place.zoom < 1 and patch.exact),
         }

@@ -15,7 +15,7 @@ from floatscope.gl.chain import SOURCE
 from floatscope.gl.download import read_values
 from floatscope.gl.engine import Engine
 from floatscope.gl.errors import FloatscopeError
-from floatscope.gl.geometry import Part, Region
+from floatscope.gl.geometry import Part
 from floatscope.gl.holding import hold
 from floatscope.gl.picture import Palette, quantise
 from floatscope.gl.plan import Plan
@@ -27,6 +27,7 @@ from floatscope.recipe import Recipe, compose
 
 Raster = NDArray[np.float32]
 
+_CORNER = 128
 _FUSED = ("scale:factor=1.5", "clamp:min=0,max=900", "scale:offset=-3", "clamp:min=9,max=800") * 2
 
 
@@ -62,11 +63,12 @@ class Timing:
     passes: dict[str, float]  # seconds on the device
 
 
-def median_seconds(work: Callable[[], object], limit: float = 0.4) -> float:
-    """`work` must wait for its own end. It runs once to warm up, then 3 to 200 times."""
-    work()
+def median_seconds(work: Callable[[], object], *, warm: bool = False) -> float:
+    """`work` must wait for its own end. It runs once unless it is `warm`, and is then timed 3 to 200 times."""
+    if not warm:
+        work()
     times: list[float] = []
-    while len(times) < 3 or (sum(times) < limit and len(times) < 200):
+    while len(times) < 3 or (sum(times) < 0.4 and len(times) < 200):
         start = time.perf_counter()
         work()
         times.append(time.perf_counter() - start)
@@ -80,7 +82,8 @@ def measure(case: Case, values: Raster, settings: Settings, *, by_layer: bool = 
     """
     if case.ends_at == "array":
         call = partial(api.process, backend=settings.backend, tile=settings.tile, gpu_memory=settings.memory)
-        return Timing(median_seconds(partial(call, values, *case.stages)), {})
+        _compare(case, call(values, *case.stages), call(values[:1, :_CORNER, :_CORNER], *case.stages))
+        return Timing(median_seconds(partial(call, values, *case.stages), warm=True), {})
     with headless.processor(settings) as processor:
         dataset, recipe = from_array(values), case.recipe
         source = replace(sources.source(dataset), resident=True)
@@ -116,11 +119,13 @@ def _measure(engine: Engine, case: Case, plan: Plan, values: Raster, by_layer: b
         engine.backend.wait()
 
     _check(engine, case, plan, values)
-    batch = max(1, min(20, int(0.02 / median_seconds(partial(run, 1), 0))))
-    seconds = median_seconds(partial(run, batch)) / batch
-    engine.meter.measure(0)
     run(1)
-    return Timing(seconds, dict(engine.meter.measure(0).passes))
+    engine.meter.measure(0)
+    start = time.perf_counter()
+    run(1)
+    batch = max(1, min(20, int(0.02 / (time.perf_counter() - start))))
+    passes = dict(engine.meter.measure(0).passes)
+    return Timing(median_seconds(partial(run, batch), warm=True) / batch, passes)
 
 
 def _drop(work: Work[object]) -> Work[None]:
@@ -128,25 +133,27 @@ def _drop(work: Work[object]) -> Work[None]:
 
 
 def _check(engine: Engine, case: Case, plan: Plan, values: Raster) -> None:
-    """The range must be NumPy's. Floats must be those that the plain kernels give for a corner on its own."""
-    root, display = plan.root(), case.recipe.display
-    result = finish(read_values(engine, root, root.whole, np.dtype(np.float32)))[..., 0]
-    right = np.array_equal(np.isnan(result), np.isnan(values))
+    """Holes must stay as they are, the range must be NumPy's, and a corner must come out as it does alone."""
+    root, display, single = plan.root(), case.recipe.display, np.dtype(np.float32)
+    result = finish(read_values(engine, root, root.whole, single))[..., 0]
+    _require(case, np.array_equal(np.isnan(result), np.isnan(values)))
     if case.ends_at != "floats":
-        ends = finish(limits.find(engine, finish(hold(engine, root, root.whole)), root.whole, display)).ends(
-            engine
+        found = finish(limits.find(engine, finish(hold(engine, root, root.whole)), root.whole, display))
+        expected = np.percentile(
+            result[np.isfinite(result)].astype(float), [display.range.low, display.range.high]
         )
-        right &= np.allclose(
-            ends,
-            np.percentile(result[np.isfinite(result)].astype(float), [display.range.low, display.range.high]),
-            1e-6,
-        )
-    side = min(64, values.shape[-1])
-    corner = Plan({SOURCE: sources.source(from_array(values[:1, : 2 * side, : 2 * side]))}, plan.steps).root()
-    expected = finish(
-        read_values(engine, corner, Part(range(1), Region(0, 0, side, side)), np.dtype(np.float32))
-    )
+        _require(case, np.allclose(found.ends(engine), expected, 1e-6))
+    corner = Plan({SOURCE: sources.source(from_array(values[:1, :_CORNER, :_CORNER]))}, plan.steps).root()
+    _compare(case, result, finish(read_values(engine, corner, corner.whole, single))[..., 0])
+
+
+def _compare(case: Case, result: Raster, corner: Raster) -> None:
+    """The corner is small enough to get the general kernels, which the tests hold to outside references."""
+    inner = np.s_[0, : _CORNER // 2, : _CORNER // 2]
     span = float(np.nanmax(result[0]) - np.nanmin(result[0]))
-    right &= np.allclose(result[0, :side, :side], expected[0, ..., 0], 0, 1e-5 * span, equal_nan=True)
+    _require(case, np.allclose(result[inner], corner[inner], 0, 1e-5 * span, equal_nan=True))
+
+
+def _require(case: Case, right: bool) -> None:
     if not right:
-        raise FloatscopeError(f"{case.name} gave a wrong result on {engine.info.name}, so it was not timed.")
+        raise FloatscopeError(f"{case.name} gave a wrong result on this device, so it was not timed.")

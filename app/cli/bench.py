@@ -15,7 +15,7 @@ def run(options: argparse.Namespace) -> int:
     settings = arguments.settings(options)
     with headless.processor(settings) as processor:
         info = processor.thread.info
-    sizes = options.size or ([1024] if info.software else [4096, 10000])
+    sizes = options.size or ([512] if info.software else [4096, 10000])
     if not all(16 <= size <= 32768 for size in sizes):
         raise UsageError("--size must be from 16 to 32768.")
     results: list[dict[str, Any]] = []

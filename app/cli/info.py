@@ -17,7 +17,7 @@ def run(options: argparse.Namespace) -> int:
             complain(f"{options.file}: {note}")
         return 0
     rows = [
-        (name.replace("_", " "), _plain(value))
+        (name.replace("_", " "), _plain(name, value))
         for name, value in summary.items()
         if value not in (None, [], "")
     ]
@@ -25,9 +25,9 @@ def run(options: argparse.Namespace) -> int:
     return 0
 
 
-def _plain(value: object) -> str:
+def _plain(name: str, value: object) -> str:
     if isinstance(value, list | tuple):
         if isinstance(value[0], list):
             return " to ".join(str(tuple(corner)) for corner in value)
-        return (", " if isinstance(value[0], str) else " × ").join(map(str, value))
+        return (" × " if name in ("shape", "pixel_size") else ", ").join(map(str, value))
     return str(value)

@@ -7,9 +7,16 @@
 bool valid(float v) { return (floatBitsToUint(v) & 0x7f800000u) != 0x7f800000u; }
 bool missing(float v) { return (floatBitsToUint(v) & 0x7fffffffu) > 0x7f800000u; }
 
-vec4 fs_entry(sampler2DArray table, int index) {
-    return texelFetch(table, ivec3(index & 1023, index >> 10, 0), 0);
+vec4 fs_fetch(sampler2DArray image, ivec3 q) {
+#if defined(FS_SAMPLES) && FS_SAMPLES
+    // On llvmpipe a lookup at the texel's centre is a third faster than texelFetch, which checks its bounds.
+    return textureLod(image, vec3((vec2(q.xy) + 0.5) * (1.0 / vec2(textureSize(image, 0).xy)), q.z), 0.0);
+#else
+    return texelFetch(image, q, 0);
+#endif
 }
+
+vec4 fs_entry(sampler2DArray table, int index) { return fs_fetch(table, ivec3(index & 1023, index >> 10, 0)); }
 
 // Pixel p of a plane, both counted through the whole raster. `place` is Image.place.
 vec4 fs_texel(sampler2DArray image, ivec4 place, ivec2 p, int plane) {
@@ -17,10 +24,5 @@ vec4 fs_texel(sampler2DArray image, ivec4 place, ivec2 p, int plane) {
 #ifdef FS_FOLD
     q = ivec3(q.x, q.y + q.z / FS_FOLD * place.w, q.z % FS_FOLD);
 #endif
-#ifdef FS_SAMPLES
-    // On llvmpipe a lookup at the texel's centre takes half as long as texelFetch, which checks its bounds.
-    return textureLod(image, vec3((vec2(q.xy) + 0.5) * (1.0 / vec2(textureSize(image, 0).xy)), q.z), 0.0);
-#else
-    return texelFetch(image, q, 0);
-#endif
+    return fs_fetch(image, q);
 }

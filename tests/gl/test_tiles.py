@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from PIL import Image
 from rasters import assert_close, terrain, with_holes
 from scipy import ndimage
 
@@ -66,8 +67,9 @@ def test_more_layers_than_a_texture_has(backend):
     )
 
 
-def test_running_out_of_memory_retries_with_smaller_tiles(monkeypatch):
+def test_running_out_of_memory_retries_with_smaller_tiles(monkeypatch, tmp_path, backend):
     data = terrain((300, 300))
+    floatscope.export(data, tmp_path / "ample.png", "gaussian", backend=backend)
     expected, take, refused = floatscope.process(data, "gaussian"), Pool.take, []
 
     def scarce(pool, width, height, layers, format):
@@ -79,6 +81,10 @@ def test_running_out_of_memory_retries_with_smaller_tiles(monkeypatch):
     monkeypatch.setattr(Pool, "take", scarce)
     np.testing.assert_array_equal(floatscope.process(data, "gaussian"), expected)
     assert refused
+    floatscope.export(data, tmp_path / "scarce.png", "gaussian", backend=backend)
+    np.testing.assert_array_equal(
+        *(np.asarray(Image.open(tmp_path / name)) for name in ("scarce.png", "ample.png"))
+    )
 
 
 def test_a_halo_beyond_the_budget_names_its_stage():
