@@ -158,14 +158,28 @@ class Packing:
                 holes.append((stored < self.valid[0]) | (stored > self.valid[1]))
             holes = [hole for hole in holes if hole.any()]
             if (self.scale, self.offset) != (1, 0):
-                scaled = np.multiply(stored, self.scale, dtype=np.float64)
-                scaled += self.offset
-                stored = scaled
+                stored = self._scaled(stored, dtype)
             if stored.dtype == dtype and not holes:
                 return stored
             values: Floats = stored.astype(dtype, copy=not stored.flags.writeable)
         for hole in holes:
             np.copyto(values, np.nan, where=hole)
+        return values
+
+    def _scaled(self, stored: NDArray[Any], dtype: np.dtype[Any]) -> Floats:
+        """Computed in float64, a piece at a time, which spares a float64 copy of the whole."""
+        values = np.empty(stored.shape, dtype)
+        with np.nditer(
+            [stored, values],
+            ["buffered", "external_loop", "zerosize_ok"],
+            [["readonly"], ["writeonly"]],
+            [np.float64, np.float64],
+            casting="unsafe",
+            buffersize=1 << 15,
+        ) as pieces:
+            for given, scaled in pieces:
+                np.multiply(given, self.scale, out=scaled)
+                np.add(scaled, self.offset, out=scaled)
         return values
 
 

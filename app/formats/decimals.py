@@ -46,5 +46,7 @@ def _parse(text: bytes) -> NDArray[np.float64] | None:
     places[owners] = stops[owners] - points - 1
     if digits.min() < 1 or digits.max() > _MAX_DIGITS:
         return None
-    values = np.fromstring(text.translate(None, b".-"), np.int64, len(starts), sep=" ") / _POWERS[places]
-    return np.negative(values, out=values, where=negative)
+    whole = np.fromstring(text.translate(None, b".-"), np.int64, len(starts), sep=" ")
+    values: NDArray[np.float64] = whole / _POWERS[places]
+    np.negative(values, out=values, where=negative)
+    return values

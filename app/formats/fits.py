@@ -87,7 +87,17 @@ def read(request: Request) -> Source:
         for key in dict.fromkeys(cards)
         if key
     }
-    return _scaled(replace(source, header=header, choice=choice, metadata=metadata, colour=None), cards)
+    source = _scaled(replace(source, header=header, choice=choice, metadata=metadata, colour=None), cards)
+    return replace(source, colour=_as_colour(source)) if hdu.shape[:-2] == (3,) else source
+
+
+def _as_colour(source: Source) -> Source:
+    """Three planes as red, green and blue, which is how astrophotographers' programs store colour."""
+
+    def fetch(_: int, rows: slice, columns: slice) -> NDArray[Any]:
+        return np.dstack([source.fetch(plane, rows, columns) for plane in range(3)])
+
+    return replace(source, header=replace(source.header, stack=(), channels=3), fetch=fetch)
 
 
 def _readable(cards: Any) -> Any:

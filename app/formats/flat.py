@@ -16,7 +16,7 @@ from floatscope.formats.limits import check_size
 from floatscope.gl.errors import FloatscopeError
 
 _PIECE_BYTES = 4 << 20
-_SWAP_BYTES = 1 << 20  # swapped while they are still in the processor's cache
+_SWAP_BYTES = 2 << 20  # swapped while they are still in the processor's cache
 _SEEK_BYTES = 16 << 10  # a smaller gap is quicker to read through than to seek over
 
 

@@ -21,7 +21,8 @@ def check_whole(file: BinaryIO) -> None:
         header.skip(header.count())
         lengths.append(header.count())
     header.skip_attributes()
-    fixed, recorded = [], []  # (offset, bytes) of a variable, or of its first record
+    fixed: list[tuple[int, int]] = []  # each variable's offset and bytes
+    recorded: list[tuple[int, int]] = []  # the same of its first record
     for _ in header.entries():
         header.skip(header.count())
         axes = [header.count() for _ in header.repeats()]

@@ -9,7 +9,7 @@ from pathlib import Path
 from floatscope.dataset import Grid
 from floatscope.formats.registry import installed
 from floatscope.formats.source import Request, Source
-from floatscope.formats.wkt import crs_name, is_geographic
+from floatscope.formats.wkt import crs_name, in_metres, is_geographic
 from floatscope.gl.errors import FloatscopeError
 
 
@@ -50,7 +50,7 @@ def _grid(request: Request, transform: Sequence[float]) -> tuple[Grid, str]:
         request.notes.append(f"{path.name} is not WKT, so exports carry no CRS.")
         return Grid.from_transform(transform, geographic="GEOGRAPHIC" in wkt.upper()), ""
     if not installed("rasterio"):
-        return Grid.from_transform(transform, crs_name(wkt), geographic=is_geographic(wkt)), wkt
+        return Grid.from_transform(transform, crs_name(wkt), "m" * in_metres(wkt), is_geographic(wkt)), wkt
     from floatscope.formats import gdal
 
     crs = gdal.parse_crs(wkt)

@@ -119,7 +119,7 @@ class Table:
 
     def _has_axes(self) -> bool:
         """Whether, beside a corner with no number, the first row and column are labels."""
-        if self._width < 2 or len(self._lines) < 2:
+        if self._width < 2 or len(self._lines) < 2 or len(self._top) != self._width:
             return False
         top, left = (
             np.array([number(cell, self._decimal) for cell in cells[1:]], float)

@@ -14,7 +14,7 @@ from floatscope.formats.arrays import Sliceable, array_source
 from floatscope.formats.limits import check_size
 from floatscope.formats.source import Choice, Request, Source
 from floatscope.formats.units import canonical
-from floatscope.formats.wkt import crs_name, is_geographic
+from floatscope.formats.wkt import crs_name, in_metres, is_geographic
 from floatscope.gl.errors import FloatscopeError
 
 _ANCILLARY = re.compile(
@@ -204,6 +204,8 @@ def _grid(down: _Coordinate, across: _Coordinate, names: Sequence[str], wkt: str
     unit, factor = (
         ("m", 1000) if wkt and across.unit == "km" and "kilomet" not in wkt.lower() else (across.unit, 1)
     )
+    if not unit and in_metres(wkt):
+        unit = "m"
     first = (factor * across.step, 0, factor * (across.values[0] - across.step / 2))
     second = (0, factor * down.step, factor * (down.values[0] - down.step / 2))
     crs = crs_name(wkt) if wkt else "EPSG:4326" if geographic else None

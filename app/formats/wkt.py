@@ -9,5 +9,10 @@ def crs_name(wkt: str) -> str:
     return f"EPSG:{code[1]}" if code else wkt
 
 
+def in_metres(wkt: str) -> bool:
+    """Whether the last unit that it names, which is that of its axes, is the metre."""
+    return re.findall(r'unit\["([^"]*)"', wkt.lower())[-1:] in (["metre"], ["meter"])
+
+
 def is_geographic(wkt: str) -> bool:
     return wkt.lstrip().upper().startswith(("GEOGCS", "GEOGCRS"))

@@ -136,3 +136,12 @@ def test_tables_are_not_images(tmp_path):
     fits.BinTableHDU.from_columns([fits.Column("a", "E", array=[1])]).writeto(tmp_path / "t.fits")
     with pytest.raises(FloatscopeError, match="no image"):
         load(tmp_path / "t.fits")
+
+
+def test_three_planes_can_be_colour(tmp_path, export):
+    planes = np.arange(60_000, 60_090, dtype="u2").reshape(3, 5, 6)
+    fits.writeto(tmp_path / "a.fits", planes)
+    assert_array_equal(load(tmp_path / "a.fits"), planes)
+    colour = load(tmp_path / "a.fits", select="colour")
+    assert_array_equal(colour, planes.transpose(1, 2, 0))
+    assert_array_equal(fits.getdata(export("b.fits", colour)), planes)

@@ -284,11 +284,11 @@ def test_a_world_file_places_a_picture(tmp_path, export, field, name, driver):
     options = {"profile": "baseline", "tfw": "yes"} if driver == "GTiff" else {"worldfile": "yes"}
     turned = Affine(3, 8, 100, 4, -6, 200)
     dataset = load(save(tmp_path / name, field.astype("u1"), driver, transform=turned, **options))
-    assert dataset.header.grid.pixel_size == (5, 10)
+    assert (dataset.header.grid.pixel_size, dataset.header.grid.unit) == ((5, 10), "m")
     with rasterio.open(export("out.tif", dataset)) as file:
         assert (file.transform, file.crs) == (turned, "EPSG:32633")
 
 
 def test_gdal_zarr_keeps_its_crs(tmp_path, field):
     grid = load(save(tmp_path / "a.zarr", field, "Zarr")).header.grid
-    assert (grid.crs, grid.transform) == ("EPSG:32633", NORTH_UP[:6])
+    assert (grid.crs, grid.unit, grid.transform) == ("EPSG:32633", "m", NORTH_UP[:6])

@@ -196,7 +196,7 @@ def test_plain_decimals_are_exact_or_declined(cells):
         assert values is None
 
 
-@pytest.mark.parametrize("content", ["1,2,3\n4,5,6\n7,9,8\n7,8e", "1.0E+00-2.0E+00 3\n4 5 6\n7 9 8\n1 5 2\n"])
+@pytest.mark.parametrize("content", ["1,2,3\n4,5,6\n7,9,8\n7,8e", "1.0E+00-2.0E+00 3\n4 5 6\n7 9 8\n"])
 def test_a_garbled_outer_row_is_not_a_title(opened, content):
     with pytest.raises(FloatscopeError, match="has 2 cells"):
         opened(content)
