@@ -166,13 +166,14 @@ class Canvas(QOpenGLWidget):
         self.hovered.emit((column, row) if self.holds(column, row) else None)
 
     def _show(self, frame: Frame) -> None:
-        self.frame = frame
-        image, bottom_up = (
-            (frame.extent.width, frame.extent.height),
-            frame.request.sources[SOURCE].ground.bottom_up,
-        )
-        if (image, bottom_up) != (self._viewport.image, self._viewport.bottom_up):
-            self._look(Viewport(self._viewport.screen, image, bottom_up).fit())
+        before, self.frame, viewport = self.frame, frame, self._viewport
+        image = frame.extent.width, frame.extent.height
+        bottom_up = frame.request.sources[SOURCE].ground.bottom_up
+        if (image, bottom_up) != (viewport.image, viewport.bottom_up):
+            turned = before and before.request.token.dataset is frame.request.token.dataset  # a mesh
+            self._look(
+                viewport.reframed(image) if turned else Viewport(viewport.screen, image, bottom_up).fit()
+            )
         self.update()
 
     def _look(self, viewport: Viewport) -> None:

@@ -2,14 +2,29 @@
 
 from PySide6.QtCore import QEvent, Qt
 from PySide6.QtGui import QKeyEvent
-from PySide6.QtWidgets import QAbstractButton, QAbstractItemView, QComboBox, QDockWidget, QSlider, QWidget
+from PySide6.QtWidgets import (
+    QAbstractButton,
+    QAbstractItemView,
+    QApplication,
+    QComboBox,
+    QDockWidget,
+    QSlider,
+    QWidget,
+)
 
 _ARROWS = (Qt.Key.Key_Left, Qt.Key.Key_Right, Qt.Key.Key_Up, Qt.Key.Key_Down, Qt.Key.Key_Home, Qt.Key.Key_End)
 _PAGES = (Qt.Key.Key_PageUp, Qt.Key.Key_PageDown)
 
 
-def is_for(focus: QWidget | None, event: QEvent) -> bool:
-    """Whether a key works the focused control, so that the window's shortcuts must leave it alone."""
+def keep_for_focus(window: QWidget, event: QEvent) -> bool:
+    """Takes a key that works the focused control away from the shortcuts. Says whether it did."""
+    kept = event.type() == QEvent.Type.ShortcutOverride and _is_for(window.focusWidget(), event)
+    if kept:
+        event.accept()
+    return kept
+
+
+def _is_for(focus: QWidget | None, event: QEvent) -> bool:
     if not isinstance(event, QKeyEvent) or event.modifiers() & Qt.KeyboardModifier.ControlModifier:
         return False
     if event.key() == Qt.Key.Key_Space:
@@ -20,7 +35,7 @@ def is_for(focus: QWidget | None, event: QEvent) -> bool:
 def focus_next_panel(window: QWidget, picture: QWidget) -> None:
     """Each panel that is on show, from left to right, and then the picture."""
     docks = sorted((dock for dock in window.findChildren(QDockWidget) if dock.isVisible()), key=QWidget.x)
-    focus = window.focusWidget()
+    focus = QApplication.focusWidget()
     after = next((index + 1 for index, dock in enumerate(docks) if focus and dock.isAncestorOf(focus)), 0)
     stops = (
         widget
@@ -28,4 +43,6 @@ def focus_next_panel(window: QWidget, picture: QWidget) -> None:
         for widget in dock.findChildren(QWidget)
         if widget.focusPolicy() & Qt.FocusPolicy.TabFocus and widget.isVisible() and widget.isEnabled()
     )
-    next(stops, picture).setFocus(Qt.FocusReason.TabFocusReason)
+    stop = next(stops, picture)
+    stop.activateWindow()  # its panel may be afloat
+    stop.setFocus(Qt.FocusReason.TabFocusReason)

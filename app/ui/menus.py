@@ -14,7 +14,7 @@ from floatscope.gl.display import REDUCTIONS, STRETCHES
 from floatscope.gl.errors import FloatscopeError
 from floatscope.gl.frame import Frame
 from floatscope.recipe import presets
-from floatscope.ui import keyboard, plain, theme
+from floatscope.ui import docks, keyboard, plain, theme
 from floatscope.ui.commands import Commands
 from floatscope.ui.files import recent, scripts
 from floatscope.ui.files.shelf import Shelf
@@ -105,7 +105,7 @@ def _edit(menu: QMenu, commands: Commands, window: "MainWindow") -> None:
 
     def copy_as(write: Callable[[Shelf, Frame], str]) -> None:
         try:
-            if not (window.canvas.frame and window.shows_document()):
+            if not (window.canvas.frame and window.presenter.shows_document()):
                 raise FloatscopeError("The picture is not yet that of the recipe, so nothing was copied.")
             QGuiApplication.clipboard().setText(write(window.opening.shelf, window.canvas.frame))
             window.status.tell("Copied. It exports this picture.")
@@ -233,7 +233,7 @@ def _layers(menu: QMenu, commands: Commands, window: "MainWindow") -> None:
 
 
 def _view(menu: QMenu, commands: Commands, window: "MainWindow") -> None:
-    canvas, overlay = window.canvas, window.overlay
+    canvas, overlay, presenter = window.canvas, window.overlay, window.presenter
     add, toggle = partial(commands.add, menu), partial(commands.toggle, menu)
     add("&Fit", ("F", "Ctrl+0"), canvas.fit, icon="fit")
     add("&Actual Size", "1", canvas.actual_size, icon="actual")
@@ -241,7 +241,7 @@ def _view(menu: QMenu, commands: Commands, window: "MainWindow") -> None:
     add("Zoom &Out", ("-", "Ctrl+-"), partial(canvas.zoom_by, 1 / _ZOOM_STEP))
     menu.addSeparator()
     toggle("&Performance", "P", lambda: not overlay.isHidden(), overlay.setVisible, icon="gauge")
-    toggle("&Continuous", "C", lambda: window.continuous, window.set_continuous, icon="continuous")
+    toggle("&Continuous", "C", lambda: presenter.continuous, presenter.set_continuous, icon="continuous")
     commands["Continuous"].setToolTip("Recompute the whole chain on every frame, to measure it  C")
     menu.addSeparator()
     toggle(
@@ -251,6 +251,7 @@ def _view(menu: QMenu, commands: Commands, window: "MainWindow") -> None:
     commands.choice(menu, "&Theme", "F8", lambda: schemes, theme.chosen, window.set_theme)
     add("Focus Next Pane&l", "F6", partial(keyboard.focus_next_panel, window, canvas))
     toggle("Side Pa&nels", "F9", window.panels_shown, window.show_panels)
+    add("Doc&k All Panels", "Shift+F9", partial(docks.dock_all, window))
     toggle("Full &Screen", "F11", window.isFullScreen, window.set_full_screen)
     add("&Dismiss Message", "Ctrl+D", window.banner.dismiss)
 

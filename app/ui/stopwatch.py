@@ -61,10 +61,10 @@ def continuous_frame_seconds(window: MainWindow, seconds: float = 1.5) -> float:
 
     run_until(window, window.is_settled)
     window.canvas.presented.connect(note)
-    window.set_continuous(True)
+    window.presenter.set_continuous(True)
     for _ in ("while kernels compile", "timed"):
         times.clear()
         run_until(window, lambda: len(times) > 3 and times[-1] - times[0] > seconds)
-    window.set_continuous(False)
+    window.presenter.set_continuous(False)
     window.canvas.presented.disconnect(note)
     return statistics.fmean(later - earlier for earlier, later in pairwise(times))

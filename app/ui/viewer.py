@@ -112,12 +112,13 @@ class Viewer:
     def _serve(self) -> None:
         """A running script starves the window, so each change lends it the thread until that change shows."""
         window, loop = self._window, QEventLoop()
+        shows_document = window.presenter.shows_document
 
         def presented() -> None:
-            if window.shows_document():
+            if shows_document():
                 loop.quit()
 
-        timer = QTimer(loop, singleShot=True, interval=0 if window.shows_document() else _PATIENCE_MS)
+        timer = QTimer(loop, singleShot=True, interval=0 if shows_document() else _PATIENCE_MS)
         for signal in (timer.timeout, window.closed, window.renderer.failed):
             signal.connect(loop.quit)
         connection = window.canvas.presented.connect(presented)

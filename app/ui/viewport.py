@@ -55,6 +55,12 @@ class Viewport:
             else resized.panned((screen[0] - self.screen[0]) / 2, (screen[1] - self.screen[1]) / 2)
         )
 
+    def reframed(self, image: tuple[int, int]) -> "Viewport":
+        """For another view of the same thing. The zoom stays, and so does the place of its centre."""
+        reframed = replace(self, image=image)
+        x, y = ((old - new) * self.zoom / 2 for old, new in zip(self.image, image, strict=True))
+        return reframed.fit() if self.fitted else reframed.panned(x, y)
+
     def zoomed(self, zoom: float, x: float, y: float) -> "Viewport":
         """The image's point at (x, y) stays there."""
         zoom = self._allowed(zoom)

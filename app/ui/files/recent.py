@@ -8,10 +8,9 @@ _KEPT = 10
 
 
 def recent_files() -> list[Path]:
-    try:
-        return [Path(name) for name in state.read(state.location("recent"))]
-    except TypeError:
-        return []
+    names = state.read(state.location("recent"))
+    listed = names if isinstance(names, list) else []
+    return [Path(name) for name in listed if isinstance(name, str) and "\0" not in name]
 
 
 def remember(path: Path) -> None:

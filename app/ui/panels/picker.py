@@ -19,14 +19,14 @@ class StagePicker(QFrame):
     def __init__(self, parent: QWidget) -> None:
         super().__init__(parent, Qt.WindowType.Popup)
         self.setObjectName("picker")
-        self.resize(520, 400)
+        self.resize(640, 400)
         self._stages: list[Stage] = []
         self._matches: list[Stage] = []
         self.search = QLineEdit(placeholderText="Search by name, group or purpose")
         self.list = table(3)
         self.list.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self.list.setColumnWidth(0, 130)
-        self.list.setColumnWidth(1, 74)
+        self.list.setColumnWidth(1, 90)
         self._nothing = plain.Label("No stage matches.", "muted")
         self.failures = plain.Paragraph("error")
         padded(self, column(self.search, self._nothing, self.list, self.failures), 8, 8)

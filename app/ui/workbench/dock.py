@@ -7,7 +7,7 @@ from functools import partial
 from pathlib import Path
 
 from PySide6.QtCore import Qt, QTimer, Signal
-from PySide6.QtWidgets import QDockWidget, QMainWindow, QPushButton, QStackedWidget, QTabBar, QWidget
+from PySide6.QtWidgets import QMainWindow, QPushButton, QStackedWidget, QTabBar, QWidget
 
 from floatscope import halo_check, shaders, user_stages
 from floatscope.gl.errors import FloatscopeError
@@ -17,6 +17,7 @@ from floatscope.gl.language.stage import Stage
 from floatscope.ui import plain, rewiring
 from floatscope.ui.controls.basic import icon_button
 from floatscope.ui.controls.layout import column, padded, row
+from floatscope.ui.docks import Dock
 from floatscope.ui.document import Document
 from floatscope.ui.files import dialogs
 from floatscope.ui.renderer import Renderer
@@ -30,7 +31,7 @@ FIRST_TEMPLATE = shaders.ROOT / "templates" / "per_pixel.glsl"
 _AREA = Qt.DockWidgetArea
 
 
-class Workbench(QDockWidget):
+class Workbench(Dock):
     """Docks itself, hidden. Stage files are watched whether it is shown or not."""
 
     failed = Signal(object)  # a FloatscopeError that no sheet on view shows
@@ -148,7 +149,6 @@ class Workbench(QDockWidget):
             sheet.draft.release()
 
     def _lay_out(self) -> None:
-        self.setObjectName("Shader")
         self.tabs, self._pages, self.status = QTabBar(), QStackedWidget(), plain.Line(role="small")
         self.tabs.setExpanding(False)
         self.tabs.setDrawBase(False)
@@ -160,7 +160,7 @@ class Workbench(QDockWidget):
         self.tabs.currentChanged.connect(self._refresh)
         self.run_button = _button("Add to chain", "Run this stage on the picture  Ctrl+Return")
         self.halo_button = _button(
-            "Check halo", "Find reads beyond the declared halo, which would give seams"
+            "Check halo", "Find reads beyond the declared halo, which would give seams  F7"
         )
         self.save_button = _button("Save", "Ctrl+S")
         self.run_button.clicked.connect(self.run)
@@ -176,9 +176,6 @@ class Workbench(QDockWidget):
             padded(QWidget(), row(self.tabs, self.status, *buttons, grow=self.status), 4, 0)
         )
         self.setWidget(padded(QWidget(), column(self._pages), 0, 0))
-        self.setFeatures(self.DockWidgetFeature.DockWidgetMovable | self.DockWidgetFeature.DockWidgetClosable)
-        self._window.setCorner(Qt.Corner.BottomLeftCorner, _AREA.LeftDockWidgetArea)
-        self._window.setCorner(Qt.Corner.BottomRightCorner, _AREA.RightDockWidgetArea)
         self._window.addDockWidget(_AREA.BottomDockWidgetArea, self)
         self.hide()
 

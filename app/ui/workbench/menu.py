@@ -42,13 +42,16 @@ def fill(menu: QMenu, commands: Commands, bench: Workbench, selected: Callable[[
     menu.addSeparator()
     for text, keys, run in (
         ("&Run Stage", "Ctrl+Return", bench.run),
-        ("Check &Halo", (), bench.check_halo),
         ("&Save Stage", "Ctrl+S", bench.save),
         ("Save Stage &As…", "Ctrl+Shift+S", bench.save_as),
-        ("Re&vert Stage", (), bench.revert),
     ):
         action = commands.add(menu, text, keys, run, enabled=lambda: bench.sheet is not None)
         action.setShortcutContext(Qt.ShortcutContext.WidgetShortcut)  # the editor takes these keys itself
+    for text, keys, run in (
+        ("Check &Halo", "F7", bench.check_halo),
+        ("Re&vert Stage", "Shift+F7", bench.revert),
+    ):
+        commands.add(menu, text, keys, run, enabled=lambda: bench.sheet is not None and bench.isVisible())
     menu.addSeparator()
     commands.toggle(menu, "Show E&ditor", "F4", lambda: not bench.isHidden(), bench.set_shown)
 

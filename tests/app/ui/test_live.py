@@ -179,7 +179,7 @@ def test_only_recomputation_counts_as_processing(user):
     user.settle()
     assert pixels
     assert not any(count for count, _ in pixels)
-    user.window.set_continuous(True)
+    user.window.presenter.set_continuous(True)
     user.until(lambda: len(pixels) > 6)
     assert pixels[-1][0] == 9000
     assert {"gaussian", "hillshade"} <= pixels[-1][1].keys()

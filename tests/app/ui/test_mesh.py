@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from PySide6.QtCore import QPointF
 
 import floatscope
 from floatscope.gl.mesh.view import MeshView
@@ -86,3 +87,13 @@ def test_the_time_slider_poses_the_fox_in_a_still_frame(user, shared_data):
     assert user.recipe.mesh.time == pytest.approx(0.58, abs=0.02)
     assert user.window.canvas.frame.extent == extent
     assert (user.screen() != before).any()
+
+
+def test_turning_the_mesh_keeps_the_zoom_and_the_centre(user, card):
+    canvas = user.window.canvas
+    user.press("1")
+    centre = canvas.from_image(QPointF(32, 16))
+    user.type(card.controls["spin"].field, "90")
+    user.settle()
+    assert (canvas.frame.extent.width, canvas.zoom) == (32, 1)
+    assert canvas.from_image(QPointF(16, 32)) == centre

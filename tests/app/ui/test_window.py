@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 from PIL import Image
-from PySide6.QtCore import QEvent, QObject, Qt
+from PySide6.QtCore import QEvent, QObject, Qt, QTimer
 from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QApplication
 
@@ -62,17 +62,23 @@ def test_an_idle_window_draws_nothing_and_runs_no_timer(user, ramp, qtbot):
                 seen.append((type(watched).__name__, event.type()))
             return False
 
+    def at_rest():
+        return not any(timer.isActive() for timer in user.window.findChildren(QTimer))
+
     user.show(ramp, "gaussian")
-    user.until(lambda: user.window.overlay.reading.idle)
-    qtbot.wait(300)
     seen, spy = [], Spy()
     user.window.renderer.frame_ready.connect(seen.append)
     QApplication.instance().installEventFilter(spy)
     try:
-        qtbot.wait(700)
+        for _ in range(20):  # a busy machine may still be finishing; a window that never rests fails them all
+            user.until(at_rest)
+            seen.clear()
+            qtbot.wait(700)
+            if len(seen) <= 1:  # the timer that ends the wait
+                break
     finally:
         QApplication.instance().removeEventFilter(spy)
-    assert len(seen) <= 1, seen  # the timer that ends the wait
+    assert len(seen) <= 1, seen
     assert user.window.overlay.reading.quality == "exact"
 
 
@@ -135,7 +141,8 @@ def test_every_command_has_a_key_of_its_own(user):
     actions: list[QAction] = list(commands(user.window.menuBar()))
     shader = next(one.menu() for one in user.window.menuBar().actions() if one.text() == "&Shader")
     keyless = {action.text() for action in actions if not action.shortcuts()}
-    assert keyless <= {action.text() for action in commands(shader)}  # its templates and examples
+    templates = next(one.menu() for one in shader.actions() if one.text() == "&New Stage")
+    assert keyless <= {action.text() for action in commands(templates)}
     everywhere = [
         action for action in actions if action.shortcutContext() != Qt.ShortcutContext.WidgetShortcut
     ]

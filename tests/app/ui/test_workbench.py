@@ -208,12 +208,13 @@ draft = Draft(); draft.write("lost", None, {PLUS % 70!r}); os._exit(1)"""
 
 def test_the_halo_check(user, ramp):
     user.show(ramp)
+    user.press("F")  # keys need an active window
     user.window.commands["Neighbourhood"].trigger()
     user.settle()
     user.click(user.window.workbench.halo_button)
     user.until(lambda: "stays within the halo" in messages(user.window))
     retype(user, "// halo: 1\nfloat process(ivec2 p) { return at(p + ivec2(3, 0)); }")
-    user.click(user.window.workbench.halo_button)
+    QTest.keyClick(user.window.workbench.sheet.editor, Qt.Key.Key_F7)
     user.until(lambda: "reads up to 3, 0 pixels away" in messages(user.window))
 
 

@@ -1,0 +1,137 @@
+"""Has the engine compute the document, and hands each answer to the parts that show it."""
+
+from typing import TYPE_CHECKING
+
+from PySide6.QtCore import QObject, QTimer
+
+from floatscope.gl.errors import FloatscopeError, StepError
+from floatscope.gl.frame import Frame, Request
+from floatscope.gl.meter import Measurement
+from floatscope.ui.document import Subject
+from floatscope.ui.input_figures import InputFigures
+from floatscope.ui.measure.values import shown_header
+from floatscope.ui.renderer import EngineFault, Probe
+from floatscope.ui.status import Pixel
+
+if TYPE_CHECKING:
+    from floatscope.ui.window import MainWindow
+
+
+class Presenter(QObject):
+    """Answers come late, so each is checked against what the document has become."""
+
+    def __init__(self, window: "MainWindow") -> None:
+        super().__init__(window)
+        document, renderer = window.document, window.renderer
+        self._window, self._document = window, document
+        self.continuous = False
+        self._figures = InputFigures(document, renderer.input_figures, self)
+        self._answered: Request | None = None  # the last that has given a frame
+        self._settled: Request | None = None  # the last with exact figures
+        self._failure_told = False  # on the banner
+        document.changed.connect(self._render)
+        renderer.frame_ready.connect(self._show_frame)
+        renderer.measured.connect(self._show_measurement)
+        renderer.analysed.connect(window.display.show_analysis)
+        renderer.analysed.connect(self._show_legend)
+        renderer.settled.connect(self._note_settled)
+        renderer.progressed.connect(window.overlay.note_progress)
+        renderer.probed.connect(self._show_probe)
+        renderer.failed.connect(self._show_failure)
+        window.comparison.changed.connect(self._show_legend)
+        window.canvas.presented.connect(self._note_presented)
+        window.canvas.hovered.connect(self._probe)
+        self._figures.found.connect(window.chain.show_figures)
+
+    def set_continuous(self, continuous: bool) -> None:
+        self.continuous = self._window.overlay.continuous = continuous
+        self._render()
+
+    def shows_document(self) -> bool:
+        frame = self._window.canvas.frame
+        return frame is not None and self._document.is_shown_by(frame)
+
+    def is_exact(self) -> bool:
+        """Whether the document's exact picture is on screen, and the figures from it are final."""
+        frame = self._window.canvas.frame
+        final = frame is not None and frame.exact and frame.request is self._settled
+        return final and self.shows_document() and not self._figures.busy
+
+    def _render(self) -> None:
+        window, document = self._window, self._document
+        if document.dataset and not window.is_closed:
+            window.renderer.show(
+                document.dataset,
+                document.shown,
+                layer=document.layer,
+                continuous=self.continuous,
+                second=document.second,
+            )
+            window.status.show_pixel(window.status.pixel)
+
+    def _show_frame(self, frame: Frame) -> None:
+        window = self._window
+        subject: Subject = frame.request.token
+        window.comparison.refresh()
+        if subject.dataset is not self._document.dataset:
+            return
+        window.measure.measurements.show_frame(frame)
+        if frame.request is self._answered:
+            return
+        self._answered = frame.request
+        window.opening.keep()
+        window.layers.show_axes(shown_header(frame).stack)
+        window.layers.note_shown(frame.layer)
+        window.display.show_frame(frame)
+        self._show_legend()
+        if subject.recipe == self._document.shown:
+            window.overlay.note_failure(False)
+            window.chain.show_failure(None)
+            window.chain.show_notices(frame.notices)
+            self._probe(window.status.pixel)
+            if self._failure_told:
+                self._failure_told = False
+                window.banner.dismiss()
+        window.commands.refresh()
+
+    def _show_failure(self, error: FloatscopeError) -> None:
+        window, frame = self._window, self._window.canvas.frame
+        on_card = isinstance(error, StepError)
+        this_dataset = frame is not None and frame.request.token.dataset is self._document.dataset
+        if isinstance(error, EngineFault) and error.__cause__:
+            window.faults.tell(error.__cause__)
+        window.layers.play(False)
+        window.chain.show_failure(error if isinstance(error, StepError) else None)
+        if not on_card and not this_dataset and frame and window.opening.take_back():
+            window.banner.tell(error)
+            return
+        window.overlay.note_failure(True)
+        if not (on_card and this_dataset and window.panels_shown()):
+            self._failure_told = True
+            window.banner.tell(error)
+
+    def _show_legend(self) -> None:
+        comparison, display = self._window.comparison, self._window.display
+        self._window.legend.show_analysis(comparison.analysis if comparison.own_range else display.analysis)
+
+    def _show_measurement(self, measurement: Measurement) -> None:
+        self._window.overlay.note_work(measurement.pixels, measurement.seconds, measurement.passes)
+
+    def _note_settled(self, request: Request) -> None:
+        self._settled = request
+
+    def _note_presented(self, frame: Frame) -> None:
+        self._window.overlay.note_presented(frame.exact)
+        if self._window.display.histogram is None:
+            QTimer.singleShot(0, self, self._window.display.load_histogram)
+
+    def _probe(self, pixel: Pixel | None) -> None:
+        window = self._window
+        pixel = pixel if pixel and window.canvas.holds(*pixel) else None  # the image may have changed
+        window.status.show_pixel(pixel)
+        if pixel:
+            window.renderer.probe(*pixel)
+
+    def _show_probe(self, probe: Probe) -> None:
+        if self.shows_document():
+            self._window.status.show_values((probe.column, probe.row), probe.source, probe.result)
