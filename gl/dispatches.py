@@ -162,7 +162,7 @@ def _specialised(
     stage = call.binding.stage
     used = {name for name in _structure(stage) if name in call.function.names}
     member = _member(call, inputs, _switches(stage) | used)
-    colour = "colour_at" in call.function.names or call.function.returns == "vec3"
+    colour = call.function.sees_colour
 
     def tile(one: Input) -> tuple[int, int] | None:
         wide = _window(one) >= MIN_TILED and not _regrids(one)
@@ -173,7 +173,7 @@ def _specialised(
         )
 
     slots = tuple(replace(slot, tile=tile(one)) for slot, one in zip(kernel.slots, inputs, strict=True))
-    return replace(kernel, members=(member,), slots=slots, pixel_size=pixel_size)
+    return replace(kernel, members=(member, *kernel.members[1:]), slots=slots, pixel_size=pixel_size)
 
 
 @functools.lru_cache(maxsize=256)

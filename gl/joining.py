@@ -7,7 +7,7 @@ The price is that each work group also computes the first pass for the second's 
 from dataclasses import replace
 
 from floatscope.gl.geometry import PIXELS
-from floatscope.gl.kernel import Member, Slot
+from floatscope.gl.kernel import PREVIOUS, Member, Slot
 from floatscope.gl.nodes import Dispatch, Input
 
 MAX_HALO = 8  # of the second pass; a work group's 32 × 32 pixels then need 1.5 times the first pass
@@ -43,7 +43,9 @@ def joined(second: Dispatch) -> tuple[Dispatch, Dispatch] | None:
         or second.statistics
     ):
         return None
-    (before,), (after,) = first.special.members, second.special.members
+    (before,), (after, *rest) = first.special.members, second.special.members
+    if any(slot != PREVIOUS for member in rest for _, slot in member.slots):
+        return None
     images = {image: 0 for image, _ in before.slots}
     images |= {image: int(second.inputs[slot] is inner) for image, slot in after.slots}
     function = replace(after.function, names=after.function.names | before.function.names)
@@ -56,7 +58,7 @@ def joined(second: Dispatch) -> tuple[Dispatch, Dispatch] | None:
     )
     kernel = replace(
         second.special,
-        members=(member,),
+        members=(member, *rest),
         slots=both,
         pixel_size=second.special.pixel_size or first.special.pixel_size,
     )
@@ -77,7 +79,7 @@ def _is_own_pass(second: Dispatch, one: Input) -> bool:
     first = one.node
     return (
         isinstance(first, Dispatch)
-        and first.steps == second.steps
+        and first.steps[0] == second.steps[0]
         and first.kernel.members[0].function.name != "process"
         and len(first.inputs) == 1
         and first.cells == second.cells == PIXELS

@@ -78,7 +78,7 @@ def code(kernel: Kernel, block: tuple[int, int] | None) -> Code:
     """`block` is the pixels of one work group, where the back end has shared memory."""
     tiled = _tiled_slots(kernel, block) if block else {}
     # A fused stage that sees colour needs every channel from the stages before it.
-    mixes = any(_sees_colour(member) for member in kernel.members[1:])
+    mixes = any(member.function.sees_colour for member in kernel.members[1:])
     size = _literal("vec2", kernel.pixel_size) if kernel.pixel_size else "fs_ground.xy"
     lines = generated(FS_CHANNELS=kernel.channels, FS_BY_LATITUDE=kernel.by_latitude, FS_PIXEL_SIZE=size)
     edge = EDGES.index(kernel.members[0].stage.edge)  # only the first member can look around
@@ -102,7 +102,7 @@ def code(kernel: Kernel, block: tuple[int, int] | None) -> Code:
             halo=f"ivec2{halo}",
         )
     for position, member in enumerate(kernel.members):
-        lines += _member(member, prefix(position))
+        lines += _member(member, prefix(position), first=position == 0)
 
     lines += _prepare(kernel, tiled)
     lines += generated("vec4 fs_main(ivec2 p, int plane) {", "    fs_begin(p, plane);")
@@ -133,10 +133,6 @@ def _prepare(kernel: Kernel, tiled: dict[int, str]) -> list[Line]:
     return lines + generated("void fs_prepare(ivec2 corner, int plane) {", *body, "}")
 
 
-def _sees_colour(member: Member) -> bool:
-    return member.function.returns == "vec3" or "colour_at" in member.function.names
-
-
 def _image_types(stage: Stage) -> dict[str, str]:
     passes = {one.name: one.returns for one in stage.passes[:-1]}
     return {"at": "float", "other": "float", "original": "float", **passes}
@@ -161,7 +157,7 @@ def _filled(template: str, /, **values: object) -> list[Line]:
     return [replace(line, text=Template(line.text).substitute(values)) for line in engine_code(template)]
 
 
-def _member(member: Member, prefix: str) -> list[Line]:
+def _member(member: Member, prefix: str, *, first: bool) -> list[Line]:
     stage, constants, slots = member.stage, dict(member.constants), dict(member.slots)
     functions, variables = {"colour_at", *stage.names.functions}, set(stage.names.variables)
     lines: list[Line] = []
@@ -175,6 +171,9 @@ def _member(member: Member, prefix: str) -> list[Line]:
             lines += _filled("reader", name=prefix + reader, type=kind, slot=source)
     if "colour_at" not in stage.names.functions and "at" not in stage.names.functions:
         lines += _filled("colour_reader", prefix=prefix)
+    if not first and "present" not in functions:  # what is known of the tile says nothing of its input
+        functions.add("present")
+        lines += generated(f"bool {prefix}present(float v) {{ return valid(v); }}")
     for parameter in stage.parameters.values():
         if parameter.kind != "formula":
             variables |= {parameter.name, *(f"{parameter.name}_{choice}" for choice in parameter.choices)}

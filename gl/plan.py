@@ -19,14 +19,15 @@ from floatscope.gl.plain import nodes as plain_nodes
 from floatscope.gl.plain.job import Job
 from floatscope.gl.source import PLAIN, Encoding, Source
 
-MAX_FUSED = 10  # each member may bring a texture, and a shader can count on 16
+MAX_FUSED = 10
+MAX_TEXTURES = 15  # a shader can count on 16, and one is for statistics
 
 
 class Plan:
     """A chain on its sources. Raises StepError where a step cannot take its input.
 
     A `live` plan is evaluated again and again with small changes, so it keeps each stage's result and
-    does not wait for the compiler.
+    does not wait for the compiler. Any other also fuses per-pixel stages into the pass before them.
     """
 
     def __init__(self, sources: Mapping[str, Source], steps: Sequence[Step], *, live: bool = False) -> None:
@@ -72,11 +73,21 @@ def _blaming(index: int, step: Step) -> Iterator[None]:
 
 @dataclass(frozen=True)
 class _Run:
-    """Per-pixel calls that no dispatch has been made for yet, because the next step may join them."""
+    """Calls that no dispatch has been made for yet, because a per-pixel step may join them."""
 
     calls: tuple[Call, ...]
     extent: Extent
     encoding: Encoding
+
+    def takes(self, stage: Stage, extent: Extent, seen: Encoding) -> bool:
+        textures = sum(len(call.inputs) + len(call.binding.stage.derived) for call in self.calls)
+        return (
+            (self.extent, self.encoding) == (extent, seen)
+            and len(self.calls) < MAX_FUSED
+            and textures + 1 + len(stage.derived) <= MAX_TEXTURES
+            # It would have the first stage computed once for every channel.
+            and not (stage.passes[0].sees_colour and self.calls[0].binding.stage.kind != "per pixel")
+        )
 
 
 class _Builder:
@@ -136,13 +147,7 @@ class _Builder:
         if stage.plain:
             return self._plain(index, binding, self._node(tap), other, seen, encoding)
         if stage.kind == "per pixel" and len(stage.passes) == 1 and stage.repeat is None:
-            joins = (
-                isinstance(given, _Run)
-                and self._readers[tap] == 1
-                and (given.extent, given.encoding) == (extent, seen)
-                and len(given.calls) < MAX_FUSED
-                and sum(len(call.binding.stage.derived) for call in given.calls) + len(stage.derived) <= 4
-            )
+            joins = isinstance(given, _Run) and self._readers[tap] == 1 and given.takes(stage, extent, seen)
             images = {} if joins else {"at": self._node(tap), "original": self._node(tap)}
             call = _call(index, binding, stage.passes[0], images | ({"other": other} if other else {}), seen)
             return _Run(
@@ -161,6 +166,8 @@ class _Builder:
                 last = function.name == "process"
                 # Until the stage is done, its images stay as it sees them.
                 done = last and iteration == rounds - 1
+                if done and rounds == 1 and extent == given.extent and not self._plan.live:
+                    return _Run((call,), extent, encoding)
                 node = self._dispatch([call], extent if last else given.extent, encoding if done else seen)
                 images[function.name] = node
         node.keep |= self._plan.live

@@ -28,6 +28,7 @@ from floatscope.recipe import Recipe, compose
 Raster = NDArray[np.float32]
 
 _CORNER = 128
+_WARM_UP = 0.8  # seconds: an idle GPU lowers its clock to a fifth, and takes a while to raise it
 _FUSED = ("scale:factor=1.5", "clamp:min=0,max=900", "scale:offset=-3", "clamp:min=9,max=800") * 2
 
 
@@ -119,7 +120,10 @@ def _measure(engine: Engine, case: Case, plan: Plan, values: Raster, by_layer: b
         engine.backend.wait()
 
     _check(engine, case, plan, values)
+    warm = time.perf_counter() + (0 if engine.info.software else _WARM_UP)
     run(1)
+    while time.perf_counter() < warm:
+        run(5)
     engine.meter.measure(0)
     start = time.perf_counter()
     run(1)

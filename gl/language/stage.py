@@ -51,6 +51,10 @@ class Pass:
     names: frozenset[str]  # every name that its code can reach
 
     @property
+    def sees_colour(self) -> bool:
+        return self.returns == "vec3" or "colour_at" in self.names
+
+    @property
     def takes_statistics(self) -> bool:
         return not self.names.isdisjoint(INPUT_STATISTICS)
 

@@ -29,13 +29,18 @@ vec2 rows(ivec2 p) {
 }
 
 float blurred(ivec2 p) {
+    // Where the kernel knows that there are no holes, every row has the same weight, which is a constant.
+    precise float full = 0.0;
+    if (present(NO_DATA)) for (vec2 tap : taps) { full += tap.y; }
     vec2 above = rows_at(p - ivec2(0, reach)), own = rows_at(p), below = rows_at(p + ivec2(0, reach));
-    precise float pivot = blur_median(above.y > 0.0 ? above.x : own.x, own.x, below.y > 0.0 ? below.x : own.x);
+    precise float pivot = blur_median(full > 0.0 || above.y > 0.0 ? above.x : own.x, own.x,
+                                      full > 0.0 || below.y > 0.0 ? below.x : own.x);
     precise float sum = 0.0, weight = 0.0;
     for (vec2 tap : taps) {
         vec2 row = rows_at(p + ivec2(0, int(tap.x)));
-        sum = fma(tap.y * row.y, row.x - pivot, sum);
-        weight += tap.y * row.y;
+        precise float share = tap.y * (present(NO_DATA) ? full : row.y);
+        sum = fma(share, row.x - pivot, sum);
+        weight += share;
     }
     return 2.0 * (pivot + sum / weight);
 }

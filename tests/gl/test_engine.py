@@ -75,6 +75,18 @@ def test_per_pixel_stages_fuse_into_one_dispatch(call):
     assert labels == ["scale + log + power + blend", "gaussian (rows)", "gaussian", "scale + threshold"]
 
 
+def test_without_a_window_per_pixel_stages_also_fuse_into_the_pass_before(call, backend, specialised):
+    hole = "float process(ivec2 p) { return present(at(p)) ? at(p) : -1.0; }"
+    stages = ["gaussian:sigma=1", "scale:offset=-300", "log", hole, "hillshade", "blend"]
+    labels, _ = call(lambda engine: passes_run(engine, compose(None, stages).steps, live=False))
+    assert labels[-1] == "hillshade + blend"
+    assert labels[-2].startswith("gaussian + scale + log + ")
+    expected = VALUES
+    for stage in stages[:-1]:
+        expected = floatscope.process(expected, stage, backend=backend)
+    assert_close(floatscope.process(VALUES, *stages, backend=backend), expected * VALUES)
+
+
 def test_fused_stages_keep_their_names_apart(backend):
     def stage(number):
         return f"""
