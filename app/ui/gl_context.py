@@ -3,7 +3,7 @@
 import itertools
 import sys
 
-from PySide6.QtCore import QCoreApplication, Qt
+from PySide6.QtCore import QCoreApplication, QObject, Qt
 from PySide6.QtGui import QOffscreenSurface, QOpenGLContext, QSurfaceFormat
 
 from floatscope.gl.device import Device
@@ -33,9 +33,11 @@ def wrap(context: QOpenGLContext) -> Device:
 class SharedContext:
     """Made on the UI thread. `connect` then gives another thread a context that shares with every window."""
 
-    def __init__(self) -> None:
+    def __init__(self, owner: QObject) -> None:
+        """The surfaces go with `owner`: Python's collector might destroy them on another thread."""
         self._surfaces = [QOffscreenSurface(), QOffscreenSurface()]  # for the engine, and for its compiler
         for surface in self._surfaces:
+            surface.setParent(owner)
             surface.create()
         self._unused = itertools.cycle(self._surfaces)
         self._shared = QOpenGLContext.globalShareContext()

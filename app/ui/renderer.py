@@ -70,7 +70,7 @@ class Renderer(QObject):
     def __init__(self, settings: Settings, parent: QObject | None = None) -> None:
         super().__init__(parent)
         self._posted.connect(self._deliver, Qt.ConnectionType.QueuedConnection)
-        self._context, self._live = SharedContext(), Live(self)
+        self._context, self._live = SharedContext(self), Live(self)
         self._source = Live(_SourceListener(self._posted.emit), guest=True)
         self._thread = EngineThread(self._context.connect, settings, Pair(self._live, self._source))
         self._frame: Frame | None = None

@@ -2,13 +2,14 @@
 
 import numpy as np
 import pyqtgraph as pg
-from PySide6.QtCore import QEvent, QPointF, Qt, Signal
+from PySide6.QtCore import QEvent, QPointF, Signal
 from PySide6.QtGui import QColor, QFont
 from PySide6.QtWidgets import QWidget
 
 from floatscope.ui import digits, theme
 from floatscope.ui.controls.layout import column
 from floatscope.ui.measure.curves import Curves
+from floatscope.ui.plotting import still_plot
 
 _LARGEST = 1e150  # pyqtgraph squares its coordinates
 
@@ -20,11 +21,7 @@ class Plot(QWidget):
 
     def __init__(self) -> None:
         super().__init__()
-        self.widget = pg.PlotWidget(enableMenu=False)
-        self.widget.setFocusPolicy(Qt.FocusPolicy.NoFocus)
-        self.widget.setAcceptDrops(False)
-        self.widget.setMouseEnabled(False, False)
-        self.widget.hideButtons()
+        self.widget = still_plot()
         self.widget.getPlotItem().layout.setContentsMargins(0, 6, 6, 0)
         self._left, self._right = self.widget.getViewBox(), pg.ViewBox(enableMouse=False, enableMenu=False)
         self._right.setZValue(self._left.zValue() - 1)

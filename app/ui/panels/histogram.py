@@ -14,6 +14,7 @@ from floatscope.ui import plain, theme
 from floatscope.ui.controls.layout import column
 from floatscope.ui.panels.colormap import gradient
 from floatscope.ui.panels.histogram_axis import HistogramAxis
+from floatscope.ui.plotting import still_plot
 
 _MARGIN = 0.06  # room to drag a limit outwards
 _STRIP = 0.11  # the height of the colours, where the tallest bar is 1
@@ -31,11 +32,7 @@ class Histogram(QWidget):
         self._colours: NDArray[np.float32] = np.zeros((2, 3), np.float32)
         self._dragging = False
 
-        self.plot = pg.PlotWidget(enableMenu=False)
-        self.plot.setFocusPolicy(Qt.FocusPolicy.NoFocus)
-        self.plot.setAcceptDrops(False)
-        self.plot.setMouseEnabled(False, False)
-        self.plot.hideButtons()
+        self.plot = still_plot()
         self.plot.hideAxis("left")
         self.plot.setYRange(-_STRIP - 0.03, 1.05, padding=0)
         self._scale = self.plot.getAxis("bottom")
