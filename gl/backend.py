@@ -23,6 +23,7 @@ class Shader:
 
     key: Hashable
     code: Callable[[tuple[int, int] | None], Code]  # given a work group's pixels, where it has shared memory
+    loops_freely: bool = False  # on software GL, which limits an invocation's loops, each then has one pixel
     light: bool = True  # short enough to be compiled once for each of an invocation's rows
 
 
@@ -91,7 +92,7 @@ class Backend:
                 )
                 work = rows * region.width * count * taps
                 with meter.timing(label, pace, work if pixels or program.runs else 0):
-                    self._submit(program, uniforms, target, range(plane, plane + count), row, rows)
+                    self._submit(program, shader, uniforms, target, range(plane, plane + count), row, rows)
                 program.runs += 1
                 row += rows
                 if row == region.height:
@@ -109,6 +110,9 @@ class Backend:
         self._meter.poll()
         self._queued = 0.0
 
+    def _rows(self, shader: Shader) -> int:
+        return 1 if shader.loops_freely and self._device.info.software else self.ROWS
+
     def _code(self, shader: Shader, format: Format, fold: int) -> Code:
         macros = {"FS_FOLD": fold, "FS_SAMPLES": self._device.info.software}
         head = [
@@ -117,7 +121,7 @@ class Backend:
         ]
         if not self.compute:
             return [*head, *shader.code(None), *engine_code("fragment_main")]
-        (x, y), rows = self.GROUP, self.ROWS
+        (x, y), rows = self.GROUP, self._rows(shader)
         each = "#define FS_FOR_ROWS(action) " + " ".join(f"action({row})" for row in range(rows))
         light = shader.light and not self._device.info.software
         head += generated(
@@ -133,6 +137,7 @@ class Backend:
     def _submit(
         self,
         program: Program,
+        shader: Shader,
         uniforms: Uniforms,
         target: Image,
         planes: range,
@@ -150,7 +155,7 @@ class Backend:
         if self.compute:
             gl.BindImageTexture(0, texture.name, 0, True, 0, native.WRITE_ONLY, texture.shape.format.internal)
             x, y = self.GROUP
-            gl.DispatchCompute(-(-region.width // x), -(-rows // (y * self.ROWS)), len(planes))
+            gl.DispatchCompute(-(-region.width // x), -(-rows // (y * self._rows(shader))), len(planes))
             gl.MemoryBarrier(native.ALL_BARRIER_BITS)
             return
         for index, plane in enumerate(planes):

@@ -14,6 +14,7 @@ from floatscope.gl.device import Device
 from floatscope.gl.errors import OutOfMemoryError, StepError
 from floatscope.gl.geometry import Part
 from floatscope.gl.image import Image
+from floatscope.gl.kernel import CUT_SHORT
 from floatscope.gl.mesh.store import Store
 from floatscope.gl.meter import Meter
 from floatscope.gl.nodes import Dispatch, Drawing, Held, Input, Node, Upload
@@ -245,3 +246,13 @@ class Engine:
             members = zip(node.steps, node.kernel.members, strict=True)
             index = next((step for step, one in members if one.stage.lines[-1].file in named), node.steps[0])
             raise StepError(str(error), index) from error
+        if (
+            self.info.software
+            and shader.loops_freely
+            and (target.read(self.pool).view(np.uint32) == CUT_SHORT).any()
+        ):
+            raise StepError(
+                f"{node.label}: Its loops make more than 65,535 rounds for one pixel, "
+                "where software OpenGL ends them. Split the work into passes, or use a GPU.",
+                node.steps[0],
+            )

@@ -17,6 +17,7 @@ from floatscope.gl.language.text import Line
 from floatscope.gl.programs import Code, engine_code, generated
 from floatscope.gl.tables import Table
 
+CUT_SHORT = 0x7FC0DEAD  # the bits of a value whose loops llvmpipe ended early, as in engine/stage.glsl
 PREVIOUS = -1  # in place of a slot: the value that the member before has just computed
 
 Constant = bool | int | float | tuple[float, ...] | Table
@@ -65,6 +66,11 @@ class Kernel:
         return self._hash
 
     @property
+    def loops_freely(self) -> bool:
+        """Whether it has a user's loops. The built-in stages are known to stay within llvmpipe's limit."""
+        return any(not one.stage.group and one.function.names & {"for", "while"} for one in self.members)
+
+    @property
     def components(self) -> int:
         last = self.members[-1].function
         return 1 if last.name == "process" else COMPONENTS[last.returns]
@@ -82,7 +88,10 @@ def code(kernel: Kernel, block: tuple[int, int] | None) -> Code:
     size = _literal("vec2", kernel.pixel_size) if kernel.pixel_size else "fs_ground.xy"
     lines = generated(FS_CHANNELS=kernel.channels, FS_BY_LATITUDE=kernel.by_latitude, FS_PIXEL_SIZE=size)
     edge = EDGES.index(kernel.members[0].stage.edge)  # only the first member can look around
-    lines += [*generated(FS_EDGE=edge, FS_UP=1 if kernel.bottom_up else -1), *engine_code("stage")]
+    lines += [
+        *generated(FS_LOOPS=kernel.loops_freely, FS_EDGE=edge, FS_UP=1 if kernel.bottom_up else -1),
+        *engine_code("stage"),
+    ]
     first = kernel.members[0]
     watched = dict(first.slots).get("at") if "present" in first.function.names else None
     lines += generated(f"#define FS_WATCHES fs_slot{watched}_holes") if watched in tiled else []
@@ -109,13 +118,13 @@ def code(kernel: Kernel, block: tuple[int, int] | None) -> Code:
     for position, member in enumerate(kernel.members):
         call = f"{prefix(position)}{member.function.name}(p)"
         if member.function.name != "process":
-            lines += generated(f"    return fs_widen({call});")
+            lines += generated(f"    return FS_CHECKED(fs_widen({call}));")
         elif member.function.returns == "vec3":
             alpha = f"{prefix(position)}at_channel(p, 3)" if kernel.channels > 3 else "0.0"
             lines += generated(f"    fs_value = vec4({call}, {alpha});")
         else:
             lines += generated(f"    {'FS_EACH_CHANNEL' if mixes else 'FS_THIS_CHANNEL'}({call})")
-    return [*lines, *generated("    return vec4(fs_pick(fs_value, plane % FS_CHANNELS));", "}")]
+    return [*lines, *generated("    return FS_CHECKED(vec4(fs_pick(fs_value, plane % FS_CHANNELS)));", "}")]
 
 
 def _prepare(kernel: Kernel, tiled: dict[int, str]) -> list[Line]:

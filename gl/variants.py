@@ -94,5 +94,8 @@ def _worthwhile(node: Dispatch) -> bool:
 def _shader(one: kernel.Kernel) -> Shader:
     # An equal kernel that comes after this entry is gone just compiles again.
     return Shader(
-        object(), functools.partial(kernel.code, one), light=not any(slot.around for slot in one.slots)
+        object(),
+        functools.partial(kernel.code, one),
+        one.loops_freely,
+        light=not any(slot.around for slot in one.slots),
     )

@@ -24,6 +24,17 @@ vec4 fs_value;  // by channel: what the last of the fused stages gave
 #define input_std fs_entry(fs_statistics, 2 * (fs_layer - fs_first_layer)).w
 #define input_count fs_entry(fs_statistics, 2 * (fs_layer - fs_first_layer) + 1).x
 
+#if FS_LOOPS && defined(FS_SAMPLES)
+// llvmpipe silently ends every loop once an invocation has made 65,535 rounds. One more loop finds that out.
+vec4 FS_CHECKED(vec4 value) {
+    int doubled = 1;
+    for (int i = 0; i < 2 + min(iterations, 1); ++i) doubled *= 2;
+    return doubled == 8 ? value : vec4(uintBitsToFloat(0x7fc0deadu));
+}
+#else
+#define FS_CHECKED(value) value
+#endif
+
 bool fs_holes = true; // false in the copy of the code that serves tiles without any
 bool present(float v) { return fs_holes ? valid(v) : true; }
 

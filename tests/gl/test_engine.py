@@ -192,6 +192,21 @@ def test_textures_are_pooled_and_released(call):
     assert call(lambda engine: (engine.pool.trim(), len(engine.pool))[1]) <= 16  # the tables stay
 
 
+def test_long_loops_are_right_or_refused(call, backend, tmp_path):
+    (tmp_path / "count.glsl").write_text("""uniform int n = 1;
+    float process(ivec2 p) { float sum = 0.0; for (int k = 0; k < n; ++k) sum += at(p); return sum; }""")
+
+    def count(rounds):
+        return floatscope.process(np.ones((5, 3), "f4"), f"{tmp_path}/count.glsl:n={rounds}", backend=backend)
+
+    np.testing.assert_array_equal(count(60_000), 60_000)
+    if call(lambda engine: engine.info.software):
+        with pytest.raises(floatscope.FloatscopeError, match="count: Its loops make more than 65,535 rounds"):
+            count(70_000)
+    else:
+        np.testing.assert_array_equal(count(70_000), 70_000)
+
+
 def test_brief_runs_do_not_inflate_a_learnt_cost(call):
     def learn(engine):
         engine.meter.learn("some pass", 10**9, 0.01)
