@@ -79,7 +79,7 @@ class Comparison(QObject):
                 self._asked = wanted
                 self._renderer.show_source(*wanted)
         elif self._asked:
-            self._asked = self.source = self.analysis = None
+            self._asked = self.source = None  # the analysis stays: one that is unchanged may not come again
             self._renderer.drop_source()
         before = self.source if self.active and self._fits() else None
         if before and shares_scale(frame) and before.extent.channels == frame.extent.channels:

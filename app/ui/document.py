@@ -1,5 +1,6 @@
 """What the window shows. Widgets read it and edit it, and never tell each other of a change."""
 
+from collections import deque
 from dataclasses import replace
 from typing import Any, NamedTuple
 
@@ -10,6 +11,8 @@ from floatscope.gl.chain import Step
 from floatscope.gl.display import Range
 from floatscope.gl.frame import Frame
 from floatscope.recipe import Recipe
+
+HISTORY = 1000  # steps that can be undone
 
 
 class Subject(NamedTuple):
@@ -40,8 +43,8 @@ class Document(QObject):
         self.second: Dataset | None = None  # what a step takes as `other=second`
         self.inspected: int | None = None  # the step whose output is shown in the result's place
         self.edited = False  # the user has changed the recipe
-        self._past: list[Recipe] = []
-        self._future: list[Recipe] = []
+        self._past: deque[Recipe] = deque(maxlen=HISTORY)
+        self._future: deque[Recipe] = deque()
         self._before_drag: Recipe | None = None
         self._range_locked = False
 
@@ -166,7 +169,7 @@ class Document(QObject):
             self.inspected = None
             self.inspected_changed.emit()
 
-    def _travel(self, towards: list[Recipe], behind: list[Recipe]) -> None:
+    def _travel(self, towards: deque[Recipe], behind: deque[Recipe]) -> None:
         if towards and not self.dragging:
             behind.append(self.recipe)
             self.amend(towards.pop())

@@ -4,7 +4,7 @@ import pytest
 from floatscope.dataset import from_array
 from floatscope.gl.display import Range
 from floatscope.recipe import Recipe
-from floatscope.ui.document import Document
+from floatscope.ui.document import HISTORY, Document
 
 
 @pytest.fixture
@@ -55,3 +55,11 @@ def test_a_locked_range_goes_on_to_the_next_file_until_another_mode_is_chosen(do
     assert document.recipe.display.range == Range("fixed", 5, 6)
     document.edit_display(range=Range("minmax"))
     assert not document.range_locked
+
+
+def test_the_history_forgets_its_oldest_steps(document):
+    for number in range(1, HISTORY + 4):
+        document.edit_display(range=Range("fixed", 0, number))
+    while document.can_undo:
+        document.undo()
+    assert document.recipe.display.range == Range("fixed", 0, 3)
