@@ -10,6 +10,7 @@ from floatscope.gl.settings import Settings
 from floatscope.ui import keyboard, menus, plain, theme
 from floatscope.ui.banner import Banner
 from floatscope.ui.canvas import Canvas
+from floatscope.ui.collector import Collector
 from floatscope.ui.compare import Comparison
 from floatscope.ui.contrast import ContrastDrag
 from floatscope.ui.controls.layout import column, padded, scrolling
@@ -76,6 +77,7 @@ class MainWindow(QMainWindow):
         self.presenter = Presenter(self)
         self.commands = menus.build(self)
         self._connect()
+        self._collector = Collector(self)
 
     def has_picture(self) -> bool:
         return self.canvas.frame is not None
@@ -137,6 +139,7 @@ class MainWindow(QMainWindow):
             self.jobs.stop_all()
             self.workbench.shut_down()
             self.renderer.close()
+            self._collector.stop()
             self.closed.emit()
 
     def event(self, event: QEvent) -> bool:
