@@ -63,9 +63,8 @@ def measure(size: int) -> None:
             zoom()
             for name in SLIDERS:
                 delays = [seconds * 1e3 for seconds in drag(window, name)]
-                print(
-                    f"  {view} {name:8} median {statistics.median(delays):4.0f} ms, worst {max(delays):4.0f} ms"
-                )
+                median = statistics.median(delays)
+                print(f"  {view} {name:8} median {median:4.0f} ms, worst {max(delays):4.0f} ms")
         stopwatch.run_until(window, window.is_settled)
         print(f"  longest stall of the event loop {max(b - a for a, b in pairwise(ticks)) * 1e3:.0f} ms")
 

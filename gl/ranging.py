@@ -1,4 +1,4 @@
-"""A window's display range: provisional at once, and exact when there has been time to look at every value."""
+"""A window's display range: provisional at once, and exact once there is time to look at every value."""
 
 from collections.abc import Callable, Hashable
 
@@ -15,7 +15,7 @@ def spans_stack(scene: Scene, display: Display) -> bool:
 
 
 class Ranging:
-    """The range outlives a change of layer, and so does a search for it, unless it is taken from each layer."""
+    """The range and the search for it outlive a change of layer, unless it is taken from each layer."""
 
     def __init__(self, progress: Callable[[float], None]) -> None:
         self.key: Hashable = None
@@ -29,7 +29,7 @@ class Ranging:
         self.key = self.limits = self._search = self._known = None
 
     def estimate(self, engine: Engine, scene: Scene, display: Display, budget: float) -> Work[None]:
-        """Leaves a range that is exact if that fits into `budget`, and else from a small version of this layer."""
+        """Leaves a range that is exact if that fits into `budget`, and else a small version's."""
         key = (_scope(scene, display), limits.key(display))
         if key == self.key:
             return

@@ -65,7 +65,7 @@ class Timing:
 
 
 def median_seconds(work: Callable[[], object], *, warm: bool = False) -> float:
-    """`work` must wait for its own end. It runs once unless it is `warm`, and is then timed 3 to 200 times."""
+    """`work` must wait for its own end. It is timed 3 to 200 times, after one run unless it is `warm`."""
     if not warm:
         work()
     times: list[float] = []
