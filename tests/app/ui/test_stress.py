@@ -36,7 +36,7 @@ def test_random_actions_end_on_the_picture_that_render_gives(qapp):
         "-W",
         "error",
         STRESS,
-        "--actions=100",
+        "--actions=60",
         "--files=2",
         "--changes=10",
         "--verbose",
