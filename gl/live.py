@@ -21,7 +21,7 @@ from floatscope.gl.statistics import limits
 from floatscope.gl.statistics.figures import Analysis
 from floatscope.gl.work import Work
 
-BUDGET = 0.04  # seconds for the first frame of a request
+BUDGET = 0.03  # seconds for the first frame of a request
 _SETTLE = 0.1  # seconds without a change before refinement begins
 _REPORT = 0.2  # seconds between histograms during a drag, and between reports of progress
 

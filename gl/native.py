@@ -120,6 +120,7 @@ _SLOW = {
     "MapBufferRange": "puqqu",
     "ReadPixels": "viiiiuup",
     "TexImage3D": "vuiiiiiiuup",
+    "TexStorage3D": "vuiuiii",
     "TexSubImage3D": "vuiiiiiiiuup",
 }
 

@@ -68,8 +68,10 @@ class Pool:
                     del self._free[name]
                     return Texture(name, shape, self._returns)
             crowded = self.allocated + shape.bytes > self.budget
-            if self._free and (crowded or len(self._free) > 64):
+            if self._free and crowded:
                 self._delete(next(iter(self._free)))
+            elif len(self._free) > 64:  # the oldest of those that are quick to make again
+                self._delete(min(self._free, key=lambda name: max(self._free[name].bytes, 2**24)))
             elif not (crowded and self._evict()):
                 return Texture(self._allocate(shape), shape, self._returns)
 
@@ -109,7 +111,13 @@ class Pool:
         gl.TexParameteri(native.ARRAY, native.TEXTURE_MAX_LEVEL, 0)
         for axis in native.TEXTURE_WRAPS:
             gl.TexParameteri(native.ARRAY, axis, native.CLAMP_TO_EDGE)
-        gl.TexImage3D(native.ARRAY, 0, format.internal, *shape[:3], 0, format.layout, format.element, None)
+        if self._device.info.software and "GL_ARB_texture_storage" in self._device.context.extensions:
+            # In glTexImage, Mesa clears the memory under a lock that the window needs for drawing.
+            gl.TexStorage3D(native.ARRAY, 1, format.internal, *shape[:3])
+        else:
+            gl.TexImage3D(
+                native.ARRAY, 0, format.internal, *shape[:3], 0, format.layout, format.element, None
+            )
         try:
             self._device.check()
         except BaseException:

@@ -1,5 +1,6 @@
 """One display, one home folder and one headless engine for the whole run."""
 
+import ctypes
 import os
 import shutil
 import subprocess
@@ -53,6 +54,7 @@ def display():
     server = subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, text=True)
     with server.stdout:
         os.environ.update(DISPLAY=f":{server.stdout.readline().strip()}", QT_QPA_PLATFORM="xcb")
+    ctypes.CDLL("libX11.so.6").XOpenDisplay(None)  # a client for as long as this process lives
     os.environ.pop("WAYLAND_DISPLAY", None)
     server.returncode = 0  # nothing waits for it
 
