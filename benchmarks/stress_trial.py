@@ -1,0 +1,165 @@
+"""The window that stress.py works, its files, and the checks on it."""
+
+import faulthandler
+import sys
+import threading
+import time
+import traceback
+import warnings
+from collections.abc import Callable
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+from PySide6.QtCore import QEvent, QMimeData, QPointF, Qt, QUrl
+from PySide6.QtGui import QDragEnterEvent, QDropEvent, QImage
+from PySide6.QtTest import QTest
+from PySide6.QtWidgets import (
+    QApplication,
+)
+
+import floatscope
+from floatscope.gl.errors import FloatscopeError
+from floatscope.recipe import dumps
+from floatscope.ui.window import MainWindow
+
+PATIENCE = 120  # seconds without an answer that count as a hang
+LEFT, RIGHT, PLAIN = Qt.MouseButton.LeftButton, Qt.MouseButton.RightButton, Qt.KeyboardModifier.NoModifier
+
+
+def make_files(folder: Path) -> list[Path]:
+    """Small rasters of each kind, a mesh, and files that cannot be opened."""
+    noise = np.random.default_rng(0).random
+    terrain = noise((72, 96), np.float32).cumsum(0).cumsum(1) / 20
+    terrain[20:26, 30:41], terrain[50, 50] = np.nan, np.inf
+    floatscope.export(terrain, folder / "höhe 地形.tif", pixel_size=2)
+    floatscope.export(noise((40, 56, 3), np.float32), folder / "colour.png", colour=True)
+    arrays: dict[str, NDArray[np.generic]] = {
+        "offset": 1e9 + noise((72, 96)),
+        "stack": (4000 * noise((5, 33, 47))).astype(np.uint16),
+        "hyperstack": noise((3, 2, 24, 31), np.float32),
+        "empty": np.full((9, 9), np.nan),
+        "pixel": np.ones((1, 1)),
+    }
+    for name, values in arrays.items():
+        np.save(folder / f"{name}.npy", values)
+    corners = [(0, 0, 0), (64, 0, 20), (64, 32, 9), (0, 32, 0)]
+    np.savez(folder / "mesh.npz", vertices=corners, faces=[(0, 1, 2), (0, 2, 3)])
+    (folder / "cut.npy").write_bytes((folder / "stack.npy").read_bytes()[:900])
+    (folder / "broken.tif").write_bytes(b"II*\0 and nothing more")
+    (folder / "newer.toml").write_text("version = 99\n")
+    return [*sorted(folder.iterdir()), folder / "missing.npy"]
+
+
+class Trial:
+    """A window, and all that has gone wrong in it."""
+
+    def __init__(self, folder: Path) -> None:
+        self.folder, self.faults = folder, list[str]()
+        self.window = self._open_window()
+        sys.excepthook = lambda _kind, error, _trace: self.note(error)
+        threading.excepthook = lambda raised: self.note(raised.exc_value)
+
+    def note(self, error: BaseException | None) -> None:
+        self.faults.append("".join(traceback.format_exception(error)))
+
+    def reopen(self) -> None:
+        self.close()
+        self.window = self._open_window()
+
+    def close(self) -> None:
+        self.window.close()
+        self.window.deleteLater()
+        self.pause()
+
+    def pause(self, milliseconds: int = 0) -> None:
+        faulthandler.dump_traceback_later(2 * PATIENCE, exit=True)
+        QApplication.processEvents()
+        for _ in range(milliseconds):
+            time.sleep(0.001)  # QTest.qWait would keep the engine's thread from running
+            QApplication.processEvents()
+        QApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)
+
+    def until(self, done: Callable[[], object]) -> None:
+        deadline = time.monotonic() + PATIENCE
+        while not done():
+            if time.monotonic() > deadline:
+                faulthandler.dump_traceback()
+                raise TimeoutError(f"The window hangs, on:\n{dumps(self.window.document.shown)}")
+            self.pause(1)
+
+    def drop(self, path: Path) -> None:
+        data = QMimeData()
+        data.setUrls([QUrl.fromLocalFile(str(path))])
+        point = QPointF(self.window.canvas.mapTo(self.window, self.window.canvas.rect().center()))
+        details = point, Qt.DropAction.CopyAction, data, LEFT, PLAIN
+        for event in (QDragEnterEvent(*details), QDropEvent(*details)):
+            QApplication.sendEvent(self.window.windowHandle(), event)
+
+    def compare(self) -> str:
+        """Holds the screen against a render by another engine. A recipe may also be refused by both."""
+        window = self.window
+        window.layers.play(False)
+        window.presenter.set_continuous(False)
+        window.comparison.peek(False)
+        window.comparison.set_split(False)
+        window.measure.marks.clear()
+        self.until(lambda: not window.jobs.running)
+        if window.document.dataset is None:
+            return "with no file"
+        self.until(lambda: window.is_settled() or window.overlay.reading.quality == "outdated")
+        if not window.is_settled():
+            self.pause(300)  # the failure may be that of an earlier recipe
+            try:
+                self._render(0)
+            except FloatscopeError:
+                return "refused by both"
+            self.until(window.is_settled)
+        window.canvas.fit()
+        window.canvas.actual_size()
+        self.pause(20)
+        self.until(window.is_settled)
+        seen, rendered = self._seen(self._render(window.document.layer))
+        if wrong := np.count_nonzero((seen != rendered).any(axis=-1)):
+            worst = np.abs(seen.astype(int) - rendered).max()
+            where = f"layer {window.document.layer} of {window.document.dataset.name}"
+            recipe = dumps(window.document.shown)
+            self.faults.append(f"{wrong} pixels of {where} differ by up to {worst}, with:\n{recipe}")
+        return "different" if wrong else "equal"
+
+    def _open_window(self) -> MainWindow:
+        def failed(error: FloatscopeError) -> None:
+            if "OpenGL" in str(error) or "The engine failed" in str(error):
+                self.note(error)
+
+        window = MainWindow()
+        window.resize(850, 480)  # software GL draws the whole window for any change
+        window.session.resume()
+        window.renderer.failed.connect(failed)
+        window.jobs.failed.connect(failed)
+        window.show()
+        QTest.qWaitForWindowExposed(window)
+        return window
+
+    def _render(self, layer: int) -> NDArray[np.uint8]:
+        document, path = self.window.document, self.folder / "render.png"
+        assert document.dataset
+        recipe, second = dumps(document.shown), document.second
+        with warnings.catch_warnings(action="ignore", category=RuntimeWarning):  # a stage's notices
+            floatscope.export(
+                document.dataset, path, recipe=recipe, second=second, layer=layer, stack_range=True
+            )
+        return _pixels(QImage(str(path)))
+
+    def _seen(self, picture: NDArray[np.uint8]) -> tuple[NDArray[np.uint8], NDArray[np.uint8]]:
+        """The screen and the picture, where they overlap at actual size."""
+        canvas, (height, width) = self.window.canvas, picture.shape[:2]
+        corners = [canvas.from_image(QPointF(0, row)) * canvas.devicePixelRatioF() for row in (0, height)]
+        left, top = round(corners[0].x()), round(min(corner.y() for corner in corners))
+        seen = _pixels(canvas.grabFramebuffer())[max(top, 0) : top + height, max(left, 0) : left + width]
+        return seen, picture[max(-top, 0) :, max(-left, 0) :][: seen.shape[0], : seen.shape[1]]
+
+
+def _pixels(image: QImage) -> NDArray[np.uint8]:
+    image = image.convertToFormat(QImage.Format.Format_RGBA8888)
+    return np.array(image.constBits(), np.uint8).reshape(image.height(), image.width(), 4)[..., :3]
