@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from floatscope import exporting, formats, headless, submitting
-from floatscope.dataset import Dataset, from_array
+from floatscope.dataset import Dataset, PixelSize, from_array
 from floatscope.formats import RawLayout, TextOptions
 from floatscope.gl.errors import UsageError
 from floatscope.gl.settings import Settings, parse_size
@@ -23,7 +23,6 @@ if TYPE_CHECKING:
 
 PathLike = str | os.PathLike[str]
 Data = Dataset | ArrayLike | PathLike
-PixelSize = float | tuple[float, float]
 
 
 def load(

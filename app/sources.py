@@ -30,7 +30,9 @@ def source(dataset: Dataset) -> Source:
 
 def shared_sources(dataset: Dataset) -> dict[str, Source]:
     """The same source every time, so that a window's results stay cached."""
-    return {SOURCE: _sources.setdefault(dataset, source(dataset))}
+    if dataset not in _sources:
+        _sources.setdefault(dataset, source(dataset))  # another thread may have come first
+    return {SOURCE: _sources[dataset]}
 
 
 def working_axis(header: Header) -> int:
