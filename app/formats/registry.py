@@ -47,6 +47,7 @@ _TIFF = (".tif", ".tiff", ".btf", ".tf8")
 _FITS = (".fits", ".fit", ".fts")
 _JPEG = (".jpg", ".jpeg")
 _MESH = (".obj", ".stl", ".ply", ".glb", ".gltf")
+_TEXT = (".csv", ".tsv", ".txt")
 _H5 = (".h5", ".hdf5", ".nxs")
 
 FORMATS = (
@@ -71,7 +72,7 @@ FORMATS = (
     Format(
         "ENVI", "envi", (".hdr", ".img", ".dat", ".bil", ".bip", ".bsq", ".flt"), rb"ENVI\s", ("rasterio",)
     ),
-    Format("Text matrix", "text", (".csv", ".tsv", ".txt", ".dat", ".asc"), writes=(".csv", ".tsv", ".txt")),
+    Format("Text matrix", "text", (*_TEXT, ".dat", ".asc", ".xyz"), writes=_TEXT),
     Format("OBJ, STL, PLY, glTF", "mesh", _MESH, rb"glTF\x02\0|ply\r?\nformat", ("trimesh",)),
     Format("Raw binary", "raw", (".raw", ".bin")),
     Format("Folder of images", "folder", ()),

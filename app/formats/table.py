@@ -48,7 +48,10 @@ class Table:
         if self.index:
             return values[:, 1:]
         rows = zip(self._left[self.header :], self._lines[self.header :], strict=True)
-        values[:, 0] = [self._cell(cell, line, 1) for cell, line in rows]
+        known = {cell: number(cell, self._decimal) for cell in set(self._left)}  # coordinates repeat
+        values[:, 0] = [
+            self._cell(cell, line, 1) if known[cell] is None else known[cell] for cell, line in rows
+        ]
         return values
 
     def _first_cell(self, text: str) -> str:
@@ -105,7 +108,8 @@ class Table:
             if names is not None and len(names) < self._width:  # R's header, or a title of that many words
                 counted = self._left == [str(n + 1) for n in range(len(self._left))] and len(self._left) > 1
                 unnamed = counted or self._lines[0].text.startswith('"')
-            words = sum(not is_number(cell) for cell in self._left) > len(self._left) / 2
+            numbers = sum(count for cell, count in Counter(self._left).items() if is_number(cell))
+            words = numbers < len(self._left) / 2
             index = True if words or unnamed or (header and blank_corner) else None
         if header is None and index and not corner:
             header = True

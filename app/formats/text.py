@@ -14,6 +14,7 @@ from floatscope.formats.arrays import array_source
 from floatscope.formats.bands import Bands
 from floatscope.formats.cells import is_number, read_text, split
 from floatscope.formats.options import DELIMITERS, TextOptions
+from floatscope.formats.points import grid_source
 from floatscope.formats.source import Request, Source
 from floatscope.formats.table import Line, Table, Values
 from floatscope.gl.errors import FloatscopeError
@@ -29,13 +30,18 @@ _KEEP_HINT = "--text empty=keep makes them no data"
 def read(request: Request) -> Source:
     lines = read_text(request).split("\n")
     said = _SHAPE.fullmatch(lines[0])
-    values = _parse(["", *lines[1:]] if said else lines, request.text, request.notes)
+    values, names = _parse(["", *lines[1:]] if said else lines, request.text, request.notes)
     if said:
         values = values.reshape(tuple(map(int, said[1].split())))
-    return replace(array_source(values), dtype_name="text")
+    source = array_source(values)
+    if values.shape[1:] == (3,) and (grid := grid_source(values, names, request)):
+        choice = request.choose({"grid": (), "table": ()})
+        source = replace(grid if choice.name == "grid" else source, choice=choice)
+    return replace(source, dtype_name="text")
 
 
-def _parse(texts: Sequence[str], options: TextOptions, notes: list[str]) -> Values:
+def _parse(texts: Sequence[str], options: TextOptions, notes: list[str]) -> tuple[Values, list[str]]:
+    """The numbers, and their columns' names if a header gives them."""
     lines = [Line(n, text) for n, text in enumerate(texts, 1) if n > options.skip and text.strip(" ")]
     if comments := [line for line in lines if _COMMENT.match(line.text)]:
         notes.append(f"Skipped {_listed(comments)}: comments.")
@@ -64,7 +70,8 @@ def _parse(texts: Sequence[str], options: TextOptions, notes: list[str]) -> Valu
         notes.append(f"Skipped line {(rows[0] if table.header else above[-1]).number}: the header row.")
     if table.index:
         notes.append("Skipped the first column: row labels.")
-    return table.values()
+    values = table.values()
+    return values, names[-values.shape[1] :] if named else []
 
 
 def _delimiter(lines: Sequence[Line], options: TextOptions) -> str:
