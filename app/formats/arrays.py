@@ -78,6 +78,11 @@ def array_source(
     return source
 
 
+def unnamed_source(array: Sliceable, chunks: Sequence[int] | None = None) -> Source:
+    """For an array that does not say what its axes are. A last axis of length 1 is its one channel."""
+    return array_source(array, colour=len(array.shape) > 2 and array.shape[-1] == 1, chunks=chunks)
+
+
 class _Slicer:
     """Fetches regions so that a chunk is decoded as seldom as memory allows."""
 

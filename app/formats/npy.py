@@ -7,7 +7,7 @@ import numpy as np
 from numpy.lib import format as npy_format
 
 from floatscope.dataset import Header
-from floatscope.formats.arrays import array_source
+from floatscope.formats.arrays import unnamed_source
 from floatscope.formats.bands import Bands, write_flat
 from floatscope.formats.failures import noting_warnings
 from floatscope.formats.flat import FlatArray
@@ -36,7 +36,7 @@ def flat_source(file: BinaryIO) -> Source:
         raise FloatscopeError("it holds pickled Python objects, which are never loaded")
     # In Fortran order every layer is spread over the whole file.
     chunks = (*shape[:-2], 1, 1) if fortran and len(shape) > 2 else None
-    return array_source(FlatArray(file, file.tell(), shape, dtype, fortran), chunks=chunks)
+    return unnamed_source(FlatArray(file, file.tell(), shape, dtype, fortran), chunks)
 
 
 def read(request: Request) -> Source:

@@ -7,7 +7,7 @@ from dataclasses import replace
 import numpy as np
 from numpy.typing import NDArray
 
-from floatscope.formats.arrays import array_source
+from floatscope.formats.arrays import unnamed_source
 from floatscope.formats.limits import check_decodable
 from floatscope.formats.npy import flat_source, read_layout
 from floatscope.formats.source import Request, Source
@@ -43,5 +43,5 @@ def read(request: Request) -> Source:
             file.seek(sum(struct.unpack("<26xHH", file.read(30))), 1)  # past the member's name and extras
             source = flat_source(file)
         else:
-            source = array_source(decoded(choice.name))
+            source = unnamed_source(decoded(choice.name))
     return replace(source, choice=choice, metadata=metadata)

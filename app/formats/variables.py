@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from floatscope.dataset import Axis, Grid, Packing, unnamed_axes
-from floatscope.formats.arrays import Sliceable, array_source
+from floatscope.formats.arrays import Sliceable, array_source, unnamed_source
 from floatscope.formats.limits import check_size
 from floatscope.formats.source import Choice, Request, Source
 from floatscope.formats.units import canonical
@@ -90,7 +90,10 @@ def variable_source(variable: Variable, lookup: Lookup, notes: list[str]) -> Sou
         grid = _grid(down, across, names[-2:], wkt, notes)
     if grid.transform and not wkt and variable.text("grid_mapping") and not grid.geographic:
         notes.append("Its grid mapping has no WKT, so exports carry no CRS.")
-    source = array_source(variable.array, stack=stack, grid=grid, chunks=variable.chunks)
+    if any(names):
+        source = array_source(variable.array, stack=stack, grid=grid, chunks=variable.chunks)
+    else:
+        source = unnamed_source(variable.array, variable.chunks)
     header = replace(
         source.header, unit=variable.text("units"), native={"wkt": wkt} if wkt and grid.crs else {}
     )

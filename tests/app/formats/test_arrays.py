@@ -4,6 +4,7 @@ import gzip
 import io
 import struct
 
+import h5py
 import mrcfile
 import numpy as np
 import pytest
@@ -144,3 +145,18 @@ def test_folder(tmp_path):
     tifffile.imwrite(tmp_path / "t5.tif", np.ones((2, 2), "u2"))
     with pytest.raises(FloatscopeError, match=r"t5\.tif is \(2, 2\)"):
         load(tmp_path)
+
+
+@pytest.mark.parametrize("order", "CF")
+@pytest.mark.parametrize("images", [VOLUME, VOLUME[0]], ids=["batch", "one"])
+def test_a_last_axis_of_one_is_a_channel(tmp_path, images, order):
+    values = np.asarray(images[..., np.newaxis], order=order)
+    np.save(tmp_path / "a.npy", values)
+    np.savez_compressed(tmp_path / "a.npz", values)
+    with h5py.File(tmp_path / "a.h5", "w") as file:
+        file["images"] = values
+    for name in ("a.npy", "a.npz", "a.h5"):
+        dataset = load(tmp_path / name)
+        assert (dataset.shape, dataset.stored_shape) == (images.shape, values.shape)
+        assert_array_equal(dataset, images)
+        assert_array_equal(dataset.read(0, slice(1, 6, 2), slice(2, 5, 1))[..., 0], VOLUME[0, 1::2, 2:5])
