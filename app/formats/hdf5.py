@@ -69,6 +69,8 @@ def read(request: Request) -> Source:
             for axis, name in zip(colour.header.stack, scales, strict=False)
         )
         source = replace(colour, header=replace(colour.header, stack=stack), packings=source.packings)
+    if not source.packings[0].missing:
+        _note_fill_value(dataset, request.notes)
     header = _calibrated(source.header, variable)
     return replace(
         source, header=header, choice=choice, metadata={**_attributes(file), **variable.attributes}
@@ -147,6 +149,13 @@ def _check_filters(dataset: Any) -> None:
         if not installed("hdf5plugin"):
             raise not_installed("its compression", "hdf5plugin")
         importlib.import_module("hdf5plugin")
+
+
+def _note_fill_value(dataset: Any, notes: list[str]) -> None:
+    """HDF5 defines it only as what unwritten elements hold. It may be real, as a gain of 1 is."""
+    fill = dataset.fillvalue
+    if dataset.dtype.kind in "iuf" and fill != 0 and np.isfinite(fill):
+        notes.append(f"Unwritten pixels hold its fill value, which is no data only with --nodata {fill}.")
 
 
 def _attributes(owner: Any) -> dict[str, Any]:

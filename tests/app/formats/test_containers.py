@@ -228,3 +228,16 @@ def test_netcdf3_is_checked_against_its_header(tmp_path, monkeypatch, kind, name
         path.write_bytes(damaged)
         with pytest.raises(FloatscopeError, match="it is truncated"):
             load(path)
+
+
+def test_an_hdf5_fill_value_is_a_number_but_is_pointed_out(tmp_path):
+    with h5py.File(path := tmp_path / "in.h5", "w") as file:
+        for name, fill in (("set", -9999.9), ("marked", -9999.9), ("default", None)):
+            file.create_dataset(name, (2, 2), "f4", fillvalue=fill)[0] = 5
+        file["marked"].attrs["_FillValue"] = np.float32(-9999.9)
+    dataset = load(path, select="set")
+    assert_array_equal(dataset, np.float32([[5, 5], [-9999.9, -9999.9]]))
+    advised = float(dataset.notes[0].rpartition("--nodata ")[2].rstrip("."))
+    for holed in (load(path, select="set", nodata=advised), load(path, select="marked")):
+        assert_array_equal(holed, [[5, 5], [np.nan, np.nan]])
+    assert load(path, select="marked").notes == load(path, select="default").notes == ()
