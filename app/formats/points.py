@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -51,8 +50,7 @@ def grid_source(table: Values, names: Sequence[str], request: Request) -> Source
     transform = (across.step, 0, across.start, 0, down.step, down.start)
     source = located(array_source(values), request, transform)
     if geographic and not source.header.grid.crs:
-        grid = Grid.from_transform(transform, "EPSG:4326", geographic=True)
-        source = replace(source, header=replace(source.header, grid=grid))
+        return source.described(grid=Grid.from_transform(transform, "EPSG:4326", geographic=True))
     return source
 
 

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import replace
 from html import unescape
 from pathlib import Path
 
@@ -34,7 +33,7 @@ def with_world_file(source: Source, request: Request) -> Source:
 def located(source: Source, request: Request, transform: Sequence[float]) -> Source:
     """`source` with this transform, in the CRS of the .prj or .aux.xml beside it."""
     grid, wkt = _grid(request, transform)
-    return replace(source, header=replace(source.header, grid=grid, native={"wkt": wkt} if wkt else {}))
+    return source.described(grid=grid, native={"wkt": wkt} if wkt else {})
 
 
 def _grid(request: Request, transform: Sequence[float]) -> tuple[Grid, str]:

@@ -4,7 +4,7 @@ import gzip
 import io
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import ExitStack
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, BinaryIO
 
@@ -91,3 +91,8 @@ class Source:
     metadata: Mapping[str, object] = field(default_factory=dict)
     dtype_name: str = ""  # of the stored values, where that is not `dtype`
     colour: "Source | None" = None  # the same values as a colour image, where they could be one
+
+    def described(self, **changes: Any) -> "Source":
+        """With these fields of its header changed, and of its colour view's."""
+        colour = self.colour and self.colour.described(**changes)
+        return replace(self, header=replace(self.header, **changes), colour=colour)

@@ -24,7 +24,7 @@ from floatscope.formats.overviews import overview_region
 from floatscope.formats.registry import installed
 from floatscope.formats.sidecars import with_world_file, world_file
 from floatscope.formats.source import Request, Source
-from floatscope.formats.tiff_export import BOTTOM_UP_TAG, RECIPE_TAG, write
+from floatscope.formats.tiff_export import BOTTOM_UP_TAG, RECIPE_TAG, SOFTWARE, write
 from floatscope.formats.tiff_pages import PageReader, check_whole, listening
 from floatscope.gl.errors import FloatscopeError
 
@@ -60,10 +60,11 @@ def _read(request: Request) -> Source:
         from floatscope.formats import gdal
 
         source = gdal.read(request, "GTiff")
+        if source.colour and _is_colour(first):
+            source = source.colour
         if auxiliary:  # it overrides the keys
             return source
-        native = {**source.header.native, **geokeys.native(first)}
-        return replace(source, header=replace(source.header, native=native))
+        return source.described(native={**source.header.native, **geokeys.native(first)})
     if geo and auxiliary:
         request.notes.append("Its .aux.xml is not applied: that needs one page, and `pip install rasterio`.")
 
@@ -88,7 +89,7 @@ def _read(request: Request) -> Source:
         calibration = tiff_calibration.plain(series.keyframe, (file.shaped_metadata or [{}])[0])
     source = _series_source(series, calibration, request)
     flavour = "geotiff" if geo else "imagej" if file.is_imagej else "ome" if file.is_ome else "tiff"
-    source = replace(source, header=replace(source.header, flavour=flavour), choice=choice)
+    source = replace(source.described(flavour=flavour), choice=choice)
     if not geo:
         return source
     source = _georeferenced(source, first)
@@ -172,7 +173,8 @@ def _is_colour(page: tifffile.TiffPage) -> bool:
     """GDAL labels any four bytes RGBA, and tifffile any three or four planes, so the label is not enough."""
     if page.photometric not in (_RGB, _YCBCR) or (page.shaped[0] > 1 and page.is_shaped):
         return False
-    return page.samplesperpixel == 3 or (page.samplesperpixel == 4 and not geokeys.present(page))
+    with_alpha = page.software == SOFTWARE or not geokeys.present(page)
+    return page.samplesperpixel == 3 or (page.samplesperpixel == 4 and with_alpha)
 
 
 class _SeriesReader:
@@ -227,4 +229,7 @@ def _georeferenced(source: Source, page: tifffile.TiffPage) -> Source:
     header = replace(header, stack=stack, unit=geokeys.band_items(page, "unittype")[0])
     pages = math.prod(source.shape) // page.size
     shape = (*[pages] * (pages > 1), page.samplesperpixel, header.height, header.width)  # as GDAL has it
-    return replace(source, header=header, packings=packings, shape=shape)
+    colour = source.colour if len(set(packings)) == 1 else None
+    return replace(
+        source, header=header, packings=packings, shape=shape, colour=colour and _georeferenced(colour, page)
+    )

@@ -18,6 +18,8 @@ from floatscope.gl.errors import FloatscopeError
 # From the range that TIFF leaves for private use. Some readers would reorder rows for an Orientation tag.
 RECIPE_TAG, BOTTOM_UP_TAG = 65310, 65311
 
+SOFTWARE = "Floatscope"
+
 _TILE = 256
 _CLASSIC_BYTES = 2**32 - 2**26  # leaves room for the tags
 _MAX_BANDS = 65535
@@ -34,7 +36,7 @@ def write(path: Path, header: Header, bands: Bands, recipe: str) -> None:
         "photometric": "rgb" if header.channels > 1 else "minisblack",
         "planarconfig": "contig" if header.channels > 1 else None,
         "extrasamples": ["unassalpha"] if header.channels == 4 else None,
-        "software": "Floatscope",
+        "software": SOFTWARE,
         "extratags": tags,
     }
     if flavour == "geotiff":

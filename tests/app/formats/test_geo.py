@@ -115,6 +115,20 @@ class TestGeoTiff:
         assert_array_equal(load(tmp_path / "four.tif", select="colour"), np.dstack(bands))
         assert_array_equal(load(save(tmp_path / "three.tif", bands[:3])), np.dstack(bands[:3]))
 
+    def test_bands_taken_as_colour_keep_their_place_and_no_data(self, tmp_path, export):
+        bands = np.arange(4 * 6 * 7, dtype=np.uint8).reshape(4, 6, 7)
+        dataset = load(save(tmp_path / "four.tif", bands, nodata=9), select="colour")
+        assert np.argwhere(np.isnan(dataset)).tolist() == [[1, 2, 0]]
+        with rasterio.open(export("out.tif", dataset)) as file:
+            assert (file.crs, file.transform) == ("EPSG:32633", NORTH_UP)
+
+    def test_an_exported_picture_opens_in_colour(self, tmp_path, field, export):
+        header = replace(load(save(tmp_path / "in.tif", field)).header, channels=4, dtype=np.dtype("u1"))
+        picture = np.random.default_rng(0).integers(0, 256, header.shape, np.uint8)
+        dataset = load(export("out.tif", header, picture))
+        assert_array_equal(dataset, picture)
+        assert dataset.header.grid == header.grid
+
     def test_sparse_tiles_are_no_data(self, tmp_path):
         values = np.full((32, 32), -1, "f4")
         values[:16, :16] = 5
