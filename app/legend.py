@@ -10,12 +10,12 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image, ImageDraw, ImageFont
 
+from floatscope import coordinates
 from floatscope.dataset import Header
 from floatscope.formats.units import METRES
 
 _PAPER, _INK = (255, 255, 255, 255), (32, 32, 32, 255)
 _DEGREES = {"deg": 1.0, "arcmin": 1 / 60, "arcsec": 1 / 3600, "mas": 1 / 3.6e6}
-_EQUATOR_RADIUS, _ECCENTRICITY_SQUARED = 6378137.0, 6.69437999e-3  # WGS 84
 _MAX_TEXT_SIZE = 160
 # Pillow's own font lacks "µ" and "Å", so one of each system's is tried first.
 _FONTS = ("DejaVuSans.ttf", "LiberationSans-Regular.ttf", "segoeui.ttf", "Arial.ttf", "Helvetica.ttc")
@@ -160,17 +160,9 @@ def _labels(values: Sequence[float]) -> list[str]:
 
 def _pixel_width(header: Header) -> tuple[float, str]:
     """The length of a pixel along a row, and its unit. For degrees, metres at the picture's centre."""
-    grid = header.grid
-    if not grid.pixel_size:
-        return 1.0, "px"
-    if not (grid.geographic and grid.transform):
-        return grid.pixel_size[0], grid.unit or ("px" if grid.pixel_size[0] == 1 else "units")
-    a, _, _, d, e, f = grid.transform
-    latitude = math.radians(d * header.width / 2 + e * header.height / 2 + f)
-    squeeze = 1 - _ECCENTRICITY_SQUARED * math.sin(latitude) ** 2
-    east = a * math.cos(latitude) / squeeze**0.5
-    north = d * (1 - _ECCENTRICITY_SQUARED) / squeeze**1.5
-    return _EQUATOR_RADIUS * math.radians(math.hypot(east, north)), "m"
+    columns, rows = header.width / 2 - np.array([1.0, 0.0]), np.full(2, (header.height - 1) / 2)
+    lengths, unit = coordinates.distances(header.grid, columns, rows)
+    return float(lengths[1]), unit
 
 
 def round_length(longest: float, unit: str) -> tuple[float, float, str]:

@@ -6,7 +6,7 @@ from functools import partial
 
 import numpy as np
 
-from floatscope import colormaps, sources
+from floatscope import colormaps, sources, ticks
 from floatscope.dataset import Header
 from floatscope.gl import holding
 from floatscope.gl.composite import ChooseAxis
@@ -23,7 +23,7 @@ from floatscope.gl.texels import RGBA8, RGBA16, Format
 from floatscope.gl.work import Work
 from floatscope.processing import Array, Processor, Progress, cut_into_bands
 
-_TICKS = np.linspace(0, 1, 5)
+_TONES = np.linspace(0, 1, 1025)  # at which a colour bar's values are sampled
 
 
 @dataclass(frozen=True)
@@ -120,11 +120,9 @@ def _grade(root: Node, scope: Part, display: Display, engine: Engine, progress: 
     found = yield from limits.find(engine, node, scope, display)
     alone = display.alone(root.extent.channels)
     own = found.each.get(limits.key(alone), found)
-    values = root.encoding.restore(limits.unstretched(_TICKS, own.ends(engine), alone, own))
-    ticks = [
-        (float(tone), float(value)) for tone, value in zip(_TICKS, values, strict=True) if np.isfinite(value)
-    ]
-    return _Graded(node, Palette.of(engine, display, colours(display), found, root.extent.channels), ticks)
+    values = root.encoding.restore(limits.unstretched(_TONES, own.ends(engine), alone, own))
+    palette = Palette.of(engine, display, colours(display), found, root.extent.channels)
+    return _Graded(node, palette, ticks.along(values))
 
 
 def _with_legend(

@@ -5,6 +5,7 @@ import pytest
 from numpy.testing import assert_array_equal
 from PIL import ImageDraw
 
+import floatscope
 from floatscope import legend
 from floatscope.dataset import Axis, Grid, Header
 from floatscope.legend import add_legend
@@ -62,6 +63,12 @@ def test_the_colour_bar_runs_from_low_to_high():
 def test_ticks_have_the_digits_that_tell_them_apart(written, values, labels):
     strip(PICTURE, RAMP, list(zip((0, 0.5, 1), values, strict=True)), "K")
     assert set(written) == {*labels, "K"}
+
+
+def test_an_export_labels_round_values(written, tmp_path):
+    ramp = np.linspace(254.97, 325.05, 900, dtype="f4")[np.newaxis]
+    floatscope.export(ramp, tmp_path / "out.png", range="minmax", colour_bar=True)
+    assert set(written) == {"255", "260", "280", "300", "320", "325", ""}
 
 
 def test_crowded_ticks_give_way_to_the_ends(written):

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from floatscope.ticks import roundest
 from floatscope.ui import digits
 
 
@@ -29,17 +30,7 @@ class HistogramAxis:
 
     def round_value(self, position: float, within: float) -> float:
         """The value with the fewest digits that lies within this distance of a position."""
-        low, value, high = (self.value(position + side * within) for side in (-1, 0, 1))
-        if low <= 0 <= high:
-            return 0.0
-        if not 0 < high - low < 1e306:
-            return value
-        power = 10.0 ** math.ceil(math.log10(high - low))
-        for step in (power, power / 2, power / 5, power / 10):
-            nearest = digits.snapped(round(value / step) * step, power / 100)
-            if low <= nearest <= high:
-                return nearest
-        return value
+        return roundest(*(self.value(position + side * within) for side in (-1, 0, 1)))
 
     def ticks(self, count: int) -> list[tuple[float, str]]:
         """Up to `count` positions, with true values for labels."""
