@@ -2,6 +2,7 @@
 
 import argparse
 import glob
+import os
 import signal
 import threading
 from collections.abc import Callable
@@ -124,6 +125,11 @@ def _render(
 
 def _jobs(options: argparse.Namespace) -> list[tuple[Path, Path]]:
     """Each input with its output. What would go wrong for the batch as a whole is refused before any work."""
+    if options.output.endswith(("/", os.sep)) or (
+        Path(options.output).is_dir() and not Path(options.output).suffix
+    ):
+        example = Path(options.output, "{stem}.tif")
+        raise UsageError(f"{options.output} is a folder. Name the files in it, as in -o '{example}'.")
     paths = [path for file in options.files for path in _matches(file)]
     jobs = [(path, Path(options.output.replace("{stem}", _stem(path)))) for path in dict.fromkeys(paths)]
     if formats.output_kind(jobs[0][1], options.picture) == "data" and (

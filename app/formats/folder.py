@@ -50,7 +50,10 @@ def read(request: Request) -> Source:
     for index in reversed(range(min(len(paths), 2 + _CHECKED_BYTES // member_bytes, 256))):
         request.files.extend(member(index).files)
         if member(index).header.grid.transform != header.grid.transform:
-            request.notes.append(f"Its images lie in different places; all are put where {first.name} is.")
+            request.notes.append(
+                f"Its images lie in different places, but are stacked where {first.name} is. To keep each "
+                f"in its place, give the files themselves, as in {request.path.name}/*{paths[0].suffix}"
+            )
     axis = Axis("layer", len(paths), labels=tuple(path.name for path in paths))
     return Source(
         replace(header, stack=(axis, *header.stack)),

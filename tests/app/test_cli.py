@@ -123,6 +123,8 @@ def test_one_layer_of_a_stack():
         ("render in.npy -o o.png --gpu-memory lots", 2, "not a size"),
         ("render in.npy -o o.png --layer 3", 1, "in.npy: There is no layer 3"),
         ("render in.npy x.npy -o o.png", 2, "{stem}"),
+        ("render in.npy -o out/", 2, "-o 'out/{stem}.tif'"),
+        ("render in.npy -o .", 2, ". is a folder"),
         ("stages nothing", 2, "Unknown stage"),
     ],
 )

@@ -306,3 +306,9 @@ def test_a_world_file_places_a_picture(tmp_path, export, field, name, driver):
 def test_gdal_zarr_keeps_its_crs(tmp_path, field):
     grid = load(save(tmp_path / "a.zarr", field, "Zarr")).header.grid
     assert (grid.crs, grid.unit, grid.transform) == ("EPSG:32633", "m", NORTH_UP[:6])
+
+
+def test_a_folder_of_tiles_says_how_to_keep_them_apart(tmp_path, field):
+    for left in (0, 53):
+        save(tmp_path / f"{left}.tif", field, transform=NORTH_UP * Affine.translation(left, 0))
+    assert f"{tmp_path.name}/*.tif" in load(tmp_path).notes[0]
