@@ -1,8 +1,7 @@
 """The Python interface. docs/python.md describes it."""
 
 import os
-import warnings
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from concurrent.futures import Future
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -10,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from floatscope import exporting, formats, headless, submitting
+from floatscope import computing, exporting, formats, headless
 from floatscope.dataset import Dataset, PixelSize, from_array
 from floatscope.formats import RawLayout, TextOptions
 from floatscope.gl.errors import UsageError
@@ -69,7 +68,7 @@ def process(
         lazy: NDArray[Any] = process_lazily(data, composed.steps, settings, pixel_size, colour, layer)
         return lazy
     dataset = viewed(_dataset(data, pixel_size, colour), composed.mesh)
-    return submitting.compute(dataset, composed.steps, settings, layer, _second(second, colour)).values
+    return computing.compute(dataset, composed.steps, settings, layer, _second(second, colour)).values
 
 
 def submit(
@@ -85,12 +84,12 @@ def submit(
     backend: str = "auto",
     tile: int | None = None,
     gpu_memory: int | str | None = None,
-) -> Future[submitting.Result]:
+) -> Future[computing.Result]:
     """Starts what `process` does, and returns at once. `buffers` fills shaders' storage buffers, by name."""
     composed = compose(recipe, stages, mesh=mesh, resized=pixel_size is not None)
-    dataset = viewed(_dataset(submitting.snapshot(data), pixel_size, colour), composed.mesh)
-    other, settings = _second(submitting.snapshot(second), colour), _settings(backend, tile, gpu_memory)
-    return submitting.submit(dataset, composed.steps, buffers or {}, settings, layer, other)
+    dataset = viewed(_dataset(computing.snapshot(data), pixel_size, colour), composed.mesh)
+    other, settings = _second(computing.snapshot(second), colour), _settings(backend, tile, gpu_memory)
+    return computing.submit(dataset, composed.steps, buffers or {}, settings, layer, other)
 
 
 def export(
@@ -127,12 +126,19 @@ def export(
         resized=pixel_size is not None,
     )
     options = exporting.ExportOptions(
-        layer, None, picture, bits, colour_bar, scale_bar, overwrite, stack_range, _second(second, colour)
+        layer=layer,
+        picture=picture,
+        bits=bits,
+        colour_bar=colour_bar,
+        scale_bar=scale_bar,
+        overwrite=overwrite,
+        stack_range=stack_range,
+        second=_second(second, colour),
     )
     dataset = _dataset(data, pixel_size, colour)
     with headless.processor(_settings(backend, tile, gpu_memory)) as processor:
         notices = exporting.export(processor, dataset, composed, Path(path), options)
-    _warn(notices)
+    computing.warn(notices, stacklevel=2)
 
 
 def view(
@@ -202,8 +208,3 @@ def _second(data: Data | None, colour: bool) -> Dataset | None:
 
 def _settings(backend: str, tile: int | None, memory: int | str | None) -> Settings:
     return Settings(backend, tile, parse_size(memory) if isinstance(memory, str) else memory)
-
-
-def _warn(notices: Iterable[str]) -> None:
-    for notice in notices:
-        warnings.warn(notice, RuntimeWarning, stacklevel=3)

@@ -8,15 +8,14 @@ import numpy as np
 
 from floatscope import formats, pictures, sources
 from floatscope.dataset import Dataset, Header
-from floatscope.gl.chain import SOURCE
 from floatscope.gl.composite import ShownPlan
-from floatscope.gl.download import read_values
+from floatscope.gl.download import Array, Progress, read_values
 from floatscope.gl.errors import FloatscopeError, UsageError
-from floatscope.gl.geometry import Extent, Part, Region
+from floatscope.gl.geometry import Part, Region
 from floatscope.gl.plan import Plan
 from floatscope.meshes.dataset import viewed
 from floatscope.pictures import Look
-from floatscope.processing import Array, Processor, Progress, cut_into_bands, no_progress
+from floatscope.processing import Processor, as_read, cut_into_bands, is_untouched, no_progress, selected
 from floatscope.recipe import Recipe, dumps
 
 
@@ -47,9 +46,7 @@ def export(
 ) -> tuple[str, ...]:
     """Returns what the user must know to trust the result."""
     kind = formats.output_kind(path, options.picture)
-    check_target(path, dataset, overwrite=options.overwrite)
-    if options.second:
-        check_target(path, options.second, overwrite=options.overwrite)
+    _check_targets([path], dataset, options)
     dataset = viewed(dataset, recipe.mesh)
     plan = _plan(processor, dataset, recipe, options, progress, picture=kind != "data")
     recipe = replace(recipe, steps=plan.steps, mesh=dataset.shot.view if dataset.shot else None)
@@ -58,15 +55,12 @@ def export(
     if kind == "data":
         formats.write(path, header, _values(processor, dataset, plan, part, progress), recipe=dumps(recipe))
     else:
-        paths = {
-            layer: numbered(path, layer, extent.layers) if len(part.layers) > 1 else path
-            for layer in part.layers
-        }
-        for one in paths.values():
-            for given in filter(None, (dataset, options.second)):
-                check_target(one, given, overwrite=options.overwrite)
+        paths = (
+            [_numbered(path, one, extent.layers) for one in part.layers] if len(part.layers) > 1 else [path]
+        )
+        _check_targets(paths, dataset, options)
         drawn = pictures.draw(processor, plan, part, header, recipe.display, _look(options), progress)
-        for one, (picture_header, bands) in zip(paths.values(), drawn, strict=True):
+        for one, (picture_header, bands) in zip(paths, drawn, strict=True):
             formats.write(one, picture_header, bands, recipe=dumps(recipe), picture=True)
     return tuple(text for _, text in plan.notices)
 
@@ -88,17 +82,7 @@ def picture(
     return np.concatenate(list(next(drawn)[1]))
 
 
-def selected(extent: Extent, layer: int | None, region: Region | None = None) -> Part:
-    if layer is not None and not 0 <= layer < extent.layers:
-        layers = "only layer 0" if extent.layers == 1 else f"layers 0 to {extent.layers - 1}"
-        raise FloatscopeError(f"There is no layer {layer}: the result has {layers}.")
-    region = region.within(extent.region()) if region else extent.region()
-    if not region.area:
-        raise FloatscopeError("The region to export lies outside the image.")
-    return Part(range(extent.layers) if layer is None else range(layer, layer + 1), region)
-
-
-def numbered(path: Path, layer: int, layers: int) -> Path:
+def _numbered(path: Path, layer: int, layers: int) -> Path:
     return path.with_name(f"{path.stem}_{layer:0{max(3, len(str(layers - 1)))}d}{path.suffix}")
 
 
@@ -112,6 +96,12 @@ def check_target(path: Path, dataset: Dataset, *, overwrite: bool) -> None:
         )
     if not overwrite:
         raise FloatscopeError(f"{path}: This file exists. Allow 'overwrite' to replace it (--overwrite).")
+
+
+def _check_targets(paths: list[Path], dataset: Dataset, options: ExportOptions) -> None:
+    for path in paths:
+        for given in filter(None, (dataset, options.second)):
+            check_target(path, given, overwrite=options.overwrite)
 
 
 def _plan(
@@ -134,14 +124,11 @@ def _look(options: ExportOptions) -> Look:
 
 def _header(dataset: Dataset, plan: Plan, options: ExportOptions) -> Header:
     extent = plan.root().extent
-    header, region = (
-        sources.result_header(dataset.header, extent),
-        selected(extent, None, options.region).region,
-    )
+    header = sources.result_header(dataset.header, extent, options.layer)
+    region = selected(extent, None, options.region).region
     if region != extent.region():
         header = header.crop(slice(region.top, region.bottom), slice(region.left, region.right))
-    unit = header.unit if pictures.keeps_unit(plan) else ""
-    return replace(header, stack=header.stack if options.layer is None else (), unit=unit)
+    return header if pictures.keeps_unit(plan) else replace(header, unit="")
 
 
 def _values(
@@ -149,13 +136,11 @@ def _values(
 ) -> Iterator[Array]:
     root, dtype = plan.root(), dataset.header.dtype
     parts = cut_into_bands(part, dtype.itemsize * root.extent.channels)
-    if plan.wiring.result != SOURCE or dataset.shot:
+    if is_untouched(dataset, plan):
+        for done, band in enumerate(parts):
+            progress(done / len(parts))
+            yield from as_read(dataset, band)
+    else:
         yield from processor.bands(
             lambda engine, band: read_values(engine, root, band, dtype), parts, progress
         )
-        return
-    # With no stage to run, float64 need not pass through float32.
-    for done, (layers, region) in enumerate(parts):
-        progress(done / len(parts))
-        rows, columns = slice(region.top, region.bottom, 1), slice(region.left, region.right, 1)
-        yield from (dataset.read(layer, rows, columns) for layer in layers)

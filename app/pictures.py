@@ -11,7 +11,7 @@ from floatscope.dataset import Header
 from floatscope.gl import holding
 from floatscope.gl.composite import ChooseAxis
 from floatscope.gl.display import MAX_CHANNELS, Display, rgb
-from floatscope.gl.download import read_picture
+from floatscope.gl.download import Array, Progress, read_picture
 from floatscope.gl.engine import Engine
 from floatscope.gl.geometry import Extent, Part
 from floatscope.gl.nodes import Node
@@ -21,7 +21,7 @@ from floatscope.gl.statistics import limits
 from floatscope.gl.tables import Table
 from floatscope.gl.texels import RGBA8, RGBA16, Format
 from floatscope.gl.work import Work
-from floatscope.processing import Array, Processor, Progress, cut_into_bands
+from floatscope.processing import Processor, cut_into_bands
 
 _TONES = np.linspace(0, 1, 1025)  # at which a colour bar's values are sampled
 
@@ -87,9 +87,8 @@ def draw(
     root, format, upwards = plan.root(), RGBA16 if look.bits == 16 else RGBA8, header.grid.bottom_up
     header = replace(header.flipped() if upwards else header, stack=(), channels=4, dtype=format.dtype)
     together = root.whole.layers if look.stack_range else part.layers
-    first = (
-        0.6 if limits.needs_values(display) and not display.per_layer else 0.0
-    )  # the range's share of the time
+    # The range's share of the time.
+    first = 0.6 if limits.needs_values(display) and not display.per_layer else 0.0
     graded = None
     for index, layer in enumerate(part.layers):
         if graded is None or display.per_layer:

@@ -6,24 +6,21 @@ from functools import partial
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from floatscope import sources
 from floatscope.dataset import Dataset
 from floatscope.gl import holding
 from floatscope.gl.chain import SECOND, SOURCE, Step
-from floatscope.gl.download import read_values
+from floatscope.gl.download import Array, Progress, read_values
 from floatscope.gl.engine import Engine
-from floatscope.gl.geometry import Part
+from floatscope.gl.errors import FloatscopeError
+from floatscope.gl.geometry import Extent, Part, Region
 from floatscope.gl.nodes import Node
 from floatscope.gl.plan import Plan, input_plan
 from floatscope.gl.source import Source
 from floatscope.gl.statistics import limits
 from floatscope.gl.thread import EngineThread
 from floatscope.gl.work import T, Work
-
-Progress = Callable[[float], None]  # is told the share that is done, and cancels by raising
-Array = NDArray[Any]
 
 _BAND_BYTES = 2**26
 
@@ -33,7 +30,10 @@ def no_progress(share: float) -> None:
 
 
 class Processor:
-    """Its methods block, and may be called from any thread but the engine's."""
+    """Its methods block, and may be called from any thread but the engine's.
+
+    A `progress` is told the share that is done, and cancels by raising.
+    """
 
     def __init__(self, thread: EngineThread, *, shares_sources: bool = False) -> None:
         self.thread, self._shares_sources = thread, shares_sources
@@ -100,6 +100,26 @@ def _await(future: Future[T], tick: Callable[[], None]) -> T:
 def _figures(root: Node, engine: Engine, progress: Progress) -> Work[dict[str, float]]:
     held = yield from holding.hold(engine, root, root.whole, progress)
     return (yield from limits.input_figures(engine, held, root.whole))
+
+
+def selected(extent: Extent, layer: int | None, region: Region | None = None) -> Part:
+    if layer is not None and not 0 <= layer < extent.layers:
+        layers = "only layer 0" if extent.layers == 1 else f"layers 0 to {extent.layers - 1}"
+        raise FloatscopeError(f"There is no layer {layer}: the result has {layers}.")
+    region = region.within(extent.region()) if region else extent.region()
+    if not region.area:
+        raise FloatscopeError("The region to export lies outside the image.")
+    return Part(range(extent.layers) if layer is None else range(layer, layer + 1), region)
+
+
+def is_untouched(dataset: Dataset, plan: Plan) -> bool:
+    """Whether the result is the file's own values, so that float64 need not pass through float32."""
+    return plan.wiring.result == SOURCE and not dataset.shot
+
+
+def as_read(dataset: Dataset, part: Part) -> Iterator[Array]:
+    left, top, right, bottom = part.region
+    return (dataset.read(layer, slice(top, bottom, 1), slice(left, right, 1)) for layer in part.layers)
 
 
 def cut_into_bands(part: Part, pixel_bytes: int, *, upwards: bool = False) -> list[Part]:

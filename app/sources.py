@@ -45,12 +45,12 @@ def working_axis(header: Header) -> int:
     return max(range(len(header.stack)), key=rank, default=0)
 
 
-def result_header(header: Header, extent: Extent) -> Header:
-    """The source's header, less the axes that the chain has reduced, as Extent.without_axis drops them."""
+def result_header(header: Header, extent: Extent, layer: int | None = None) -> Header:
+    """The source's header, less the axes that Extent.without_axis has dropped. One layer has none."""
     gone = working_axis(header)
     while len(header.stack) > len(extent.stack):
         header, gone = replace(header, stack=header.stack[:gone] + header.stack[gone + 1 :]), 0
-    return replace(header, channels=extent.channels)
+    return replace(header, stack=header.stack if layer is None else (), channels=extent.channels)
 
 
 def _ground(header: Header) -> Ground:

@@ -16,8 +16,9 @@ from floatscope import exporting, formats, headless
 from floatscope.cli import arguments
 from floatscope.cli.terminal import complain
 from floatscope.dataset import Dataset
+from floatscope.gl.download import Progress
 from floatscope.gl.errors import FloatscopeError, UsageError
-from floatscope.processing import Processor, Progress, no_progress
+from floatscope.processing import Processor, no_progress
 from floatscope.recipe import Recipe, dumps, loads
 
 Outcome = Callable[[Progress], tuple[str, ...]]  # finishes one file, and gives what the user must be told

@@ -8,7 +8,7 @@ from typing import Any
 import dask.array
 import numpy as np
 
-from floatscope import exporting, headless, sources
+from floatscope import headless, sources
 from floatscope.dataset import Floats, PixelSize, from_array
 from floatscope.gl import tiling
 from floatscope.gl.chain import SOURCE, Step
@@ -18,6 +18,7 @@ from floatscope.gl.nodes import Upload
 from floatscope.gl.plan import Plan
 from floatscope.gl.settings import Settings
 from floatscope.gl.source import PLAIN, Ground, Source, encoding_of
+from floatscope.processing import selected
 from floatscope.recipe import Recipe, dumps, loads
 
 
@@ -50,7 +51,7 @@ def process_lazily(
     root, extent = plan.root(), source.extent
     job = _Job(dumps(Recipe(tuple(steps))), settings, extent, source.ground, stand_in.header.dtype)
     flat = array.reshape(extent.layers, extent.height, extent.width, extent.channels)
-    wanted = exporting.selected(root.extent, layer).layers
+    wanted = selected(root.extent, layer).layers
     together = flat.chunks[0] if len(wanted) == extent.layers else (1,) * len(wanted)
 
     def block(part: Part) -> Any:
@@ -73,10 +74,7 @@ def process_lazily(
         ]
         for layers in _spans(together, wanted.start)
     ]
-    header = sources.result_header(stand_in.header, root.extent)
-    return dask.array.block(blocks).reshape(
-        header.shape if layer is None else header.shape[len(header.stack) :]
-    )
+    return dask.array.block(blocks).reshape(sources.result_header(stand_in.header, root.extent, layer).shape)
 
 
 class _Places:

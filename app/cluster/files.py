@@ -12,6 +12,7 @@ import numpy as np
 from floatscope import headless
 from floatscope.dataset import Dataset
 from floatscope.gl.chain import Step
+from floatscope.gl.download import Progress
 from floatscope.gl.engine import Engine
 from floatscope.gl.errors import FloatscopeError
 from floatscope.gl.geometry import Part, Region
@@ -22,7 +23,7 @@ from floatscope.gl.settings import Settings
 from floatscope.gl.source import PLAIN, Floats
 from floatscope.gl.work import Work
 from floatscope.meshes.dataset import viewed
-from floatscope.processing import Processor, Progress, no_progress
+from floatscope.processing import Processor, no_progress
 from floatscope.recipe import Recipe, dumps, loads
 
 BLOCK = 2048  # the side of one task's tile, unless --tile gives it

@@ -1,9 +1,9 @@
-"""Runs stages for the Python interface: at once, or in the background with storage buffers."""
+"""A chain's result as arrays, for the Python interface: at once, or in the background."""
 
 import functools
 import os
 import warnings
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from typing import Any, TypeVar, cast
@@ -11,15 +11,15 @@ from typing import Any, TypeVar, cast
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from floatscope import exporting, headless, sources
+from floatscope import headless, sources
 from floatscope.dataset import Dataset
-from floatscope.gl.chain import SOURCE, Step
+from floatscope.gl.chain import Step
 from floatscope.gl.errors import UsageError, unknown
 from floatscope.gl.geometry import Part
 from floatscope.gl.plain import buffers as plain_buffers
 from floatscope.gl.plain.nodes import Whole
 from floatscope.gl.settings import Settings
-from floatscope.processing import Processor
+from floatscope.processing import Processor, as_read, is_untouched, selected
 
 T = TypeVar("T")
 
@@ -60,12 +60,11 @@ def compute(
     with headless.processor(settings) as processor:
         plan = processor.plan(dataset, steps, second=second)
         root, buffered = plan.root(), plan.buffered if with_buffers else {}
-        part = exporting.selected(root.extent, layer)
+        part = selected(root.extent, layer)
         for node in buffered.values():
             node.record()
-        if plan.wiring.result == SOURCE and not dataset.shot:
-            whole = (slice(0, root.extent.height, 1), slice(0, root.extent.width, 1))
-            values = np.stack([dataset.read(one, *whole) for one in part.layers])
+        if is_untouched(dataset, plan):
+            values = np.stack(list(as_read(dataset, part)))
         else:
             values = processor.values(root, part, dataset.header.dtype)
         buffers: dict[str, NDArray[Any]] = {}
@@ -73,12 +72,14 @@ def compute(
             one_layer = layer is not None and node.extent.stack == root.extent.stack
             found = _read(processor, node, part if one_layer else None)
             buffers |= {_key(steps[index], name): content for name, content in found.items()}
-    for _, notice in plan.notices:
-        warnings.warn(notice, RuntimeWarning, stacklevel=3)
-    header = sources.result_header(dataset.header, root.extent)
-    return Result(
-        values.reshape(header.shape if layer is None else header.shape[len(header.stack) :]), buffers
-    )
+    warn((text for _, text in plan.notices), stacklevel=3)
+    return Result(values.reshape(sources.result_header(dataset.header, root.extent, layer).shape), buffers)
+
+
+def warn(notices: Iterable[str], stacklevel: int) -> None:
+    """`stacklevel` is as the caller would give it to warnings.warn."""
+    for notice in notices:
+        warnings.warn(notice, RuntimeWarning, stacklevel=stacklevel + 1)
 
 
 def _read(processor: Processor, node: Whole, only: Part | None) -> dict[str, NDArray[Any]]:
