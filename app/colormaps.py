@@ -11,19 +11,8 @@ from floatscope.gl.errors import UsageError, unknown
 # Offered in the window. Any other name in the catalogue works too.
 FEATURED = (
     *("viridis", "gray", "magma", "inferno", "plasma", "cividis", "turbo", "cubehelix", "batlow", "terrain"),
-    *(
-        "gist_earth",
-        "hot",
-        "coolwarm",
-        "RdBu",
-        "twilight",
-        "red",
-        "green",
-        "blue",
-        "cyan",
-        "magenta",
-        "yellow",
-    ),
+    *("gist_earth", "hot", "coolwarm", "RdBu", "twilight"),
+    *("red", "green", "blue", "cyan", "magenta", "yellow"),
 )
 
 

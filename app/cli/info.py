@@ -16,12 +16,8 @@ def run(options: argparse.Namespace) -> int:
         for note in dataset.notes:
             complain(f"{options.file}: {note}")
         return 0
-    rows = [
-        (name.replace("_", " "), _plain(name, value))
-        for name, value in summary.items()
-        if value not in (None, [], "")
-    ]
-    say_table([*rows, *(("note", note) for note in dataset.notes if "notes" not in summary)])
+    said = {name: value for name, value in summary.items() if value not in (None, [], "")}
+    say_table((name.replace("_", " "), _plain(name, value)) for name, value in said.items())
     return 0
 
 
@@ -29,5 +25,5 @@ def _plain(name: str, value: object) -> str:
     if isinstance(value, list | tuple):
         if isinstance(value[0], list):
             return " to ".join(str(tuple(corner)) for corner in value)
-        return (" × " if name in ("shape", "pixel_size") else ", ").join(map(str, value))
+        return {"shape": " × ", "pixel_size": " × ", "notes": " "}.get(name, ", ").join(map(str, value))
     return str(value)

@@ -14,25 +14,8 @@ _MARKS = (
     (codecs.BOM_UTF16_LE, "utf-16"),
     (codecs.BOM_UTF16_BE, "utf-16"),
 )
-_MISSING = {
-    "",
-    "na",
-    "n/a",
-    "n.a.",
-    "nan",
-    "-nan",
-    "+nan",
-    "null",
-    "none",
-    "nodata",
-    "<na>",
-    "-",
-    "--",
-    "—",
-    "–",
-    "?",
-    ".",
-}
+_MISSING = {"", "-", "--", "—", "–", "?", "."}
+_MISSING |= {"na", "n/a", "n.a.", "nan", "-nan", "+nan", "null", "none", "nodata", "<na>"}
 _MISSING |= {"#n/a", "#na", "#div/0!", "#num!", "#value!", "#nv", "1.#qnan", "-1.#qnan", "1.#ind", "-1.#ind"}
 _INFINITE = re.compile(r"[-+]?inf(inity)?")
 _SPELLINGS = str.maketrans({"−": "-", "d": "e", "\xa0": " ", "\u202f": " ", "\u2009": " ", "’": "'"})

@@ -22,6 +22,10 @@ def truncated(needed: int, found: int) -> FloatscopeError:
     return FloatscopeError(f"it is truncated: it needs at least {needed:,} bytes, and it has {found:,}")
 
 
+def pickled() -> FloatscopeError:
+    return FloatscopeError("it holds pickled Python objects, which are never loaded")
+
+
 def not_installed(what: str, *libraries: str) -> FloatscopeError:
     return FloatscopeError(f"{what} needs {' and '.join(libraries)}: run `pip install {' '.join(libraries)}`")
 

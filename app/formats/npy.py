@@ -9,10 +9,9 @@ from numpy.lib import format as npy_format
 from floatscope.dataset import Header
 from floatscope.formats.arrays import unnamed_source
 from floatscope.formats.bands import Bands, write_flat
-from floatscope.formats.failures import noting_warnings
+from floatscope.formats.failures import noting_warnings, pickled
 from floatscope.formats.flat import FlatArray
 from floatscope.formats.source import Request, Source
-from floatscope.gl.errors import FloatscopeError
 
 
 class Layout(NamedTuple):
@@ -33,7 +32,7 @@ def flat_source(file: BinaryIO) -> Source:
     """The .npy that starts where `file` stands."""
     shape, fortran, dtype = read_layout(file)
     if dtype.hasobject:
-        raise FloatscopeError("it holds pickled Python objects, which are never loaded")
+        raise pickled()
     # In Fortran order every layer is spread over the whole file.
     chunks = (*shape[:-2], 1, 1) if fortran and len(shape) > 2 else None
     return unnamed_source(FlatArray(file, file.tell(), shape, dtype, fortran), chunks)

@@ -8,11 +8,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from floatscope.formats.arrays import unnamed_source
+from floatscope.formats.failures import pickled
 from floatscope.formats.limits import check_decodable
 from floatscope.formats.npy import flat_source, read_layout
 from floatscope.formats.source import Request, Source
 from floatscope.formats.variables import choose_raster, is_raster
-from floatscope.gl.errors import FloatscopeError
 
 
 def read(request: Request) -> Source:
@@ -25,7 +25,7 @@ def read(request: Request) -> Source:
                     layouts[name.removesuffix(".npy")] = read_layout(member)
         shapes = {name: each.shape for name, each in layouts.items() if is_raster(each.shape, each.dtype)}
         if not shapes and any(layout.dtype.hasobject for layout in layouts.values()):
-            raise FloatscopeError("it holds pickled Python objects, which are never loaded")
+            raise pickled()
         choice = choose_raster(request, shapes)
 
         def decoded(name: str) -> NDArray[np.generic]:

@@ -20,7 +20,7 @@ from floatscope.formats.limits import check_size
 from floatscope.formats.options import RawLayout, TextOptions
 from floatscope.formats.registry import BY_MODULE, Format, recognise
 from floatscope.formats.source import Request, Source
-from floatscope.formats.views import viewed
+from floatscope.formats.views import chosen_view
 from floatscope.gl.errors import FloatscopeError
 
 _MAX_METADATA_ITEMS = 2000
@@ -51,7 +51,7 @@ def load(
                     nodata=nodata, pixel_size=pixel_size
                 )
         source = _open_source(entry, request)
-        source, selection, choices = viewed(source, source.choice or request.choose({}))
+        source, selection, choices = chosen_view(source, source.choice or request.choose({}))
         guard = _Guard(path, request.resources.pop_all())
         read = Unpacker.of(partial(guard.run, source.fetch), source.dtype, source.packings)
         unconverted = len(source.packings) == 1 and source.dtype.name == read.dtype.name

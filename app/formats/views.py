@@ -15,7 +15,7 @@ _Function = Callable[[NDArray[Any]], NDArray[Any]]
 _PARTS: dict[str, _Function] = dict(zip(COMPLEX_PARTS, (np.abs, np.angle, np.real, np.imag), strict=True))
 
 
-def viewed(source: Source, choice: Choice) -> tuple[Source, str, tuple[str, ...]]:
+def chosen_view(source: Source, choice: Choice) -> tuple[Source, str, tuple[str, ...]]:
     """The chosen view of `source`, its name, and every name that `select` takes."""
     views = _offered(source)
     view = choice.view or next(iter(views), "")

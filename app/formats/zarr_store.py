@@ -12,12 +12,11 @@ from zarr.storage import LocalStore
 
 from floatscope.dataset import Axis, Grid
 from floatscope.formats.arrays import array_source
-from floatscope.formats.failures import noting_warnings
+from floatscope.formats.failures import noting_warnings, pickled
 from floatscope.formats.overviews import overview_region
 from floatscope.formats.source import Request, Source
 from floatscope.formats.units import canonical
 from floatscope.formats.variables import Variable, choose_raster, is_raster, variable_source
-from floatscope.gl.errors import FloatscopeError
 
 _AXIS_NAMES = {"t": "time", "c": "channel"}
 
@@ -69,7 +68,7 @@ def read(request: Request) -> Source:
 def _variable(array: Any) -> Variable:
     layout = array.metadata.to_dict()
     if "pickle" in repr([layout.get(key) for key in ("filters", "compressor", "codecs")]).lower():
-        raise FloatscopeError("it holds pickled Python objects, which are never loaded")
+        raise pickled()
     attributes = dict(array.attrs)
     if "_ARRAY_DIMENSIONS" in attributes and array.metadata.fill_value is not None:  # xarray, in Zarr 2
         attributes.setdefault("_FillValue", array.metadata.fill_value)

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
+from floatscope.formats.failures import pickled
 from floatscope.formats.limits import check_decodable
 from floatscope.formats.npy import read_layout
 from floatscope.formats.source import Request
@@ -68,7 +69,7 @@ def _read_npz(request: Request) -> Mesh:
             with archive.open(name) as member:
                 layout = read_layout(member)
                 if layout.dtype.hasobject and name in ("vertices.npy", "faces.npy"):
-                    raise FloatscopeError("it holds pickled Python objects, which are never loaded")
+                    raise pickled()
                 if not layout.dtype.hasobject:
                     check_decodable(layout.shape, layout.dtype.itemsize)
                     member.seek(0)
