@@ -56,7 +56,7 @@ def export(
         formats.write(path, header, _values(processor, dataset, plan, part, progress), recipe=dumps(recipe))
     else:
         paths = (
-            [_numbered(path, one, extent.layers) for one in part.layers] if len(part.layers) > 1 else [path]
+            [numbered(path, one, extent.layers) for one in part.layers] if len(part.layers) > 1 else [path]
         )
         _check_targets(paths, dataset, options)
         drawn = pictures.draw(processor, plan, part, header, recipe.display, _look(options), progress)
@@ -82,7 +82,7 @@ def picture(
     return np.concatenate(list(next(drawn)[1]))
 
 
-def _numbered(path: Path, layer: int, layers: int) -> Path:
+def numbered(path: Path, layer: int, layers: int) -> Path:
     return path.with_name(f"{path.stem}_{layer:0{max(3, len(str(layers - 1)))}d}{path.suffix}")
 
 

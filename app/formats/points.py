@@ -25,7 +25,7 @@ _TOLERANCE = 0.1  # of a pixel, for coordinates that were written with few digit
 
 
 class _Side(NamedTuple):
-    index: NDArray[np.intp]  # of each point
+    pixels: NDArray[np.intp]  # of each point
     size: int
     used: int  # how many of its rows or columns hold a point
     start: float  # the first pixel's outer edge
@@ -46,7 +46,7 @@ def grid_source(table: Values, names: Sequence[str], request: Request) -> Source
             )
         return None
     values = np.full((down.size, across.size), np.nan)
-    values[down.index, across.index] = z
+    values[down.pixels, across.pixels] = z
     transform = (across.step, 0, across.start, 0, down.step, down.start)
     source = located(array_source(values), request, transform)
     if geographic and not source.header.grid.crs:
@@ -82,10 +82,10 @@ def _side(coordinates: Values, *, descending: bool) -> _Side | None:
 
 def _is_grid(across: _Side, down: _Side, *, declared: bool) -> bool:
     """Unless the file says that it holds points, they must also come row by row, or column by column."""
-    count = len(across.index)
+    count = len(across.pixels)
     if across.size * down.size > _MAX_CELLS_A_POINT * count:
         return False
-    if np.bincount(down.index * across.size + across.index).max() > 1:
+    if np.bincount(down.pixels * across.size + across.pixels).max() > 1:
         return False
-    in_lines = any(np.count_nonzero(np.diff(side.index)) < side.used for side in (across, down))
+    in_lines = any(np.count_nonzero(np.diff(side.pixels)) < side.used for side in (across, down))
     return declared or (in_lines and count >= 2 * max(across.used, down.used))

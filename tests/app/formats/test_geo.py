@@ -310,5 +310,5 @@ def test_gdal_zarr_keeps_its_crs(tmp_path, field):
 
 def test_a_folder_of_tiles_says_how_to_keep_them_apart(tmp_path, field):
     for left in (0, 53):
-        save(tmp_path / f"{left}.tif", field, transform=NORTH_UP * Affine.translation(left, 0))
+        save(tmp_path / f"{left}.tif", field, transform=Affine(1, 0, left, 0, -1, 9))
     assert f"{tmp_path.name}/*.tif" in load(tmp_path).notes[0]
