@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from concurrent.futures import CancelledError, Future
-from contextlib import suppress
 from dataclasses import dataclass
 
 from PySide6.QtCore import QObject, Qt, Signal
@@ -11,6 +10,7 @@ from floatscope.dataset import Dataset
 from floatscope.gl.errors import FloatscopeError
 from floatscope.recipe import Recipe
 from floatscope.ui.document import Document
+from floatscope.ui.mailbox import Mailbox
 
 Measure = Callable[
     [Dataset, Recipe, int, int, Dataset | None], Future[dict[str, float]]
@@ -25,14 +25,13 @@ class _Query:
 
 class InputFigures(QObject):
     found = Signal(int, object)  # a step's index, and the Figures of its input
-    _answered = Signal()
 
     def __init__(self, document: Document, measure: Measure, parent: QObject) -> None:
         super().__init__(parent)
         self._document, self._measure = document, measure
         self._queries: dict[int, _Query] = {}
         self._hopeless: set[int] = set()  # steps whose defaults cannot be found
-        self._answered.connect(self._refresh, Qt.ConnectionType.QueuedConnection)
+        self._mailbox = Mailbox(self)
         document.recipe_changed.connect(self._refresh, Qt.ConnectionType.QueuedConnection)
         document.second_changed.connect(self._refresh, Qt.ConnectionType.QueuedConnection)
         document.released.connect(self._refresh, Qt.ConnectionType.QueuedConnection)
@@ -65,7 +64,7 @@ class InputFigures(QObject):
                     document.dataset, document.recipe, index, document.layer, document.second
                 )
                 query = _Query(upstream, future)
-                future.add_done_callback(self._notify)
+                self._mailbox.when_done(future, self._refresh)
             self._queries[index] = query
             if query.figures.done():
                 self._use(index, query.figures)
@@ -83,7 +82,3 @@ class InputFigures(QObject):
             CancelledError,
         ):  # the frame fails in the same way, and that goes to the card
             self._hopeless.add(index)
-
-    def _notify(self, _: object) -> None:
-        with suppress(RuntimeError):  # the window has gone
-            self._answered.emit()

@@ -4,13 +4,14 @@ import threading
 from collections.abc import Callable
 from typing import Any, TypeVar
 
-from PySide6.QtCore import Qt, QTimer, Signal
+from PySide6.QtCore import QTimer, Signal
 from PySide6.QtWidgets import QProgressBar, QWidget
 
 from floatscope.gl.errors import CancelledError, FloatscopeError
 from floatscope.ui import plain
 from floatscope.ui.controls.basic import icon_button
 from floatscope.ui.controls.layout import row
+from floatscope.ui.mailbox import Mailbox
 
 Result = TypeVar("Result")
 Progress = Callable[[float], None]  # raises CancelledError once the user has cancelled
@@ -22,7 +23,6 @@ class Job(QWidget):
     """One piece of work on a thread of its own, and its place in the status bar."""
 
     ended = Signal(object, object)  # the result, or else the exception
-    _progressed = Signal(int)
 
     def __init__(self, title: str, work: Callable[[Progress], Any], writes: bool) -> None:
         super().__init__()
@@ -33,7 +33,7 @@ class Job(QWidget):
         self._bar.setFixedWidth(110)
         self.cancel_button = icon_button("close", "Cancel", self.cancel)
         self.setLayout(row(plain.Line(title, "muted"), self._bar, self.cancel_button))
-        self._progressed.connect(self._show_progress, Qt.ConnectionType.QueuedConnection)
+        self._mailbox = Mailbox(self)
         # A library's read cannot be interrupted, so a cancelled one must not keep the process alive.
         self.worker = threading.Thread(target=self._run, args=(work,), name=title, daemon=not writes)
         self._reveal = QTimer(self, singleShot=True, interval=_QUIET_MS)
@@ -59,18 +59,17 @@ class Job(QWidget):
             result = work(self._report)
         except Exception as error:
             failure = error
-        try:
-            self.ended.emit(result, failure)
-        except RuntimeError:  # the window has gone
-            if not self.cancelled:
-                raise
+        self._mailbox.post(self._end, result, failure)
 
     def _report(self, share: float) -> None:
         if self.cancelled:
             raise CancelledError("Cancelled.")
         if (percent := int(100 * share)) != self._percent:
             self._percent = percent
-            self._progressed.emit(percent)
+            self._mailbox.post(self._show_progress, percent)
+
+    def _end(self, result: Any, failure: Exception | None) -> None:
+        self.ended.emit(result, failure)
 
     def _show_progress(self, percent: int) -> None:
         self._bar.setMaximum(100)
@@ -109,7 +108,7 @@ class Jobs(QWidget):
         job = Job(title, work, writes)
         self._handlers[job] = (done, failed or self.failed.emit)
         self._row.addWidget(job)
-        job.ended.connect(self._end, Qt.ConnectionType.QueuedConnection)
+        job.ended.connect(self._end)
         job.start()
         return job
 

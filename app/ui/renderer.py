@@ -1,12 +1,12 @@
 """The window's end of the engine's thread: requests go in, and signals come out."""
 
 import atexit
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from concurrent.futures import Future
 from dataclasses import dataclass, replace
 from typing import Any
 
-from PySide6.QtCore import QObject, Qt, Signal
+from PySide6.QtCore import QObject, Signal
 
 from floatscope import pictures, sources
 from floatscope.dataset import Dataset
@@ -33,6 +33,7 @@ from floatscope.processing import Processor
 from floatscope.recipe import Recipe
 from floatscope.ui.document import Subject
 from floatscope.ui.gl_context import SharedContext
+from floatscope.ui.mailbox import Mailbox
 from floatscope.ui.measure.inquiry import Inquiry
 from floatscope.ui.measure.values import Values
 
@@ -65,19 +66,17 @@ class Renderer(QObject):
     probed = Signal(object)  # Probe
     source_ready = Signal(object)  # Frame
     source_analysed = Signal(object)  # Analysis
-    _posted = Signal(str, object)
 
     def __init__(self, settings: Settings, parent: QObject | None = None) -> None:
         super().__init__(parent)
-        self._posted.connect(self._deliver, Qt.ConnectionType.QueuedConnection)
+        self._mailbox = Mailbox(self)
         self._context, self._live = SharedContext(self), Live(self)
-        self._source = Live(_SourceListener(self._posted.emit), guest=True)
+        self._source = Live(_SourceListener(self, self._mailbox), guest=True)
         self._thread = EngineThread(self._context.connect, settings, Pair(self._live, self._source))
         self._frame: Frame | None = None
         self._newest: Frame | None = None
         self._probing: Inquiry[Probe] = Inquiry(self)
         self._probing.changed.connect(self._answer_probe)
-        self._closed = False
         self.device = self._thread.info
         self.processor = Processor(self._thread, shares_sources=True)
         atexit.register(self._thread.close)
@@ -145,57 +144,54 @@ class Renderer(QObject):
         return self._thread.submit(measure)
 
     def close(self) -> None:
-        self._closed = True
+        self._mailbox.close()
         self._thread.close()
         atexit.unregister(self._thread.close)
         self._frame = self._newest = None
 
     def on_frame(self, frame: Frame) -> None:
-        self._newest = frame  # not in the signal, where a backlog would hold on to textures
-        self._posted.emit("frame_ready", None)
+        self._newest = frame  # not in the mailbox, where a backlog would hold on to textures
+        self._mailbox.post(self._deliver_frame)
 
     def on_measurement(self, measurement: Measurement) -> None:
-        self._posted.emit("measured", measurement)
+        self._mailbox.post(self.measured.emit, measurement)
 
     def on_analysis(self, analysis: Analysis) -> None:
-        self._posted.emit("analysed", analysis)
+        self._mailbox.post(self.analysed.emit, analysis)
 
     def on_settled(self, request: Request) -> None:
-        self._posted.emit("settled", request)
+        self._mailbox.post(self.settled.emit, request)
 
     def on_progress(self, share: float) -> None:
-        self._posted.emit("progressed", share)
+        self._mailbox.post(self.progressed.emit, share)
 
     def on_failure(self, error: Exception) -> None:
         if not isinstance(error, FloatscopeError):
             cause, error = error, EngineFault(f"The engine failed: {error!r}")
             error.__cause__ = cause
-        self._posted.emit("failed", error)
+        self._mailbox.post(self.failed.emit, error)
 
     def _answer_probe(self) -> None:
         if self._probing.current and self._probing.answer:  # a failure is the picture's too, and told there
             self.probed.emit(self._probing.answer)
 
-    def _deliver(self, signal: str, value: object) -> None:
-        if signal == "frame_ready":
-            if self._newest is self._frame:
-                return
-            value = self._frame = self._newest
-        if not self._closed:
-            getattr(self, signal).emit(value)
+    def _deliver_frame(self) -> None:
+        if self._newest is not self._frame:
+            self._frame = self._newest
+            self.frame_ready.emit(self._frame)
 
 
 class _SourceListener:
     """Of the source that is compared with the result. Its failures are the result's too, and told there."""
 
-    def __init__(self, post: Callable[[str, object], None]) -> None:
-        self._post = post
+    def __init__(self, renderer: Renderer, mailbox: Mailbox) -> None:
+        self._renderer, self._mailbox = renderer, mailbox
 
     def on_frame(self, frame: Frame) -> None:
-        self._post("source_ready", frame)
+        self._mailbox.post(self._renderer.source_ready.emit, frame)
 
     def on_analysis(self, analysis: Analysis) -> None:
-        self._post("source_analysed", analysis)
+        self._mailbox.post(self._renderer.source_analysed.emit, analysis)
 
     def on_measurement(self, measurement: Measurement) -> None: ...
     def on_settled(self, request: Request) -> None: ...

@@ -7,31 +7,29 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
-from PySide6.QtCore import QEventLoop, QObject, Qt, QThread, QTimer, Signal
+from PySide6.QtCore import QEventLoop, QObject, QThread, QTimer
 
 from floatscope.dataset import Dataset, from_array
 from floatscope.gl.chain import Step
 from floatscope.gl.errors import FloatscopeError, UsageError, unknown
+from floatscope.ui.mailbox import Mailbox
 from floatscope.ui.window import MainWindow
 
 _PATIENCE_MS = 1000  # for which a script waits to see its change
 
 
-class _Mailbox(QObject):
+class _Changes:
     """Changes for the UI thread. A newer one takes the place of one of its kind that is still waiting."""
 
-    _posted = Signal()
-
-    def __init__(self) -> None:
-        super().__init__()
+    def __init__(self, window: MainWindow) -> None:
         self._lock, self._changes = threading.Lock(), dict[object, Callable[[], None]]()
-        self._posted.connect(self.deliver, Qt.ConnectionType.QueuedConnection)
+        self._mailbox = Mailbox(window)
 
     def post(self, kind: object, change: Callable[[], None]) -> None:
         with self._lock:
             self._changes.pop(kind, None)
             self._changes[kind] = change
-        self._posted.emit()
+        self._mailbox.post(self.deliver)
 
     def deliver(self) -> None:
         with self._lock:
@@ -44,7 +42,7 @@ class Viewer:
     """`update`, `set` and `close` work from any thread, and do nothing once the window is closed."""
 
     def __init__(self, window: MainWindow, wait: Callable[[], None]) -> None:
-        self._window, self._wait, self._mailbox = window, wait, _Mailbox()
+        self._window, self._wait, self._changes = window, wait, _Changes(window)
 
     @property
     def is_open(self) -> bool:
@@ -103,9 +101,9 @@ class Viewer:
             if self.is_open:
                 change()
 
-        self._mailbox.post(kind, guarded)
+        self._changes.post(kind, guarded)
         if threading.current_thread() is threading.main_thread():
-            self._mailbox.deliver()
+            self._changes.deliver()
             if self.is_open and QThread.currentThread().loopLevel() == 0:
                 self._serve()
 

@@ -3,12 +3,12 @@
 import threading
 import time
 from collections.abc import Callable
-from contextlib import suppress
 from typing import Any, Generic, TypeVar
 
-from PySide6.QtCore import QObject, Qt, Signal
+from PySide6.QtCore import QObject, Signal
 
 from floatscope.gl.errors import CancelledError, FloatscopeError
+from floatscope.ui.mailbox import Mailbox
 
 Answer = TypeVar("Answer")
 Check = Callable[[], None]  # raises CancelledError once the answer is no longer wanted
@@ -20,7 +20,6 @@ class Inquiry(QObject, Generic[Answer]):
     """`answer` is the latest there is. Only while `current` is it that of the question last asked."""
 
     changed = Signal()
-    _ended = Signal(object, object, object)
 
     def __init__(self, parent: QObject) -> None:
         super().__init__(parent)
@@ -31,7 +30,7 @@ class Inquiry(QObject, Generic[Answer]):
         self._ticket, self._asked = 0, False
         self._waiting: Callable[[Check], Answer] | None = None
         self._worker: threading.Thread | None = None
-        self._ended.connect(self._end, Qt.ConnectionType.QueuedConnection)
+        self._mailbox = Mailbox(self)
 
     def ask(self, question: object, work: Callable[[Check], Answer] | None) -> None:
         """Each question is answered once; None is none. Without `work` it cannot be answered yet."""
@@ -62,8 +61,7 @@ class Inquiry(QObject, Generic[Answer]):
             answer = work(check)
         except Exception as error:
             failure = error
-        with suppress(RuntimeError):  # the window has gone
-            self._ended.emit(ticket, answer, failure)
+        self._mailbox.post(self._end, ticket, answer, failure)
 
     def _end(self, ticket: int, answer: Any, failure: Exception | None) -> None:
         self._worker = None

@@ -20,6 +20,7 @@ from floatscope.ui.controls.layout import column, padded, row
 from floatscope.ui.docks import Dock
 from floatscope.ui.document import Document
 from floatscope.ui.files import dialogs
+from floatscope.ui.mailbox import Mailbox
 from floatscope.ui.renderer import Renderer
 from floatscope.ui.workbench import drafts
 from floatscope.ui.workbench.readouts import Readouts
@@ -37,7 +38,6 @@ class Workbench(Dock):
     failed = Signal(object)  # a FloatscopeError that no sheet on view shows
     recovered = Signal()  # what `failed` told of a stage's file has been put right
     saved = Signal(str)  # a sentence for the status bar
-    _checked = Signal(object, object, object)  # the Sheet, its Stage, and the check's Future
 
     def __init__(self, document: Document, renderer: Renderer, window: QMainWindow) -> None:
         super().__init__("Shader", window)
@@ -50,7 +50,7 @@ class Workbench(Dock):
         self.readouts = Readouts(document, renderer, self)
         self._lay_out()
         self.scripts.parsed.connect(self._complain)
-        self._checked.connect(self._show_check, Qt.ConnectionType.QueuedConnection)
+        self._mailbox = Mailbox(self)
         document.changed.connect(self._refresh)
         renderer.settled.connect(self._note_settled)
         QTimer.singleShot(0, self, self._recover)
@@ -120,9 +120,10 @@ class Workbench(Dock):
             steps, index = self._document.recipe.steps, self.scripts.uses(sheet.script)[0]
             stage, layer = sheet.script.stage, self._document.layer
             sheet.tell(["Checking every read…"], "muted")
-            self._renderer.processor.thread.submit(
+            check = self._renderer.processor.thread.submit(
                 lambda engine: halo_check.check(engine, request.sources, steps, index, layer)
-            ).add_done_callback(partial(self._notify, sheet, stage))
+            )
+            self._mailbox.when_done(check, partial(self._show_check, sheet, stage, check))
 
     def close_sheet(self, index: int) -> None:
         sheet = self.sheets[index]
@@ -273,11 +274,7 @@ class Workbench(Dock):
     def _note_settled(self, request: Request) -> None:
         self._request = request
 
-    def _notify(self, *answer: object) -> None:
-        with suppress(RuntimeError):  # the window has gone
-            self._checked.emit(*answer)
-
-    def _show_check(self, sheet: Sheet, stage: Stage, check: Future[list[str]]) -> None:
+    def _show_check(self, sheet: Sheet, stage: Stage | None, check: Future[list[str]]) -> None:
         if sheet in self.sheets and sheet.script.stage is stage:
             faults = (
                 (sheet.script.failure or str(check.exception())).splitlines()

@@ -1,10 +1,9 @@
 """What shaders leave in their buffers, as text for their cards."""
 
 from concurrent.futures import Future
-from contextlib import suppress
 
 import numpy as np
-from PySide6.QtCore import QObject, Qt, Signal
+from PySide6.QtCore import QObject, Signal
 
 from floatscope.gl import composite
 from floatscope.gl.engine import Engine
@@ -14,6 +13,7 @@ from floatscope.gl.plain.buffers import layouts
 from floatscope.gl.plan import Plan
 from floatscope.gl.work import Work
 from floatscope.ui.document import Document
+from floatscope.ui.mailbox import Mailbox
 from floatscope.ui.renderer import Renderer
 
 _MOST = 16  # numbers of one member that are shown, and runs
@@ -23,7 +23,6 @@ class Readouts(QObject):
     """Figures come from the full resolution alone, and are withdrawn as soon as they are out of date."""
 
     found = Signal(object)  # text, by the step's index
-    _answered = Signal()
 
     def __init__(self, document: Document, renderer: Renderer, parent: QObject) -> None:
         super().__init__(parent)
@@ -32,7 +31,7 @@ class Readouts(QObject):
         self._subjects: dict[int, object] = {}  # what each text that is current, or on its way, is about
         self._reading: Future[dict[int, str]] | None = None
         self._asked: list[int] = []
-        self._answered.connect(self._show, Qt.ConnectionType.QueuedConnection)
+        self._mailbox = Mailbox(self)
         document.changed.connect(self._withdraw)
         renderer.settled.connect(self._read)
 
@@ -81,11 +80,7 @@ class Readouts(QObject):
             self._reading = self._renderer.processor.thread.submit(
                 lambda engine: _texts(engine, request, wanted)
             )
-            self._reading.add_done_callback(self._notify)
-
-    def _notify(self, _: object) -> None:
-        with suppress(RuntimeError):  # the window has gone
-            self._answered.emit()
+            self._mailbox.when_done(self._reading, self._show)
 
     def _show(self) -> None:
         if self._reading and self._reading.done():

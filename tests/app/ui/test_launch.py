@@ -97,3 +97,29 @@ except KeyboardInterrupt:
             assert child.communicate(timeout=60)[0] == "0 windows\n"
         finally:
             child.kill()
+
+
+def test_answers_that_come_as_the_window_is_deleted_do_no_harm(qapp):
+    done = python(
+        """
+import threading
+from PySide6.QtCore import QObject
+from shiboken6 import delete
+from floatscope.ui.application import application
+from floatscope.ui.measure.inquiry import Inquiry
+
+app, told = application(), []
+for _ in range(300):
+    window, go, answering = QObject(), threading.Event(), threading.Event()
+    for inquiry in [Inquiry(window) for _ in range(6)]:
+        inquiry.ask("question", lambda _: go.wait() and answering.set())
+        inquiry.changed.connect(lambda: told.append(1))
+    go.set()
+    answering.wait()
+    delete(window)
+    app.processEvents()
+print(len(told))
+""",
+        MALLOC_PERTURB_="165",  # glibc then spoils what is freed
+    )
+    assert (done.returncode, done.stdout, done.stderr) == (0, "0\n", "")
