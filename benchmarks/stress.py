@@ -33,15 +33,13 @@ from floatscope.ui.application import application
 CHECK_EVERY = 50  # actions
 
 
-def act_at_random(trial: Trial, count: int, seed: int, verbose: bool) -> None:
+def act_at_random(trial: Trial, count: int, seed: int) -> None:
     (trial.folder / "files").mkdir()
     files = make_files(trial.folder / "files")
     monkey, verdicts = Monkey(trial, files, seed), Counter[str]()
     trial.drop(files[-2])
     for number in range(1, count + 1):
-        done = monkey.act()
-        if verbose:
-            print(number, done, flush=True)
+        monkey.act(number)
         if number % CHECK_EVERY == 0 or number == count:
             verdicts[trial.compare()] += 1
         if trial.faults:
@@ -110,25 +108,26 @@ def main() -> int:
     parser.add_argument("--verbose", action="store_true", help="print each action")
     options = parser.parse_args()
     faulthandler.enable()
+    print(f"Seed {options.seed}", flush=True)
     QApplication.setAttribute(Qt.ApplicationAttribute.AA_DontUseNativeDialogs)
     application()
     runs: list[tuple[int, Callable[[Trial, int], None]]] = [
-        (options.actions, lambda trial, count: act_at_random(trial, count, options.seed, options.verbose)),
+        (options.actions, lambda trial, count: act_at_random(trial, count, options.seed)),
         (options.files, open_in_turn),
         (options.changes, change_parameters),
     ]
     for count, run in filter(lambda one: one[0], runs):
         with tempfile.TemporaryDirectory(prefix="floatscope-stress-") as folder:
             os.environ.update({f"XDG_{kind}_HOME": folder for kind in ("CONFIG", "DATA", "STATE")})
-            trial = Trial(Path(folder))
+            trial = Trial(Path(folder), options.verbose)
             try:
                 run(trial, count)
             except Exception as error:
                 trial.note(error)
             trial.close()
-            sys.excepthook = sys.__excepthook__
+            sys.excepthook, sys.unraisablehook = sys.__excepthook__, sys.__unraisablehook__
         if trial.faults:
-            print(*trial.faults, sep="\n", file=sys.stderr)
+            print("The last actions:", *trial.last_actions, *trial.faults, sep="\n", file=sys.stderr)
             return 1
     return 0
 

@@ -40,7 +40,7 @@ class Monkey:
 
     def __init__(self, trial: Trial, files: Sequence[Path], seed: int) -> None:
         self._trial, self._files, self._random = trial, files, random.Random(seed)
-        self._weights: dict[Callable[[], object], int] = {
+        self._weights: dict[Callable[[], None], int] = {
             self.press_a_shortcut: 30,
             self.click_a_button: 12,
             self.drag_a_slider: 12,
@@ -68,17 +68,17 @@ class Monkey:
     def _window(self) -> MainWindow:
         return self._trial.window
 
-    def act(self) -> str:
+    def act(self, number: int) -> None:
         action = self._random.choices(list(self._weights), list(self._weights.values()))[0]
-        detail = action()
+        self._trial.tell(f"{number} {action.__name__}")
+        action()
         self._trial.pause(self._random.choice((0, 0, 0, 2, 10)))
         while popup := QApplication.activePopupWidget():
             popup.close()
         for dialog in self._shown(QDialog):
             dialog.reject()
-        return f"{action.__name__} {detail or ''}"
 
-    def press_a_shortcut(self) -> str:
+    def press_a_shortcut(self) -> None:
         samples = {self._window.commands[name] for name in SAMPLES}  # they are large
         spared = {self._window.commands["Quit"], *samples}
         actions = self._window.menuBar().findChildren(QAction)
@@ -86,20 +86,18 @@ class Monkey:
             [one for one in actions if one.shortcuts() and one.isEnabled() and one not in spared]
         )
         self._press(action)
-        return action.text()
 
     def undo(self) -> None:
         self._press(self._window.commands[self._random.choice(("Undo", "Undo", "Redo"))])
 
-    def click_a_button(self) -> str:
+    def click_a_button(self) -> None:
         # A button's menu would run an event loop of its own, and the tool bar repeats shortcuts.
         buttons = [
             one for one in self._shown(QAbstractButton) if not (isinstance(one, QPushButton) and one.menu())
         ]
         button = self._random.choice([one for one in buttons if not one.objectName().startswith("qt_")])
-        name = button.accessibleName() or button.text()
+        self._trial.tell(f"  {button.accessibleName() or button.text()}")
         QTest.mouseClick(button, LEFT, pos=QPoint(min(10, button.width() // 2), button.height() // 2))
-        return name
 
     def drag_a_slider(self) -> None:
         for slider in self._some(QSlider):
@@ -116,13 +114,13 @@ class Monkey:
             field.insert(self._random.choice(TYPED))
             QTest.keyClick(field, Qt.Key.Key_Return)
 
-    def open_a_file(self) -> str:
+    def open_a_file(self) -> None:
         path = self._random.choice(self._files)
+        self._trial.tell(f"  {path.name}")
         if path.stem == "mesh":
             self._window.opening.open_path(path, pixel_size=1)
         else:
             self._trial.drop(path)
-        return path.name
 
     def load_a_preset(self) -> None:
         self._trial.drop(self._random.choice(list(presets().values())))
@@ -206,6 +204,7 @@ class Monkey:
             window.activateWindow()  # again and again: a dialog or a floating panel may take it back
             return QApplication.activeWindow() is window
 
+        self._trial.tell(f"  {action.text()}")
         self._trial.until(activated)
         window.canvas.setFocus()
         QTest.keySequence(window.canvas, action.shortcut())

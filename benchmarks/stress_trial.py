@@ -6,6 +6,7 @@ import threading
 import time
 import traceback
 import warnings
+from collections import deque
 from collections.abc import Callable
 from pathlib import Path
 
@@ -54,11 +55,19 @@ def make_files(folder: Path) -> list[Path]:
 class Trial:
     """A window, and all that has gone wrong in it."""
 
-    def __init__(self, folder: Path) -> None:
+    def __init__(self, folder: Path, verbose: bool) -> None:
         self.folder, self.faults = folder, list[str]()
+        self.last_actions, self._verbose = deque[str](maxlen=40), verbose
         self.window = self._open_window()
         sys.excepthook = lambda _kind, error, _trace: self.note(error)
         threading.excepthook = lambda raised: self.note(raised.exc_value)
+        sys.unraisablehook = lambda raised: self.note(raised.exc_value)
+
+    def tell(self, action: str) -> None:
+        """Before the action, which may never end."""
+        self.last_actions.append(action)
+        if self._verbose:
+            print(action, flush=True)
 
     def note(self, error: BaseException | None) -> None:
         self.faults.append("".join(traceback.format_exception(error)))

@@ -3,6 +3,7 @@
 import gc
 import subprocess
 import sys
+import tempfile
 import threading
 from pathlib import Path
 
@@ -31,6 +32,7 @@ def export(user, path):
 
 
 def test_random_actions_end_on_the_picture_that_render_gives(qapp):
+    """A failure may not come again, so its log is kept, and named in pytest's one-line summary."""
     command = [
         sys.executable,
         "-W",
@@ -41,10 +43,13 @@ def test_random_actions_end_on_the_picture_that_render_gives(qapp):
         "--changes=10",
         "--verbose",
     ]
-    run = subprocess.run(command, capture_output=True, text=True, check=False)
-    assert run.returncode == 0, run.stdout + run.stderr
-    assert " equal" in run.stdout
-    assert "10 changes" in run.stdout
+    with tempfile.NamedTemporaryFile(prefix="floatscope-stress-", suffix=".log", delete=False) as file:
+        status = subprocess.run(command, stdout=file, stderr=file, check=False).returncode
+    log = Path(file.name)
+    output = log.read_text(errors="replace")
+    if status or " equal" not in output or "10 changes" not in output:
+        pytest.fail(f"Status {status}, log in {log}:\n{output}", pytrace=False)
+    log.unlink()
 
 
 def test_a_floating_panel_works_the_picture_and_keeps_its_keys(user, ramp):
