@@ -101,8 +101,8 @@ class Live:
         before = self._scene
         plan = before.plan if before and not changed else request.plan(live=True)
         extent = plan.root().extent
-        view = view if view and view.size == (extent.width, extent.height) else None
         scene = Scene(engine, plan, min(request.layer, extent.layers - 1), request.display.reduction)
+        view = scene.fitting(view)
         settles = before is not None and before.key[0] != scene.key[0]
         if before and before.key == scene.key and not (changed and request.continuous):
             scene = before
@@ -137,7 +137,7 @@ class Live:
     def _again(self, engine: Engine, request: Request, view: View | None) -> Work[None]:
         assert self._scene
         scene = Scene(engine, self._scene.plan, self._scene.layer, self._scene.reduction)
-        view = view if view and view.size == scene.part().region[2:] else None
+        view = scene.fitting(view)
         self._begin(engine, scene, afresh=True)
         yield from scene.complete(self._report)
         yield from self._range.estimate(engine, scene, request.display, BUDGET)

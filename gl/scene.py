@@ -35,6 +35,10 @@ class Scene:
         """`region` is at level 0."""
         return Part(range(self.layer, self.layer + 1), (region or self._extent.region()).reduced(level))
 
+    def fitting(self, view: View | None) -> View | None:
+        """None for a view that was made for a raster of another size."""
+        return view if view and view.size == (self._extent.width, self._extent.height) else None
+
     def sketch(self, view: View | None, budget: float) -> Work[None]:
         """The best that can be had in about `budget` seconds."""
         region = self._zoomed(view)

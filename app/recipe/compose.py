@@ -5,12 +5,13 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 from floatscope import colormaps
-from floatscope.gl.chain import SECOND, SOURCE, wire
+from floatscope.gl.chain import wire
 from floatscope.gl.display import Range
 from floatscope.gl.errors import StepError, UsageError
 from floatscope.gl.mesh.view import MeshView, parse_settings
 from floatscope.recipe.files import load_recipe
 from floatscope.recipe.model import Recipe
+from floatscope.recipe.rewiring import dataset_labels
 from floatscope.recipe.spec import parse_spec
 
 
@@ -34,7 +35,7 @@ def compose(
             raise UsageError(f"A stage is text such as 'gaussian:sigma=2', not a {type(spec).__name__}.")
         recipe = replace(recipe, steps=(*recipe.steps, parse_spec(os.fspath(spec))))
     try:
-        wire(recipe.steps, {SOURCE, SECOND} - {step.name for step in recipe.steps if step.name == SECOND})
+        wire(recipe.steps, dataset_labels(recipe.steps))
     except StepError as error:
         raise UsageError(str(error)) from None
     if resized and recipe.mesh:

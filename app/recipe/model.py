@@ -6,6 +6,7 @@ from typing import Any
 from floatscope.gl.chain import Step
 from floatscope.gl.display import Display
 from floatscope.gl.mesh.view import MeshView
+from floatscope.recipe.rewiring import replaced
 
 
 @dataclass(frozen=True)
@@ -14,8 +15,12 @@ class Recipe:
     display: Display = field(default_factory=Display)
     mesh: MeshView | None = None  # how a mesh becomes a raster; a raster takes no notice
 
+    def has_stages_of(self, other: "Recipe") -> bool:
+        """The same stages in the same order, whatever their values."""
+        return [step.stage.name for step in self.steps] == [step.stage.name for step in other.steps]
+
     def with_step(self, index: int, step: Step) -> "Recipe":
-        return replace(self, steps=(*self.steps[:index], step, *self.steps[index + 1 :]))
+        return replace(self, steps=replaced(self.steps, index, step))
 
     def with_display(self, **changes: Any) -> "Recipe":
         """Raises UsageError for a setting that Display refuses."""

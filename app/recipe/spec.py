@@ -9,6 +9,7 @@ from floatscope.gl.errors import UsageError
 from floatscope.gl.language import parser, text
 from floatscope.gl.language.parameter import Value
 from floatscope.gl.language.scan import split
+from floatscope.recipe.rewiring import has_other
 
 
 def parse_spec(spec: str) -> Step:
@@ -31,11 +32,7 @@ def parse_spec(spec: str) -> Step:
             raise UsageError(f"{stage.name}: '{name}' is given twice.")
         settings[name] = value[1:-1] if re.fullmatch(r"""".*"|'.*'""", value) else value
     name, source, other = (settings.pop(word, "") for word in parser.RESERVED)
-    if (
-        other
-        and not stage.takes_other
-        and not any(one.kind == "formula" for one in stage.parameters.values())
-    ):
+    if other and not has_other(stage):
         raise UsageError(f"{stage.name}: This stage takes no second input.")
     return Step(stage, name=name, input=source, other=other).with_values(settings)
 

@@ -12,8 +12,13 @@ Keys = str | QKeySequence.StandardKey | tuple[str, ...]
 Condition = Callable[[], bool]
 
 
+def bare(text: str) -> str:
+    """A menu's text, less its ampersand and ellipsis."""
+    return text.replace("&", "").removesuffix("…")
+
+
 class Commands:
-    """Actions by their text, less its ampersand and ellipsis: `commands["Export"]`."""
+    """Actions by their bare text: `commands["Export"]`."""
 
     def __init__(self) -> None:
         self._actions: dict[str, QAction] = {}
@@ -34,7 +39,7 @@ class Commands:
         checked: Condition | None = None,
     ) -> QAction:
         action = menu.addAction(text)
-        name = text.replace("&", "").removesuffix("…")
+        name = bare(text)
         self._actions[name] = action
         if isinstance(keys, QKeySequence.StandardKey):
             action.setShortcuts(keys)
@@ -95,7 +100,7 @@ class Commands:
 
         submenu = menu.addMenu(title)
         group = QActionGroup(submenu)
-        self.add(submenu, f"Next {title.replace('&', '')}", key, advance, enabled=enabled)
+        self.add(submenu, f"Next {bare(title)}", key, advance, enabled=enabled)
         submenu.addSeparator()
         submenu.aboutToShow.connect(fill)
         if enabled:

@@ -1,6 +1,8 @@
 """Numbers as text, with as many digits as they deserve."""
 
 import math
+import re
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
@@ -37,6 +39,16 @@ def pixel_value(value: np.number[Any]) -> str:
     if isinstance(value, np.floating):
         return "no data" if np.isnan(value) else shortest(value)
     return str(value)
+
+
+def sizes(values: Iterable[float]) -> str:
+    """A pixel's size: one number where it is square."""
+    return " × ".join(dict.fromkeys(significant(value, 7) for value in values))
+
+
+def typed_sizes(text: str) -> list[str]:
+    """The numbers in what `sizes` writes, or in a list."""
+    return [typed(part) for part in re.split(r",\s+|[x×;\s]+", text) if part.strip(",")]
 
 
 def typed(text: str) -> str:

@@ -88,9 +88,11 @@ class Document(QObject):
         return replace(self.recipe, steps=self.recipe.steps[: self.inspected + 1])
 
     def is_shown_by(self, frame: Frame) -> bool:
-        subject: Subject = frame.request.token
-        shown = (subject.dataset, subject.recipe, subject.second, frame.layer)
-        return shown == (self.dataset, self.shown, self.second, self.layer)
+        return self.matches(frame.request.token, frame.layer)
+
+    def matches(self, subject: Subject, layer: int) -> bool:
+        asked = (subject.dataset, subject.recipe, subject.second, layer)
+        return asked == (self.dataset, self.shown, self.second, self.layer)
 
     def set_layer(self, layer: int) -> None:
         if layer != self.layer:
@@ -165,7 +167,7 @@ class Document(QObject):
 
     def _take(self, recipe: Recipe) -> None:
         before, self.recipe = self.recipe, recipe
-        if self.inspected is not None and _stages(before) != _stages(recipe):
+        if self.inspected is not None and not recipe.has_stages_of(before):
             self.inspected = None
             self.inspected_changed.emit()
 
@@ -187,7 +189,3 @@ class Document(QObject):
         if channels == 1 or (recipe.display.channel or 0) >= channels:
             recipe = recipe.with_display(channel=None)
         return recipe
-
-
-def _stages(recipe: Recipe) -> list[str]:
-    return [step.stage.name for step in recipe.steps]

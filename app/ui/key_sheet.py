@@ -7,6 +7,7 @@ from PySide6.QtGui import QKeySequence
 from PySide6.QtWidgets import QDialog, QGridLayout, QMainWindow, QMenu, QWidget
 
 from floatscope.ui import plain
+from floatscope.ui.commands import bare
 from floatscope.ui.controls.layout import column, padded, row, scrolling
 
 Rows = list[tuple[str, str]]
@@ -29,7 +30,7 @@ class KeySheet(QDialog):
         self.setWindowTitle("Keys")
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         menus = [action.menu() for action in window.menuBar().actions()]
-        self.sections = {_bare(menu.title()): list(_keys(menu)) for menu in menus if isinstance(menu, QMenu)}
+        self.sections = {bare(menu.title()): list(_keys(menu)) for menu in menus if isinstance(menu, QMenu)}
         self.sections["On the picture"] = _MOUSE
         columns, lengths = [column(spacing=14) for _ in range(_COLUMNS)], [0] * _COLUMNS
         for title, rows in self.sections.items():
@@ -45,16 +46,12 @@ class KeySheet(QDialog):
         self.resize(content.sizeHint().boundedTo(self.screen().availableSize() * 0.94))
 
 
-def _bare(text: str) -> str:
-    return text.replace("&", "").removesuffix("…")
-
-
 def _keys(menu: QMenu) -> Iterator[tuple[str, str]]:
     for action in menu.actions():
         if isinstance(inner := action.menu(), QMenu):
             yield from _keys(inner)
         elif action.shortcuts():
-            yield _bare(action.text()), action.shortcut().toString(QKeySequence.SequenceFormat.NativeText)
+            yield bare(action.text()), action.shortcut().toString(QKeySequence.SequenceFormat.NativeText)
 
 
 def _section(title: str, rows: Rows) -> QGridLayout:

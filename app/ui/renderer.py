@@ -96,17 +96,13 @@ class Renderer(QObject):
         except FloatscopeError as error:
             self.on_failure(error)
             return
-        display, token = recipe.display, Subject(dataset, recipe, second, raster)
-        colours, axis = pictures.colours(display), pictures.composing(raster.header, display)
-        given = _sources(raster, second)
-        self._live.request = Request(given, recipe.steps, display, colours, layer, continuous, token, axis)
+        subject = Subject(dataset, recipe, second, raster)
+        self._live.request = _request(raster, second, recipe, layer, continuous, subject)
         self._thread.wake()
 
     def show_source(self, raster: Dataset, display: Display, layer: int) -> None:
         """Answered by `source_ready`, with frames whose token is (raster, layer), until `drop_source`."""
-        colours, axis = pictures.colours(display), pictures.composing(raster.header, display)
-        given = _sources(raster, None)
-        self._source.request = Request(given, (), display, colours, layer, False, (raster, layer), axis)
+        self._source.request = _request(raster, None, Recipe((), display), layer, False, (raster, layer))
         self._thread.wake()
 
     def drop_source(self) -> None:
@@ -197,6 +193,14 @@ class _SourceListener:
     def on_settled(self, request: Request) -> None: ...
     def on_progress(self, share: float) -> None: ...
     def on_failure(self, error: Exception) -> None: ...
+
+
+def _request(
+    raster: Dataset, second: Dataset | None, recipe: Recipe, layer: int, continuous: bool, token: object
+) -> Request:
+    display = recipe.display
+    colours, axis = pictures.colours(display), pictures.composing(raster.header, display)
+    return Request(_sources(raster, second), recipe.steps, display, colours, layer, continuous, token, axis)
 
 
 def _sources(raster: Dataset, second: Dataset | None) -> dict[str, Source]:

@@ -141,7 +141,7 @@ class Opening(QObject):
             if (
                 recipe is None
                 and origin.sample_recipe
-                and _stages(document.recipe) == _stages(origin.sample_recipe)
+                and document.recipe.has_stages_of(origin.sample_recipe)
             ):
                 recipe = Recipe()
         shelf.put(file)
@@ -161,10 +161,6 @@ class Opening(QObject):
             elif "--text" in str(error):
                 remedy = Remedy("Give the layout…", partial(self.ask_text_layout, path))
         self.failed.emit(error, remedy)
-
-
-def _stages(recipe: Recipe) -> list[str]:
-    return [step.stage.name for step in recipe.steps]
 
 
 def _readable(dataset: Dataset) -> Dataset:

@@ -11,8 +11,12 @@ from floatscope.formats.atomic import replacing
 from floatscope.gl.errors import FloatscopeError
 
 
+def folder() -> Path:
+    return platformdirs.user_state_path("floatscope", appauthor=False)
+
+
 def location(name: str) -> Path:
-    return platformdirs.user_state_path("floatscope", appauthor=False) / f"{name}.json"
+    return folder() / f"{name}.json"
 
 
 def read(path: Path) -> Any:

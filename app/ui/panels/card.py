@@ -11,13 +11,14 @@ from PySide6.QtWidgets import QApplication, QFrame, QToolButton, QWidget
 
 from floatscope.gl.chain import SECOND, SOURCE, Step, Tap
 from floatscope.gl.errors import FloatscopeError
-from floatscope.ui import plain, rewiring, theme
+from floatscope.recipe import rewiring
+from floatscope.recipe.rewiring import Port, Steps
+from floatscope.ui import plain, theme
 from floatscope.ui.controls.basic import Choice, Field, icon_button, switch
 from floatscope.ui.controls.layout import Form, column, padded, row
 from floatscope.ui.controls.parameter import CAPTION_WIDTH, control_for
 from floatscope.ui.controls.scale import Figures
 from floatscope.ui.document import Document
-from floatscope.ui.rewiring import Port, Steps
 
 
 class Card(QFrame):
@@ -181,7 +182,7 @@ class Card(QFrame):
         unfolded = self.wiring_button.isChecked()
         self._wiring.setRowVisible(self.name, unfolded)
         self._wiring.setRowVisible(self.input, unfolded or bool(step.input))
-        self._wiring.setRowVisible(self.other, rewiring.has_other(step))
+        self._wiring.setRowVisible(self.other, rewiring.has_other(step.stage))
 
     def _set_value(self, name: str, value: Any) -> None:
         self._edit_step(lambda step: step.with_values({name: value}))
@@ -197,7 +198,7 @@ class Card(QFrame):
         self._edit(lambda steps: rewiring.linked(steps, self.index, port, tap))
 
     def _edit_step(self, change: Callable[[Step], Step]) -> None:
-        self._edit(lambda _: self._document.recipe.with_step(self.index, change(self._step)).steps)
+        self._edit(lambda steps: rewiring.replaced(steps, self.index, change(steps[self.index])))
 
     def _edit(self, change: Callable[[Steps], Steps]) -> None:
         """A change that is refused leaves the recipe as it was, and says why on the card."""

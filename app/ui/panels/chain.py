@@ -9,7 +9,8 @@ from PySide6.QtWidgets import QFrame, QPushButton, QWidget
 from floatscope.gl.chain import Step
 from floatscope.gl.errors import StepError
 from floatscope.gl.language.stage import Stage
-from floatscope.ui import plain, rewiring, theme
+from floatscope.recipe import rewiring
+from floatscope.ui import plain, theme
 from floatscope.ui.controls.layout import column, padded, row, scrolling
 from floatscope.ui.controls.scale import Figures
 from floatscope.ui.document import Document

@@ -1,6 +1,5 @@
 """The card at the head of the chain that says how a mesh becomes a raster."""
 
-import re
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -86,8 +85,7 @@ class MeshCard(QFrame):
         self.animation.offer([("none", ""), *((name, name) for name in mesh.animations)])
         self.animation.show_value(view.animation)
         self._form.setRowVisible(self.animation, bool(mesh.animations))
-        sizes = dict.fromkeys(digits.significant(size, 7) for size in camera.pixel_size)
-        self.pixel_size.show_value(" × ".join(sizes))
+        self.pixel_size.show_value(digits.sizes(camera.pixel_size))
         self.controls["distance"].setVisible(view.perspective > 0)
         self.controls["time"].setVisible(bool(view.animation))
         if view.animation:
@@ -104,7 +102,7 @@ class MeshCard(QFrame):
         self._edit(**{name: value})
 
     def _set_pixel_size(self, text: str) -> None:
-        parts = [digits.typed(part) for part in re.split(r",\s+|[x×;\s]+", text) if part.strip(",")]
+        parts = digits.typed_sizes(text)
         self._edit(pixel_size=(parts * 2 if len(parts) == 1 else parts) or None)
 
     def _edit(self, **settings: Any) -> None:

@@ -1,6 +1,5 @@
 """What the file said about its raster, and the user's corrections."""
 
-import re
 from collections.abc import Callable
 
 from PySide6.QtCore import QEvent, Qt
@@ -61,8 +60,7 @@ class SourcePanel(QWidget):
         self._form.setRowVisible(self.nodata, not dataset.shot)
         self._form.setRowVisible(self._size_row, not dataset.shot)  # a mesh has it on its card
         self.nodata.show_value("" if dataset.nodata is None else digits.shortest(dataset.nodata))
-        sizes = dict.fromkeys(digits.significant(size, 7) for size in grid.pixel_size or ())
-        self.pixel_size.show_value(" × ".join(sizes))
+        self.pixel_size.show_value(digits.sizes(grid.pixel_size or ()))
         self._unit.setText(grid.unit)
         self._unit.setVisible(bool(grid.unit))
         self.error.say("")
@@ -82,7 +80,7 @@ class SourcePanel(QWidget):
         self._correct(lambda: self._opening.set_nodata(digits.number(text, "No data") if text else None))
 
     def _set_pixel_size(self, text: str) -> None:
-        parts = [part for part in re.split(r",\s+|[x×;\s]+", text) if part.strip(",")]
+        parts = digits.typed_sizes(text)
         self._correct(
             lambda: self._opening.set_pixel_size(
                 [digits.number(part, "A pixel size") for part in parts] or None

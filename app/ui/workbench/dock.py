@@ -14,7 +14,8 @@ from floatscope.gl.errors import FloatscopeError
 from floatscope.gl.frame import Request
 from floatscope.gl.language import parser, text
 from floatscope.gl.language.stage import Stage
-from floatscope.ui import plain, rewiring
+from floatscope.recipe import rewiring
+from floatscope.ui import plain
 from floatscope.ui.controls.basic import icon_button
 from floatscope.ui.controls.layout import column, padded, row
 from floatscope.ui.docks import Dock

@@ -6,14 +6,14 @@ from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
-import platformdirs
 from PySide6.QtCore import QLockFile
 
 from floatscope.formats.atomic import replacing
+from floatscope.ui.files import state
 
 
 def folder() -> Path:
-    return platformdirs.user_state_path("floatscope", appauthor=False) / "drafts"
+    return state.folder() / "drafts"
 
 
 class Draft:
@@ -50,10 +50,7 @@ def abandoned() -> Iterator[tuple[Draft, str, Path | None, str]]:
         draft = Draft(file)
         if not draft.claim():
             continue
-        record = None
-        with suppress(OSError, ValueError):
-            record = json.loads(file.read_bytes())
-        match record:
+        match state.read(file):
             case {"name": str(name), "path": str() | None as path, "text": str(text)}:
                 yield draft, name, Path(path) if path else None, text
             case _:

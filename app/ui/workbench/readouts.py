@@ -70,9 +70,7 @@ class Readouts(QObject):
             self.found.emit(texts)
 
     def _read(self, request: Request) -> None:
-        document, about = self._document, request.token
-        asked = (about.dataset, about.recipe, about.second, request.layer)
-        current = asked == (document.dataset, document.shown, document.second, document.layer)
+        current = self._document.matches(request.token, request.layer)
         wanted = [index for index in self._buffered() if index not in self._subjects]
         if current and wanted and not self._reading:
             self._asked = wanted

@@ -5,8 +5,7 @@ import pytest
 
 from floatscope.gl.chain import wire
 from floatscope.gl.errors import FloatscopeError
-from floatscope.recipe import load_recipe, parse_spec
-from floatscope.ui import rewiring
+from floatscope.recipe import load_recipe, parse_spec, rewiring
 
 RELIEF = load_recipe("relief").steps
 

@@ -7,14 +7,23 @@ from typing import Literal
 
 from floatscope.gl.chain import SECOND, SOURCE, Step, Tap, wire
 from floatscope.gl.errors import StepError, UsageError
+from floatscope.gl.language.stage import Stage
 
 Steps = tuple[Step, ...]
 Port = Literal["input", "other"]
 
 
-def has_other(step: Step) -> bool:
-    """Whether the step can take a second input. A formula may come to mention one."""
-    return step.stage.takes_other or any(one.kind == "formula" for one in step.stage.parameters.values())
+def has_other(stage: Stage) -> bool:
+    """Whether the stage can take a second input. A formula may come to mention one."""
+    return stage.takes_other or any(one.kind == "formula" for one in stage.parameters.values())
+
+
+def dataset_labels(steps: Steps) -> set[str]:
+    return {SOURCE} if any(step.name == SECOND for step in steps) else {SOURCE, SECOND}
+
+
+def replaced(steps: Steps, index: int, step: Step) -> Steps:
+    return (*steps[:index], step, *steps[index + 1 :])
 
 
 def removed(steps: Steps, index: int) -> Steps:
@@ -32,7 +41,7 @@ def moved(steps: Steps, index: int, to: int) -> Steps:
     """A link that would point forwards goes back to its default."""
     order = list(steps)
     order.insert(to, order.pop(index))
-    known = _files(steps)
+    known = dataset_labels(steps)
     for position, step in enumerate(order):
         source, other = (label if label in known else "" for label in (step.input, step.other))
         order[position] = replace(step, input=source, other=other)
@@ -59,7 +68,7 @@ def linked(steps: Steps, index: int, port: Port, tap: Tap) -> Steps:
 def unused(steps: Steps) -> set[int]:
     """The steps that are switched on, but on which the result does not depend."""
     try:
-        wiring = wire(steps, _files(steps))
+        wiring = wire(steps, dataset_labels(steps))
     except StepError:
         return set()
     named = {step.name: wiring.outputs[index] for index, step in enumerate(steps) if step.name}
@@ -70,11 +79,6 @@ def unused(steps: Steps) -> set[int]:
     return {index for index, step in enumerate(steps) if index not in needed and not step.bypass}
 
 
-def _files(steps: Steps) -> set[str]:
-    """The labels that stand for datasets."""
-    return {SOURCE} if any(step.name == SECOND for step in steps) else {SOURCE, SECOND}
-
-
 def _is_taken(steps: Steps, name: str) -> bool:
     return bool(name) and any(name in (step.input, step.other) for step in steps)
 
@@ -82,7 +86,7 @@ def _is_taken(steps: Steps, name: str) -> bool:
 def _changed(steps: Steps, index: int, **labels: str) -> Steps:
     step = steps[index]
     name, source, other = (labels.get(word, getattr(step, word)) for word in ("name", "input", "other"))
-    return (*steps[:index], replace(step, name=name, input=source, other=other), *steps[index + 1 :])
+    return replaced(steps, index, replace(step, name=name, input=source, other=other))
 
 
 def _labelled(steps: Steps, index: int) -> tuple[Steps, str]:
