@@ -60,9 +60,12 @@ class Monkey:
             self.load_a_preset: 1,
             self.close_in_mid_load: 1,
         }
-        self._answering = QTimer(interval=30)  # a question runs an event loop of its own
+        self._answering = QTimer(QApplication.instance(), interval=30)  # a question runs its own event loop
         self._answering.timeout.connect(self._answer)
         self._answering.start()
+
+    def stop(self) -> None:
+        self._answering.stop()
 
     @property
     def _window(self) -> MainWindow:

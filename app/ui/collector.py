@@ -1,33 +1,34 @@
 """Collects Python's garbage between events, on the UI thread.
 
-Left alone, the collector runs on whichever thread happens to allocate, and frees Qt's wrappers there while
-Qt is at work on them without the GIL.
+Left alone, the collector runs on whichever thread happens to allocate. A Qt object that is destroyed there
+leaves its timers running, and the next one crashes the process. The window leaves no living Qt object to the
+collector, but a library or the calling script may, and it is the window that brings the threads.
 """
 
 import gc
 
-from PySide6.QtCore import QAbstractEventDispatcher, QObject
+from PySide6.QtCore import QAbstractEventDispatcher
 
 _BACKSTOP = 200_000  # allocations; a script that never lets the window run still has its garbage collected
-_running: list["Collector"] = []
+_usual: list[tuple[int, int, int]] = []  # the script's own thresholds, once for each window
 
 
-class Collector(QObject):
-    """Of several windows, the first one's does the work. It needs no timer."""
+def start() -> None:
+    """Before a window starts its first thread. Each call needs its `stop`."""
+    _usual.append(_usual[0] if _usual else gc.get_threshold())
+    if len(_usual) == 1:
+        gc.set_threshold(_usual[0][0] and _BACKSTOP)  # 0 is the script's way to switch it off
+        QAbstractEventDispatcher.instance().awake.connect(_collect)
 
-    def __init__(self, window: QObject) -> None:
-        super().__init__(window)
-        self._usual: tuple[int, int, int] = _running[0]._usual if _running else gc.get_threshold()
-        _running.append(self)
-        gc.set_threshold(self._usual[0] and _BACKSTOP)  # 0 is the script's way to switch it off
-        QAbstractEventDispatcher.instance().awake.connect(self._collect)
 
-    def stop(self) -> None:
-        _running.remove(self)
-        if not _running:
-            gc.set_threshold(*self._usual)
+def stop() -> None:
+    usual = _usual.pop()
+    if not _usual:
+        QAbstractEventDispatcher.instance().awake.disconnect(_collect)
+        gc.set_threshold(*usual)
 
-    def _collect(self) -> None:
-        counts = gc.get_count()
-        if self in _running[:1] and gc.isenabled() and 0 < self._usual[0] < counts[0]:
-            gc.collect(max(age for age in range(3) if counts[age] > self._usual[age]))
+
+def _collect() -> None:
+    counts, usual = gc.get_count(), _usual[0]
+    if gc.isenabled() and 0 < usual[0] < counts[0]:
+        gc.collect(max(age for age in range(3) if counts[age] > usual[age]))

@@ -7,10 +7,9 @@ from PySide6.QtGui import QCloseEvent
 from PySide6.QtWidgets import QApplication, QMainWindow, QWidget
 
 from floatscope.gl.settings import Settings
-from floatscope.ui import keyboard, menus, plain, theme
+from floatscope.ui import collector, keyboard, menus, plain, theme
 from floatscope.ui.banner import Banner
 from floatscope.ui.canvas import Canvas
-from floatscope.ui.collector import Collector
 from floatscope.ui.compare import Comparison
 from floatscope.ui.contrast import ContrastDrag
 from floatscope.ui.controls.layout import column, padded, scrolling
@@ -46,7 +45,12 @@ class MainWindow(QMainWindow):
 
     def __init__(self, settings: Settings | None = None) -> None:
         """Raises FloatscopeError where there is no usable OpenGL."""
-        renderer = Renderer(settings or Settings(), None)
+        collector.start()
+        try:
+            renderer = Renderer(settings or Settings(), None)
+        except BaseException:
+            collector.stop()
+            raise
         super().__init__()
         renderer.setParent(self)
         self.renderer = renderer
@@ -77,7 +81,6 @@ class MainWindow(QMainWindow):
         self.presenter = Presenter(self)
         self.commands = menus.build(self)
         self._connect()
-        self._collector = Collector(self)
 
     def has_picture(self) -> bool:
         return self.canvas.frame is not None
@@ -139,7 +142,7 @@ class MainWindow(QMainWindow):
             self.jobs.stop_all()
             self.workbench.shut_down()
             self.renderer.close()
-            self._collector.stop()
+            collector.stop()
             self.closed.emit()
 
     def event(self, event: QEvent) -> bool:

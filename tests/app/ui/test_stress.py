@@ -182,7 +182,7 @@ def test_no_living_qt_object_is_left_to_the_collector(user, qtbot, ramp):
     assert [type(one).__name__ for one in left if isValid(one)] == []
 
 
-def test_garbage_is_collected_on_the_ui_thread_while_a_window_is_open(user):
+def test_garbage_is_collected_on_the_ui_thread_for_as_long_as_a_window_has_threads(qtbot):
     def note(phase, _):
         threads.add(threading.current_thread())
 
@@ -191,14 +191,20 @@ def test_garbage_is_collected_on_the_ui_thread_while_a_window_is_open(user):
             cycle = []
             cycle.append(cycle)
 
-    threads, worker, while_open = set(), threading.Thread(target=litter), gc.get_threshold()
+    threads, worker, usual = set(), threading.Thread(target=litter), gc.get_threshold()
+    gc.set_threshold(5)  # so that even starting the engine's thread would collect
     gc.callbacks.append(note)
     try:
+        window = MainWindow()
+        before = set(threads)
+        threads.clear()
         worker.start()
         worker.join()
-        user.until(lambda: threads)
+        qtbot.waitUntil(lambda: bool(threads), timeout=60_000)
+        window.close()
+        window.deleteLater()
+        assert gc.get_threshold()[0] == 5
     finally:
         gc.callbacks.remove(note)
-    assert threads == {threading.main_thread()}
-    user.window.close()
-    assert gc.get_threshold()[0] < while_open[0]
+        gc.set_threshold(*usual)
+    assert before | threads == {threading.main_thread()}
