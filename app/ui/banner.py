@@ -54,11 +54,16 @@ class Banner(QFrame):
         self._offering = True
         theme.restyle(self, "offer", True)
 
+    def end_offer(self) -> None:
+        if self._offering:
+            self.dismiss()
+
     def withdraw(self) -> None:
         if not self._offering:
             self.dismiss()
 
     def dismiss(self) -> None:
+        self._offering = False
         self.hide()
         self.message.say("")
 

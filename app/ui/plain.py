@@ -5,6 +5,7 @@ import html
 from PySide6.QtCore import QSize, Qt
 from PySide6.QtGui import QPainter, QPaintEvent
 from PySide6.QtWidgets import QLabel, QMessageBox, QSizePolicy, QWidget
+from shiboken6 import isValid
 
 
 class Label(QLabel):
@@ -62,5 +63,7 @@ def confirm(parent: QWidget, question: str, verb: str) -> bool:
     box.setTextFormat(Qt.TextFormat.PlainText)
     agree = box.addButton(verb, QMessageBox.ButtonRole.AcceptRole)
     box.exec()
+    if not isValid(box):  # a script has closed the window meanwhile
+        return False
     box.deleteLater()
     return box.clickedButton() is agree

@@ -51,7 +51,7 @@ class Session(QObject):
             self._kept = self._last  # so that it is offered only once
             offer = "A window that did not close has left its recipe behind."
             window.banner.offer(offer, Remedy("Restore it", self.restore_recipe))
-        window.document.recipe_changed.connect(self._saving.defer)
+        window.document.recipe_changed.connect(self._note_change)
         window.commands.refresh()
 
     def can_restore(self) -> bool:
@@ -80,6 +80,12 @@ class Session(QObject):
         state.write(self._layout_file, layout)
         if self._kept:
             state.write(self._recipe_file, {"recipe": self._kept, "open": False})
+
+    def _note_change(self) -> None:
+        """The offer outlasts opening a file, which the recipe may be for, but not the user's next edit."""
+        if self._window.document.edited:
+            self._window.banner.end_offer()
+        self._saving.defer()
 
     def _keep_recipe(self) -> None:
         """Only the user's own work: merely starting the program must not replace it."""

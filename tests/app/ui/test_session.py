@@ -8,10 +8,11 @@ import pytest
 from PySide6.QtCore import QEvent, QEventLoop, Qt, QTimer
 from PySide6.QtGui import QGuiApplication
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QApplication
+from PySide6.QtWidgets import QApplication, QWidget
 
 import floatscope
-from floatscope.ui import theme
+from floatscope.recipe import compose, dumps
+from floatscope.ui import plain, theme
 from floatscope.ui.files import state
 from floatscope.ui.key_sheet import KeySheet
 from floatscope.ui.window import MainWindow
@@ -66,6 +67,23 @@ def test_after_a_crash_the_recipe_is_offered(user, next_run, ramp):
     later = next_run()  # the first window has not closed, which is all that a crash leaves to see
     later.click(later.window.banner.remedy_button)
     assert later.recipe.steps[0].value("sigma") == 7
+
+
+def test_the_offer_outlasts_opening_a_file_but_not_an_edit(next_run, ramp, tmp_path):
+    state.write(state.location("recipe"), {"recipe": dumps(compose("relief", ())), "open": True})
+    later = next_run()
+    later.open(tmp_path / "ramp.npy", ramp)
+    assert later.window.banner.remedy_button.isVisible()
+    later.press("I")
+    assert not later.window.banner.isVisible()
+    later.press("Ctrl+Shift+R")
+    assert later.recipe.has_stages_of(compose("relief", ()))
+
+
+def test_a_question_whose_window_goes_is_answered_with_no(qapp):
+    window = QWidget()
+    QTimer.singleShot(0, window.deleteLater)
+    assert plain.confirm(window, "Replace it?", "Replace") is False
 
 
 @pytest.mark.parametrize(
