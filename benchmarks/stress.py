@@ -27,6 +27,8 @@ from stress_monkey import Monkey
 from stress_trial import Trial, make_files
 
 import floatscope
+from floatscope import headless
+from floatscope.gl.settings import Settings
 from floatscope.recipe import compose
 from floatscope.ui.application import application
 
@@ -92,6 +94,9 @@ def _report(trial: Trial, number: int, count: int, what: str) -> None:
             lambda one: (len(one.pool), one.pool.allocated, len(one.programs))
         )
         objects = f"{textures} textures ({size / 2**20:.1f} MiB), {programs} programs"
+        if what == "actions":  # on software GL its programs are a good part of the RAM
+            with headless.processor(Settings()) as other:
+                objects += f"; {other.thread.call(lambda one: len(one.programs))} in the engine that compares"
         print(f"{number:>6} {what}: {_resident()} RAM, {objects}", flush=True)
 
 

@@ -1,5 +1,7 @@
 """The thread that owns an engine and its context, and takes turns between pieces of work."""
 
+import ctypes
+import sys
 import threading
 from collections import deque
 from collections.abc import Callable
@@ -13,7 +15,7 @@ from floatscope.gl.errors import CancelledError
 from floatscope.gl.settings import Settings
 from floatscope.gl.work import T, Work
 
-_TRIM_AFTER = 3.0  # idle seconds, after which free textures go back to the driver
+_TRIM_AFTER = 3.0  # idle seconds, after which free textures and free memory are given back
 
 
 class Resident(Protocol):
@@ -100,6 +102,7 @@ class EngineThread:
                     self._wake.wait(pause)
                 elif not self._closed and not self._wake.wait(_TRIM_AFTER):
                     engine.trim()
+                    _trim_heap()
                     self._wake.wait()
         finally:
             with self._lock:
@@ -111,6 +114,7 @@ class EngineThread:
             if self._resident:
                 self._resident.close()
             engine.close()
+            _trim_heap()
 
     def _step(self, work: Work[Any], future: Future[Any]) -> None:
         with suppress(InvalidStateError):  # it was cancelled during its last slice
@@ -124,3 +128,9 @@ class EngineThread:
                 future.set_result(done.value)
             except Exception as error:
                 future.set_exception(error)
+
+
+def _trim_heap() -> None:
+    """glibc keeps what is freed below a block in use, which on software GL is most of a shader's memory."""
+    if sys.platform == "linux" and (trim := getattr(ctypes.CDLL(None), "malloc_trim", None)):
+        trim(ctypes.c_size_t(0))

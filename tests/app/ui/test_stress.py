@@ -1,6 +1,8 @@
 """The window under random use, and in surroundings that are against it."""
 
 import gc
+import os
+import platform
 import subprocess
 import sys
 import tempfile
@@ -208,3 +210,15 @@ def test_garbage_is_collected_on_the_ui_thread_for_as_long_as_a_window_has_threa
         gc.callbacks.remove(note)
         gc.set_threshold(*usual)
     assert before | threads == {threading.main_thread()}
+
+
+@pytest.mark.skipif(platform.libc_ver()[0] != "glibc", reason="Other allocators need no telling.")
+def test_closing_a_window_gives_freed_memory_back(user):
+    def resident():
+        return int(Path("/proc/self/statm").read_text().split()[1]) * os.sysconf("SC_PAGESIZE")
+
+    blocks = [np.ones(2**16, np.uint8) for _ in range(4096)]  # each too small to be mapped on its own
+    blocks = blocks[::64]  # these pin the heap
+    before = resident()
+    user.window.close()
+    assert before - resident() > 2**27
