@@ -2,6 +2,7 @@
 
 import re
 import shlex
+import shutil
 from pathlib import Path
 
 import numpy as np
@@ -10,6 +11,7 @@ import rasterio
 from rasters import terrain
 
 from floatscope.cli import main
+from floatscope.cli.arguments import COMMANDS
 from floatscope.recipe import loads
 
 ROOT = Path(__file__).parents[1]
@@ -33,10 +35,29 @@ def files(tmp_path, monkeypatch):
     np.save("stack.npy", terrain((3, 20, 30)))
 
 
-def test_the_commands():
-    for line in "".join(blocks("docs/command-line.md", "sh")).splitlines():
-        assert main(shlex.split(line)[1:]) == 0, line
-    assert Path("out/b.png").exists()
+def run_commands(page):
+    """One that would open the window renders the same picture, small."""
+    for line in re.findall(r"(?m)^floatscope (.*)", "".join(blocks(page, "sh"))):
+        words = shlex.split(line, comments=True)
+        window = words[0] not in COMMANDS
+        assert main(["render", *words, "--size", "64", "-o", "window.png"] if window else words) == 0, line
+
+
+@pytest.mark.parametrize(
+    ("page", "made"), [("docs/command-line.md", "out/b.png"), ("README.md", "out/b.tif")]
+)
+def test_the_commands(page, made):
+    run_commands(page)
+    assert Path(made).exists()
+
+
+def test_the_mesh_commands(shared_data):
+    Path("dem.tif").unlink()
+    Path("survey.obj").write_text("v 0 0 5\nv 8 0 5\nv 0 4 9\nf 1 2 3\n")
+    shutil.copy(shared_data / "mesh_binary.ply", "inscription.ply")
+    shutil.copy(shared_data / "mesh_fox_skinned.glb", "fox.glb")
+    run_commands("docs/meshes.md")
+    assert Path("fox.png").exists()
 
 
 def test_the_recipe():
@@ -47,11 +68,14 @@ def test_the_recipe():
     ]
 
 
-@pytest.mark.parametrize("page", ["docs/python.md", "README.md"])
-def test_the_python(page):
+@pytest.mark.parametrize(
+    ("page", "made"),
+    [("docs/python.md", "relief.png"), ("README.md", "relief.png"), ("docs/meshes.md", "part.npz")],
+)
+def test_the_python(page, made):
     for code in blocks(page, "python"):
         exec(code, {})  # noqa: S102
-    assert Path("relief.png").exists()
+    assert Path(made).exists()
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
