@@ -6,7 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from floatscope.dataset import Dataset, Floats
+from floatscope.dataset import Dataset
+from floatscope.gl.source import Floats
 
 _BLOCK_VALUES = 1 << 22
 _BLOCK_ROWS = 256  # a common tile height, so that blocks seldom split a tile

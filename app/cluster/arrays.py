@@ -9,7 +9,7 @@ import dask.array
 import numpy as np
 
 from floatscope import headless, sources
-from floatscope.dataset import Floats, PixelSize, from_array
+from floatscope.dataset import PixelSize, from_array
 from floatscope.gl import tiling
 from floatscope.gl.chain import SOURCE, Step
 from floatscope.gl.errors import StepError
@@ -17,7 +17,7 @@ from floatscope.gl.geometry import Extent, Part, Region
 from floatscope.gl.nodes import Upload
 from floatscope.gl.plan import Plan
 from floatscope.gl.settings import Settings
-from floatscope.gl.source import PLAIN, Ground, Source, encoding_of
+from floatscope.gl.source import PLAIN, Floats, Ground, Source, encoding_of
 from floatscope.processing import selected
 from floatscope.recipe import Recipe, dumps, loads
 

@@ -10,10 +10,11 @@ from typing import Any, Protocol
 import numpy as np
 from numpy.typing import NDArray
 
-from floatscope.dataset import Axis, Grid, Header, read_only, unnamed_axes
+from floatscope.dataset import Axis, Grid, Header, unnamed_axes
 from floatscope.formats.limits import check_decodable
 from floatscope.formats.source import Source
 from floatscope.gl.errors import FloatscopeError
+from floatscope.packing import read_only
 
 _CACHE_BYTES = 128 << 20
 _PIECE_BYTES = 8 << 20

@@ -8,7 +8,6 @@ from dataclasses import replace
 import numpy as np
 from numpy.typing import NDArray
 
-from floatscope.dataset import Packing
 from floatscope.formats.arrays import array_source
 from floatscope.formats.cells import number, read_text
 from floatscope.formats.decimals import plain_decimals
@@ -16,6 +15,7 @@ from floatscope.formats.limits import check_size
 from floatscope.formats.sidecars import located
 from floatscope.formats.source import Request, Source
 from floatscope.gl.errors import FloatscopeError
+from floatscope.packing import Packing
 
 _SETTING = re.compile(
     r"\s*(n(?:cols|rows)|[xy]llc\w+|cellsize|d[xy]|nodata\w*)\s+(\S+)\s*|\s*", re.IGNORECASE

@@ -13,7 +13,7 @@ import numpy as np
 from astropy.io import fits
 from numpy.typing import NDArray
 
-from floatscope.dataset import Axis, Grid, Header, Packing
+from floatscope.dataset import Axis, Grid, Header
 from floatscope.formats.arrays import array_source
 from floatscope.formats.bands import Bands, write_flat
 from floatscope.formats.failures import noting_warnings, truncated
@@ -22,6 +22,7 @@ from floatscope.formats.limits import check_size
 from floatscope.formats.source import Request, Source
 from floatscope.formats.units import canonical
 from floatscope.gl.errors import FloatscopeError
+from floatscope.packing import Packing
 
 _DTYPES = {8: "u1", 16: ">i2", 32: ">i4", 64: ">i8", -32: ">f4", -64: ">f8"}
 _BLOCK = 2880

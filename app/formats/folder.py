@@ -7,11 +7,12 @@ from collections import defaultdict
 from dataclasses import replace
 from pathlib import Path
 
-from floatscope.dataset import Axis, Dataset, Floats
+from floatscope.dataset import Axis, Dataset
 from floatscope.formats.reading import load
 from floatscope.formats.registry import named_for, raster_header
 from floatscope.formats.source import Choice, Request, Source
 from floatscope.gl.errors import FloatscopeError
+from floatscope.gl.source import Floats
 
 _KEPT_BYTES = 128 << 20  # of members that stay open, and perhaps decoded
 _KEPT_FILES = 32

@@ -21,7 +21,7 @@ from rasterio.crs import CRS
 from rasterio.enums import ColorInterp, MaskFlags
 from rasterio.windows import Window
 
-from floatscope.dataset import Axis, Grid, Header, Packing
+from floatscope.dataset import Axis, Grid, Header
 from floatscope.formats.arrays import MAX_BAND_BYTES
 from floatscope.formats.failures import noting_warnings, silencing_stderr
 from floatscope.formats.limits import check_size
@@ -31,6 +31,7 @@ from floatscope.formats.tiff_masks import ALPHA_NOTE
 from floatscope.formats.tiff_pages import listening
 from floatscope.formats.units import canonical
 from floatscope.gl.errors import FloatscopeError
+from floatscope.packing import Packing
 
 Listing = Mapping[str, Sequence[str]]  # a folder's names by their lower case, as GDAL matches them
 

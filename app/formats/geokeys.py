@@ -10,10 +10,11 @@ from xml.etree import ElementTree
 import numpy as np
 import tifffile
 
-from floatscope.dataset import Grid, Header, Packing
+from floatscope.dataset import Grid, Header
 from floatscope.formats.failures import not_installed, noting_warnings
 from floatscope.formats.registry import installed
 from floatscope.formats.wkt import is_geographic
+from floatscope.packing import Packing
 
 Tag = tuple[int, str, int, Any, bool]  # one of tifffile's `extratags`
 

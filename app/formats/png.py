@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL.PngImagePlugin import PngImageFile
 
-from floatscope.dataset import Header, Packing
+from floatscope.dataset import Header
 from floatscope.formats.arrays import array_source
 from floatscope.formats.bands import Bands, rebanded, require_one_layer
 from floatscope.formats.limits import check_decodable
@@ -18,6 +18,7 @@ from floatscope.formats.registry import installed
 from floatscope.formats.sidecars import with_world_file
 from floatscope.formats.source import Request, Source
 from floatscope.gl.errors import FloatscopeError
+from floatscope.packing import Packing
 
 _RECIPE_KEY = "floatscope:recipe"
 _SAMPLES = {0: 1, 2: 3, 3: 1, 4: 2, 6: 4}  # by colour type

@@ -14,7 +14,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from floatscope.dataset import Dataset, PixelSize, Unpacker
+from floatscope.dataset import Dataset, PixelSize
 from floatscope.formats.failures import explaining
 from floatscope.formats.limits import check_size
 from floatscope.formats.options import RawLayout, TextOptions
@@ -22,6 +22,7 @@ from floatscope.formats.registry import BY_MODULE, Format, recognise
 from floatscope.formats.source import Request, Source
 from floatscope.formats.views import chosen_view
 from floatscope.gl.errors import FloatscopeError
+from floatscope.packing import Unpacker
 
 _MAX_METADATA_ITEMS = 2000
 _MAX_METADATA_CHARACTERS = 4000

@@ -10,11 +10,12 @@ from typing import Any, BinaryIO
 
 import numpy as np
 
-from floatscope.dataset import Fetch, Header, Packing
+from floatscope.dataset import Header
 from floatscope.formats.limits import read_whole
 from floatscope.formats.options import RawLayout, TextOptions
 from floatscope.formats.registry import GZIP
 from floatscope.gl.errors import FloatscopeError, unknown
+from floatscope.packing import Fetch, Packing
 
 COMPLEX_PARTS = ("magnitude", "phase", "real", "imaginary")
 CHANNELS = ("R", "G", "B", "A")

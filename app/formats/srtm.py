@@ -6,11 +6,12 @@ from dataclasses import replace
 
 import numpy as np
 
-from floatscope.dataset import Grid, Packing
+from floatscope.dataset import Grid
 from floatscope.formats.arrays import array_source
 from floatscope.formats.flat import FlatArray
 from floatscope.formats.source import Request, Source
 from floatscope.gl.errors import FloatscopeError
+from floatscope.packing import Packing
 
 _SHAPES = ((1201, 1201), (3601, 3601), (3601, 1801), (7201, 7201))
 _VOID = -32768

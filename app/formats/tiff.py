@@ -15,7 +15,7 @@ import numpy as np
 import tifffile
 from numpy.typing import NDArray
 
-from floatscope.dataset import Header, Packing
+from floatscope.dataset import Header
 from floatscope.formats import geokeys, tiff_calibration, tiff_masks
 from floatscope.formats.failures import noting_warnings
 from floatscope.formats.flat import FlatArray
@@ -27,6 +27,7 @@ from floatscope.formats.source import Request, Source
 from floatscope.formats.tiff_export import BOTTOM_UP_TAG, RECIPE_TAG, SOFTWARE, write
 from floatscope.formats.tiff_pages import PageReader, check_whole, listening
 from floatscope.gl.errors import FloatscopeError
+from floatscope.packing import Packing
 
 __all__ = ["read", "recipe", "write"]
 

@@ -9,13 +9,14 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from floatscope.dataset import Axis, Grid, Packing, unnamed_axes
+from floatscope.dataset import Axis, Grid, unnamed_axes
 from floatscope.formats.arrays import Sliceable, array_source, unnamed_source
 from floatscope.formats.limits import check_size
 from floatscope.formats.source import Choice, Request, Source
 from floatscope.formats.units import canonical
 from floatscope.formats.wkt import crs_name, in_metres, is_geographic
 from floatscope.gl.errors import FloatscopeError
+from floatscope.packing import Packing
 
 _ANCILLARY = re.compile(
     r"(.*[/_])?(bo?u?nds|mask|flags?|weights?|(x|nav_)?(lat(itude)?|long?(itude)?)|[xy]{1,2})", re.I

@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from floatscope.dataset import Packing
 from floatscope.formats.source import CHANNELS, COLOUR, COMPLEX_PARTS, STACK, Choice, Source
 from floatscope.gl.errors import FloatscopeError, unknown
+from floatscope.packing import Packing
 
 _Function = Callable[[NDArray[Any]], NDArray[Any]]
 _PARTS: dict[str, _Function] = dict(zip(COMPLEX_PARTS, (np.abs, np.angle, np.real, np.imag), strict=True))

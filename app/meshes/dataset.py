@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from floatscope import headless
-from floatscope.dataset import Dataset, Floats, Grid, Header, PixelSize
+from floatscope.dataset import Dataset, Grid, Header, PixelSize
 from floatscope.gl.chain import SOURCE
 from floatscope.gl.errors import FloatscopeError, UsageError
 from floatscope.gl.geometry import Part, Region
@@ -19,6 +19,7 @@ from floatscope.gl.mesh.shot import Shot
 from floatscope.gl.mesh.view import MAX_SIDE, MeshView
 from floatscope.gl.plan import Plan
 from floatscope.gl.settings import Settings
+from floatscope.gl.source import Floats
 
 _last_viewed: weakref.WeakKeyDictionary[Dataset, "MeshDataset"] = weakref.WeakKeyDictionary()
 

@@ -10,8 +10,9 @@ from typing import Any
 from numpy.typing import NDArray
 from PySide6.QtCore import QFileSystemWatcher, QObject, QTimer, Signal
 
-from floatscope.dataset import Dataset, Unpacker, read_only
+from floatscope.dataset import Dataset
 from floatscope.gl.errors import FloatscopeError
+from floatscope.packing import Unpacker, read_only
 from floatscope.ui.files.shelf import OpenFile, Shelf, path_of
 from floatscope.ui.jobs import Jobs, Progress
 

@@ -11,13 +11,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from floatscope import coordinates
-from floatscope.dataset import Floats
 from floatscope.formats.atomic import replacing
 from floatscope.formats.failures import explaining
 from floatscope.gl.chain import SOURCE
 from floatscope.gl.composite import members
 from floatscope.gl.measure.profile import profile, stations
 from floatscope.gl.measure.shapes import Line, Pixel
+from floatscope.gl.source import Floats
 from floatscope.ui.measure.values import Values, shares_scale, shown_header
 
 _LAYERS_A_READ = 64

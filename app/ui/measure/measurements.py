@@ -9,7 +9,6 @@ import numpy as np
 from PySide6.QtCore import QObject
 
 from floatscope import coordinates
-from floatscope.dataset import Floats
 from floatscope.gl.chain import SOURCE
 from floatscope.gl.errors import FloatscopeError
 from floatscope.gl.frame import Frame
@@ -17,6 +16,7 @@ from floatscope.gl.geometry import Region
 from floatscope.gl.measure.extremes import Discrepancy, discrepancy
 from floatscope.gl.measure.region import Figures, figures
 from floatscope.gl.measure.shapes import Area, Line, Read
+from floatscope.gl.source import Floats
 from floatscope.processing import Processor
 from floatscope.ui.canvas import Canvas
 from floatscope.ui.document import Document

@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from floatscope import pictures, sources
-from floatscope.dataset import Dataset, Floats, Header
+from floatscope.dataset import Dataset, Header
 from floatscope.gl.chain import SECOND, SOURCE
 from floatscope.gl.composite import members
 from floatscope.gl.frame import Frame
@@ -14,6 +14,7 @@ from floatscope.gl.geometry import Part, Region
 from floatscope.gl.measure.shapes import Read
 from floatscope.gl.nodes import Node
 from floatscope.gl.plan import Plan
+from floatscope.gl.source import Floats
 from floatscope.gl.statistics.limits import shown_channels
 from floatscope.processing import Processor
 from floatscope.ui.document import Subject
