@@ -1,6 +1,5 @@
 """The docked editor, with a tab for each open script."""
 
-from concurrent.futures import Future
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
@@ -11,7 +10,6 @@ from PySide6.QtWidgets import QMainWindow, QPushButton, QStackedWidget, QTabBar,
 
 from floatscope import halo_check, shaders, user_stages
 from floatscope.gl.errors import FloatscopeError
-from floatscope.gl.frame import Request
 from floatscope.gl.language import parser, text
 from floatscope.gl.language.stage import Stage
 from floatscope.recipe import rewiring
@@ -21,9 +19,9 @@ from floatscope.ui.controls.layout import column, padded, row
 from floatscope.ui.docks import Dock
 from floatscope.ui.document import Document
 from floatscope.ui.files import dialogs
-from floatscope.ui.mailbox import Mailbox
 from floatscope.ui.renderer import Renderer
 from floatscope.ui.workbench import drafts
+from floatscope.ui.workbench.halo import HaloChecks
 from floatscope.ui.workbench.readouts import Readouts
 from floatscope.ui.workbench.script import Script
 from floatscope.ui.workbench.scripts import Scripts
@@ -42,18 +40,16 @@ class Workbench(Dock):
 
     def __init__(self, document: Document, renderer: Renderer, window: QMainWindow) -> None:
         super().__init__("Shader", window)
-        self._document, self._renderer, self._window = document, renderer, window
-        self._request: Request | None = None  # the last whose picture was exact
+        self._document, self._window = document, window
         self._complaint: Script | None = None
         self._sized = False
         self.sheets: list[Sheet] = []
         self.scripts = Scripts(document, renderer, self)
         self.readouts = Readouts(document, renderer, self)
+        self._halo_checks = HaloChecks(document, renderer, self)
         self._lay_out()
         self.scripts.parsed.connect(self._complain)
-        self._mailbox = Mailbox(self)
         document.changed.connect(self._refresh)
-        renderer.settled.connect(self._note_settled)
         QTimer.singleShot(0, self, self._recover)
 
     @property
@@ -115,16 +111,9 @@ class Workbench(Dock):
             self.sheet.script.revert()  # the editor's own undo brings the text back
 
     def check_halo(self) -> None:
-        sheet, request = self.sheet, self._request
         self.run()
-        if sheet and request and not sheet.script.problem:
-            steps, index = self._document.recipe.steps, self.scripts.uses(sheet.script)[0]
-            stage, layer = sheet.script.stage, self._document.layer
-            sheet.tell(["Checking every read…"], "muted")
-            check = self._renderer.processor.thread.submit(
-                lambda engine: halo_check.check(engine, request.sources, steps, index, layer)
-            )
-            self._mailbox.when_done(check, partial(self._show_check, sheet, stage, check))
+        if self.sheet and not self.sheet.script.problem:
+            self._halo_checks.start(self.sheet, self.scripts.uses(self.sheet.script)[0])
 
     def close_sheet(self, index: int) -> None:
         sheet = self.sheets[index]
@@ -271,18 +260,6 @@ class Workbench(Dock):
         elif self._complaint is script and not script.problem:
             self._complaint = None
             self.recovered.emit()
-
-    def _note_settled(self, request: Request) -> None:
-        self._request = request
-
-    def _show_check(self, sheet: Sheet, stage: Stage | None, check: Future[list[str]]) -> None:
-        if sheet in self.sheets and sheet.script.stage is stage:
-            faults = (
-                (sheet.script.failure or str(check.exception())).splitlines()
-                if check.exception()
-                else check.result()
-            )
-            sheet.tell(faults or [halo_check.PASSED], "error" if faults else "good")
 
 
 def _button(label: str, tip: str) -> QPushButton:
