@@ -14,7 +14,7 @@ from floatscope.dataset import Dataset, PixelSize, from_array
 from floatscope.formats import RawLayout, TextOptions
 from floatscope.gl.errors import UsageError
 from floatscope.gl.settings import Settings, parse_size
-from floatscope.meshes.dataset import from_above, viewed
+from floatscope.meshes import from_above, viewed
 from floatscope.recipe import compose
 
 if TYPE_CHECKING:

@@ -13,7 +13,7 @@ from floatscope.gl.download import Array, Progress, read_values
 from floatscope.gl.errors import FloatscopeError, UsageError
 from floatscope.gl.geometry import Part, Region
 from floatscope.gl.plan import Plan
-from floatscope.meshes.dataset import viewed
+from floatscope.meshes import viewed
 from floatscope.pictures import Look
 from floatscope.processing import Processor, as_read, cut_into_bands, is_untouched, no_progress, selected
 from floatscope.recipe import Recipe, dumps

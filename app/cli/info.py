@@ -4,7 +4,7 @@ import argparse
 
 from floatscope.cli import arguments
 from floatscope.cli.terminal import complain, say_json, say_table
-from floatscope.meshes.dataset import MeshDataset, summarise_mesh
+from floatscope.meshes import MeshDataset, summarise_mesh
 from floatscope.summary import summarise
 
 

@@ -22,7 +22,7 @@ from floatscope.gl.plan import Plan
 from floatscope.gl.settings import Settings
 from floatscope.gl.source import PLAIN, Floats
 from floatscope.gl.work import Work
-from floatscope.meshes.dataset import viewed
+from floatscope.meshes import viewed
 from floatscope.processing import Processor, no_progress
 from floatscope.recipe import Recipe, dumps, loads
 

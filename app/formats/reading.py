@@ -17,6 +17,7 @@ from numpy.typing import NDArray
 from floatscope.dataset import Dataset, PixelSize
 from floatscope.formats.failures import explaining
 from floatscope.formats.limits import check_size
+from floatscope.formats.mesh import reading as mesh
 from floatscope.formats.options import RawLayout, TextOptions
 from floatscope.formats.registry import BY_MODULE, Format, recognise
 from floatscope.formats.source import Request, Source
@@ -44,13 +45,8 @@ def load(
     request = Request(path.absolute(), wanted, raw, text or TextOptions())
     with explaining("read", path), request.resources:
         entry = BY_MODULE["raw"] if request.raw and not request.path.is_dir() else recognise(request.path)
-        if entry.module_name in ("mesh", "npz"):
-            from floatscope.meshes import reading  # which builds on this package
-
-            if entry.module_name == "mesh" or reading.holds_mesh(request.path):
-                return replace(reading.read(request), path=path).override(
-                    nodata=nodata, pixel_size=pixel_size
-                )
+        if entry.module_name == "mesh" or (entry.module_name == "npz" and mesh.holds_mesh(request.path)):
+            return replace(mesh.read(request), path=path).override(nodata=nodata, pixel_size=pixel_size)
         source = _open_source(entry, request)
         source, selection, choices = chosen_view(source, source.choice or request.choose({}))
         guard = _Guard(path, request.resources.pop_all())

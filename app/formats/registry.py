@@ -1,7 +1,7 @@
 """The formats, and how a file is matched to one without loading any library.
 
 A format's module has `read(request) -> Source`. One that writes has `write(path, header, bands, recipe)`,
-and `recipe(path)` if its files have room for one. Meshes have no such module: see floatscope.meshes.
+and `recipe(path)` if its files have room for one. Meshes give no Source: see mesh/reading.py.
 """
 
 import gzip

@@ -28,7 +28,7 @@ from floatscope.gl.statistics import limits
 from floatscope.gl.statistics.figures import Analysis
 from floatscope.gl.thread import EngineThread
 from floatscope.gl.work import Work
-from floatscope.meshes.dataset import viewed
+from floatscope.meshes import viewed
 from floatscope.processing import Processor
 from floatscope.recipe import Recipe
 from floatscope.ui.document import Subject

@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QFrame
 
 from floatscope.gl.errors import FloatscopeError
 from floatscope.gl.mesh.view import OUTPUTS, PARAMETERS
-from floatscope.meshes.dataset import MeshDataset, viewed
+from floatscope.meshes import MeshDataset, viewed
 from floatscope.ui import digits, plain, theme
 from floatscope.ui.controls.basic import Choice, Field
 from floatscope.ui.controls.layout import Form, column, padded, row

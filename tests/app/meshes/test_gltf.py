@@ -10,7 +10,7 @@ from scipy.spatial.transform import Rotation, Slerp
 
 import floatscope
 from floatscope import FloatscopeError
-from floatscope.meshes.rig import Track
+from floatscope.formats.mesh.rig import Track
 
 TRIANGLE = [(0, 0, 0), (1, 0, 0), (0, 1, 0)]
 

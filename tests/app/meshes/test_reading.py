@@ -127,7 +127,7 @@ def test_an_npz_gives_its_per_vertex_arrays(tmp_path):
 
 
 def test_without_trimesh_the_message_says_what_to_install(tmp_path, monkeypatch):
-    monkeypatch.setattr("floatscope.meshes.surfaces.installed", lambda _: False)
+    monkeypatch.setattr("floatscope.formats.mesh.surfaces.installed", lambda _: False)
     (tmp_path / "a.obj").write_text(CORNERS + "f 1 2 3\n")
     assert "pip install trimesh" in refusal(tmp_path / "a.obj")
 

@@ -5,13 +5,13 @@ from typing import Any
 
 import numpy as np
 
+from floatscope.formats.mesh import surfaces
+from floatscope.formats.mesh.gltf_file import GltfFile
+from floatscope.formats.mesh.rig import Rig, Tracks, tracks_of
+from floatscope.formats.mesh.surfaces import Array
 from floatscope.formats.source import Request
 from floatscope.gl.errors import FloatscopeError
 from floatscope.gl.mesh.model import Animation, Doubles, Mesh, Skin
-from floatscope.meshes import surfaces
-from floatscope.meshes.gltf_file import GltfFile
-from floatscope.meshes.rig import Rig, Tracks, tracks_of
-from floatscope.meshes.surfaces import Array
 
 _TRIANGLES, _STRIP, _FAN = 4, 5, 6
 

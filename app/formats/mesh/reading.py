@@ -9,14 +9,14 @@ import numpy as np
 
 from floatscope.formats.failures import pickled
 from floatscope.formats.limits import check_decodable
+from floatscope.formats.mesh import gltf, surfaces
 from floatscope.formats.npy import read_layout
 from floatscope.formats.source import Request
 from floatscope.gl.errors import FloatscopeError, unknown
 from floatscope.gl.mesh.model import Mesh
 from floatscope.gl.mesh.shot import Shot
 from floatscope.gl.mesh.view import MeshView
-from floatscope.meshes import gltf, surfaces
-from floatscope.meshes.dataset import MeshDataset
+from floatscope.meshes import MeshDataset
 
 _READERS: dict[str, Callable[[Request], Mesh]] = {
     ".obj": surfaces.read_obj,

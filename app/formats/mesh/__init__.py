@@ -1,0 +1,1 @@
+"""Mesh files. Each gives a Mesh, which floatscope.meshes makes a raster of."""

@@ -1,1 +1,0 @@
-"""Mesh files, and a mesh as a dataset. Importing this loads no format library."""
