@@ -112,8 +112,8 @@ class Trial:
         window.presenter.set_continuous(False)
         window.comparison.peek(False)
         window.comparison.set_split(False)
-        window.measure.marks.clear()
         self.until(lambda: not window.jobs.running)
+        window.measure.marks.clear()  # only now: a search for an extreme ends by marking it
         if window.document.dataset is None:
             return "with no file"
         self.until(lambda: window.is_settled() or window.overlay.reading.quality == "outdated")
