@@ -83,6 +83,7 @@ class _Run:
         textures = sum(len(call.inputs) + len(call.binding.stage.derived) for call in self.calls)
         return (
             (self.extent, self.encoding) == (extent, seen)
+            and any(read.image != "other" for read in stage.passes[0].reads)  # or these need not run at all
             and len(self.calls) < MAX_FUSED
             and textures + 1 + len(stage.derived) <= MAX_TEXTURES
             # It would have the first stage computed once for every channel.

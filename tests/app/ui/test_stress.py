@@ -54,6 +54,13 @@ def test_random_actions_end_on_the_picture_that_render_gives(qapp):
     log.unlink()
 
 
+def test_a_broken_stage_that_nothing_reads_stops_neither_the_window_nor_a_render(user, ramp):
+    stages = ("float process(ivec2 p) { return at(p) + nonsense; }", "gaussian", "expression:formula=7")
+    user.show(ramp, *stages)
+    assert user.gray_at(40, 9) == 7
+    np.testing.assert_array_equal(floatscope.process(ramp, *stages), np.full(ramp.shape, 7))
+
+
 def test_a_floating_panel_works_the_picture_and_keeps_its_keys(user, ramp):
     user.show(np.stack([ramp, ramp]), "scale")
     dock = user.window.chain.parent()
