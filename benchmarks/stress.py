@@ -40,6 +40,7 @@ def act_at_random(trial: Trial, count: int, seed: int) -> None:
     files = make_files(trial.folder / "files")
     monkey, verdicts = Monkey(trial, files, seed), Counter[str]()
     trial.drop(files[-2])
+    trial.until(trial.window.is_settled)
     for number in range(1, count + 1):
         monkey.act(number)
         if number % CHECK_EVERY == 0 or number == count:

@@ -39,7 +39,8 @@ class Monkey:
     """Each action is one thing that a user does, without waiting for the picture."""
 
     def __init__(self, trial: Trial, files: Sequence[Path], seed: int) -> None:
-        self._trial, self._files, self._random = trial, files, random.Random(seed)
+        self._trial, self._files, self._seed = trial, files, seed
+        self._random = random.Random(seed)
         self._weights: dict[Callable[[], None], int] = {
             self.press_a_shortcut: 30,
             self.click_a_button: 12,
@@ -72,6 +73,7 @@ class Monkey:
         return self._trial.window
 
     def act(self, number: int) -> None:
+        self._random.seed(f"{self._seed} {number}")  # what one action met must not shift all later choices
         action = self._random.choices(list(self._weights), list(self._weights.values()))[0]
         self._trial.tell(f"{number} {action.__name__}")
         action()

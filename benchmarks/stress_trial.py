@@ -70,7 +70,10 @@ class Trial:
             print(action, flush=True)
 
     def note(self, error: BaseException | None) -> None:
-        self.faults.append("".join(traceback.format_exception(error)))
+        self.fail("".join(traceback.format_exception(error)))
+
+    def fail(self, fault: str) -> None:
+        self.faults.append(f"{fault}\nThe recipe:\n{dumps(self.window.document.shown)}")
 
     def reopen(self) -> None:
         self.close()
@@ -94,7 +97,7 @@ class Trial:
         while not done():
             if time.monotonic() > deadline:
                 faulthandler.dump_traceback()
-                raise TimeoutError(f"The window hangs, on:\n{dumps(self.window.document.shown)}")
+                raise TimeoutError("The window hangs.")
             self.pause(1)
 
     def drop(self, path: Path) -> None:
@@ -132,8 +135,7 @@ class Trial:
         if wrong := np.count_nonzero((seen != rendered).any(axis=-1)):
             worst = np.abs(seen.astype(int) - rendered).max()
             where = f"layer {window.document.layer} of {window.document.dataset.name}"
-            recipe = dumps(window.document.shown)
-            self.faults.append(f"{wrong} pixels of {where} differ by up to {worst}, with:\n{recipe}")
+            self.fail(f"{wrong} pixels of {where} differ by up to {worst}.")
         return "different" if wrong else "equal"
 
     def _open_window(self) -> MainWindow:
