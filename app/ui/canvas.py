@@ -119,8 +119,6 @@ class Canvas(QOpenGLWidget):
 
     def paintGL(self) -> None:
         if self._screen:
-            if self.frame:
-                self._renderer.take(self.frame)
             place = self._viewport.placement
             if self._sheet.stale:
                 self._screen.lay_over(*self._sheet.drawn(self, self._viewport.screen, self.drawings), place)
@@ -129,6 +127,8 @@ class Canvas(QOpenGLWidget):
                 self.defaultFramebufferObject(), self.frame, place, self._background, self._before, split
             )
             self._painted = self.frame
+            if self.frame:  # only now, or the engine's Python would hold up this thread's
+                self._renderer.take(self.frame)
 
     def event(self, event: QEvent) -> bool:
         if (

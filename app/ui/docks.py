@@ -1,6 +1,6 @@
 """Panels that the user can move to another side, or float."""
 
-from PySide6.QtCore import QEvent, Qt
+from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QDockWidget, QMainWindow, QWidget
 
 from floatscope.ui import keyboard, plain
@@ -14,10 +14,8 @@ class Dock(QDockWidget):
         super().__init__(title, window)
         self.setObjectName(title)
         self.setFeatures(_Feature.DockWidgetMovable | _Feature.DockWidgetFloatable)
-
-    def event(self, event: QEvent) -> bool:
         # Afloat it has the window's shortcuts, but its keys no longer pass through the window.
-        return keyboard.keep_for_focus(self, event) or super().event(event)
+        keyboard.FocusKeys(self)
 
 
 class SidePanel(Dock):

@@ -1,6 +1,6 @@
 """Working the panels by keyboard."""
 
-from PySide6.QtCore import QEvent, Qt
+from PySide6.QtCore import QEvent, QObject, Qt
 from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import (
     QAbstractButton,
@@ -16,12 +16,23 @@ _ARROWS = (Qt.Key.Key_Left, Qt.Key.Key_Right, Qt.Key.Key_Up, Qt.Key.Key_Down, Qt
 _PAGES = (Qt.Key.Key_PageUp, Qt.Key.Key_PageDown)
 
 
-def keep_for_focus(window: QWidget, event: QEvent) -> bool:
-    """Takes a key that works the focused control away from the shortcuts. Says whether it did."""
-    kept = event.type() == QEvent.Type.ShortcutOverride and _is_for(window.focusWidget(), event)
-    if kept:
-        event.accept()
-    return kept
+class FocusKeys(QObject):
+    """Takes a key that works the focused control away from a window's shortcuts.
+
+    It is a filter because a window must not override `event` in Python. It would hold the GIL for as long as
+    Qt draws and presents, and the engine could not compute the next frame meanwhile.
+    """
+
+    def __init__(self, window: QWidget) -> None:
+        super().__init__(window)
+        window.installEventFilter(self)
+
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        asked = event.type() == QEvent.Type.ShortcutOverride
+        if asked and isinstance(watched, QWidget) and _is_for(watched.focusWidget(), event):
+            event.accept()
+            return True
+        return False
 
 
 def _is_for(focus: QWidget | None, event: QEvent) -> bool:

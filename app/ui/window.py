@@ -145,9 +145,6 @@ class MainWindow(QMainWindow):
             collector.stop()
             self.closed.emit()
 
-    def event(self, event: QEvent) -> bool:
-        return keyboard.keep_for_focus(self, event) or super().event(event)
-
     def _lay_out(self) -> None:
         app = QApplication.instance()
         if isinstance(app, QApplication) and not theme.is_applied(app):
@@ -212,6 +209,7 @@ class MainWindow(QMainWindow):
         self.workbench.readouts.found.connect(self.chain.show_readouts)
         self.chain.edit_wanted.connect(self.workbench.edit_step)
         self.exports.warned.connect(self.banner.tell)
+        keyboard.FocusKeys(self)
         DropTarget(self, self._drop_on_picture)
         for dock in self._docks:
             DropTarget(dock, self._drop_on_panel)
