@@ -52,6 +52,9 @@ class Device:
         self.context: Any = moderngl.create_context(standalone=True, require=0, context=_Loader(load))
         limits = self.context.info
         name, version = limits["GL_RENDERER"], limits["GL_VERSION"]
+        if not version:
+            release()
+            raise ConnectionError("the context did not become current")
         if self.context.version_code < 410:
             release()
             raise FloatscopeError(
@@ -123,9 +126,16 @@ def headless() -> Device:
     import glcontext
 
     def create(version: int, **options: Any) -> Device:
-        backend = glcontext.get_backend_by_name("egl") if options else glcontext.default_backend()
+        egl = "libegl" in options
+        backend = glcontext.get_backend_by_name("egl") if egl else glcontext.default_backend()
         context = backend(mode="standalone", glversion=version, **options)
-        return Device(context.load_opengl_function, context.release)
+        try:
+            return Device(context.load_opengl_function, context.release)
+        except ConnectionError:
+            if not egl:
+                raise
+        # While a window uses NVIDIA's driver through GLX, EGL cannot.
+        return create(version, libgl="libGL.so.1", libx11="libX11.so.6")
 
     linux = sys.platform.startswith("linux")
     libraries = {"libegl": "libEGL.so.1", "libgl": "libGL.so.1"}
