@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -21,7 +22,7 @@ from floatscope.gl.work import Work
 
 MAX_VALUES = 2**32 - 1  # the counters have 32 bits
 _BLOCK = 128  # the side of a work group's pixels, as in engine/statistics/walk.glsl
-_STATE = 4 * (16 + 2 * 2048)  # bytes, as in engine/statistics/state.glsl
+_STATE = 4 * (17 + 2 * 2048)  # bytes, as in engine/statistics/state.glsl
 
 
 class ComputeStatistics:
@@ -41,7 +42,7 @@ class ComputeStatistics:
     def summary(self, image: Image, channels: range) -> Summary:
         groups = _groups(image, channels)
         with self._buffer(_STATE) as state, self._buffer(16 * math.prod(groups)) as moments:
-            self._walk("count", image, channels, [state], {}, DIGIT=-1)
+            self._walk("count", image, channels, [state], {"closing": 0}, DIGIT=-1)
             self._walk("moments", image, channels, [state, moments], {})
             words = self._read(state).view(np.uint32)
             counts, means, squares, _ = (
@@ -66,21 +67,25 @@ class ComputeStatistics:
             self._walk("histogram", image, channels, [counts], uniforms, BINS=bins)
             return self._read(counts).view(np.uint32).astype(np.int64)
 
-    def percentiles(self, scan: Scan, channels: range, low: float, high: float) -> Work[Texture]:
+    def percentiles(self, scan: Scan, pixels: int, channels: range, low: float, high: float) -> Work[Texture]:
         result = self._pool.take(1, 1, 1, RGBA32F)
         # As 64-bit fractions: float32 could not name one rank among millions.
-        shares = [divmod(min(int(percent / 100 * 2**64), 2**64 - 1), 2**32) for percent in (low, high)]
+        first, second = (divmod(min(int(share / 100 * 2**64), 2**64 - 1), 2**32) for share in (low, high))
+        left = 0  # pixels, in this digit's scan
+
+        def count(digit: int, image: Image) -> None:
+            nonlocal left
+            left -= image.part.region.area * len(image.part.layers)
+            closing = 0 if left else math.prod(_groups(image, channels))
+            self._device.gl.BindImageTexture(0, result.name, 0, True, 0, native.WRITE_ONLY, native.RGBA32F)
+            uniforms = {"shares": (*first, *second), "closing": closing}
+            self._walk("count", image, channels, [state], uniforms, DIGIT=digit)
+
         with self._buffer(_STATE) as state:
             for digit in [-1] if (low, high) == (0, 100) else range(3):
-
-                def count(image: Image, digit: int = digit) -> None:
-                    self._walk("count", image, channels, [state], {}, DIGIT=digit)
-
-                yield from scan(count)
-                self._device.gl.BindImageTexture(
-                    0, result.name, 0, True, 0, native.WRITE_ONLY, native.RGBA32F
-                )
-                self._run("select", (1, 1, 1), [state], {"shares": (*shares[0], *shares[1])}, DIGIT=digit)
+                left = pixels
+                yield from scan(partial(count, digit))
+        self._device.gl.Flush()  # or the driver waits for more, and the device idles
         return result
 
     def close(self) -> None:
@@ -122,21 +127,16 @@ class ComputeStatistics:
             "planes": (image.planes.start + channels.start, len(channels), image.channels),
         }
         macros |= {"FS_FOLD": image.fold} if image.fold else {}
-        self._run(name, _groups(image, channels), buffers, {**walked, **uniforms}, **macros)
-
-    def _run(
-        self, name: str, groups: tuple[int, int, int], buffers: list[Any], uniforms: Uniforms, **macros: int
-    ) -> None:
         program = self._programs.get(
             (name, *macros.items()),
             lambda: [*generated(**macros), *engine_code(f"statistics/{name}")],
             compute=True,
         )
-        program.use(uniforms)
+        program.use({**walked, **uniforms})
         for binding, buffer in enumerate(buffers):
             buffer.bind_to_storage_buffer(binding)
         with self._meter.timing("statistics"):
-            self._device.gl.DispatchCompute(*groups)
+            self._device.gl.DispatchCompute(*_groups(image, channels))
             self._device.gl.MemoryBarrier(native.ALL_BARRIER_BITS)
 
 

@@ -68,8 +68,8 @@ class Statistics(Protocol):
     def histogram(self, image: Image, channels: range, edges: NDArray[np.float32]) -> NDArray[np.int64]:
         """As numpy.histogram: the last bin includes its upper edge."""
 
-    def percentiles(self, scan: Scan, channels: range, low: float, high: float) -> Work[Texture]:
+    def percentiles(self, scan: Scan, pixels: int, channels: range, low: float, high: float) -> Work[Texture]:
         """Two exact percentiles, as numpy.percentile, then the minimum and the maximum, in one texel.
 
-        All four are NaN where no value is finite.
+        `pixels` are those that `scan` visits, in all its layers. All four are NaN where no value is finite.
         """

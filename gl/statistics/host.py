@@ -35,7 +35,7 @@ class HostStatistics:
     def histogram(self, image: Image, channels: range, edges: NDArray[np.float32]) -> NDArray[np.int64]:
         return np.histogram(self._values(image, channels), edges)[0]
 
-    def percentiles(self, scan: Scan, channels: range, low: float, high: float) -> Work[Texture]:
+    def percentiles(self, scan: Scan, pixels: int, channels: range, low: float, high: float) -> Work[Texture]:
         """Selects by the high half of each value's bits and then by the low half, so it holds no tile."""
         coarse = np.zeros(65536, np.int64)
 

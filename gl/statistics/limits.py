@@ -180,9 +180,9 @@ def _edges(
 def _percentiles(
     engine: Engine, root: Node, part: Part, channels: range, low: float, high: float
 ) -> Work[Texture]:
-    huge = part.region.area * len(part.layers) * len(channels) > MAX_VALUES
-    statistics = HostStatistics(engine.pool) if huge else engine.statistics
-    return statistics.percentiles(lambda visit: engine.scan(root, part, visit), channels, low, high)
+    pixels = part.region.area * len(part.layers)
+    statistics = HostStatistics(engine.pool) if pixels * len(channels) > MAX_VALUES else engine.statistics
+    return statistics.percentiles(lambda visit: engine.scan(root, part, visit), pixels, channels, low, high)
 
 
 def _scattered_ranks(count: int) -> Ranks:

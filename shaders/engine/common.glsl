@@ -18,11 +18,15 @@ vec4 fs_fetch(sampler2DArray image, ivec3 q) {
 
 vec4 fs_entry(sampler2DArray table, int index) { return fs_fetch(table, ivec3(index & 1023, index >> 10, 0)); }
 
-// Pixel p of a plane, both counted through the whole raster. `place` is Image.place.
-vec4 fs_texel(sampler2DArray image, ivec4 place, ivec2 p, int plane) {
+// Where pixel p of a plane lies, both counted through the whole raster. `place` is Image.place.
+ivec3 fs_address(ivec4 place, ivec2 p, int plane) {
     ivec3 q = ivec3(p, plane) - place.xyz;
 #ifdef FS_FOLD
     q = ivec3(q.x, q.y + q.z / FS_FOLD * place.w, q.z % FS_FOLD);
 #endif
-    return fs_fetch(image, q);
+    return q;
+}
+
+vec4 fs_texel(sampler2DArray image, ivec4 place, ivec2 p, int plane) {
+    return fs_fetch(image, fs_address(place, p, plane));
 }

@@ -1,5 +1,5 @@
 // Hands each value of a work group's 128 x 128 pixels to take(). A block this large pays for clearing and
-// merging the group's bins; reading eight values before using any keeps enough loads in flight.
+// merging the group's bins; reading sixteen values before using any keeps enough loads in flight.
 
 #include "../common.glsl"
 
@@ -12,16 +12,33 @@ uniform ivec3 planes; // the first, how many of each layer's count, and how many
 
 void take(float v);
 
+// One read gives 2 x 2 values.
+void walk_whole(ivec2 corner, int plane) {
+    vec2 scale = 1.0 / vec2(textureSize(image, 0).xy);
+    vec3 first = vec3(fs_address(place, corner + 2 * ivec2(gl_LocalInvocationID.xy) + 1, plane));
+    for (int row = 0; row < 128; row += 32) {
+        vec4 quads[4];
+        for (int k = 0; k < 4; ++k)
+            quads[k] = textureGather(image, vec3((first.xy + vec2(64 * (k & 1), row + 16 * (k >> 1))) * scale, first.z));
+        for (int k = 0; k < 4; ++k)
+            for (int i = 0; i < 4; ++i) take(quads[k][i]);
+    }
+}
+
+void walk_rest(ivec2 corner, ivec2 end, int plane) {
+    for (int y = corner.y + int(gl_LocalInvocationID.y); y < end.y; y += 8) {
+        ivec4 columns = corner.x + int(gl_LocalInvocationID.x) + ivec4(0, 32, 64, 96);
+        vec4 values;
+        for (int k = 0; k < 4; ++k) values[k] = fs_texel(image, place, ivec2(min(columns[k], end.x - 1), y), plane).x;
+        for (int k = 0; k < 4; ++k)
+            if (columns[k] < end.x) take(values[k]);
+    }
+}
+
 void walk() {
     int z = int(gl_WorkGroupID.z);
     int plane = planes.x + z / planes.y * planes.z + z % planes.y;
-    ivec2 corner = region.xy + ivec2(gl_WorkGroupID.xy) * 128;
-    int bottom = min(corner.y + 128, region.w);
-    for (ivec2 p = corner + ivec2(gl_LocalInvocationID.xy); p.y < bottom; p.y += 16) {
-        float values[8];
-        for (int k = 0; k < 8; ++k)
-            values[k] = fs_texel(image, place, min(p + ivec2(k & 3, k >> 2) * ivec2(32, 8), region.zw - 1), plane).x;
-        for (int k = 0; k < 8; ++k)
-            if (all(lessThan(p + ivec2(k & 3, k >> 2) * ivec2(32, 8), region.zw))) take(values[k]);
-    }
+    ivec2 corner = region.xy + ivec2(gl_WorkGroupID.xy) * 128, end = min(corner + 128, region.zw);
+    if (end == corner + 128) walk_whole(corner, plane);
+    else walk_rest(corner, end, plane);
 }
