@@ -16,7 +16,8 @@ class Cache:
 
     def find(self, key: bytes, part: Part) -> Image | None:
         """Any stored image that covers `part`, cut down to it."""
-        images = self._by_key.get(key, {})
+        if not (images := self._by_key.get(key)):
+            return None
         image = images.get(part) or next(
             (one for stored, one in images.items() if stored.contains(part)), None
         )

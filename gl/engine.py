@@ -1,6 +1,6 @@
 """Evaluates any part of a node, whole or in tiles. An engine belongs to one thread."""
 
-from collections import Counter, OrderedDict, deque
+from collections import OrderedDict, deque
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import replace
@@ -110,7 +110,8 @@ class Engine:
         """
         at_hand = isinstance(root, Held) and not self.info.software and not self.settings.tile
         tiles = deque([part] if at_hand else self.tile_size(root, part, grain).cut(part))
-        done, ahead = 0, _Ahead()
+        done = 0
+        ahead: _Ahead = {}
         while tiles:
             tile, image = tiles.popleft(), None
             current, ahead = ahead, self._read_ahead(root, tiles[0]) if tiles and done else {}
@@ -125,7 +126,7 @@ class Engine:
                     raise
                 self.cache.retain()
                 self.trim()
-                tiles.extendleft(reversed(list(smaller.cut(tile))))
+                tiles.extendleft(reversed(smaller.cut(tile)))
                 continue
             del image
             done += tile.region.area * len(tile.layers)
@@ -174,7 +175,7 @@ class Engine:
             if isinstance(node, Dispatch) and node.statistics:
                 figures[node] = yield from self._figures(node.statistics, need.layers)
         runs = self._variants.join(parts)
-        readers = Counter(one.node for run in runs.values() for one in run.inputs)
+        readers = tiling.count_readers(runs.values())
         for node, run in runs.items():
             need = parts[node]
             target = Image.blank(self.pool, need, node.extent.channels, tiling.format_of(node))
@@ -199,7 +200,7 @@ class Engine:
                 readers[one.node] -= 1
                 if not readers[one.node]:
                     del images[one.node]
-        if isinstance(root, Dispatch | Drawing) and root in parts:
+        if isinstance(root, (Dispatch, Drawing)) and root in parts:
             self.meter.pixels += part.region.area * len(part.layers)
         return images[root].view(part)
 
@@ -226,18 +227,17 @@ class Engine:
     def _dispatch(
         self, node: Dispatch, inputs: list[Image], target: Image, figures: Table | None
     ) -> Work[None]:
-        uniforms = {
-            **node.uniforms,
-            **{name: self.tables.texture(table) for name, table in node.tables.items()},
-        }
+        uniforms, fold = dict(node.uniforms), 0
+        for name, table in node.tables.items():
+            uniforms[name] = self.tables.texture(table)
         for index, image in enumerate(inputs):
-            uniforms |= {f"fs_slot{index}_image": image.texture, f"fs_slot{index}_place": image.place}
+            uniforms[f"fs_slot{index}_image"], uniforms[f"fs_slot{index}_place"] = image.texture, image.place
+            fold = fold or image.fold
         if figures:
             uniforms |= {
                 "fs_statistics": self.tables.texture(figures),
                 "fs_first_layer": target.part.layers.start,
             }
-        fold = max((image.fold for image in inputs), default=0)
         shader, pace = self._variants.choose(node, fold)
         try:
             yield from self.backend.run(shader, uniforms, target, node.label, pace, node.taps, fold)

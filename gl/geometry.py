@@ -1,5 +1,6 @@
 """The shapes of images, and parts of them."""
 
+import functools
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
@@ -24,19 +25,22 @@ class Region(NamedTuple):
 
     @property
     def area(self) -> int:
-        return max(0, self.width) * max(0, self.height)
+        left, top, right, bottom = self
+        return (right - left) * (bottom - top) if right > left and bottom > top else 0
 
     def grown(self, x: int, y: int) -> "Region":
         return Region(self.left - x, self.top - y, self.right + x, self.bottom + y)
 
     def within(self, other: "Region") -> "Region":
+        if other.contains(self):
+            return self
         return Region(*map(max, self[:2], other[:2]), *map(min, self[2:], other[2:]))
 
     def joined(self, other: "Region") -> "Region":
         return Region(*map(min, self[:2], other[:2]), *map(max, self[2:], other[2:]))
 
     def contains(self, other: "Region") -> bool:
-        return self.joined(other) == self
+        return self[0] <= other[0] and self[1] <= other[1] and self[2] >= other[2] and self[3] >= other[3]
 
     def reduced(self, levels: int) -> "Region":
         """The pixels that cover this region, `levels` halvings on."""
@@ -68,7 +72,8 @@ class Part(NamedTuple):
         return Part(layers, self.region.joined(other.region))
 
     def contains(self, other: "Part") -> bool:
-        return self.joined(other) == self
+        own, layers = self.layers, other.layers
+        return own.start <= layers.start and own.stop >= layers.stop and self.region.contains(other.region)
 
 
 class Cells(NamedTuple):
@@ -107,7 +112,7 @@ class Extent:
     channels: int = 1
     labels: tuple[str, ...] = ()  # of the positions along `axis`, where they have names
 
-    @property
+    @functools.cached_property
     def layers(self) -> int:
         return math.prod(self.stack)
 

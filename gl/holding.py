@@ -3,7 +3,6 @@
 import shutil
 import tempfile
 import threading
-import uuid
 import weakref
 from collections.abc import Callable
 
@@ -13,7 +12,7 @@ from floatscope.gl.engine import Engine
 from floatscope.gl.errors import OutOfMemoryError
 from floatscope.gl.geometry import Part, Region
 from floatscope.gl.image import Image
-from floatscope.gl.nodes import Held, Node, Upload
+from floatscope.gl.nodes import Held, Node, Upload, unique_key
 from floatscope.gl.pyramid import assemble
 from floatscope.gl.source import Floats
 from floatscope.gl.work import Work
@@ -48,7 +47,7 @@ def hold(
     except OSError:
         return root
     return Upload(
-        key=uuid.uuid4().bytes, extent=root.extent, level=root.level, encoding=root.encoding, read=spill.read
+        key=unique_key(), extent=root.extent, level=root.level, encoding=root.encoding, read=spill.read
     )
 
 

@@ -12,7 +12,7 @@ from floatscope.gl.texels import Format
 from floatscope.gl.textures import Pool, Texture
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False, slots=True)
 class Image:
     """Each channel of each layer is a plane: one layer of the texture.
 
@@ -34,6 +34,8 @@ class Image:
         return cls(texture, part, part, channels)
 
     def view(self, part: Part) -> "Image":
+        if part == self.part:
+            return self
         assert self.stored.contains(part)
         return Image(self.texture, self.stored, part, self.channels)
 
@@ -46,8 +48,8 @@ class Image:
     @property
     def place(self) -> tuple[int, int, int, int]:
         """The first column, row and plane that are stored, and the rows in one fold, for `fs_texel`."""
-        region = self.stored.region
-        return region.left, region.top, self.stored.layers.start * self.channels, region.height
+        layers, (left, top, _, bottom) = self.stored
+        return left, top, layers.start * self.channels, bottom - top
 
     @property
     def planes(self) -> range:
@@ -62,9 +64,10 @@ class Image:
 
     def runs(self) -> Iterator[range]:
         """The planes, in runs that lie in one fold."""
-        start, first, fold = self.planes.start, self.place[2], self.texture.shape.layers
-        while start < self.planes.stop:
-            stop = min(self.planes.stop, start + fold - (start - first) % fold)
+        planes, first, fold = self.planes, self.stored.layers.start * self.channels, self.texture.shape.layers
+        start = planes.start
+        while start < planes.stop:
+            stop = min(planes.stop, start + fold - (start - first) % fold)
             yield range(start, stop)
             start = stop
 

@@ -3,8 +3,7 @@
 import ctypes
 import time
 from collections import deque
-from collections.abc import Hashable, Iterator
-from contextlib import contextmanager
+from collections.abc import Hashable
 from dataclasses import dataclass
 
 from floatscope.gl import native
@@ -32,6 +31,8 @@ class Meter:
         self._pending: deque[tuple[int, str, Hashable, int]] = deque()
         self._spare: list[int] = []
         self._times: dict[str, float] = {}
+        self._subject: tuple[str, Hashable, int] = ("", None, 0)
+        self._since = 0.0
 
     def knows(self, pace: Hashable) -> bool:
         return pace in self._rates
@@ -39,35 +40,42 @@ class Meter:
     def cost(self, pace: Hashable, taps: int) -> float:
         return taps * self._rates.get(pace, self._prior)
 
-    @contextmanager
-    def timing(self, label: str, pace: Hashable = None, taps: int = 0) -> Iterator[None]:
-        """Times what is submitted inside. On a GPU the figure arrives later, and nothing waits for it."""
-        gl = self._device.gl
+    def timing(self, label: str, pace: Hashable = None, taps: int = 0) -> "Meter":
+        """A `with` block times what is submitted inside. It must not yield, nor hold another.
+
+        On a GPU the figure arrives later, and nothing waits for it.
+        """
+        self._subject = label, pace, taps
+        return self
+
+    def __enter__(self) -> None:
         if self._device.info.software:
-            start = time.perf_counter()
-            yield
-            self._device.wait()
-            self._record(label, pace, taps, time.perf_counter() - start)
+            self._since = time.perf_counter()
             return
         if len(self._pending) > 256:
             self.poll()
-        query = self._spare.pop() if self._spare else gl.create("Queries")
-        gl.BeginQuery(native.TIME_ELAPSED, query)
-        try:
-            yield
-        finally:
-            gl.EndQuery(native.TIME_ELAPSED)
-            self._pending.append((query, label, pace, taps))
+        query = self._spare.pop() if self._spare else self._device.gl.create("Queries")
+        self._pending.append((query, *self._subject))
+        self._device.gl.BeginQuery(native.TIME_ELAPSED, query)
 
-    def poll(self) -> None:
-        """Takes in the timings that are ready."""
-        gl, value = self._device.gl, ctypes.c_uint64()
+    def __exit__(self, failure: object, *_: object) -> None:
+        if not self._device.info.software:
+            self._device.gl.EndQuery(native.TIME_ELAPSED)
+        elif failure is None:
+            self._device.wait()
+            self._record(*self._subject, time.perf_counter() - self._since)
+
+    def poll(self, *, finished: bool = False) -> None:
+        """Takes in the timings that are ready, which they all are where the device has `finished`."""
+        ask, value = self._device.gl.GetQueryObjectui64v, ctypes.c_uint64()
+        address = ctypes.byref(value)
         while self._pending:
             query, label, pace, taps = self._pending[0]
-            gl.GetQueryObjectui64v(query, native.QUERY_RESULT_AVAILABLE, ctypes.byref(value))
-            if not value.value:
-                break
-            gl.GetQueryObjectui64v(query, native.QUERY_RESULT, ctypes.byref(value))
+            if not finished:
+                ask(query, native.QUERY_RESULT_AVAILABLE, address)
+                if not value.value:
+                    break
+            ask(query, native.QUERY_RESULT, address)
             self._spare.append(self._pending.popleft()[0])
             self._record(label, pace, taps, value.value * 1e-9)
 

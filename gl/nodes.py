@@ -1,7 +1,7 @@
 """The graph that the engine evaluates. A node stands for a whole raster at one level."""
 
 import functools
-import uuid
+import itertools
 from collections.abc import Callable, Hashable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any, Literal
@@ -14,6 +14,13 @@ from floatscope.gl.tables import Table
 from floatscope.gl.work import Work
 
 Along = int | Literal["all", "reduce"]  # the halo along the stack; "reduce" also drops that axis
+
+_SERIALS = itertools.count()
+
+
+def unique_key() -> bytes:
+    """For values that nothing else can name."""
+    return b"unique %d" % next(_SERIALS)
 
 
 @dataclass(eq=False, kw_only=True)
@@ -61,7 +68,7 @@ class Input:
         whole, extent = self.node.whole, self.node.extent
         region = whole.region
         if self.halo is not None and self.reader == self.node.cells == PIXELS:
-            region = part.region.grown(*self.halo).within(region)
+            region = region.within(part.region.grown(*self.halo))
         elif self.halo is not None:
             region = self.node.cells.covering(self.reader.pixels(part.region).grown(*self.halo)).within(
                 region
@@ -110,9 +117,7 @@ class Held(Node):
     def of(cls, node: Node, image: Image, halvings: int = 0) -> "Held":
         """`image` holds values of `node`, reduced by 2**halvings."""
         level = node.level + halvings
-        return cls(
-            key=uuid.uuid4().bytes, extent=node.extent, level=level, encoding=node.encoding, image=image
-        )
+        return cls(key=unique_key(), extent=node.extent, level=level, encoding=node.encoding, image=image)
 
 
 @dataclass(eq=False, kw_only=True)

@@ -1,7 +1,6 @@
 """What a part needs of each node, and how large a tile can therefore be."""
 
-from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
 from floatscope.gl.device import DeviceInfo
@@ -19,10 +18,15 @@ class TileSize(NamedTuple):
     height: int
     layers: int
 
-    def cut(self, part: Part) -> Iterator[Part]:
-        for start in range(part.layers.start, part.layers.stop, self.layers):
-            layers = range(start, min(start + self.layers, part.layers.stop))
-            yield from (Part(layers, region) for region in part.region.tiles(self.width, self.height))
+    def cut(self, part: Part) -> list[Part]:
+        layers, region = part
+        if self == (region.width, region.height, len(layers)):
+            return [part]
+        return [
+            Part(range(start, min(start + self.layers, layers.stop)), tile)
+            for start in range(layers.start, layers.stop, self.layers)
+            for tile in region.tiles(self.width, self.height)
+        ]
 
     def smaller(self, grain: int = 1, *, layers_first: bool = True) -> "TileSize | None":
         """About half of this, with sides that are multiples of `grain`."""
@@ -59,6 +63,15 @@ def needs(root: Node, part: Part, have: Callable[[Node, Part], bool]) -> dict[No
     return dict(reversed(missing.items()))
 
 
+def count_readers(nodes: Iterable[Node]) -> dict[Node, int]:
+    """How often these nodes read each of their inputs."""
+    counts: dict[Node, int] = {}
+    for node in nodes:
+        for one in node.inputs:
+            counts[one.node] = counts.get(one.node, 0) + 1
+    return counts
+
+
 def tile_size(
     root: Node, part: Part, info: DeviceInfo, room: int, longest: int | None, grain: int = 1
 ) -> TileSize:
@@ -93,7 +106,7 @@ def _central(root: Node, part: Part, size: TileSize) -> Part:
 
 def _problem(root: Node, tile: Part, info: DeviceInfo, room: int) -> FloatscopeError | None:
     parts = needs(root, tile, lambda node, _: isinstance(node, Held))
-    readers = Counter(one.node for node in parts for one in node.inputs)
+    readers = count_readers(parts)
     sizes: dict[Node, int] = {}
     for node, (layers, region) in parts.items():
         planes = len(layers) * node.extent.channels
