@@ -13,7 +13,7 @@ uniform float gain;             // = 2 ** -round(log2(min(max(h, 1e-37), 1e37)))
 uniform float falloff;          // = 1 / (log(2) * (max(h, 1e-37) * gain) ** 2)
 uniform float allowance;        // = min(2 * (sigma * gain) ** 2 * falloff, 1e30)
 uniform int steps[];            // = [k for k in range(-arm, arm + 1)]
-uniform int offsets[];          // = [k for k in range(-reach, reach + 1)]
+uniform int span[];             // = [k for k in range(-reach, 32 + reach)]
 
 // In units near h, so that squares stay in range. A power of two changes no digits.
 // pass scaled: 0
@@ -22,12 +22,22 @@ float scaled(ivec2 p) {
     return valid(v) ? clamp(v * gain, -1e35, 1e35) : NO_DATA;
 }
 
-// Whether the row has a hole within reach. Pixels that are clear of holes skip every test for them.
-// pass gaps: reach, 0
-float gaps(ivec2 p) {
-    bool clear = true;
-    for (int k : offsets) { clear = valid(at(p + ivec2(k, 0))) ? clear : false; }
-    return float(!clear);
+// Pixels that are clear of holes skip every test for them. That is decided for 32 side by side, which a GPU runs
+// in lockstep: were they to differ, it would run both ways for all. Rows are searched first.
+// pass row_gaps: reach, 0
+// cells row_gaps: 32, 1
+float row_gaps(ivec2 cell) {
+    int holes = 0;
+    for (int x : span) { holes += int(!valid(at(ivec2(32 * cell.x + x, cell.y)))); }
+    return float(holes);
+}
+
+// pass gaps: 0, reach
+// cells gaps: 32, 2
+float gaps(ivec2 cell) {
+    float rows = 0.0;
+    for (int y = -reach; y <= reach + 1; ++y) rows += row_gaps_at(ivec2(cell.x, 2 * cell.y + y));
+    return rows;
 }
 
 // Eleven candidates side by side are compared at once. Their patches overlap, so a window of eleven values slides
@@ -40,53 +50,76 @@ vec2 counted(ivec2 q, bool clear) {
     return clear || valid(v) ? vec2(v, 1.0) : vec2(0.0);
 }
 
-// Adds to `sum` the weighted differences, and the weights, of `lanes` candidates from q rightwards.
-void weigh(inout vec2 sum, ivec2 p, ivec2 q, int lanes, bool clear) {
+// Adds one row of the patch at p, and of those from q rightwards, to each lane's squares and count of pairs.
+void compare(inout vec2 squares[LANES], ivec2 p, ivec2 q, int lanes, bool clear) {
     int last = arm + lanes - 1; // idle lanes must not read beyond the halo
-    vec2 squares[LANES], window[LANES];
-    for (int k = 0; k < LANES; ++k) squares[k] = vec2(0.0);
-    for (int y = -arm; y <= arm; ++y) {
-        for (int k = 1; k < LANES; ++k) window[k] = counted(q + ivec2(min(k - 1 - arm, last), y), clear);
-        for (int x : steps) {
-            for (int k = 1; k < LANES; ++k) window[k - 1] = window[k];
-            window[LANES - 1] = counted(q + ivec2(min(x + LANES - 1, last), y), clear);
-            vec2 own = counted(p + ivec2(x, y), clear);
-            if (own.y > 0.0) {
-                for (int k = 0; k < LANES; ++k) {
-                    float apart = own.x * window[k].y - window[k].x;
-                    squares[k] += vec2(apart * apart, window[k].y);
-                }
+    vec2 window[LANES];
+    for (int k = 1; k < LANES; ++k) window[k] = counted(q + ivec2(min(k - 1 - arm, last), 0), clear);
+    for (int x : steps) {
+        for (int k = 1; k < LANES; ++k) window[k - 1] = window[k];
+        window[LANES - 1] = counted(q + ivec2(min(x + LANES - 1, last), 0), clear);
+        vec2 own = counted(p + ivec2(x, 0), clear);
+        if (own.y > 0.0) {
+            for (int k = 0; k < LANES; ++k) {
+                float apart = own.x * window[k].y - window[k].x;
+                squares[k] += vec2(apart * apart, window[k].y);
             }
         }
     }
+}
+
+// The weighted differences from p, and the weights, of the candidates from q rightwards. `squares` lacks one row.
+vec2 weighed(vec2 squares[LANES], int row, ivec2 p, ivec2 q, int lanes, bool clear) {
+    compare(squares, p + ivec2(0, row), q + ivec2(0, row), lanes, clear);
     float centre = scaled_at(p);
+    vec2 sum = vec2(0.0);
     for (int k = 0; k < LANES; ++k) {
         vec2 candidate = counted(q + ivec2(min(k, lanes - 1), 0), clear);
         float pairs = clear ? float(patch_size * patch_size) : squares[k].y;
         float weight = exp2(min(allowance - squares[k].x * (falloff / pairs), 0.0));
         if (k < lanes && candidate.y > 0.0) sum += weight * vec2(candidate.x - centre, 1.0);
     }
+    return sum;
 }
 
-float correction(ivec2 p, bool clear) {
-    vec2 sum = vec2(0.0);
-    for (int dy = -patch_distance; dy <= patch_distance; ++dy) {
+// For p and the pixel below it, over these rows of the search square.
+vec4 searched(ivec2 p, int first, int last, bool clear) {
+    const ivec2 down = ivec2(0, 1);
+    vec4 sums = vec4(0.0);
+    for (int dy = first; dy <= last; ++dy) {
         for (int dx = -patch_distance; dx <= patch_distance; dx += LANES) {
-            weigh(sum, p, p + ivec2(dx, dy), min(LANES, patch_distance + 1 - dx), clear);
+            int lanes = min(LANES, patch_distance + 1 - dx);
+            ivec2 q = p + ivec2(dx, dy);
+            vec2 squares[LANES];
+            for (int k = 0; k < LANES; ++k) squares[k] = vec2(0.0);
+            for (int y = 1 - arm; y <= arm; ++y) compare(squares, p + y * down, q + y * down, lanes, clear);
+            sums.xy += weighed(squares, -arm, p, q, lanes, clear);
+            sums.zw += weighed(squares, arm, p + down, q + down, lanes, clear);
         }
     }
-    return sum.x / sum.y;
+    return sums;
 }
 
-// halo: reach
-float process(ivec2 p) {
-    float centre = at(p), holes = 0.0, change;
-    for (int k : offsets) { holes += gaps_at(p + ivec2(0, k)); }
-    if (!valid(centre)) return centre;
-    if (holes == 0.0) {
-        change = correction(p, true);
+bool alone(ivec2 p) { return (p.y | 1) == image_size.y; }
+
+// The patches of two pixels, one below the other, share all rows but one. So each of the two searches half the
+// square, for both.
+// pass halves: reach, reach + 1
+vec4 halves(ivec2 p) {
+    int lower = p.y & 1, first = lower == 1 ? 1 : -patch_distance, last = lower == 1 || alone(p) ? patch_distance : 0;
+    vec4 sums;
+    if (gaps_at(p >> ivec2(5, 1)) == 0.0) {
+        sums = searched(p - ivec2(0, lower), first, last, true);
     } else {
-        change = correction(p, false);
+        sums = searched(p - ivec2(0, lower), first, last, false);
     }
-    return centre + change / gain;
+    return sums;
+}
+
+// halo: 0, 1
+float process(ivec2 p) {
+    vec4 partner = halves_at(ivec2(p.x, p.y ^ 1)), sums = halves_at(p) + (alone(p) ? vec4(0.0) : partner);
+    vec2 sum = (p.y & 1) == 0 ? sums.xy : sums.zw;
+    float centre = at(p);
+    return valid(centre) ? centre + sum.x / sum.y / gain : centre;
 }
