@@ -18,17 +18,18 @@ from floatscope.recipe import load_recipe
 from floatscope.ui import stopwatch
 from floatscope.ui.window import MainWindow
 
-SLIDERS = {"azimuth": (2, 3.0), "sigma": (0, 0.1)}  # the step's position, and how far one move goes
+# The step's position, and how far one move goes. The last two change what a special kernel has compiled in.
+SLIDERS = {"azimuth": (2, -3.0), "sigma": (0, 0.1), "directions": (1, 1)}
 
 
-def drag(window: MainWindow, name: str) -> list[float]:
+def drag(window: MainWindow, name: str, sense: int) -> list[float]:
     """Seconds from each move to the first frame on screen with its value. Pauses let refinement begin."""
     index, stride = SLIDERS[name]
     delays = []
     for move in range(30):
         shown: list[float] = []
         step = window.document.recipe.steps[index]
-        step = step.with_values({name: (float(str(step.value(name))) + stride) % 360})
+        step = step.with_values({name: float(str(step.value(name))) + sense * stride})
 
         def note(frame: Frame, step: object = step, shown: list[float] = shown) -> None:
             if frame.request.steps[index] == step:
@@ -59,12 +60,12 @@ def measure(size: int) -> None:
         pulse = QTimer(window, interval=2, timerType=Qt.TimerType.PreciseTimer)
         pulse.timeout.connect(lambda: ticks.append(time.perf_counter()))
         pulse.start()
-        for view, zoom in (("fit", window.canvas.fit), ("1:1", window.canvas.actual_size)):
+        for view, zoom, sense in (("fit", window.canvas.fit, 1), ("1:1", window.canvas.actual_size, -1)):
             zoom()
             for name in SLIDERS:
-                delays = [seconds * 1e3 for seconds in drag(window, name)]
+                delays = [seconds * 1e3 for seconds in drag(window, name, sense)]
                 median = statistics.median(delays)
-                print(f"  {view} {name:8} median {median:4.0f} ms, worst {max(delays):4.0f} ms")
+                print(f"  {view} {name:10} median {median:4.0f} ms, worst {max(delays):4.0f} ms")
         stopwatch.run_until(window, window.is_settled)
         print(f"  longest stall of the event loop {max(b - a for a, b in pairwise(ticks)) * 1e3:.0f} ms")
 

@@ -1,9 +1,10 @@
 """Runs a function of a pixel over an image, as a compute or a fragment pass, in slices of bounded time."""
 
 from collections.abc import Callable, Hashable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from floatscope.gl import native
+from floatscope.gl.block import WIDTH, Block, repeated
 from floatscope.gl.device import Device
 from floatscope.gl.errors import FloatscopeError
 from floatscope.gl.image import Image
@@ -13,7 +14,7 @@ from floatscope.gl.texels import Format
 from floatscope.gl.work import Work
 
 SLICE = 0.02  # seconds: far from any driver's watchdog, and short enough for a window to draw in between
-_FLUSH = 2e-4  # seconds of work that are worth starting at once, while Python prepares the next
+_FLUSH = 1e-4  # seconds of work that are worth starting at once, while Python prepares the next
 _PROBE = 2**15  # the pixels of the first slice of a pass whose cost is unknown
 
 
@@ -22,9 +23,9 @@ class Shader:
     """GLSL that defines `vec4 fs_main(ivec2 p, int plane)`."""
 
     key: Hashable
-    code: Callable[[tuple[int, int] | None], Code]  # given a work group's pixels, where it has shared memory
+    code: Callable[[Block | None], Code]  # a fragment pass has no block
     loops_freely: bool = False  # on software GL, which limits an invocation's loops, each then has one pixel
-    light: bool = True  # short enough to be compiled once for each of an invocation's rows
+    block: Block = field(default_factory=Block)
 
 
 def engine_shader(name: str, **macros: int) -> Shader:
@@ -42,13 +43,11 @@ def choose(device: Device, wanted: str) -> str:
 
 
 class Backend:
-    GROUP = (32, 8)
-    ROWS = 4
-
     def __init__(self, device: Device, programs: Programs, meter: Meter, *, compute: bool) -> None:
         self.compute = compute
         self._device, self._programs, self._meter = device, programs, meter
         self._queued = 0.0  # the likely seconds of work that nothing has waited for
+        self._started = 0.0  # of those, what the driver has been told to begin
 
     def find(self, shader: Shader, format: Format, fold: int = 0) -> Program | None:
         return self._programs.find((shader.key, format.glsl, fold, self.compute))
@@ -74,44 +73,44 @@ class Backend:
     ) -> Work[None]:
         """Fills `target`. `taps` is one pixel's work, in a unit whose cost is learnt for each `pace`."""
         region, meter, software = target.part.region, self._meter, self._device.info.software
+        width, height = region.width, region.height
         for planes in target.runs():
             plane, row = planes.start, 0
             while plane < planes.stop:
                 program = self.program(shader, target.texture.shape.format, fold)
                 known, cost = meter.knows(pace), meter.cost(pace, taps)
-                pixels = (
-                    int(SLICE / cost) if known else min(int(SLICE / cost), _PROBE * (1 if software else 32))
-                )
+                pixels = int(SLICE / cost)
+                if not known:
+                    pixels = min(pixels, _PROBE * (1 if software else 32))
                 if software and not program.runs:
                     pixels = 0  # llvmpipe compiles during the first run, whose time must teach nothing
-                rows = min(
-                    region.height - row, max(1, pixels // region.width // 32 * 32 or pixels // region.width)
-                )
-                count = (
-                    min(planes.stop - plane, max(1, pixels // region.area)) if rows == region.height else 1
-                )
-                work = rows * region.width * count * taps
+                if row == 0 and pixels >= width * height:
+                    rows, count = height, min(planes.stop - plane, pixels // (width * height))
+                else:
+                    rows, count = min(height - row, pixels // width // 32 * 32 or pixels // width or 1), 1
+                work = rows * width * count * taps
                 with meter.timing(label, pace, work if pixels or program.runs else 0):
                     self._submit(program, shader, uniforms, target, range(plane, plane + count), row, rows)
                 program.runs += 1
                 row += rows
-                if row == region.height:
+                if row == height:
                     plane, row = plane + count, 0
                 seconds = cost * work / taps
                 self._queued += seconds
                 if software or self._queued > SLICE or (not known and plane < planes.stop):
                     self.wait()
                     yield
-                elif seconds > _FLUSH:
+                elif self._queued > self._started + _FLUSH:
                     self._device.gl.Flush()
+                    self._started = self._queued
 
     def wait(self) -> None:
         self._device.wait()
-        self._meter.poll()
-        self._queued = 0.0
+        self._meter.poll(finished=True)
+        self._queued = self._started = 0.0
 
-    def _rows(self, shader: Shader) -> int:
-        return 1 if shader.loops_freely and self._device.info.software else self.ROWS
+    def _block(self, shader: Shader) -> Block:
+        return Block(height=8, run=1) if shader.loops_freely and self._device.info.software else shader.block
 
     def _code(self, shader: Shader, format: Format, fold: int) -> Code:
         macros = {"FS_FOLD": fold, "FS_SAMPLES": self._device.info.software}
@@ -121,18 +120,18 @@ class Backend:
         ]
         if not self.compute:
             return [*head, *shader.code(None), *engine_code("fragment_main")]
-        (x, y), rows = self.GROUP, self._rows(shader)
-        each = "#define FS_FOR_ROWS(action) " + " ".join(f"action({row})" for row in range(rows))
-        light = shader.light and not self._device.info.software
+        block = self._block(shader)
         head += generated(
-            each, FS_GROUP_X=x, FS_GROUP_Y=y, FS_ROWS=rows, FS_FORMAT=format.glsl, FS_LIGHT=light
+            "#pragma optionNV(inline all)",  # or a long kernel inlines nothing, at 25 times the cost
+            f"#define FS_FOR_RUN(action) {repeated('action', block.run)}",
+            FS_WIDTH=WIDTH,
+            FS_HEIGHT=block.height,
+            FS_DEPTH=block.depth,
+            FS_RUN=block.run,
+            FS_MARCHES=block.marches,
+            FS_FORMAT=format.glsl,
         )
-        return [
-            *head,
-            *engine_code("compute_head"),
-            *shader.code((x, y * rows)),
-            *engine_code("compute_main"),
-        ]
+        return [*head, *engine_code("compute_head"), *shader.code(block), *engine_code("compute_main")]
 
     def _submit(
         self,
@@ -151,11 +150,12 @@ class Backend:
             "fs_start": (left, top + row, layer),
             "fs_band": (region.width, rows),
         }
-        program.use({**uniforms, **band})
+        block = self._block(shader)
+        strip = block.strip(region.width * rows * len(planes))
+        program.use({**uniforms, **band, "fs_strip": strip})
         if self.compute:
             gl.BindImageTexture(0, texture.name, 0, True, 0, native.WRITE_ONLY, texture.shape.format.internal)
-            x, y = self.GROUP
-            gl.DispatchCompute(-(-region.width // x), -(-rows // (y * self._rows(shader))), len(planes))
+            gl.DispatchCompute(-(-region.width // WIDTH), -(-rows // strip), len(planes))
             gl.MemoryBarrier(native.ALL_BARRIER_BITS)
             return
         for index, plane in enumerate(planes):

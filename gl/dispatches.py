@@ -9,7 +9,7 @@ from typing import Any
 
 from floatscope.gl.binding import Binding
 from floatscope.gl.geometry import PIXELS, Extent
-from floatscope.gl.kernel import PREVIOUS, Kernel, Member, Slot, prefix
+from floatscope.gl.kernel import PREVIOUS, Kernel, Member, Slot, prefix_of
 from floatscope.gl.language.stage import Pass, Stage
 from floatscope.gl.nodes import Dispatch, Input
 from floatscope.gl.source import Encoding, Ground
@@ -51,14 +51,12 @@ def dispatch(
     for position, call in enumerate(calls):
         for name, value in call.binding.values.items():
             if not isinstance(value, Table):
-                uniforms[prefix(position) + name] = value
+                uniforms[prefix_of(position) + name] = value
             elif not call.function.names.isdisjoint((name, f"{name}_at", f"{name}_count")):
-                uniforms[f"{prefix(position)}{name}_count"] = len(value)
-                tables[f"{prefix(position)}{name}_entries"] = value
-    for index, one in enumerate(inputs):
-        uniforms[f"fs_slot{index}_map"] = one.mapping
-        uniforms[f"fs_slot{index}_layered"] = int(one.node.extent.layers > 1)
-        uniforms[f"fs_slot{index}_bounds"] = one.node.whole.region[2:]
+                uniforms[f"{prefix_of(position)}{name}_count"] = len(value)
+                tables[f"{prefix_of(position)}{name}_entries"] = value
+    uniforms |= slot_uniforms(inputs)
+    for one in inputs:
         one.node.keep |= one.halo is None  # every tile needs all of it
 
     slots = tuple(
@@ -82,7 +80,7 @@ def dispatch(
     special = None
     if any(slot.around for slot in slots) and entries <= MAX_UNROLLED:
         fixed_size = pixel_size if tables and "pixel_size" in calls[0].function.names else None
-        special = _specialised(kernel, calls[0], inputs, fixed_size)
+        special = replace(_specialised(kernel, calls[0], inputs, fixed_size), brief=hurry)
 
     cells = calls[0].binding.cells(calls[0].function)
     identity = (
@@ -128,6 +126,18 @@ def dispatch(
         pace=(*((member.stage.digest, member.function.name) for member in members), *counts),
         taps=4 + (entries or max(map(_window, inputs), default=1) * reach),
     )
+
+
+def slot_uniforms(inputs: Sequence[Input]) -> dict[str, Any]:
+    return {
+        f"fs_slot{index}_{name}": value
+        for index, one in enumerate(inputs)
+        for name, value in (
+            ("map", one.mapping),
+            ("layered", int(one.node.extent.layers > 1)),
+            ("bounds", one.node.whole.region[2:]),
+        )
+    }
 
 
 def _regrids(one: Input) -> bool:

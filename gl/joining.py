@@ -1,74 +1,82 @@
-"""Joins two passes of a stage into one dispatch, whose first result never leaves shared memory.
+"""Joins a pass along the rows and one down the columns, so that the first result never leaves shared memory.
 
 A separable filter with a short reach is bound by memory, and this spares it two thirds of its traffic.
-The price is that each work group also computes the first pass for the second's halo.
 """
 
 from dataclasses import replace
 
+from floatscope.gl import sharing
+from floatscope.gl.block import Block
+from floatscope.gl.dispatches import slot_uniforms
 from floatscope.gl.geometry import PIXELS
 from floatscope.gl.kernel import PREVIOUS, Member, Slot
 from floatscope.gl.nodes import Dispatch, Input
 
-MAX_HALO = 8  # of the second pass; a work group's 32 × 32 pixels then need 1.5 times the first pass
-MAX_REACH = 16  # of both together, so that the two tiles fit into shared memory
+MAX_REACH = 16  # the second pass's halo must lie within one block
 
 
 def joined(second: Dispatch) -> tuple[Dispatch, Dispatch] | None:
     """The pass before `second`, and a node that does the work of both. Its one kernel is special."""
     inner = next((one for one in second.inputs if _is_own_pass(second, one)), None)
-    if (
-        inner is None
-        or not isinstance(first := inner.node, Dispatch)
-        or not (first.special and second.special)
-    ):
+    if not (inner and isinstance(first := inner.node, Dispatch) and first.special and second.special):
         return None
-    (outer,), near, far = first.inputs, inner.halo, first.special.slots[0].tile
-    slots = (*first.special.slots, *second.special.slots)
-    if not (near and far and second.special.slots[second.inputs.index(inner)].tile):
+    slots = dict(zip(second.inputs, second.special.slots, strict=True))
+    (outer,), across, down = first.inputs, first.special.slots[0].tile, slots[inner].tile
+    if not (across and down) or across[1] or down[0]:
         return None
-    halo = (near[0] + far[0], near[1] + far[1])
-    size = second.whole.region
+    halo, size = (across[0], down[1]), second.whole.region
+    same = [one for one in second.inputs if (one.node, one.mapping) == (outer.node, outer.mapping)]
+    others = [one for one in second.inputs if one is not inner and one not in same]
+    (before,), (after, *rest) = first.special.members, second.special.members
     if (
-        (32 + 2 * near[0]) * (32 + 2 * near[1]) > 32 * (32 + 2 * MAX_HALO)
-        or max(halo) > MAX_REACH
+        max(halo) > MAX_REACH
         or halo[0] >= size.width
         or halo[1] >= size.height
-        or any(
-            one.along or (one is not inner and (one.node, one.mapping) != (outer.node, outer.mapping))
-            for one in second.inputs
-        )
-        or any(slot.around and not slot.tile for slot in slots)
+        or any(one.along for one in second.inputs)
+        or any(slots[one].around for one in (*same, *others))
+        or any(member.function.sees_colour for member in (after, *rest))
         or first.statistics
         or second.statistics
     ):
         return None
-    (before,), (after, *rest) = first.special.members, second.special.members
-    if any(slot != PREVIOUS for member in rest for _, slot in member.slots):
-        return None
-    images = {image: 0 for image, _ in before.slots}
-    images |= {image: int(second.inputs[slot] is inner) for image, slot in after.slots}
-    function = replace(after.function, names=after.function.names | before.function.names)
+    order = [outer, *others, inner]
+
+    def moved(member: Member) -> Member:
+        places = {PREVIOUS: PREVIOUS}
+        places |= {slot: 0 if one in same else order.index(one) for slot, one in enumerate(second.inputs)}
+        return replace(member, slots=tuple((image, places[slot]) for image, slot in member.slots))
+
     member = Member(
-        after.stage, function, tuple(images.items()), tuple(dict(before.constants + after.constants).items())
-    )
-    both = (
-        replace(first.special.slots[0], tile=halo),
-        Slot(first.extent.channels, True, tile=near, computed=before.function.name),
+        after.stage,
+        replace(
+            after.function,
+            names=after.function.names | before.function.names,
+            loops=max(after.function.loops, before.function.loops),
+            relative=after.function.relative and before.function.relative,
+        ),
+        tuple(dict(before.slots + moved(after).slots).items()),
+        tuple(dict(before.constants + after.constants).items()),
     )
     kernel = replace(
         second.special,
-        members=(member, *rest),
-        slots=both,
+        members=(member, *map(moved, rest)),
+        slots=(
+            first.special.slots[0],
+            *(slots[one] for one in others),
+            Slot(first.extent.channels, around=True, tile=down),
+        ),
         pixel_size=second.special.pixel_size or first.special.pixel_size,
+        inner=before.function.name,
     )
-    own = {name: value for name, value in first.uniforms.items() if name.startswith("fs_slot0")}
+    if len(sharing.tiles(kernel, Block())) < 2:
+        return None
+    inputs = (replace(outer, halo=halo), *others)
     return first, replace(
         second,
-        inputs=(replace(outer, halo=halo),),
+        inputs=inputs,
         kernel=kernel,
         special=kernel,
-        uniforms={**first.uniforms, **second.uniforms, **own},
+        uniforms={**first.uniforms, **second.uniforms, **slot_uniforms(inputs)},
         tables={**first.tables, **second.tables},
         pace=(first.pace, second.pace),
         taps=first.taps + second.taps,

@@ -7,6 +7,8 @@ from collections import OrderedDict
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextlib import suppress
+from dataclasses import replace
+from string import Template
 from typing import Any
 
 from floatscope import shaders
@@ -49,6 +51,11 @@ def engine_code(name: str) -> Code:
     return text.flatten(text.read(path), f"engine/{path.name}", path)
 
 
+def filled(template: str, /, **values: object) -> list[Line]:
+    """One of shaders/engine/, with these values for its $names."""
+    return [replace(line, text=Template(line.text).substitute(values)) for line in engine_code(template)]
+
+
 def generated(*lines: str, **macros: object) -> list[Line]:
     """Lines that no file holds, then a #define for each keyword."""
     defines = [
@@ -89,7 +96,7 @@ class Program:
         gl.LinkProgram(self._name)
         self._setters: dict[str, tuple[Callable[..., None], int]] | None = None
         self._units: dict[str, int] = {}
-        self._values: dict[str, Any] = {}
+        self._values: list[Any] = []  # that the setters last gave
 
     def _attach(self, kind: int, code: Code) -> int:
         gl = self._device.gl
@@ -104,21 +111,30 @@ class Program:
         """Waits for the compiler."""
         return bool(self._device.gl.integer("GetProgramiv", self._name, native.LINK_STATUS))
 
+    def warm_up(self, device: Device) -> None:
+        """NVIDIA's driver finishes compiling in the first dispatch. With no uniforms set, it is idle."""
+        self.use({})
+        device.gl.DispatchCompute(1, 1, 1)
+        device.gl.UseProgram(0)
+
     def use(self, uniforms: Uniforms) -> None:
         """Makes this the current program. Uniforms that it lacks are passed over. Raises ShaderError."""
         gl = self._device.gl
         if self._setters is None:
             self._setters = self._inspect()
+            self._values = [None] * len(self._setters)
         gl.UseProgram(self._name)
         for name, unit in self._units.items():
             if isinstance(texture := uniforms.get(name), Texture):
                 gl.ActiveTexture(native.TEXTURE0 + unit)
                 gl.BindTexture(native.ARRAY, texture.name)
-        for name, (setter, location) in self._setters.items():
-            value = uniforms.get(name)
-            if value is not None and value != self._values.get(name):
-                self._values[name] = value
-                setter(location, *(value if isinstance(value, tuple) else (value,)))
+        values = list(map(uniforms.get, self._setters))
+        if values != self._values:
+            for index, (setter, location) in enumerate(self._setters.values()):
+                value = values[index]
+                if value is not None and value != self._values[index]:
+                    self._values[index] = value
+                    setter(location, *(value if isinstance(value, tuple) else (value,)))
 
     def _inspect(self) -> dict[str, tuple[Callable[..., None], int]]:
         gl = self._device.gl
@@ -152,9 +168,11 @@ class Programs:
     """The programs used most recently. Ask again after a yield: one may be gone by then."""
 
     def __init__(self, device: Device) -> None:
-        self._device, self._connect = device, device.sibling
+        self._device = device
         self._compiler = ThreadPoolExecutor(1, thread_name_prefix="floatscope-compile")
-        self._second: Device | None = None
+        # Made at once, because making a context holds up all the others.
+        self._second = self._compiler.submit(device.sibling) if device.sibling else None
+        self._in_line = self._second is None
         self._coming: tuple[Hashable, Future[Program]] | None = None
         self._programs: OrderedDict[Hashable, Program] = OrderedDict()
 
@@ -167,7 +185,7 @@ class Programs:
             if future.exception() is None:
                 self._add(done, future.result())
             else:
-                self._connect = None  # the driver gives no second context
+                self._in_line = True  # the driver gives no second context
         if program := self._programs.get(key):
             self._programs.move_to_end(key)
         return program
@@ -182,25 +200,26 @@ class Programs:
     def prepare(self, key: Hashable, code: Callable[[], Code], *, compute: bool) -> None:
         """Has `find` give this program later, unless another is being compiled. It does not wait."""
 
-        def compile(connect: Callable[[], Device]) -> Program:
-            self._second = self._second or connect()
-            program = Program(self._device, code(), compute)
-            program.linked()
-            self._second.wait()
+        def compile() -> Program:
+            assert self._second
+            second, program = self._second.result(), Program(self._device, code(), compute)
+            if program.linked() and compute:
+                program.warm_up(second)
+            second.wait()
             return program
 
-        if self._connect is None:
+        if self._in_line:
             self.get(key, code, compute=compute)
         elif self._coming is None:
-            self._coming = key, self._compiler.submit(compile, self._connect)
+            self._coming = key, self._compiler.submit(compile)
 
     def close(self) -> None:
         if self._coming:
             wait([self._coming[1]])
             self.find(None)
-        if self._second:
+        if self._second and not self._second.exception():
             with suppress(RuntimeError):  # the interpreter is shutting down, and the thread is gone
-                self._compiler.submit(self._second.close)
+                self._compiler.submit(self._second.result().close)
         self._compiler.shutdown()
         while self._programs:
             self._programs.popitem()[1].release()

@@ -84,7 +84,7 @@ class EngineThread:
         device = None
         try:
             device = connect()
-            device.sibling = connect if self._resident else None
+            device.sibling = connect if self._resident and not device.info.software else None
             engine = Engine(device, settings)
         except BaseException as error:
             if device:

@@ -2,22 +2,23 @@
 
 import functools
 import time
-from collections import Counter
 from collections.abc import Hashable
 from weakref import WeakKeyDictionary
 
-from floatscope.gl import kernel
+from floatscope.gl import sharing, wrapping
 from floatscope.gl.backend import Backend, Shader
 from floatscope.gl.device import DeviceInfo
 from floatscope.gl.geometry import Part
 from floatscope.gl.joining import joined
+from floatscope.gl.kernel import Kernel
 from floatscope.gl.meter import Meter
 from floatscope.gl.nodes import Dispatch, Node
 from floatscope.gl.programs import ShaderError
-from floatscope.gl.tiling import format_of
+from floatscope.gl.tiling import count_readers, format_of
 
 MIN_TAPS = 10_000_000  # in a whole raster; with fewer, compiling takes longer than it saves
-_SOFTWARE_PATIENCE = 1.0  # seconds for which the values must rest, and that the general kernel must cost
+_PATIENCE = 1.0  # seconds for which the values must rest; on software, the general kernel must also cost this
+_LONG_TABLES, _LONG_HALO = 176, 24  # entries and pixels; up to these an H100 is held up for about 80 ms
 
 
 class Variants:
@@ -25,7 +26,7 @@ class Variants:
 
     def __init__(self, backend: Backend, meter: Meter, info: DeviceInfo) -> None:
         self._backend, self._meter, self._software = backend, meter, info.software
-        self._wanted: dict[Hashable, tuple[Shader, float]] = {}  # by pace and level: which, and since when
+        self._wanted: dict[Hashable, tuple[Hashable, float]] = {}  # by pace and level: which, and since when
         self._joined = WeakKeyDictionary[Dispatch, tuple[Dispatch, Dispatch] | None]()
 
     def cost(self, node: Dispatch, values: int) -> float:
@@ -35,14 +36,16 @@ class Variants:
     def join(self, parts: dict[Node, Part]) -> dict[Node, Node]:
         """What to run for each of the nodes to compute, in order. A pass that joins the next is left out."""
         runs: dict[Node, Node] = {node: node for node in parts}
-        if not self._backend.compute:
+        if not self._backend.compute or len(parts) < 2:
             return runs
-        readers = Counter(one.node for node in parts for one in node.inputs)
+        readers = count_readers(parts)
         for node in parts:
             if isinstance(node, Dispatch) and node.special and _worthwhile(node):
                 if node not in self._joined:
                     self._joined[node] = joined(node)
                 first, both = self._joined[node] or (None, node)
+                if self._software and both.kernel.loops_freely:
+                    continue  # there an invocation computes one value, to keep its loops within the limit
                 if first and runs.get(first) is first and readers[first] == 1 and self._special(both, 0):
                     del runs[first]
                     runs[node] = both
@@ -69,21 +72,35 @@ class Variants:
         return None
 
     def _at_hand(self, node: Dispatch, shader: Shader, fold: int) -> bool:
-        """Starts the compiler once the same values come again: those that are being dragged never do."""
+        """Starts the compiler once the same values come again: those that are being dragged never do.
+
+        NVIDIA's compiler holds up all contexts for its last step. For a long kernel that would show in a
+        drag, so it waits until one and the same result is being computed over and over.
+        """
         if self._backend.find(shader, format_of(node), fold):
             return True
-        key = (node.pace, node.level)
-        now = time.monotonic()
+        key, long = (node.pace, node.level), not self._software and _is_long(node)
+        wanted, now = (shader, long and node.key), time.monotonic()
         before, since = self._wanted.pop(key, (None, now))
-        self._wanted[key] = (shader, since if before == shader else now)
+        since = since if before == wanted else now
+        self._wanted[key] = (wanted, since)
         if len(self._wanted) > 256:
             del self._wanted[next(iter(self._wanted))]
         if self._software:  # it compiles inside the first draw, so the engine's thread has to stop for it
             whole = self._meter.cost((node.pace, False), node.taps * node.whole.region.area)
-            return node.level == 0 and before == shader and min(now - since, whole) > _SOFTWARE_PATIENCE
-        if before == shader:
+            return node.level == 0 and min(now - since, whole) > _PATIENCE
+        if before == wanted and (not long or now - since > _PATIENCE):
             self._backend.prepare(shader, format_of(node), fold)
         return False
+
+
+def _is_long(node: Dispatch) -> bool:
+    assert node.special
+    return (
+        sum(map(len, node.tables.values())) > _LONG_TABLES
+        or any(max(slot.tile) > _LONG_HALO for slot in node.special.slots if slot.tile)
+        or not sharing.has_few_loops(node.special)
+    )
 
 
 def _worthwhile(node: Dispatch) -> bool:
@@ -91,11 +108,6 @@ def _worthwhile(node: Dispatch) -> bool:
 
 
 @functools.lru_cache(maxsize=512)
-def _shader(one: kernel.Kernel) -> Shader:
+def _shader(one: Kernel) -> Shader:
     # An equal kernel that comes after this entry is gone just compiles again.
-    return Shader(
-        object(),
-        functools.partial(kernel.code, one),
-        one.loops_freely,
-        light=not any(slot.around for slot in one.slots),
-    )
+    return Shader(object(), functools.partial(wrapping.code, one), one.loops_freely, sharing.block_for(one))

@@ -82,3 +82,4 @@ def backend(request):
 def specialised(monkeypatch):
     """Small rasters get the kernels that large ones do: unrolled, and with shared memory under compute."""
     monkeypatch.setattr("floatscope.gl.variants.MIN_TAPS", 0)
+    monkeypatch.setattr("floatscope.gl.block._BUSY", 2)

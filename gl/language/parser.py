@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Literal
 
 from floatscope.gl.errors import FloatscopeError, unknown
-from floatscope.gl.language import interface, scan, text
+from floatscope.gl.language import interface, positions, scan, text
 from floatscope.gl.language.expression import Expression
 from floatscope.gl.language.parameter import Parameter, declare
 from floatscope.gl.language.stage import (
@@ -34,6 +34,7 @@ _DIRECTIVE = re.compile(
 _UNIFORM = re.compile(r"\s*uniform\s+(\w+)\s+(\w+)\s*(\[\s*\])?\s*(?:=([^;]*))?;\s*$", re.ASCII)
 _FORMULA = re.compile(r"\s*#\s*define\s+(\w+)\s+(.*?)\s*//\s*formula\b(.*)", re.ASCII)
 _REQUIRE = re.compile(r'\s*//\s*require\s*:([^"]*)(?:"(.*)")?')
+_LOOP = re.compile(r"\bwhile\b|\bfor\b(?!\s*\(\s*\w+\s+\w+\s*:)")
 _Directives = dict[str, tuple[Line, str]]
 
 
@@ -265,7 +266,8 @@ def _passes(
         if not position or function.returns not in types:
             raise place.error(f"'{name}' must take one ivec2 and return {' or '.join(types)}.")
         bodies = names.reach(name)
-        reached = frozenset(scan.names_in("\n".join(bodies.values())))
+        code = "\n".join(bodies.values())
+        reached = frozenset(scan.names_in(code))
         if later := next(
             (one for one in declared if f"{one}_at" in reached and f"{one}_at" not in readers), None
         ):
@@ -282,7 +284,8 @@ def _passes(
             # With no halo to go by, only the whole image is sure to give the right numbers.
             halo = None if any(read.around for read in reads) else Expression.parse("0", known)
         shadowed = (known | names.variables).intersection(INPUT_STATISTICS)
-        passes.append(Pass(name, function.returns, halo, cells, reads, reached - shadowed))
+        loops, relative = len(_LOOP.findall(code)), positions.only_reads_around(name, names, visible)
+        passes.append(Pass(name, function.returns, halo, cells, reads, reached - shadowed, loops, relative))
         readers[f"{name}_at"] = name
     return tuple(passes)
 

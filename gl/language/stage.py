@@ -49,6 +49,8 @@ class Pass:
     cells: Expression | None  # gives geometry.Cells, for a pass that is not computed for every pixel
     reads: tuple[Read, ...]
     names: frozenset[str]  # every name that its code can reach
+    loops: int = 0  # in that code, but for those over a table
+    relative: bool = False  # it uses its position only to read around it
 
     @property
     def sees_colour(self) -> bool:
@@ -95,6 +97,12 @@ class Stage:
     @property
     def summary(self) -> str:
         return self.description.partition("\n")[0]
+
+    @property
+    def image_types(self) -> dict[str, str]:
+        """Of the images that a pass may read."""
+        passes = {one.name: one.returns for one in self.passes[:-1]}
+        return {"at": "float", "other": "float", "original": "float", **passes}
 
     @property
     def takes_other(self) -> bool:

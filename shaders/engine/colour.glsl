@@ -1,5 +1,7 @@
 // From values to colours, for the screen and for exports alike. STRETCH is numbered as in display.STRETCHES.
 
+#include <either.glsl>
+
 uniform sampler2DArray limits;   // (low, high, minimum, maximum), for each channel of a composite
 uniform sampler2DArray colormap; // 256 entries; for a composite, each channel's colour and whether it is shown
 uniform sampler2DArray ramp;     // the colormap in 4081 steps of 8 bits, unless the target is DEEP
@@ -46,8 +48,8 @@ float tone(float v, int c) {
       : STRETCH == 4 ? pow(max(t, 1e-37), 1.0 / gamma)
       : t;
 #endif
-    float beyond = v > ends.x ? 1.0 : v < ends.y ? 0.0 : 0.5;
-    return !valid(v) ? float(v > 0.0) : v <= ends.x || v >= ends.y ? beyond : t;
+    float beyond = either(v > ends.x, 1.0, either(v < ends.y, 0.0, 0.5));
+    return either(valid(v), either(v <= ends.x || v >= ends.y, beyond, t), either(v > 0.0, 1.0, 0.0));
 }
 
 // No data has an alpha of 0. A composite has none only where all of its shown channels have none.
@@ -59,7 +61,7 @@ vec4 colour(float v[CHANNELS]) {
         bool counts = tint.a > 0.0 && !missing(v[c]);
         shown += int(tint.a > 0.0);
         holes += int(tint.a > 0.0 && !counts);
-        sum += (counts ? tone(v[c], c) : 0.0) * tint.rgb;
+        sum += either(counts, tone(either(counts, v[c], 0.0), c), 0.0) * tint.rgb;
 #if MARK_CLIPPED
         mark = !counts || mark.x >= 0.0 ? mark : v[c] > ends_of(c).y ? above : v[c] < ends_of(c).x ? below : mark;
 #endif

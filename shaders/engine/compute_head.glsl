@@ -1,3 +1,4 @@
-layout(local_size_x = FS_GROUP_X, local_size_y = FS_GROUP_Y) in;
-const ivec2 FS_BLOCK = ivec2(FS_GROUP_X, FS_GROUP_Y * FS_ROWS); // the pixels of one work group
-ivec2 fs_cell; // where among those lies the pixel that is being computed
+// The terms are those of block.py.
+
+layout(local_size_x = FS_WIDTH, local_size_y = FS_DEPTH) in;
+const ivec2 FS_GROUP = ivec2(FS_WIDTH, FS_DEPTH), FS_BLOCK = ivec2(FS_WIDTH, FS_HEIGHT);

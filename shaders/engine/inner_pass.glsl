@@ -1,25 +1,29 @@
-// Template: fills a slot's tile by computing an earlier pass, from the tile of slot 0.
+// Template: fills a slot's tile by computing an earlier pass, which looks only along rows, from the tile of slot 0.
+// That pass runs FS_LEAD rows ahead. The rows that a block shares with the next are moved up, not computed again.
 
-void ${slot}_fill(ivec2 corner, int plane) {
-    const int count = ${slot}_size.x * ${slot}_size.y;
-    for (int i = int(gl_LocalInvocationIndex); i < count; i += FS_GROUP_X * FS_GROUP_Y) {
-        ivec2 p = corner - $halo + ivec2(uint(i) % uint(${slot}_size.x), uint(i) / uint(${slot}_size.x));
-        ivec2 q = ivec2(fs_inside(p.x, image_size.x, FS_EDGE, false), fs_inside(p.y, image_size.y, FS_EDGE, false));
-        // Only a cell that nothing reads can be reflected out of the tile.
-        fs_cell = clamp(q - corner, -$halo, FS_BLOCK + $halo - 1);
-        fs_begin(corner + fs_cell, plane);
-        $type v = $type(fs_widen($function(fs_p)));
-        ${slot}_tile[i] = FS_EDGE == 3 && q != p ? $type(NO_DATA) : v;
-    }
+// Where the rows that leave and arrive overlap, the same invocation moves both.
+void ${slot}_scroll() {
+    int row = int(gl_LocalInvocationID.y), first = ${slot}_index(ivec2(gl_LocalInvocationID.x, row - FS_LEAD));
+    $type moved[(2 * FS_LEAD + FS_GROUP.y - 1) / FS_GROUP.y];
+#define FS_MOVES(k) if ((k + 1) * FS_GROUP.y <= 2 * FS_LEAD || row + k * FS_GROUP.y < 2 * FS_LEAD)
+#define FS_TAKE(k) FS_MOVES(k) moved[k] = ${slot}_get(first + (k * FS_GROUP.y + FS_BLOCK.y) * ${slot}_pitch);
+#define FS_LEAVE(k) FS_MOVES(k) ${slot}_put(first + k * FS_GROUP.y * ${slot}_pitch, moved[k]);
+    $takes
+    $leaves
 }
 
-void ${slot}_compute(ivec2 corner, int plane) {
-#ifdef FS_WATCHES
-    if (!FS_WATCHES) {
-        fs_holes = false;
-        ${slot}_fill(corner, plane);
-        fs_holes = true;
-    } else
-#endif
-    ${slot}_fill(corner, plane);
+// Beyond the image's top and bottom, slot 0 holds reflected rows, so they give reflected results.
+void fs_inner_pass(ivec2 corner, int plane) {
+    const uint runs = uint(FS_BLOCK.x / FS_RUN);
+    for (uint i = gl_LocalInvocationIndex; i < runs * uint(FS_BLOCK.y); i += uint(FS_GROUP.x * FS_GROUP.y)) {
+        ivec2 cell = ivec2(int(i % runs) * FS_RUN, i / runs);
+        int row = corner.y + FS_LEAD + cell.y, reflected = fs_inside(row, image_size.y, FS_EDGE, false);
+        $type values[FS_RUN];
+#define FS_INNER_AT(k) fs_point(cell + ivec2(k, 0)); fs_begin(ivec2(corner.x + cell.x + k, reflected), plane);
+#define FS_INNER(k) FS_INNER_AT(k) values[k] = $type(fs_widen(fs_inner));
+#define FS_INNER_WHOLE(k) FS_INNER_AT(k) values[k] = $type(fs_widen(fs_inner_whole));
+        FS_AS_NEEDED(cell.y + FS_LEAD, cell.y + FS_LEAD, FS_INNER, FS_INNER_WHOLE)
+#define FS_KEEP(k) ${slot}_put(${slot}_index(cell + ivec2(k, FS_LEAD)), FS_EDGE == 3 && reflected != row ? $type(NO_DATA) : values[k]);
+        FS_FOR_RUN(FS_KEEP)
+    }
 }

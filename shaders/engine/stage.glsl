@@ -1,6 +1,5 @@
 // What a stage finds around it. docs/writing-a-stage.md lists the names without a prefix.
 
-#define FS_PREPARES
 const int channels = FS_CHANNELS;
 uniform ivec2 image_size;
 const int up = FS_UP;
@@ -35,8 +34,7 @@ vec4 FS_CHECKED(vec4 value) {
 #define FS_CHECKED(value) value
 #endif
 
-bool fs_holes = true; // false in the copy of the code that serves tiles without any
-bool present(float v) { return fs_holes ? valid(v) : true; }
+bool present(float v) { return valid(v); } // each stage has its own, which may know better
 
 void fs_begin(ivec2 p, int plane) {
     fs_p = p;
@@ -71,5 +69,5 @@ int fs_along(int k, int edge) {
     return (fs_layer / (fs_stack.x * fs_stack.y) * layer_count + k) * fs_stack.x + fs_layer % fs_stack.x;
 }
 
-vec4 fs_previous(ivec2 p, int c) { return vec4(fs_pick(fs_value, c)); }
+vec4 fs_previous_fetch(ivec2 p, int l, int c) { return vec4(fs_pick(fs_value, c)); }
 vec4 fs_previous_along(ivec2 p, int k) { return vec4(NO_DATA); }

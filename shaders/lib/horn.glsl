@@ -1,11 +1,13 @@
 // Differences over a 3×3 window. They need a halo of 1 and a valid centre. A missing neighbour takes the
 // centre's value.
 
+#include <either.glsl>
+
 // An eighth of the rise from the centre, so that sums cannot overflow.
 float horn_rise(ivec2 p, float centre) {
     float v = at(p);
     precise float rise = 0.125 * v - 0.125 * centre;
-    return present(v) ? rise : 0.0;
+    return either(present(v), rise, 0.0);
 }
 
 // Horn's gradient: rise over run towards the right and the top of the picture.

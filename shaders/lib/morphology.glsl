@@ -1,8 +1,8 @@
 // Grey erosions and dilations by a square, one after the other. Declare `size` and `operations` (how many
-// there are) before including this, and give the pass that calls morphed() the halo "reach, 0".
+// there are) before including this, and give the pass that calls morphed() the halo "0, reach".
 //
-// A dilation is the erosion of the negated image. Up to 33 pixels, an erosion is one round: down the columns,
-// which deals with the holes, and then along the rows. Above that it is two rounds, each of
+// A dilation is the erosion of the negated image. Up to 33 pixels, an erosion is one round: along the rows,
+// which deals with the holes, and then down the columns. Above that it is two rounds, each of
 // about √size taps each way: neighbours first, and then taps that lie one such window apart.
 // edge: nearest
 // repeat: operations * rounds
@@ -12,20 +12,22 @@ uniform int arm;    // = size // 2 if rounds == 1 else ceil((sqrt(size) - 1) / 2
 uniform int reach;  // = arm if rounds == 1 else size // 2 - arm
 uniform int taps[]; // = [k for k in range(-arm, arm + 1)]
 
+#include <either.glsl>
+
 bool finishes() { return rounds == 1 || (iteration & 1) == 1; }
 
 int spaced(int tap) { return rounds == 2 && finishes() ? clamp(tap * (2 * arm + 1), -reach, reach) : tap; }
 
 bool dilates(int operation);
 
-float turned(float v) { return (dilates(iteration >> (rounds - 1)) ? -1.0 : 1.0) * v; }
+float turned(float v) { return either(dilates(iteration >> (rounds - 1)), -1.0, 1.0) * v; }
 
-// pass columns: 0, reach
-float columns(ivec2 p) {
+// pass rows: reach, 0
+float rows(ivec2 p) {
     float least = INFINITY;
     for (int tap : taps) {
-        float v = at(p + ivec2(0, spaced(tap)));
-        least = min(least, present(v) ? turned(v) : INFINITY);
+        float v = at(p + ivec2(spaced(tap), 0));
+        least = min(least, either(present(v), turned(v), INFINITY));
     }
     return least;
 }
@@ -33,6 +35,6 @@ float columns(ivec2 p) {
 // Between two rounds a hole holds the extreme of its neighbours, which the second round needs.
 float morphed(ivec2 p, float centre) {
     float least = INFINITY;
-    for (int tap : taps) { least = min(least, columns_at(p + ivec2(spaced(tap), 0))); }
-    return valid(centre) || !finishes() ? turned(least) : centre;
+    for (int tap : taps) { least = min(least, rows_at(p + ivec2(0, spaced(tap)))); }
+    return either(!finishes() || valid(centre), turned(least), centre);
 }

@@ -8,6 +8,8 @@
 // pivot is interpolated from the counts, so that about six sweeps are enough. After 12 it halves the interval's
 // bit patterns, which ends any search within 45.
 
+#include <either.glsl>
+
 struct Search {
     float low, high, next; // the lower median lies from low to high, and next is the least value above high
     int below, through;    // how many values lie below low, and up to high
@@ -54,7 +56,7 @@ bool narrowed(inout Search s) {
 
 float halfway(float a, float b) {
     precise float mean = 0.5 * a + 0.5 * b;
-    return a == b ? a : mean;
+    return either(a == b, a, mean);
 }
 
 float middle(Search s) {

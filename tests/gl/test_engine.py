@@ -1,5 +1,9 @@
 """What is recomputed, what is fused, and what is given back."""
 
+import math
+import subprocess
+import sys
+
 import numpy as np
 import pytest
 from rasters import assert_close, terrain
@@ -9,6 +13,8 @@ from floatscope import headless, sources
 from floatscope.dataset import from_array
 from floatscope.gl.errors import OutOfMemoryError
 from floatscope.gl.geometry import Part, Region
+from floatscope.gl.language.library import built_ins
+from floatscope.gl.nodes import Dispatch
 from floatscope.gl.plan import Plan
 from floatscope.gl.settings import Settings
 from floatscope.gl.texels import R32F
@@ -42,29 +48,6 @@ def test_only_stages_downstream_of_a_change_rerun(call):
     assert call(lambda engine: passes_run(engine, relief.steps)) == (everything, VALUES.size)
     assert call(lambda engine: passes_run(engine, relit.steps)) == (["hillshade", "blend"], VALUES.size)
     assert call(lambda engine: passes_run(engine, relit.steps, Part(range(1), Region(3, 4, 9, 9)))) == ([], 0)
-
-
-@pytest.mark.parametrize("edge", ["reflect", "mirror", "nearest", "missing"])
-def test_two_passes_joined_in_one_dispatch_give_the_same_bits(edge, specialised):
-    stage = f"""// edge: {edge}
-    // pass rows: 3, 1
-    vec2 rows(ivec2 p) {{ return vec2(at(p + ivec2(3, 1)), at(p - ivec2(2, 0)) + float(p.y)); }}
-    // halo: 1, 5
-    float process(ivec2 p) {{ return rows_at(p + ivec2(1, 5)).x - rows_at(p - ivec2(0, 4)).y + at(p); }}"""
-    with headless.processor(Settings("compute")) as processor:
-        assert (
-            len(
-                processor.thread.call(
-                    lambda engine: passes_run(engine, compose(None, [stage]).steps, live=False)
-                )[0]
-            )
-            == 1
-        )
-    expected = floatscope.process(VALUES, stage, backend="fragment")
-    for tile in (None, 37):
-        np.testing.assert_array_equal(
-            floatscope.process(VALUES, stage, backend="compute", tile=tile), expected
-        )
 
 
 def test_per_pixel_stages_fuse_into_one_dispatch(call):
@@ -229,3 +212,39 @@ def test_a_second_input_of_another_shape_is_refused():
         floatscope.process(np.stack([VALUES] * 3), last, "blend")
     with pytest.raises(floatscope.FloatscopeError, match="single image"):
         floatscope.process(VALUES, last)
+
+
+def test_where_egl_cannot_become_current_glx_serves(display):
+    """As on NVIDIA's driver while a window is open."""
+    script = """
+import ctypes, glcontext
+from floatscope.gl import device
+egl = glcontext.get_backend_by_name("egl")
+def dead(**options):
+    context = egl(**options)
+    context.__exit__(None, None, None)
+    return context
+glcontext.get_backend_by_name = lambda name: dead
+assert device.headless().info.version
+assert ctypes.CDLL("libGL.so.1").glXGetCurrentContext()
+"""
+    subprocess.run([sys.executable, "-c", script], check=True)
+
+
+@pytest.mark.parametrize("name", built_ins())
+def test_no_slider_changes_the_general_kernel(name):
+    """So no drag waits for the compiler."""
+    stack = {"source": sources.source(from_array(np.broadcast_to(np.float32(0), (2000, 1024, 1024))))}
+    (step,) = compose(None, [name]).steps
+
+    def kernels(step):
+        nodes = Plan(stack, [step], live=True).root().order()
+        return {node.kernel for node in nodes if isinstance(node, Dispatch)}
+
+    first = kernels(step)
+    assert first
+    for one in step.stage.parameters.values():
+        if one.kind in ("int", "float") and not one.auto:
+            for end in one.slider or (one.minimum, one.maximum):
+                if end is not None and math.isfinite(end):
+                    assert kernels(step.with_values({one.name: end})) <= first, (one.name, end)

@@ -9,5 +9,5 @@ uniform float sigma = 2.0; // min=0 max=200 slider=0.1,200 log unit=px "Standard
 // halo: 0, reach
 float process(ivec2 p) {
     float centre = at(p);
-    return valid(centre) ? blurred(p) : centre;
+    return either(present(centre), blurred(p), centre);
 }

@@ -17,9 +17,9 @@ uniform int offsets[]; // = [k for k in range(-reach, reach + 1)]
 #define ORDER(i, j) { float less = min(v[i], v[j]); v[j] = max(v[i], v[j]); v[i] = less; }
 
 float filled(ivec2 q, inout bool odd) {
-    float v = at(q), filler = odd ? -INFINITY : INFINITY;
+    float v = at(q), filler = either(odd, -INFINITY, INFINITY);
     odd = odd == present(v);
-    return present(v) ? v : filler;
+    return either(present(v), v, filler);
 }
 
 float[3] row_of_3(ivec2 q, inout int excess) {
@@ -59,8 +59,8 @@ float median_of_9(ivec2 p) {
     float v[6] = float[6](a[0], a[1], a[2], b[1], b[0], b[2]);
     ORDER(0, 4) ORDER(2, 5) ORDER(2, 4) ORDER(1, 3) ORDER(1, 2) ORDER(3, 4)
     float middle = RANK_OF_9(4), lower = RANK_OF_9(3);
-    if (excess > 0) middle = halfway(lower, excess == 1 ? middle : excess == 2 ? lower : min(RANK_AMONG_3(2), last[2]));
-    return middle;
+    float partner = either(excess == 1, middle, either(excess == 2, lower, min(RANK_AMONG_3(2), last[2])));
+    return either(excess == 0, middle, halfway(lower, partner));
 }
 
 float median_of_25(ivec2 p) {
@@ -74,11 +74,8 @@ float median_of_25(ivec2 p) {
     ORDER(5, 13) ORDER(5, 9) ORDER(13, 17) ORDER(3, 11) ORDER(7, 15) ORDER(7, 11) ORDER(3, 5) ORDER(7, 9)
     ORDER(11, 13) ORDER(3, 4) ORDER(5, 6) ORDER(7, 8) ORDER(9, 10) ORDER(11, 12)
     float middle = RANK_OF_25(12);
-    if (excess > 0) {
-        float even = excess < 2 ? middle : RANK_OF_25(10), odd = excess < 4 ? RANK_OF_25(11) : RANK_OF_25(9);
-        middle = excess == 2 ? odd : excess == 4 ? even : halfway(odd, even);
-    }
-    return middle;
+    float even = either(excess < 2, middle, RANK_OF_25(10)), odd = either(excess < 4, RANK_OF_25(11), RANK_OF_25(9));
+    return either((excess & 1) == 1, halfway(odd, even), either(excess == 2, odd, even));
 }
 
 float searched(ivec2 p) {
@@ -93,5 +90,5 @@ float searched(ivec2 p) {
 
 float process(ivec2 p) {
     float median = size == 3 ? median_of_9(p) : size == 5 ? median_of_25(p) : searched(p);
-    return present(at(p)) ? median : at(p);
+    return either(present(at(p)), median, at(p));
 }

@@ -10,5 +10,5 @@ uniform float amount = 1.0; // min=0 max=20 slider=0,5 "How much of that detail 
 // halo: 0, reach
 float process(ivec2 p) {
     float centre = at(p);
-    return valid(centre) ? centre + amount * (centre - blurred(p)) : centre;
+    return either(present(centre), centre + amount * (centre - blurred(p)), centre);
 }

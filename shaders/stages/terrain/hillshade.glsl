@@ -33,5 +33,5 @@ float process(ivec2 p) {
     vec3 normal = vec3(clamp(-z_factor * horn(p, centre), -1e37, 1e37), 1.0);
     normal /= max(1.0, max(abs(normal.x), abs(normal.y))); // so that its square cannot overflow
     float shade = multidirectional ? lit_all_round(normal) : lit(normal, bearing);
-    return present(centre) ? shade * inversesqrt(dot(normal, normal)) : centre;
+    return either(present(centre), shade * inversesqrt(dot(normal, normal)), centre);
 }

@@ -1,6 +1,9 @@
 """The picture on screen: previews, refinement, zooming out, and agreement with exports."""
 
 import gc
+import re
+import threading
+import traceback
 
 import numpy as np
 import pytest
@@ -12,6 +15,7 @@ import floatscope
 from floatscope import exporting
 from floatscope.dataset import Dataset, Header, from_array
 from floatscope.gl.display import Range
+from floatscope.gl.programs import Program
 from floatscope.gl.settings import Settings
 from floatscope.recipe import compose, load_recipe
 
@@ -198,3 +202,34 @@ def test_many_changes_and_files_leave_no_textures_behind(user):
 
     before = churn(range(16))
     assert churn(range(16, 40)) <= before
+
+
+def test_no_python_holds_up_the_engine_while_qt_presents(user):
+    callers = []
+    user.window.canvas.presented.connect(lambda _: callers.append(traceback.extract_stack()))
+    user.window.opening.show(from_array(terrain((40, 50))), compose(None, []))
+    user.until(lambda: bool(callers))
+    assert not [call.filename for stack in callers for call in stack if call.name == "event"]
+
+
+def test_on_a_gpu_special_kernels_compile_beside_the_engine(user_with, specialised, monkeypatch):
+    """Mesa stands in for a GPU, whose paths these are."""
+    monkeypatch.setattr("floatscope.gl.device._SOFTWARE", re.compile("no device"))
+    threads, attach = [], Program._attach
+
+    def note(program, kind, code):
+        if any("fs_slot0_tile" in line.text for line in code):
+            threads.append(threading.current_thread().name)
+        return attach(program, kind, code)
+
+    monkeypatch.setattr(Program, "_attach", note)
+    user, values = user_with(), with_holes(terrain((90, 110)))
+    user.show(values, "hillshade")
+    engine = user.window.renderer.processor.thread
+    user.window.presenter.set_continuous(True)
+    user.until(lambda: engine.call(lambda engine: any(pace[-1] is True for pace in engine.meter._rates)))
+    user.window.presenter.set_continuous(False)
+    user.settle()
+    assert [name.partition("_")[0] for name in threads] == ["floatscope-compile"]
+    shown = engine.call(lambda engine: user.window.canvas.frame.held.image.read(engine.pool))
+    np.testing.assert_allclose(shown[0, :, :, 0], floatscope.process(values, "hillshade"), atol=1e-6)
