@@ -68,7 +68,7 @@ def shots(size: int) -> dict[str, Shot]:
         "cube": cube(),
         "small": terrain(size // 4),
         "mix": joined(terrain(size // 4 - 1), cube()),
-        "slivers": slivers(10_000, size),
+        "slivers": slivers(10_000 * size // 4096, size),
         "12 px": terrain(size // 12),
         "24 px": terrain(size // 24),
         "64 px": terrain(size // 64),
@@ -111,7 +111,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
-    parser.add_argument("--size", type=int, default=4096)
+    parser.add_argument("--size", type=int, default=4096, help="pixels a side, from 64")
     parser.add_argument("--runs", type=int, default=15)
     parser.add_argument("--tune", action="store_true", help="also try other blocks, tiles and thresholds")
     options = parser.parse_args()

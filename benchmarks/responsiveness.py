@@ -1,10 +1,10 @@
 """How soon a slider move shows, and how long the event loop ever stalls, with `relief`.
 
-python benchmarks/responsiveness.py [SIZE...]        needs a display
+python benchmarks/responsiveness.py [--moves 30] [SIZE...]        needs a display
 """
 
+import argparse
 import statistics
-import sys
 import time
 from itertools import pairwise
 
@@ -22,11 +22,11 @@ from floatscope.ui.window import MainWindow
 SLIDERS = {"azimuth": (2, -3.0), "sigma": (0, 0.1), "directions": (1, 1)}
 
 
-def drag(window: MainWindow, name: str, sense: int) -> list[float]:
+def drag(window: MainWindow, name: str, sense: int, moves: int) -> list[float]:
     """Seconds from each move to the first frame on screen with its value. Pauses let refinement begin."""
     index, stride = SLIDERS[name]
     delays = []
-    for move in range(30):
+    for move in range(moves):
         shown: list[float] = []
         step = window.document.recipe.steps[index]
         step = step.with_values({name: float(str(step.value(name))) + sense * stride})
@@ -48,7 +48,7 @@ def wait(window: MainWindow, shown: list[float], pause: float) -> None:
     stopwatch.run_until(window, lambda: bool(shown) and time.perf_counter() > shown[0] + pause)
 
 
-def measure(size: int) -> None:
+def measure(size: int, moves: int) -> None:
     with stopwatch.opened(from_array(rasters.terrain(size)[0]), load_recipe("relief"), Settings()) as window:
         start = time.perf_counter()
         stopwatch.run_until(window, window.has_picture)
@@ -63,13 +63,21 @@ def measure(size: int) -> None:
         for view, zoom, sense in (("fit", window.canvas.fit, 1), ("1:1", window.canvas.actual_size, -1)):
             zoom()
             for name in SLIDERS:
-                delays = [seconds * 1e3 for seconds in drag(window, name, sense)]
+                delays = [seconds * 1e3 for seconds in drag(window, name, sense, moves)]
                 median = statistics.median(delays)
                 print(f"  {view} {name:10} median {median:4.0f} ms, worst {max(delays):4.0f} ms")
         stopwatch.run_until(window, window.is_settled)
         print(f"  longest stall of the event loop {max(b - a for a, b in pairwise(ticks)) * 1e3:.0f} ms")
 
 
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("sizes", nargs="*", type=int, default=[4096, 10000], metavar="SIZE")
+    parser.add_argument("--moves", type=int, default=30, help="of each slider, at each zoom")
+    options = parser.parse_args()
+    for size in options.sizes:
+        measure(size, options.moves)
+
+
 if __name__ == "__main__":
-    for size in [int(word) for word in sys.argv[1:]] or [4096, 10000]:
-        measure(size)
+    main()
