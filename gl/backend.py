@@ -74,6 +74,8 @@ class Backend:
         """Fills `target`. `taps` is one pixel's work, in a unit whose cost is learnt for each `pace`."""
         region, meter, software = target.part.region, self._meter, self._device.info.software
         width, height = region.width, region.height
+        # Fewer rows would cost such a group just as much, and so teach the meter to take fewer still.
+        least = block.height if self.compute and (block := self._block(shader)).marches else 1
         for planes in target.runs():
             plane, row = planes.start, 0
             while plane < planes.stop:
@@ -87,7 +89,8 @@ class Backend:
                 if row == 0 and pixels >= width * height:
                     rows, count = height, min(planes.stop - plane, pixels // (width * height))
                 else:
-                    rows, count = min(height - row, pixels // width // 32 * 32 or pixels // width or 1), 1
+                    rows = min(height - row, max(least, pixels // width // 32 * 32 or pixels // width))
+                    count = 1
                 work = rows * width * count * taps
                 with meter.timing(label, pace, work if pixels or program.runs else 0):
                     self._submit(program, shader, uniforms, target, range(plane, plane + count), row, rows)
