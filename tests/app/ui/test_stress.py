@@ -35,16 +35,8 @@ def export(user, path):
 
 def test_random_actions_end_on_the_picture_that_render_gives(qapp):
     """A failure may not come again, so its log is kept, and named in pytest's one-line summary."""
-    command = [
-        sys.executable,
-        "-W",
-        "error",
-        STRESS,
-        "--actions=60",
-        "--files=2",
-        "--changes=10",
-        "--verbose",
-    ]
+    options = "--actions=60 --files=2 --changes=10 --verbose --seed=2"  # this seed also closes in mid-load
+    command = [sys.executable, "-W", "error", STRESS, *options.split()]
     with tempfile.NamedTemporaryFile(prefix="floatscope-stress-", suffix=".log", delete=False) as file:
         status = subprocess.run(command, stdout=file, stderr=file, check=False).returncode
     log = Path(file.name)
