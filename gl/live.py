@@ -56,6 +56,7 @@ class Live:
         self._frame: Frame | None = None
         self._analysed: Hashable = None
         self._refine_at = self._analysed_at = self._reported_at = self._busy = self._since = 0.0
+        self._published_at = 0.0
 
     def step(self, engine: Engine) -> float | None:
         self._since = time.perf_counter()
@@ -83,6 +84,8 @@ class Live:
         request, view = wanted = self.request, self.view
         if request and not self._urgent:
             if wanted != self._served:
+                if (pause := self._pause_for_window(engine)) > 0:
+                    return pause
                 changed, self._served, self._refining = request is not self._served[0], wanted, None
                 self._urgent = self._answer(engine, request, view, changed=changed)
             elif request.continuous and not self._refining and self._frame and self.taken is self._frame:
@@ -96,6 +99,11 @@ class Live:
             return pause
         self._refining = self._refining if next(self._refining, False) is None else None
         return 0
+
+    def _pause_for_window(self, engine: Engine) -> float:
+        """A GPU outruns the window. Until that takes the last frame, the one before holds its memory too."""
+        waits = self._frame and self._frame is not self.taken and not (self._guest or engine.info.software)
+        return self._published_at + BUDGET - time.perf_counter() if waits else 0
 
     def _answer(self, engine: Engine, request: Request, view: View | None, *, changed: bool) -> Work[None]:
         before = self._scene
@@ -223,7 +231,7 @@ class Live:
             scene.held,
         )
         self._listener.on_frame(self._frame)
-        now = time.perf_counter()
+        now = self._published_at = time.perf_counter()
         self._listener.on_measurement(engine.meter.measure(self._busy + now - self._since))
         self._busy, self._since = 0.0, now
 

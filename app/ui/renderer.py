@@ -114,9 +114,9 @@ class Renderer(QObject):
         self._thread.wake()
 
     def take(self, frame: Frame) -> None:
-        """Says that a frame is being drawn. Continuous mode computes one frame ahead of this, and no more."""
-        self._live.taken = frame
-        if frame.request.continuous:
+        """Says that a frame is being drawn. The engine computes one frame ahead of this, and no more."""
+        if frame is not self._live.taken:
+            self._live.taken = frame
             self._thread.wake()
 
     def prefetch(self, layers: Sequence[int]) -> None:
