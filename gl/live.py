@@ -23,6 +23,7 @@ from floatscope.gl.work import Work
 
 BUDGET = 0.03  # seconds for the first frame of a request
 _SETTLE = 0.1  # seconds without a change before refinement begins
+_COMPOSE = 0.001  # seconds in which the window has the device to itself, to put a frame on screen
 _REPORT = 0.2  # seconds between histograms during a drag, and between reports of progress
 
 
@@ -90,6 +91,7 @@ class Live:
                 self._urgent = self._answer(engine, request, view, changed=changed)
             elif request.continuous and not self._refining and self._frame and self.taken is self._frame:
                 self._refining = self._again(engine, request, view)
+                self._refine_at = time.perf_counter() + _COMPOSE
         if self._urgent:
             self._urgent = self._urgent if next(self._urgent, False) is None else None
             return 0

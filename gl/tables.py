@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from floatscope.gl.texels import RGBA32F
+from floatscope.gl.texels import FLOATS
 from floatscope.gl.textures import Pool, Texture
 
 WIDTH = 1024  # as in engine/common.glsl
@@ -44,10 +44,11 @@ class Tables:
     def texture(self, table: Table) -> Texture:
         if table not in self._textures:
             rows = max(1, -(-len(table) // WIDTH))
-            padded = np.zeros((rows * WIDTH, 4), np.float32)
+            format = FLOATS[table.values.shape[1]]  # a GPU reads narrow texels faster
+            padded = np.zeros((rows * WIDTH, format.components), np.float32)
             padded[: len(table), : table.values.shape[1]] = table.values
-            self._textures[table] = self._pool.take(WIDTH, rows, 1, RGBA32F)
-            self._pool.write(self._textures[table], 0, 0, 0, padded.reshape(rows, WIDTH, 4))
+            self._textures[table] = self._pool.take(WIDTH, rows, 1, format)
+            self._pool.write(self._textures[table], 0, 0, 0, padded.reshape(rows, WIDTH, -1))
             if len(self._textures) > 16:
                 self._textures.popitem(last=False)
         self._textures.move_to_end(table)

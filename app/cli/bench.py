@@ -58,6 +58,7 @@ def run(options: argparse.Namespace) -> int:
 
             with stopwatch.opened(from_array(whole[0]), cases.RELIEF.recipe, settings) as window:
                 report("relief, in the window", size, stopwatch.continuous_frame_seconds(window))
+                report("the window, only redrawn", size, stopwatch.redraw_seconds(window))
     if options.json:
         say_json({"device": info.name, "backend": info.backend, "results": results})
     return 0

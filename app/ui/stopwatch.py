@@ -1,16 +1,16 @@
 """Times a real window, for `floatscope bench --window` and the benchmarks."""
 
-import statistics
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from itertools import pairwise
+from weakref import WeakSet
 
 from PySide6.QtCore import QEvent, QEventLoop, QTimer
 
 from floatscope.dataset import Dataset
 from floatscope.gl.errors import FloatscopeError
 from floatscope.gl.frame import Frame
+from floatscope.gl.pyramid import Patch
 from floatscope.gl.settings import Settings
 from floatscope.recipe import Recipe
 from floatscope.ui.application import application
@@ -52,11 +52,11 @@ def run_until(window: MainWindow, done: Callable[[], bool]) -> None:
 def continuous_frame_seconds(window: MainWindow, seconds: float = 1.5) -> float:
     """The mean time from one presented frame to the next, where each was computed afresh."""
     times: list[float] = []
-    last: list[object] = [None]
+    seen = WeakSet[Patch]()
 
     def note(frame: Frame) -> None:
-        if frame.exact and frame.request.continuous and frame.overview is not last[0]:
-            last[0] = frame.overview
+        if frame.exact and frame.request.continuous and frame.overview not in seen:
+            seen.add(frame.overview)
             times.append(time.perf_counter())
 
     run_until(window, window.is_settled)
@@ -67,4 +67,20 @@ def continuous_frame_seconds(window: MainWindow, seconds: float = 1.5) -> float:
         run_until(window, lambda: len(times) > 3 and times[-1] - times[0] > seconds)
     window.presenter.set_continuous(False)
     window.canvas.presented.disconnect(note)
-    return statistics.fmean(later - earlier for earlier, later in pairwise(times))
+    return (times[-1] - times[0]) / (len(times) - 1)
+
+
+def redraw_seconds(window: MainWindow, seconds: float = 1.0) -> float:
+    """The same where nothing is computed: what Qt and the display allow."""
+    times: list[float] = []
+
+    def again(_: Frame) -> None:
+        times.append(time.perf_counter())
+        window.canvas.update()
+
+    run_until(window, window.is_settled)
+    window.canvas.presented.connect(again)
+    window.canvas.update()
+    run_until(window, lambda: len(times) > 3 and times[-1] - times[0] > seconds)
+    window.canvas.presented.disconnect(again)
+    return (times[-1] - times[0]) / (len(times) - 1)

@@ -21,7 +21,7 @@ from floatscope.gl.textures import Pool, Texture
 from floatscope.gl.work import Work
 
 MAX_VALUES = 2**32 - 1  # the counters have 32 bits
-_BLOCK = 128  # the side of a work group's pixels, as in engine/statistics/walk.glsl
+_WIDTH, _HEIGHT = 128, 512  # of a work group's pixels, as in engine/statistics/walk.glsl
 _STATE = 4 * (17 + 2 * 2048)  # bytes, as in engine/statistics/state.glsl
 
 
@@ -142,7 +142,7 @@ class ComputeStatistics:
 
 def _groups(image: Image, channels: range) -> tuple[int, int, int]:
     region = image.part.region
-    return -(-region.width // _BLOCK), -(-region.height // _BLOCK), len(image.part.layers) * len(channels)
+    return -(-region.width // _WIDTH), -(-region.height // _HEIGHT), len(image.part.layers) * len(channels)
 
 
 def _value(key: np.uint32) -> float:

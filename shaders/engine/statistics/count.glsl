@@ -80,7 +80,9 @@ void main() {
     memoryBarrierBuffer();
     barrier();
     if (thread == 0u) closes = closing > 0u && atomicAdd(state.closed[max(DIGIT, 0)], 1u) == closing - 1u;
-    memoryBarrierBuffer();
     barrier();
-    if (closes) select_bins();
+    if (closes) {
+        memoryBarrierBuffer();
+        select_bins();
+    }
 }

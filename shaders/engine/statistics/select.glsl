@@ -4,9 +4,10 @@
 layout(rgba32f, binding = 0) writeonly uniform image2DArray result;
 uniform uvec4 shares; // two 64-bit fractions, high word first
 
+const uint EACH = 2048u / THREADS; // bins
 shared uint found[2], next[2];
 
-// For each percentile, the values up to the end of a thread's eight bins.
+// For each percentile, the values up to the end of a thread's bins.
 uvec2 sum_to(uint thread) { return uvec2(bins[thread], bins[THREADS + thread]); }
 
 void set_sum(uint thread, uvec2 sum) {
@@ -30,7 +31,7 @@ float percentile(uint t) {
 }
 
 void select_bins() {
-    uint thread = gl_LocalInvocationIndex, first = 8u * thread;
+    uint thread = gl_LocalInvocationIndex, first = EACH * thread;
     vec2 extremes = vec2(value_of(~state.inverted_low), value_of(state.high));
 #if DIGIT >= 0
     uvec2 rank = uvec2(state.rank[0], state.rank[1]);
@@ -39,9 +40,9 @@ void select_bins() {
     rank = uvec2(low.x, high.x);
     if (thread < 2u) state.fraction[thread] = float(thread == 0u ? low.y : high.y) / 4294967296.0;
 #endif
-    uvec2 counts[8], own = uvec2(0u);
+    uvec2 counts[EACH], own = uvec2(0u);
     uint second = DIGIT < 2 && prefix[0] == prefix[1] ? first : first + 2048u;
-    for (uint k = 0u; k < 8u; ++k) own += counts[k] = uvec2(state.bins[first + k], state.bins[second + k]);
+    for (uint k = 0u; k < EACH; ++k) own += counts[k] = uvec2(state.bins[first + k], state.bins[second + k]);
     set_sum(thread, own);
     if (thread < 2u) next[thread] = ~state.inverted_above[thread];
     barrier();
@@ -52,7 +53,7 @@ void select_bins() {
         barrier();
     }
     uvec2 below = sum_to(thread) - own;
-    for (uint k = 0u; k < 8u; ++k) {
+    for (uint k = 0u; k < EACH; ++k) {
         for (uint t = 0u; t < 2u; ++t) {
             uint key = prefix[t] << (DIGIT == 2 ? 10 : 11) | (first + k);
             if (rank[t] >= below[t] && rank[t] - below[t] < counts[k][t]) {

@@ -1,10 +1,11 @@
-// Hands each value of a work group's 128 x 128 pixels to take(). A block this large pays for clearing and
-// merging the group's bins; reading sixteen values before using any keeps enough loads in flight.
+// Hands each value of a work group's 128 x 512 pixels to take(). A block this large pays for clearing and merging
+// the group's bins; reading sixteen values before using any keeps enough loads in flight.
 
 #include "../common.glsl"
 
-layout(local_size_x = 32, local_size_y = 8) in;
-const uint THREADS = 256u;
+layout(local_size_x = 32, local_size_y = 32) in;
+const uint THREADS = 1024u;
+const ivec2 BLOCK = ivec2(128, 512);
 
 uniform sampler2DArray image;
 uniform ivec4 place, region;
@@ -16,17 +17,17 @@ void take(float v);
 void walk_whole(ivec2 corner, int plane) {
     vec2 scale = 1.0 / vec2(textureSize(image, 0).xy);
     vec3 first = vec3(fs_address(place, corner + 2 * ivec2(gl_LocalInvocationID.xy) + 1, plane));
-    for (int row = 0; row < 128; row += 32) {
+    for (int row = 0; row < BLOCK.y; row += 128) {
         vec4 quads[4];
         for (int k = 0; k < 4; ++k)
-            quads[k] = textureGather(image, vec3((first.xy + vec2(64 * (k & 1), row + 16 * (k >> 1))) * scale, first.z));
+            quads[k] = textureGather(image, vec3((first.xy + vec2(64 * (k & 1), row + 64 * (k >> 1))) * scale, first.z));
         for (int k = 0; k < 4; ++k)
             for (int i = 0; i < 4; ++i) take(quads[k][i]);
     }
 }
 
 void walk_rest(ivec2 corner, ivec2 end, int plane) {
-    for (int y = corner.y + int(gl_LocalInvocationID.y); y < end.y; y += 8) {
+    for (int y = corner.y + int(gl_LocalInvocationID.y); y < end.y; y += 32) {
         ivec4 columns = corner.x + int(gl_LocalInvocationID.x) + ivec4(0, 32, 64, 96);
         vec4 values;
         for (int k = 0; k < 4; ++k) values[k] = fs_texel(image, place, ivec2(min(columns[k], end.x - 1), y), plane).x;
@@ -38,7 +39,7 @@ void walk_rest(ivec2 corner, ivec2 end, int plane) {
 void walk() {
     int z = int(gl_WorkGroupID.z);
     int plane = planes.x + z / planes.y * planes.z + z % planes.y;
-    ivec2 corner = region.xy + ivec2(gl_WorkGroupID.xy) * 128, end = min(corner + 128, region.zw);
-    if (end == corner + 128) walk_whole(corner, plane);
+    ivec2 corner = region.xy + ivec2(gl_WorkGroupID.xy) * BLOCK, end = min(corner + BLOCK, region.zw);
+    if (end == corner + BLOCK) walk_whole(corner, plane);
     else walk_rest(corner, end, plane);
 }
