@@ -34,8 +34,8 @@ vec2 rows(ivec2 p) {
         weight = fma(tap.y, count, weight);
         whole &= int(present(a)) & int(present(b));
     }
-    return vec2(either(whole == 1, pivot + sum, either(weight > 0.0, pivot + sum / weight, 0.0)),
-                either(whole == 1, 1.0, weight));
+    precise float mean = pivot + either(whole == 1, sum, sum / weight);
+    return vec2(either(floatBitsToInt(weight) > 0, mean, 0.0), either(whole == 1, 1.0, weight));
 }
 
 // The weight of a row. Only where the kernel knows that there are no holes is NO_DATA present.
@@ -54,5 +54,7 @@ float blurred(ivec2 p) {
         sum = fma(share, row.x - pivot, sum);
         weight += share;
     }
-    return 4.0 * (pivot + sum / weight);
+    // A weight that is 1 but for rounding divides nothing: a compiler's own quotient can differ from the device's.
+    precise float mean = 4.0 * (pivot + either(floatBitsToInt(weight) >= 0x3f7ffff8, sum, sum / weight));
+    return mean;
 }
