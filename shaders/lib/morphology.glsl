@@ -1,9 +1,10 @@
 // Grey erosions and dilations by a square, one after the other. Declare `size` and `operations` (how many
-// there are) before including this, and give the pass that calls morphed() the halo "0, reach".
+// there are) before including this, and have process() call morphed().
 //
 // A dilation is the erosion of the negated image. Up to 33 pixels, an erosion is one round: along the rows,
 // which deals with the holes, and then down the columns. Above that it is two rounds, each of
 // about √size taps each way: neighbours first, and then taps that lie one such window apart.
+// halo: 0, reach
 // edge: nearest
 // repeat: operations * rounds
 

@@ -9,5 +9,4 @@ uniform int operations; // = 1
 
 bool dilates(int operation) { return false; }
 
-// halo: 0, reach
 float process(ivec2 p) { return morphed(p, original(p)); }

@@ -9,5 +9,4 @@ uniform int operations; // = 2
 
 bool dilates(int operation) { return operation == 1; }
 
-// halo: 0, reach
 float process(ivec2 p) { return morphed(p, original(p)); }

@@ -9,7 +9,6 @@ uniform int operations; // = 2
 
 bool dilates(int operation) { return operation == 1; }
 
-// halo: 0, reach
 float process(ivec2 p) {
     float centre = original(p), opened = morphed(p, centre);
     return iteration == iterations - 1 && valid(centre) ? centre - opened : opened;
