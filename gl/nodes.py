@@ -68,7 +68,7 @@ class Input:
         whole, extent = self.node.whole, self.node.extent
         region = whole.region
         if self.halo is not None and self.reader == self.node.cells == PIXELS:
-            region = region.within(part.region.grown(*self.halo))
+            region = region.within(part.region.grown(*self.halo)) if any(self.halo) else part.region
         elif self.halo is not None:
             region = self.node.cells.covering(self.reader.pixels(part.region).grown(*self.halo)).within(
                 region

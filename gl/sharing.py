@@ -7,7 +7,7 @@ from floatscope.gl.kernel import PREVIOUS, Kernel
 from floatscope.gl.language.stage import COMPONENTS
 from floatscope.gl.programs import Code, engine_code, filled, generated
 
-_ROOM = 32768 - 16  # bytes of shared memory that every device has, less a flag
+_ROOM = 32768 - 16  # bytes of shared memory that every device has, less the flags for holes
 _MAX_WINDOW = 33  # pixels that a short kernel reads for one
 _MAX_LOOPS = 2  # drivers unroll these too, which multiplies the code
 _HALF, _QUARTER = 23 * 1024, 11 * 1024  # bytes with which two work groups, or four, share an H100's core

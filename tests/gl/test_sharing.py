@@ -19,6 +19,7 @@ VALUES[np.arange(3, 330, 41), np.arange(3, 330, 41) % 70] = np.nan
 
 
 def dispatches(*stages):
+    """How many different ones run. The rounds of a stage that repeats count once."""
     root = Plan({"source": sources.source(from_array(VALUES))}, compose(None, stages).steps).root()
 
     def run(engine):
@@ -62,6 +63,12 @@ def test_two_passes_joined_in_one_dispatch(edge, down, row, specialised):
     assert_same_bits(stage, "blend:mode=max")
 
 
+def test_joined_passes_that_are_too_long_for_runs(specialised, monkeypatch):
+    monkeypatch.setattr("floatscope.gl.sharing._MAX_LOOPS", -1)
+    assert dispatches("gaussian:sigma=1.5") == 1
+    assert_same_bits("gaussian:sigma=1.5")
+
+
 @pytest.mark.parametrize("reach", [1, 2, 9])
 def test_a_hole_is_noticed_from_the_far_end_of_the_halo(reach, specialised):
     assert_same_bits(f"""// halo: {reach}
@@ -72,7 +79,7 @@ def test_a_hole_is_noticed_from_the_far_end_of_the_halo(reach, specialised):
 
 @pytest.mark.parametrize("stage", ["gaussian:sigma=4", "opening:size=31"])
 def test_separable_stages_are_one_dispatch_a_round(stage, specialised):
-    assert dispatches(stage) == 1  # rounds share a label
+    assert dispatches(stage) == 1
     assert_same_bits(stage)
 
 

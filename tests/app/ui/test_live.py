@@ -89,12 +89,17 @@ def test_at_actual_size_the_screen_is_the_export(user_with, settings, slow):
     assert np.abs(seen - exported(user, region)).max() <= 1
 
 
-def test_a_preview_comes_first_and_never_passes_for_exact(user, slow):
+def test_a_preview_comes_first_and_never_passes_for_exact(user, slow, monkeypatch):
     values, frames, analyses, probes = with_holes(terrain((600, 500))), [], [], []
     renderer = user.window.renderer
-    renderer.frame_ready.connect(
-        lambda frame: (frames.append((frame.overview.level, frame.exact)), renderer.probe(250, 90))
+    # As the engine gives them: a busy window skips to the newest.
+    pass_on = renderer.on_frame
+    monkeypatch.setattr(
+        renderer,
+        "on_frame",
+        lambda frame: (frames.append((frame.overview.level, frame.exact)), pass_on(frame)),
     )
+    renderer.frame_ready.connect(lambda _: renderer.probe(250, 90))
     renderer.analysed.connect(analyses.append)
     renderer.probed.connect(probes.append)
     user.window.opening.show(from_array(values), load_recipe("relief"))
