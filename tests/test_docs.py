@@ -8,8 +8,10 @@ from pathlib import Path
 import numpy as np
 import pytest
 import rasterio
+from PySide6.QtCore import QTimer
 from rasters import terrain
 
+import floatscope
 from floatscope.cli import main
 from floatscope.cli.arguments import COMMANDS
 from floatscope.recipe import loads
@@ -76,6 +78,22 @@ def test_the_python(page, made):
     for code in blocks(page, "python"):
         exec(code, {})  # noqa: S102
     assert Path(made).exists()
+
+
+def test_the_script_that_feeds_a_window(qapp):
+    rounds = iter(range(3, -1, -1))
+
+    def step(field):
+        field += 1
+        left = next(rounds)
+        if not left:
+            QTimer.singleShot(0, names["viewer"].close)
+        return left
+
+    names = {"floatscope": floatscope, "field": terrain((20, 30)), "step": step}
+    exec(*blocks("docs/window.md", "python"), names)  # noqa: S102
+    assert next(rounds, None) is None
+    assert not names["viewer"].is_open
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

@@ -4,6 +4,7 @@ import argparse
 
 from floatscope.cli import arguments
 from floatscope.gl.errors import FloatscopeError, UsageError, unknown
+from floatscope.recipe import load_recipe
 
 
 def run(options: argparse.Namespace) -> int:
@@ -20,9 +21,11 @@ def run(options: argparse.Namespace) -> int:
         ) from None
 
     opener = arguments.opener(path, options) if path else None
+    # Unless it was asked for, the preset belongs to the terrain, and the next file does not inherit it.
+    given = path or options.recipe or recipe != load_recipe("relief")
     return launch.run(
         opener=opener,
-        recipe=recipe,
+        recipe=recipe if given else None,
         settings=settings,
         layer=options.layer or 0,
         screenshot=options.screenshot,

@@ -40,6 +40,28 @@ def test_a_screenshot_shows_the_picture_and_its_histogram(qapp, tmp_path):
     assert ((window == (77, 163, 255)).all(axis=2).sum(axis=0) > 60).sum() >= 2  # the histogram's two lines
 
 
+@pytest.mark.parametrize(("words", "stages"), [([], 0), (["-r", "relief"], 4)])
+def test_the_first_file_inherits_the_terrains_preset_only_if_that_was_asked_for(
+    qapp, tmp_path, monkeypatch, words, stages
+):
+    from floatscope.cli import main
+    from floatscope.ui import launch, stopwatch
+
+    np.save(tmp_path / "eye.npy", np.eye(2))
+    counts = []
+
+    def open_a_file(window, _):
+        stopwatch.run_until(window, window.has_picture)
+        counts.append(len(window.document.recipe.steps))
+        window.opening.open_path(tmp_path / "eye.npy")
+        stopwatch.run_until(window, lambda: window.document.dataset.path is not None)
+        counts.append(len(window.document.recipe.steps))
+
+    monkeypatch.setattr(launch, "_photograph", open_a_file)
+    assert main([*words, "--screenshot", "unused.png"]) == 0
+    assert counts == [4, stages]
+
+
 def test_a_screenshot_of_a_missing_file_fails_with_one_message(qapp, tmp_path):
     done = python(COMMAND, tmp_path / "missing.npy", "--screenshot", tmp_path / "window.png")
     assert done.returncode == 1
