@@ -10,14 +10,13 @@ import numpy as np
 from floatscope import sources
 from floatscope.dataset import Dataset
 from floatscope.gl import holding
-from floatscope.gl.chain import SECOND, SOURCE, Step
+from floatscope.gl.chain import SOURCE, Step
 from floatscope.gl.download import Array, Progress, read_values
 from floatscope.gl.engine import Engine
 from floatscope.gl.errors import FloatscopeError
 from floatscope.gl.geometry import Extent, Part, Region
 from floatscope.gl.nodes import Node
 from floatscope.gl.plan import Plan, input_plan
-from floatscope.gl.source import Source
 from floatscope.gl.statistics import limits
 from floatscope.gl.thread import EngineThread
 from floatscope.gl.work import T, Work
@@ -46,17 +45,13 @@ class Processor:
         second: Dataset | None = None,
     ) -> Plan:
         """Its steps have numbers in place of the defaults that come from the data."""
-        datasets = {SOURCE: dataset, SECOND: second}
-        given = {name: self._source(one) for name, one in datasets.items() if one}
+        given = sources.named(dataset, second, shared=self._shares_sources)
         steps = list(steps)
         for index, step in enumerate(steps):
             if step.unsettled and not step.bypass:
                 root = input_plan(given, steps, index).root()
                 steps[index] = step.settled(self.run(partial(_figures, root), progress))
         return Plan(given, steps)
-
-    def _source(self, dataset: Dataset) -> Source:
-        return sources.shared_sources(dataset)[SOURCE] if self._shares_sources else sources.source(dataset)
 
     def run(self, work: Callable[[Engine, Progress], Work[T]], progress: Progress = no_progress) -> T:
         """`progress` is called on this thread, with what the work last reported."""

@@ -5,7 +5,7 @@ import weakref
 from dataclasses import replace
 
 from floatscope.dataset import Dataset, Header
-from floatscope.gl.chain import SOURCE
+from floatscope.gl.chain import SECOND, SOURCE
 from floatscope.gl.geometry import Extent
 from floatscope.gl.mesh.drawing import mesh_source
 from floatscope.gl.source import Ground, Source
@@ -28,11 +28,16 @@ def source(dataset: Dataset) -> Source:
     return Source(extent, dataset.read, header.dtype.itemsize > 4, _ground(header))
 
 
-def shared_sources(dataset: Dataset) -> dict[str, Source]:
-    """The same source every time, so that a window's results stay cached."""
+def named(dataset: Dataset, second: Dataset | None, *, shared: bool) -> dict[str, Source]:
+    """A chain's sources. `shared` ones are the same every time, so that a window's results stay cached."""
+    given = {SOURCE: dataset, SECOND: second}
+    return {name: _shared(one) if shared else source(one) for name, one in given.items() if one}
+
+
+def _shared(dataset: Dataset) -> Source:
     if dataset not in _sources:
         _sources.setdefault(dataset, source(dataset))  # another thread may have come first
-    return {SOURCE: _sources[dataset]}
+    return _sources[dataset]
 
 
 def working_axis(header: Header) -> int:

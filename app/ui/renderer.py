@@ -11,7 +11,6 @@ from PySide6.QtCore import QObject, Signal
 from floatscope import pictures, sources
 from floatscope.dataset import Dataset
 from floatscope.gl import pyramid
-from floatscope.gl.chain import SECOND, SOURCE
 from floatscope.gl.composite import ShownPlan
 from floatscope.gl.display import Display
 from floatscope.gl.engine import Engine
@@ -23,7 +22,6 @@ from floatscope.gl.meter import Measurement
 from floatscope.gl.nodes import Held
 from floatscope.gl.scene import Scene
 from floatscope.gl.settings import Settings
-from floatscope.gl.source import Source
 from floatscope.gl.statistics import limits
 from floatscope.gl.statistics.figures import Analysis
 from floatscope.gl.thread import EngineThread
@@ -134,7 +132,7 @@ class Renderer(QObject):
     ) -> Future[dict[str, float]]:
         def measure(engine: Engine) -> Work[dict[str, float]]:
             steps = (*recipe.steps[:index], replace(recipe.steps[index], bypass=True))
-            given = _sources(viewed(dataset, recipe.mesh), second)
+            given = sources.named(viewed(dataset, recipe.mesh), second, shared=True)
             return _figures(engine, ShownPlan(given, steps, None, live=True), layer)
 
         return self._thread.submit(measure)
@@ -200,12 +198,16 @@ def _request(
 ) -> Request:
     display = recipe.display
     colours, axis = pictures.colours(display), pictures.composing(raster.header, display)
-    return Request(_sources(raster, second), recipe.steps, display, colours, layer, continuous, token, axis)
-
-
-def _sources(raster: Dataset, second: Dataset | None) -> dict[str, Source]:
-    given = {SOURCE: raster, SECOND: second}
-    return {name: sources.shared_sources(one)[SOURCE] for name, one in given.items() if one}
+    return Request(
+        sources.named(raster, second, shared=True),
+        recipe.steps,
+        display,
+        colours,
+        layer,
+        continuous,
+        token,
+        axis,
+    )
 
 
 def _probe(values: Values, pixel: Pixel) -> Probe:
