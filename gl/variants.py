@@ -31,6 +31,8 @@ class Variants:
 
     def cost(self, node: Dispatch, values: int) -> float:
         special = _worthwhile(node) and self._meter.knows((node.pace, True))
+        if special and node.special and node.hurry:
+            special = self._backend.find(_shader(node.special), format_of(node)) is not None
         return self._meter.cost((node.pace, special), node.taps * values)
 
     def join(self, parts: dict[Node, Part]) -> dict[Node, Node]:

@@ -3,6 +3,7 @@
 import math
 import subprocess
 import sys
+from unittest import mock
 
 import numpy as np
 import pytest
@@ -248,3 +249,16 @@ def test_no_slider_changes_the_general_kernel(name):
             for end in one.slider or (one.minimum, one.maximum):
                 if end is not None and math.isfinite(end):
                     assert kernels(step.with_values({one.name: end})) <= first, (one.name, end)
+
+
+def test_a_drag_is_costed_at_the_general_kernels_pace(call, specialised):
+    """Its values have no special kernel yet, however fast that of other values was."""
+    root = Plan(
+        SOURCES, compose(None, ["bilateral:sigma_spatial=1.23,sigma_color=1"]).steps, live=True
+    ).root()
+
+    def estimate(engine):
+        with mock.patch.dict(engine.meter._rates, {(root.pace, False): 1e-3, (root.pace, True): 1e-9}):
+            return engine.estimate(root, root.whole)
+
+    assert call(estimate) == pytest.approx(1e-3 * root.taps * VALUES.size, rel=1e-3)
