@@ -18,6 +18,7 @@ from floatscope.gl.tiling import count_readers, format_of
 
 MIN_TAPS = 10_000_000  # in a whole raster; with fewer, compiling takes longer than it saves
 _PATIENCE = 1.0  # seconds for which the values must rest; on software, the general kernel must also cost this
+_GAP = 5.0  # seconds; values that return after this long have not rested
 _LONG_TABLES, _LONG_HALO = 176, 24  # entries and pixels; up to these an H100 is held up for about 80 ms
 
 
@@ -26,7 +27,8 @@ class Variants:
 
     def __init__(self, backend: Backend, meter: Meter, info: DeviceInfo) -> None:
         self._backend, self._meter, self._software = backend, meter, info.software
-        self._wanted: dict[Hashable, tuple[Hashable, float]] = {}  # by pace and level: which, and since when
+        # By pace and level: which kernel, since when, and when last.
+        self._wanted: dict[Hashable, tuple[Hashable, float, float]] = {}
         self._joined = WeakKeyDictionary[Dispatch, tuple[Dispatch, Dispatch] | None]()
 
     def cost(self, node: Dispatch, values: int) -> float:
@@ -83,9 +85,9 @@ class Variants:
             return True
         key, long = (node.pace, node.level), not self._software and _is_long(node)
         wanted, now = (shader, long and node.key), time.monotonic()
-        before, since = self._wanted.pop(key, (None, now))
-        since = since if before == wanted else now
-        self._wanted[key] = (wanted, since)
+        before, since, last = self._wanted.pop(key, (None, now, now))
+        since = since if before == wanted and now - last < _GAP else now
+        self._wanted[key] = (wanted, since, now)
         if len(self._wanted) > 256:
             del self._wanted[next(iter(self._wanted))]
         if self._software:  # it compiles inside the first draw, so the engine's thread has to stop for it

@@ -19,6 +19,7 @@ from floatscope.gl.nodes import Dispatch
 from floatscope.gl.plan import Plan
 from floatscope.gl.settings import Settings
 from floatscope.gl.texels import R32F
+from floatscope.gl.variants import Variants
 from floatscope.gl.work import finish
 from floatscope.recipe import compose
 
@@ -262,3 +263,14 @@ def test_a_drag_is_costed_at_the_general_kernels_pace(call, specialised):
             return engine.estimate(root, root.whole)
 
     assert call(estimate) == pytest.approx(1e-3 * root.taps * VALUES.size, rel=1e-3)
+
+
+@pytest.mark.parametrize(("times", "compiles"), [((0, 0.7, 1.4), True), ((0, 60), False)])
+def test_a_long_kernel_waits_for_values_that_rest_not_for_those_that_return(times, compiles, specialised):
+    root = Plan(SOURCES, compose(None, ["sky_view:directions=24"]).steps, live=True).root()
+    backend = mock.Mock(**{"find.return_value": None})
+    variants = Variants(backend, mock.Mock(), mock.Mock(software=False))
+    with mock.patch("floatscope.gl.variants.time", mock.Mock(**{"monotonic.side_effect": times})):
+        for _ in times:
+            variants.choose(root, 0)
+    assert backend.prepare.call_count == compiles
