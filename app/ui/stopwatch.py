@@ -44,6 +44,8 @@ def run_until(window: MainWindow, done: Callable[[], bool]) -> None:
     poll.start()
     window.renderer.failed.connect(fail)
     loop.exec()
+    poll.stop()
+    poll.timeout.disconnect()  # or its slot keeps the loop, and whatever `done` refers to, alive
     window.renderer.failed.disconnect(fail)
     if failures:
         raise failures[0]
