@@ -20,6 +20,7 @@ RASTERS = {
     "ends of float32": RANDOM.uniform(-3.3e38, 3.3e38, (60, 70)),
     "hot pixel": np.where(np.arange(10_000).reshape(100, 100) == 77, 1e30, RANDOM.random((100, 100))),
     "many decades": np.exp(RANDOM.normal(0, 9, (70, 70))),
+    "whole blocks and a rest": with_holes(terrain((520, 270))),  # only a whole block is read by gathers
 }
 RASTERS = {name: np.asarray(values, np.float32) for name, values in RASTERS.items()}
 
