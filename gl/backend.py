@@ -73,9 +73,9 @@ class Backend:
     ) -> Work[None]:
         """Fills `target`. `taps` is one pixel's work, in a unit whose cost is learnt for each `pace`."""
         region, meter, software = target.part.region, self._meter, self._device.info.software
-        width, height = region.width, region.height
+        width, height, block = region.width, region.height, self._block(shader)
         # Fewer rows would cost such a group just as much, and so teach the meter to take fewer still.
-        least = block.height if self.compute and (block := self._block(shader)).marches else 1
+        least = block.height if self.compute and block.marches else 1
         for planes in target.runs():
             plane, row = planes.start, 0
             while plane < planes.stop:
@@ -93,7 +93,7 @@ class Backend:
                     count = 1
                 work = rows * width * count * taps
                 with meter.timing(label, pace, work if pixels or program.runs else 0):
-                    self._submit(program, shader, uniforms, target, range(plane, plane + count), row, rows)
+                    self._submit(program, block, uniforms, target, range(plane, plane + count), row, rows)
                 program.runs += 1
                 row += rows
                 if row == height:
@@ -139,7 +139,7 @@ class Backend:
     def _submit(
         self,
         program: Program,
-        shader: Shader,
+        block: Block,
         uniforms: Uniforms,
         target: Image,
         planes: range,
@@ -153,7 +153,6 @@ class Backend:
             "fs_start": (left, top + row, layer),
             "fs_band": (region.width, rows),
         }
-        block = self._block(shader)
         strip = block.strip(region.width * rows * len(planes))
         program.use({**uniforms, **band, "fs_strip": strip})
         if self.compute:
