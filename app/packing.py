@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from floatscope.gl.language.parameter import FLOAT32_MAX
 from floatscope.gl.source import Floats
 
 # (layer, rows, columns) -> physical values as (row, column, channel), NaN for no data. The slices are in
@@ -18,8 +19,6 @@ Reader = Callable[[int, slice, slice], Floats]
 # Like a Reader, but it gives values as stored: of any real type, perhaps masked, with or without the channel
 # axis. A writeable result is the caller's to change; anything kept or shared must be read-only.
 Fetch = Callable[[int, slice, slice], NDArray[Any]]
-
-_FLOAT32_MAX = float(np.finfo(np.float32).max)
 
 
 @dataclass(frozen=True)
@@ -82,9 +81,9 @@ def _equal(stored: NDArray[Any], value: float) -> NDArray[np.bool_] | None:
     if stored.dtype.kind != "f":
         if math.isfinite(value) and value == int(value):
             found = (stored.view(np.uint8) if stored.dtype.kind == "b" else stored) == int(value)
-    elif stored.dtype.itemsize == 4 and math.isclose(abs(value), _FLOAT32_MAX, rel_tol=1e-5):
+    elif stored.dtype.itemsize == 4 and math.isclose(abs(value), FLOAT32_MAX, rel_tol=1e-5):
         # Files give float32's limit to as few as six digits.
-        found = np.isclose(stored, math.copysign(_FLOAT32_MAX, value), rtol=1e-5, atol=0)
+        found = np.isclose(stored, math.copysign(FLOAT32_MAX, value), rtol=1e-5, atol=0)
     elif math.isinf(value) or np.isfinite(stored.dtype.type(value)):
         found = stored == stored.dtype.type(value)
     return found

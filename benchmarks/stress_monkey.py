@@ -21,7 +21,7 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 from shiboken6 import isValid
-from stress_trial import Trial
+from stress_trial import LEFT, PLAIN, RIGHT, Trial
 
 from floatscope.recipe import presets
 from floatscope.samples import SAMPLES
@@ -30,7 +30,6 @@ from floatscope.ui.files.export_dialog import ExportDialog
 from floatscope.ui.window import MainWindow
 
 Widget = TypeVar("Widget", bound=QWidget)
-LEFT, RIGHT, PLAIN = Qt.MouseButton.LeftButton, Qt.MouseButton.RightButton, Qt.KeyboardModifier.NoModifier
 TYPED = ("0", "1", "2", "3.5", "9", "-1", "nan", "", "one", "é")
 CODE = ("\n", "// note\n", "}", "float x;", "// halo: 2\n")
 

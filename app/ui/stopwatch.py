@@ -64,12 +64,11 @@ def continuous_frame_seconds(window: MainWindow, seconds: float = 1.5) -> float:
     run_until(window, window.is_settled)
     window.canvas.presented.connect(note)
     window.presenter.set_continuous(True)
-    for _ in ("while kernels compile", "timed"):
-        times.clear()
-        run_until(window, lambda: len(times) > 3 and times[-1] - times[0] > seconds)
+    _mean_interval(window, times, seconds)  # while kernels compile
+    interval = _mean_interval(window, times, seconds)
     window.presenter.set_continuous(False)
     window.canvas.presented.disconnect(note)
-    return (times[-1] - times[0]) / (len(times) - 1)
+    return interval
 
 
 def redraw_seconds(window: MainWindow, seconds: float = 1.0) -> float:
@@ -83,6 +82,13 @@ def redraw_seconds(window: MainWindow, seconds: float = 1.0) -> float:
     run_until(window, window.is_settled)
     window.canvas.presented.connect(again)
     window.canvas.update()
-    run_until(window, lambda: len(times) > 3 and times[-1] - times[0] > seconds)
+    interval = _mean_interval(window, times, seconds)
     window.canvas.presented.disconnect(again)
+    return interval
+
+
+def _mean_interval(window: MainWindow, times: list[float], seconds: float) -> float:
+    """Empties `times`, and runs the window while a slot of the caller's fills it for at least `seconds`."""
+    times.clear()
+    run_until(window, lambda: len(times) > 3 and times[-1] - times[0] > seconds)
     return (times[-1] - times[0]) / (len(times) - 1)
