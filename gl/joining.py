@@ -12,7 +12,7 @@ from floatscope.gl.geometry import PIXELS
 from floatscope.gl.kernel import PREVIOUS, Member, Slot
 from floatscope.gl.nodes import Dispatch, Input
 
-MAX_REACH = 16  # the second pass's halo must lie within one block
+MAX_REACH = 16  # of either pass, which bounds the joined kernel's tiles in shared memory
 
 
 def joined(second: Dispatch) -> tuple[Dispatch, Dispatch] | None:
