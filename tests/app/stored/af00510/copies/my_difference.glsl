@@ -1,0 +1,12 @@
+// The input less a second one.
+// A hole in either is a hole in the result.
+// Reference: NumPy.
+// offset: removes
+uniform bool absolute = false; // "Drop the sign"
+
+#include <maths.glsl>
+
+float process(ivec2 p) {
+    float apart = plus(at(p), -other(p));
+    return absolute && !missing(apart) ? abs(apart) : apart;
+}

@@ -1,0 +1,12 @@
+// Opening: removes bright things smaller than a square.
+// An erosion and then a dilation.
+// Reference: scipy.ndimage.grey_opening.
+// offset: keeps
+uniform int size = 5; // min=1 max=999 slider=3,301 log odd unit=px "The side of the square"
+uniform int operations; // = 2
+
+#include <morphology.glsl>
+
+bool dilates(int operation) { return operation == 1; }
+
+float process(ivec2 p) { return morphed(p, original(p)); }

@@ -1,0 +1,14 @@
+// Unsharp mask: sharpens by adding back what a blur takes away.
+// x + amount·(x − gaussian(x)).
+// Reference: NumPy and scipy.ndimage.gaussian_filter.
+// offset: keeps
+uniform float sigma = 2.0;  // min=0 max=200 slider=0.3,200 log unit=px "The size of the detail to bring out"
+uniform float amount = 1.0; // min=0 max=20 slider=0,5 "How much of that detail is added"
+
+#include <blur.glsl>
+
+// halo: 0, reach
+float process(ivec2 p) {
+    float centre = at(p);
+    return either(present(centre), centre + amount * (centre - blurred(p)), centre);
+}

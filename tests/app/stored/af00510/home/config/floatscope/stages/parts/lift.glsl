@@ -1,0 +1,1 @@
+float lifted(float v) { return v + 0.5; }
