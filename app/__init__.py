@@ -1,7 +1,8 @@
 """Floatscope runs GLSL stages over float rasters. These names are its whole public interface."""
 
-from floatscope.api import export, load, process, rasterize, submit, view
-from floatscope.dataset import Dataset
-from floatscope.gl.errors import FloatscopeError
+from floatscope.gl import FloatscopeError
+
+from .api import export, load, process, rasterize, submit, view
+from .data.dataset import Dataset
 
 __all__ = ["Dataset", "FloatscopeError", "export", "load", "process", "rasterize", "submit", "view"]

@@ -9,16 +9,18 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from floatscope import computing, exporting, formats, headless
-from floatscope.dataset import Dataset, PixelSize, from_array
-from floatscope.formats import RawLayout, TextOptions
-from floatscope.gl.errors import UsageError
-from floatscope.gl.settings import Settings, parse_size
-from floatscope.meshes import from_above, viewed
-from floatscope.recipe import compose
+from floatscope.gl import Settings, UsageError, parse_size
+
+from . import formats
+from .data.dataset import Dataset, PixelSize, from_array
+from .exports import files
+from .formats import RawLayout, TextOptions
+from .recipe import compose
+from .run import arrays, headless
+from .run.meshes import from_above, viewed
 
 if TYPE_CHECKING:
-    from floatscope.ui.launch import Viewer
+    from .ui.launch import Viewer
 
 PathLike = str | os.PathLike[str]
 Data = Dataset | ArrayLike | PathLike
@@ -61,14 +63,14 @@ def process(
     composed = compose(recipe, stages, mesh=mesh, resized=pixel_size is not None)
     settings = _settings(backend, tile, gpu_memory)
     if type(data).__module__.partition(".")[0] == "dask":
-        from floatscope.cluster.arrays import process_lazily
+        from .run.cluster.arrays import process_lazily
 
         if second is not None:
             raise UsageError("A Dask array cannot take a second dataset.")
         lazy: NDArray[Any] = process_lazily(data, composed.steps, settings, pixel_size, colour, layer)
         return lazy
     dataset = viewed(_dataset(data, pixel_size, colour), composed.mesh)
-    return computing.compute(dataset, composed.steps, settings, layer, _second(second, colour)).values
+    return arrays.compute(dataset, composed.steps, settings, layer, _second(second, colour)).values
 
 
 def submit(
@@ -84,12 +86,12 @@ def submit(
     backend: str = "auto",
     tile: int | None = None,
     gpu_memory: int | str | None = None,
-) -> Future[computing.Result]:
+) -> Future[arrays.Result]:
     """Starts what `process` does, and returns at once. `buffers` fills shaders' storage buffers, by name."""
     composed = compose(recipe, stages, mesh=mesh, resized=pixel_size is not None)
-    dataset = viewed(_dataset(computing.snapshot(data), pixel_size, colour), composed.mesh)
-    other, settings = _second(computing.snapshot(second), colour), _settings(backend, tile, gpu_memory)
-    return computing.submit(dataset, composed.steps, buffers or {}, settings, layer, other)
+    dataset = viewed(_dataset(arrays.snapshot(data), pixel_size, colour), composed.mesh)
+    other, settings = _second(arrays.snapshot(second), colour), _settings(backend, tile, gpu_memory)
+    return arrays.submit(dataset, composed.steps, buffers or {}, settings, layer, other)
 
 
 def export(
@@ -125,7 +127,7 @@ def export(
         mesh=mesh,
         resized=pixel_size is not None,
     )
-    options = exporting.ExportOptions(
+    options = files.ExportOptions(
         layer=layer,
         picture=picture,
         bits=bits,
@@ -137,8 +139,8 @@ def export(
     )
     dataset = _dataset(data, pixel_size, colour)
     with headless.processor(_settings(backend, tile, gpu_memory)) as processor:
-        notices = exporting.export(processor, dataset, composed, Path(path), options)
-    computing.warn(notices, stacklevel=2)
+        notices = files.export(processor, dataset, composed, Path(path), options)
+    arrays.warn(notices, stacklevel=2)
 
 
 def view(
@@ -167,7 +169,7 @@ def view(
         resized=pixel_size is not None,
     )
     dataset, settings = _dataset(data, pixel_size, colour), _settings(backend, tile, gpu_memory)
-    from floatscope.ui import launch
+    from .ui import launch
 
     return launch.view(dataset, composed, settings, block)
 

@@ -13,9 +13,9 @@ from unittest import mock
 
 import floatscope
 from floatscope.bench import cases, rasters
-from floatscope.dataset import from_array
+from floatscope.data.dataset import from_array
+from floatscope.gl.device.textures import Pool, Texture
 from floatscope.gl.settings import Settings
-from floatscope.gl.textures import Pool, Texture
 from floatscope.ui import stopwatch
 
 

@@ -11,10 +11,10 @@ import statistics
 import time
 
 from floatscope.bench import rasters
-from floatscope.dataset import from_array
+from floatscope.data.dataset import from_array
 from floatscope.gl.geometry import Region
-from floatscope.gl.measure.shapes import Area, Line, Pixel
 from floatscope.gl.settings import Settings
+from floatscope.measure.shapes import Area, Pixel, Transect
 from floatscope.recipe import load_recipe
 from floatscope.ui import stopwatch
 
@@ -26,7 +26,7 @@ def main() -> None:
     parser.add_argument("--seconds", type=float, default=1)
     options = parser.parse_args()
     size, eighth = options.size, options.size // 8
-    line = Line(Pixel(eighth, eighth), Pixel(7 * eighth, 6 * eighth), 5)
+    line = Transect(Pixel(eighth, eighth), Pixel(7 * eighth, 6 * eighth), 5)
     area = Area(Region(2 * eighth, 2 * eighth, 6 * eighth, 6 * eighth), ellipse=True)
     times: dict[bool, list[float]] = {False: [], True: []}
     answers = []

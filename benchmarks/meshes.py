@@ -17,18 +17,18 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from floatscope.gl import device
-from floatscope.gl.engine import Engine
+from floatscope.gl.device import context
+from floatscope.gl.device.image import Image
+from floatscope.gl.device.texels import R32F
 from floatscope.gl.geometry import Extent
-from floatscope.gl.image import Image
 from floatscope.gl.mesh import compute, hardware
 from floatscope.gl.mesh.camera import Camera
 from floatscope.gl.mesh.model import Mesh
 from floatscope.gl.mesh.shot import Shot
 from floatscope.gl.mesh.store import Store
 from floatscope.gl.mesh.view import MeshView
+from floatscope.gl.runtime.engine import Engine
 from floatscope.gl.settings import Settings
-from floatscope.gl.texels import R32F
 from floatscope.gl.work import Work, finish
 
 Arrays = tuple[NDArray[Any], NDArray[Any]]
@@ -115,7 +115,7 @@ def main() -> None:
     parser.add_argument("--runs", type=int, default=15)
     parser.add_argument("--tune", action="store_true", help="also try other blocks, tiles and thresholds")
     options = parser.parse_args()
-    engine = Engine(device.headless(), Settings("compute"))
+    engine = Engine(context.headless(), Settings("compute"))
     store, scenes = Store(engine.device), shots(options.size)
     target = Image.blank(engine.pool, Extent(options.size, options.size).whole(), 1, R32F)
 

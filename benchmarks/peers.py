@@ -15,9 +15,9 @@ from typing import Any
 import numpy as np
 
 import floatscope
-from floatscope import headless
 from floatscope.bench import cases, rasters
 from floatscope.gl.settings import Settings
+from floatscope.run import headless
 
 Call = Callable[[], Any]
 

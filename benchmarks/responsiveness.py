@@ -11,8 +11,8 @@ from itertools import pairwise
 from PySide6.QtCore import Qt, QTimer
 
 from floatscope.bench import rasters
-from floatscope.dataset import from_array
-from floatscope.gl.frame import Frame
+from floatscope.data.dataset import from_array
+from floatscope.gl.live.frame import Frame
 from floatscope.gl.settings import Settings
 from floatscope.recipe import load_recipe
 from floatscope.ui import stopwatch

@@ -27,9 +27,9 @@ from stress_monkey import Monkey
 from stress_trial import Trial, make_files
 
 import floatscope
-from floatscope import headless
 from floatscope.gl.settings import Settings
 from floatscope.recipe import compose
+from floatscope.run import headless
 from floatscope.ui.application import application
 
 CHECK_EVERY = 50  # actions

@@ -23,9 +23,9 @@ from PySide6.QtWidgets import (
 from shiboken6 import isValid
 from stress_trial import LEFT, PLAIN, RIGHT, Trial
 
+from floatscope.data.samples import SAMPLES
 from floatscope.recipe import presets
-from floatscope.samples import SAMPLES
-from floatscope.ui.docks import Dock
+from floatscope.ui.controls.docks import Dock
 from floatscope.ui.files.export_dialog import ExportDialog
 from floatscope.ui.window import MainWindow
 

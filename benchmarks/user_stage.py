@@ -14,15 +14,16 @@ from pathlib import Path
 import numpy as np
 
 import floatscope
-from floatscope import headless, shaders
+from floatscope import shaders
 from floatscope.bench.cases import Case, Raster, measure, median_seconds
-from floatscope.dataset import from_array
-from floatscope.gl import native
-from floatscope.gl.engine import Engine
-from floatscope.gl.frame import Frame
+from floatscope.data.dataset import from_array
+from floatscope.gl.device import bindings
+from floatscope.gl.live.frame import Frame
+from floatscope.gl.runtime.engine import Engine
 from floatscope.gl.settings import Settings
 from floatscope.gl.work import finish
 from floatscope.recipe import compose
+from floatscope.run import headless
 
 HERE = Path(__file__).parent
 LOOP = (HERE / "user_stage.glsl").read_text()
@@ -53,7 +54,7 @@ def bare(stage: str, values: Raster, rows: int, engine: Engine) -> float:
     context, size = engine.device.context, len(values)
     text = (HERE / "user_stage_bare.glsl").read_text().partition("\n")[2]
     program = context.compute_shader(text.replace("STAGE", stage).replace("ROWS", str(rows)))
-    for setting in (native.PACK_ROW_LENGTH, native.UNPACK_ROW_LENGTH):
+    for setting in (bindings.PACK_ROW_LENGTH, bindings.UNPACK_ROW_LENGTH):
         engine.device.gl.PixelStorei(setting, 0)  # the engine leaves its own
     source, result = (context.texture((size, size), 1, values, dtype="f4") for _ in range(2))
 

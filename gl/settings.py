@@ -4,7 +4,7 @@ import numbers
 import re
 from dataclasses import dataclass
 
-from floatscope.gl.errors import UsageError, unknown
+from .errors import UsageError, unknown
 
 BACKENDS = ("auto", "compute", "fragment")
 

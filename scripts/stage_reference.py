@@ -5,11 +5,11 @@ import sys
 from collections.abc import Iterator
 from pathlib import Path
 
-from floatscope import headless
 from floatscope.gl.language.library import built_ins
 from floatscope.gl.language.parameter import Parameter
 from floatscope.gl.language.stage import Stage
 from floatscope.gl.settings import Settings
+from floatscope.run import headless
 
 ROOT = Path(__file__).resolve().parents[1]
 PAGE = ROOT / "docs" / "stages.md"

@@ -81,5 +81,5 @@ def backend(request):
 @pytest.fixture
 def specialised(monkeypatch):
     """Small rasters get the kernels that large ones do: unrolled, and with shared memory under compute."""
-    monkeypatch.setattr("floatscope.gl.variants.MIN_TAPS", 0)
-    monkeypatch.setattr("floatscope.gl.block._BUSY", 2)
+    monkeypatch.setattr("floatscope.gl.codegen.variants.MIN_TAPS", 0)
+    monkeypatch.setattr("floatscope.gl.device.work_groups._BUSY", 2)

@@ -9,21 +9,29 @@ from functools import partial
 import numpy as np
 from numpy.typing import NDArray
 
-from floatscope import api, headless, pictures, sources
-from floatscope.dataset import from_array
-from floatscope.gl.chain import SOURCE
-from floatscope.gl.download import read_values
-from floatscope.gl.engine import Engine
-from floatscope.gl.errors import FloatscopeError
-from floatscope.gl.geometry import Part
-from floatscope.gl.holding import hold
-from floatscope.gl.picture import Palette, quantise
-from floatscope.gl.plan import Plan
-from floatscope.gl.settings import Settings
-from floatscope.gl.statistics import limits
-from floatscope.gl.texels import RGBA8
-from floatscope.gl.work import Work, finish
-from floatscope.recipe import Recipe, compose
+from floatscope.gl import (
+    RGBA8,
+    SOURCE,
+    Engine,
+    FloatscopeError,
+    Palette,
+    Part,
+    Plan,
+    Settings,
+    Work,
+    finish,
+    hold,
+    limits,
+    quantise,
+    read_values,
+)
+
+from .. import api
+from ..data import sources
+from ..data.dataset import from_array
+from ..exports import pictures
+from ..recipe import Recipe, compose
+from ..run import headless
 
 Raster = NDArray[np.float32]
 

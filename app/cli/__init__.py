@@ -5,9 +5,10 @@ import os
 import sys
 from collections.abc import Sequence
 
-from floatscope.cli import arguments
-from floatscope.cli.terminal import complain
-from floatscope.gl.errors import FloatscopeError, UsageError
+from floatscope.gl import FloatscopeError, UsageError
+
+from . import arguments
+from .terminal import complain
 
 
 def main(argv: Sequence[str] | None = None) -> int:

@@ -8,12 +8,11 @@ from importlib import metadata
 from pathlib import Path
 from typing import NoReturn
 
-from floatscope import formats
-from floatscope.dataset import Dataset
-from floatscope.gl.display import STRETCHES
-from floatscope.gl.errors import UsageError, unknown
-from floatscope.gl.settings import BACKENDS, Settings, parse_size
-from floatscope.recipe import Recipe, compose
+from floatscope.gl import BACKENDS, STRETCHES, Settings, UsageError, parse_size, unknown
+
+from .. import formats
+from ..data.dataset import Dataset
+from ..recipe import Recipe, compose
 
 COMMANDS = {
     "render": "process files with no window, and write pictures or float results",

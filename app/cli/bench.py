@@ -3,12 +3,13 @@
 import argparse
 from typing import Any
 
-from floatscope import headless
-from floatscope.bench import cases, rasters
-from floatscope.cli import arguments
-from floatscope.cli.terminal import say, say_json
-from floatscope.dataset import from_array
-from floatscope.gl.errors import UsageError
+from floatscope.gl import UsageError
+
+from ..bench import cases, rasters
+from ..data.dataset import from_array
+from ..run import headless
+from . import arguments
+from .terminal import say, say_json
 
 
 def run(options: argparse.Namespace) -> int:
@@ -54,7 +55,7 @@ def run(options: argparse.Namespace) -> int:
                 passes_ms=passes,
             )
         if options.window:
-            from floatscope.ui import stopwatch
+            from ..ui import stopwatch
 
             with stopwatch.opened(from_array(whole[0]), cases.RELIEF.recipe, settings) as window:
                 report("relief, in the window", size, stopwatch.continuous_frame_seconds(window))

@@ -8,12 +8,14 @@ import sys
 
 import numpy as np
 
-from floatscope import api, headless, resources
-from floatscope.cli import arguments
-from floatscope.cli.terminal import say, say_table
-from floatscope.formats import FORMATS
-from floatscope.gl.errors import FloatscopeError
-from floatscope.gl.settings import Settings
+from floatscope import resources
+from floatscope.gl import FloatscopeError, Settings
+
+from .. import api
+from ..formats import FORMATS
+from ..run import headless
+from . import arguments
+from .terminal import say, say_table
 
 # In a process of its own: a display that does not work can take Qt's host down with it.
 _WINDOW_CHECK = """
@@ -21,7 +23,7 @@ import sys
 try:
     from floatscope.gl.settings import Settings
     from floatscope.ui.application import application
-    from floatscope.ui.renderer import Renderer
+    from floatscope.ui.bridge.renderer import Renderer
     qt = application()
     print(Renderer(Settings()).device.name)
 except Exception as error:

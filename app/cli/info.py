@@ -2,10 +2,10 @@
 
 import argparse
 
-from floatscope.cli import arguments
-from floatscope.cli.terminal import complain, say_json, say_table
-from floatscope.meshes import MeshDataset, summarise_mesh
-from floatscope.summary import summarise
+from ..data.summary import summarise
+from ..run.meshes import MeshDataset, summarise_mesh
+from . import arguments
+from .terminal import complain, say_json, say_table
 
 
 def run(options: argparse.Namespace) -> int:

@@ -12,14 +12,16 @@ from pathlib import Path
 
 from tqdm import tqdm
 
-from floatscope import exporting, formats, headless
-from floatscope.cli import arguments
-from floatscope.cli.terminal import complain
-from floatscope.dataset import Dataset
-from floatscope.gl.download import Progress
-from floatscope.gl.errors import FloatscopeError, UsageError
-from floatscope.processing import Processor, no_progress
-from floatscope.recipe import Recipe, dumps, loads
+from floatscope.gl import FloatscopeError, Progress, UsageError
+
+from .. import formats
+from ..data.dataset import Dataset
+from ..exports.files import ExportOptions, export
+from ..recipe import Recipe, dumps, loads
+from ..run import headless
+from ..run.processor import Processor, no_progress
+from . import arguments
+from .terminal import complain
 
 Outcome = Callable[[Progress], tuple[str, ...]]  # finishes one file, and gives what the user must be told
 
@@ -65,7 +67,7 @@ def _outcomes(
     if not options.scheduler:
         processor = stack.enter_context(headless.processor(settings))
         return [partial(_render, processor, *job, recipe, options) for job in jobs]
-    from floatscope.cluster import files
+    from ..run.cluster import files
 
     client = stack.enter_context(files.connected(options.scheduler))
     options.second = options.second and options.second.absolute()
@@ -109,7 +111,7 @@ def _render(
     dataset, second = arguments.opener(path, options)(), _second(options)
     if (options.mesh or options.size) and not dataset.shot:
         raise FloatscopeError("--size and --mesh are for meshes, and this is a raster.")
-    choices = exporting.ExportOptions(
+    choices = ExportOptions(
         layer=options.layer,
         picture=options.picture,
         bits=options.bits,
@@ -121,7 +123,7 @@ def _render(
     )
     with suppress(OSError):  # writing says what is wrong with the folder
         output.parent.mkdir(parents=True, exist_ok=True)
-    return (*dataset.notes, *exporting.export(processor, dataset, recipe, output, choices, progress))
+    return (*dataset.notes, *export(processor, dataset, recipe, output, choices, progress))
 
 
 def _jobs(options: argparse.Namespace) -> list[tuple[Path, Path]]:

@@ -3,16 +3,15 @@
 import argparse
 from typing import Any
 
-from floatscope import halo_check, headless, sources, user_stages
-from floatscope.bench import rasters
-from floatscope.cli.terminal import complain, say, say_json, say_table
-from floatscope.dataset import from_array
-from floatscope.gl.chain import SOURCE
-from floatscope.gl.errors import FloatscopeError, UsageError
-from floatscope.gl.language.parameter import Parameter
-from floatscope.gl.language.stage import Stage
-from floatscope.gl.settings import Settings
-from floatscope.recipe.spec import format_value, parse_spec
+from floatscope.gl import SOURCE, FloatscopeError, Parameter, Settings, Stage, UsageError
+
+from ..bench import rasters
+from ..data import sources
+from ..data.dataset import from_array
+from ..recipe import user_stages
+from ..recipe.spec import format_value, parse_spec
+from ..run import halo_check, headless
+from .terminal import complain, say, say_json, say_table
 
 
 def run(options: argparse.Namespace) -> int:

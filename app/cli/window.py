@@ -2,9 +2,10 @@
 
 import argparse
 
-from floatscope.cli import arguments
-from floatscope.gl.errors import FloatscopeError, UsageError, unknown
-from floatscope.recipe import load_recipe
+from floatscope.gl import FloatscopeError, UsageError, unknown
+
+from ..recipe import load_recipe
+from . import arguments
 
 
 def run(options: argparse.Namespace) -> int:
@@ -14,7 +15,7 @@ def run(options: argparse.Namespace) -> int:
         raise UsageError(slip) if "Did you mean" in slip else FloatscopeError(f"{path}: No such file.")
     recipe, settings = arguments.recipe(options, None if path else "relief"), arguments.settings(options)
     try:
-        from floatscope.ui import launch
+        from ..ui import launch
     except ImportError as error:
         raise FloatscopeError(
             f"Qt cannot be loaded ({error}). 'floatscope doctor' says what to install."

@@ -1,14 +1,14 @@
 """Reading and writing files. Importing this loads no format library; `registry` lists the formats."""
 
-from floatscope.formats.failures import UnknownFormatError
-from floatscope.formats.options import RawLayout, TextOptions
-from floatscope.formats.reading import embedded_recipe, load
-from floatscope.formats.registry import FORMATS, Format
-from floatscope.formats.writing import output_kind, write
+from .failures import UnknownFormatError
+from .options import RawLayout, TextOptions
+from .reading import embedded_recipe, load
+from .registry import FORMATS, FileFormat
+from .writing import output_kind, write
 
 __all__ = [
     "FORMATS",
-    "Format",
+    "FileFormat",
     "RawLayout",
     "TextOptions",
     "UnknownFormatError",

@@ -10,19 +10,20 @@ from typing import Any
 import numpy as np
 import OpenEXR
 
-from floatscope.dataset import Grid, Header
-from floatscope.formats.arrays import array_source
-from floatscope.formats.bands import Bands, rebanded
-from floatscope.formats.failures import silencing_stderr, truncated
-from floatscope.formats.limits import check_decodable
-from floatscope.formats.source import Request, Source
-from floatscope.gl.errors import FloatscopeError
+from floatscope.gl import FloatscopeError
+
+from ..data.dataset import Grid, Header
+from .access.arrays import array_source
+from .access.bands import Bands, rebanded
+from .access.limits import check_decodable
+from .contract import ReadRequest, StoredRaster
+from .failures import silencing_stderr, truncated
 
 _RECIPE, _BOTTOM_UP = "floatscope:recipe", "floatscope:bottomUp"
 _NOT_COPIED = {"name", "version", "chunkCount", "dwaCompressionLevel", _RECIPE, _BOTTOM_UP}
 
 
-def read(request: Request) -> Source:
+def read(request: ReadRequest) -> StoredRaster:
     headers = _headers(request.path)
     images: dict[str, tuple[int, list[str]]] = {}
     aliases: dict[str, list[str]] = {}

@@ -1,16 +1,14 @@
-"""Turns whatever a format library raises or warns of into one message, or a note."""
+"""Turns whatever a format library raises into one message."""
 
 import os
 import re
 import threading
-import warnings
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
-from floatscope.gl.errors import FloatscopeError
+from floatscope.gl import FloatscopeError
 
-_WARNINGS = threading.RLock()  # the warning filters belong to the whole process
 _STDERR = threading.RLock()
 
 
@@ -68,14 +66,3 @@ def silencing_stderr() -> Iterator[None]:
             with Path(os.devnull).open("wb") as nowhere:
                 os.dup2(nowhere.fileno(), 2)
         yield
-
-
-@contextmanager
-def noting_warnings(notes: list[str] | None = None) -> Iterator[None]:
-    """Keeps a library's warnings off the terminal, and adds those about the file to `notes`."""
-    with _WARNINGS, warnings.catch_warnings(record=True) as caught:
-        warnings.simplefilter("always")
-        yield
-    if notes is not None:
-        about_code = (DeprecationWarning, PendingDeprecationWarning, FutureWarning, ResourceWarning)
-        notes += [" ".join(str(w.message).split()) for w in caught if not issubclass(w.category, about_code)]

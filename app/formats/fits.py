@@ -13,16 +13,18 @@ import numpy as np
 from astropy.io import fits
 from numpy.typing import NDArray
 
-from floatscope.dataset import Axis, Grid, Header
-from floatscope.formats.arrays import array_source
-from floatscope.formats.bands import Bands, write_flat
-from floatscope.formats.failures import noting_warnings, truncated
-from floatscope.formats.flat import FlatArray
-from floatscope.formats.limits import check_size
-from floatscope.formats.source import Request, Source
-from floatscope.formats.units import canonical
-from floatscope.gl.errors import FloatscopeError
-from floatscope.packing import Packing
+from floatscope.gl import FloatscopeError
+
+from ..data.dataset import Axis, Grid, Header
+from ..data.notes import noting_warnings
+from ..data.packing import Packing
+from .access.arrays import array_source
+from .access.bands import Bands, write_flat
+from .access.flat import FlatArray
+from .access.limits import check_size
+from .contract import ReadRequest, StoredRaster
+from .failures import truncated
+from .units import canonical
 
 _DTYPES = {8: "u1", 16: ">i2", 32: ">i4", 64: ">i8", -32: ">f4", -64: ">f8"}
 _BLOCK = 2880
@@ -40,7 +42,7 @@ _OF_AXES = re.compile(
 )
 
 
-def read(request: Request) -> Source:
+def read(request: ReadRequest) -> StoredRaster:
     file = request.open_unzipped()
     with noting_warnings(request.notes):
         primary = fits.Header.fromfile(file, padding=False)
@@ -92,7 +94,7 @@ def read(request: Request) -> Source:
     return replace(source, colour=_as_colour(source)) if hdu.shape[:-2] == (3,) else source
 
 
-def _as_colour(source: Source) -> Source:
+def _as_colour(source: StoredRaster) -> StoredRaster:
     """Three planes as red, green and blue, which is how astrophotographers' programs store colour."""
 
     def fetch(_: int, rows: slice, columns: slice) -> NDArray[Any]:
@@ -116,7 +118,7 @@ def _readable(cards: Any) -> Any:
     return fits.Header(kept)
 
 
-def _scaled(source: Source, cards: Any) -> Source:
+def _scaled(source: StoredRaster, cards: Any) -> StoredRaster:
     scale, zero, blank = float(cards.get("BSCALE", 1)), cards.get("BZERO", 0), cards.get("BLANK")
     missing = (blank,) if isinstance(blank, int) and source.dtype.kind != "f" else ()
     half = 2 ** (8 * source.dtype.itemsize - 1)

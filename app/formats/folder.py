@@ -7,12 +7,12 @@ from collections import defaultdict
 from dataclasses import replace
 from pathlib import Path
 
-from floatscope.dataset import Axis, Dataset
-from floatscope.formats.reading import load
-from floatscope.formats.registry import named_for, raster_header
-from floatscope.formats.source import Choice, Request, Source
-from floatscope.gl.errors import FloatscopeError
-from floatscope.gl.source import Floats
+from floatscope.gl import Floats, FloatscopeError
+
+from ..data.dataset import Axis, Dataset
+from .contract import ReadRequest, Selection, StoredRaster
+from .reading import load
+from .registry import named_for, raster_header
 
 _KEPT_BYTES = 128 << 20  # of members that stay open, and perhaps decoded
 _KEPT_FILES = 32
@@ -20,7 +20,7 @@ _CHECKED_BYTES = 64 << 20  # members beyond these are checked only when they are
 _SAME_KIND = {".tiff": ".tif", ".jpeg": ".jpg", ".fit": ".fits", ".fts": ".fits"}
 
 
-def read(request: Request) -> Source:
+def read(request: ReadRequest) -> StoredRaster:
     paths = _members(request)
     first = load(paths[0], select=request.select, raw=request.raw, text=request.text)
     header = first.header
@@ -56,22 +56,22 @@ def read(request: Request) -> Source:
                 f"in its place, give the files themselves, as in {request.path.name}/*{paths[0].suffix}"
             )
     axis = Axis("layer", len(paths), labels=tuple(path.name for path in paths))
-    return Source(
+    return StoredRaster(
         replace(header, stack=(axis, *header.stack)),
         fetch,
         header.dtype,
         (len(paths), *first.shape),
-        choice=Choice(first.selection, "", first.choices),
+        choice=Selection(first.selection, "", first.choices),
         metadata=first.metadata,
         dtype_name=first.stored_dtype,
     )
 
 
-def _members(request: Request) -> list[Path]:
+def _members(request: ReadRequest) -> list[Path]:
     """The files of the commonest kind of image. Text counts only where there is nothing else."""
     kinds: dict[str, list[Path]] = defaultdict(list)
     for path in sorted(request.path.iterdir(), key=_natural):
-        raster = any(entry.module_name != "mesh" for entry in named_for(path))
+        raster = any(entry.key != "mesh" for entry in named_for(path))
         if path.is_file() and not path.name.startswith(".") and (request.raw or raster):
             suffix = path.suffix.lower()
             if suffix != ".hdr" or raster_header(path.with_suffix("")) is None:

@@ -8,21 +8,22 @@ import numpy as np
 from PIL import ExifTags, Image, ImageOps
 from PIL.JpegImagePlugin import JpegImageFile
 
-from floatscope.dataset import Header
-from floatscope.formats.arrays import array_source
-from floatscope.formats.bands import Bands, require_one_layer
-from floatscope.formats.failures import noting_warnings
-from floatscope.formats.limits import check_decodable
-from floatscope.formats.sidecars import with_world_file, world_file
-from floatscope.formats.source import Request, Source
-from floatscope.gl.errors import FloatscopeError
+from floatscope.gl import FloatscopeError
+
+from ..data.dataset import Header
+from ..data.notes import noting_warnings
+from .access.arrays import array_source
+from .access.bands import Bands, require_one_layer
+from .access.limits import check_decodable
+from .contract import ReadRequest, StoredRaster
+from .geo.sidecars import with_world_file, world_file
 
 _MAX_SIDE = 65500
 _MARK = b"floatscope:recipe\n"
 _SEGMENT_BYTES = 65000
 
 
-def read(request: Request) -> Source:
+def read(request: ReadRequest) -> StoredRaster:
     with noting_warnings(request.notes):  # about damaged Exif
         image = request.resources.enter_context(JpegImageFile(request.path))
         exif = image.getexif()

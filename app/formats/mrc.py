@@ -7,16 +7,16 @@ import mrcfile
 import numpy as np
 from mrcfile import utils
 
-from floatscope.dataset import Axis, Grid
-from floatscope.formats.arrays import array_source
-from floatscope.formats.failures import noting_warnings
-from floatscope.formats.flat import FlatArray
-from floatscope.formats.source import Request, Source
+from ..data.dataset import Axis, Grid
+from ..data.notes import noting_warnings
+from .access.arrays import array_source
+from .access.flat import FlatArray
+from .contract import ReadRequest, StoredRaster
 
 _IMOD_STAMP = 1146047817
 
 
-def read(request: Request) -> Source:
+def read(request: ReadRequest) -> StoredRaster:
     file = request.open_unzipped()
     with noting_warnings(request.notes), mrcfile.open(request.path, permissive=True, header_only=True) as mrc:
         said = mrc.header

@@ -6,29 +6,30 @@ from typing import IO, Any, BinaryIO, NamedTuple
 import numpy as np
 from numpy.lib import format as npy_format
 
-from floatscope.dataset import Header
-from floatscope.formats.arrays import unnamed_source
-from floatscope.formats.bands import Bands, write_flat
-from floatscope.formats.failures import noting_warnings, pickled
-from floatscope.formats.flat import FlatArray
-from floatscope.formats.source import Request, Source
+from ..data.dataset import Header
+from ..data.notes import noting_warnings
+from .access.arrays import unnamed_source
+from .access.bands import Bands, write_flat
+from .access.flat import FlatArray
+from .contract import ReadRequest, StoredRaster
+from .failures import pickled
 
 
-class Layout(NamedTuple):
+class NpyHeader(NamedTuple):
     shape: tuple[int, ...]
     fortran: bool
     dtype: np.dtype[Any]
 
 
-def read_layout(file: IO[bytes]) -> Layout:
+def read_layout(file: IO[bytes]) -> NpyHeader:
     """Reads the header, and leaves `file` at the first value."""
     major, _ = npy_format.read_magic(file)
     parse = npy_format.read_array_header_1_0 if major == 1 else npy_format.read_array_header_2_0
     with noting_warnings():  # about headers that Python 2 wrote
-        return Layout(*parse(file))
+        return NpyHeader(*parse(file))
 
 
-def flat_source(file: BinaryIO) -> Source:
+def flat_source(file: BinaryIO) -> StoredRaster:
     """The .npy that starts where `file` stands."""
     shape, fortran, dtype = read_layout(file)
     if dtype.hasobject:
@@ -38,7 +39,7 @@ def flat_source(file: BinaryIO) -> Source:
     return unnamed_source(FlatArray(file, file.tell(), shape, dtype, fortran), chunks)
 
 
-def read(request: Request) -> Source:
+def read(request: ReadRequest) -> StoredRaster:
     return flat_source(request.open())
 
 

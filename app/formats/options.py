@@ -7,7 +7,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from floatscope.gl.errors import UsageError, unknown
+from floatscope.gl import UsageError, unknown
 
 DELIMITERS = {"tab": "\t", "semicolon": ";", "pipe": "|", "comma": ",", "space": " "}
 _YES_NO = {"yes": True, "no": False, "true": True, "false": False}

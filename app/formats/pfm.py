@@ -4,17 +4,18 @@ import re
 
 import numpy as np
 
-from floatscope.dataset import Grid
-from floatscope.formats.arrays import array_source
-from floatscope.formats.flat import FlatArray
-from floatscope.formats.source import Request, Source
-from floatscope.gl.errors import FloatscopeError
+from floatscope.gl import FloatscopeError
+
+from ..data.dataset import Grid
+from .access.arrays import array_source
+from .access.flat import FlatArray
+from .contract import ReadRequest, StoredRaster
 
 _GAP = rb"\s+(?:#[^\n]*\n\s*)*"
 _HEADER = re.compile(rb"P([Ff])" + _GAP + rb"(\d+)" + _GAP + rb"(\d+)" + _GAP + rb"([-+.\deE]+)\s")
 
 
-def read(request: Request) -> Source:
+def read(request: ReadRequest) -> StoredRaster:
     file = request.open()
     match = _HEADER.match(head := file.read(4096))
     if not match:

@@ -10,22 +10,23 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL.PngImagePlugin import PngImageFile
 
-from floatscope.dataset import Header
-from floatscope.formats.arrays import array_source
-from floatscope.formats.bands import Bands, rebanded, require_one_layer
-from floatscope.formats.limits import check_decodable
-from floatscope.formats.registry import installed
-from floatscope.formats.sidecars import with_world_file
-from floatscope.formats.source import Request, Source
-from floatscope.gl.errors import FloatscopeError
-from floatscope.packing import Packing
+from floatscope.gl import FloatscopeError
+
+from ..data.dataset import Header
+from ..data.packing import Packing
+from .access.arrays import array_source
+from .access.bands import Bands, rebanded, require_one_layer
+from .access.limits import check_decodable
+from .contract import ReadRequest, StoredRaster
+from .geo.sidecars import with_world_file
+from .registry import installed
 
 _RECIPE_KEY = "floatscope:recipe"
 _SAMPLES = {0: 1, 2: 3, 3: 1, 4: 2, 6: 4}  # by colour type
 _DEFLATE_BEST_RATIO = 1032
 
 
-def read(request: Request) -> Source:
+def read(request: ReadRequest) -> StoredRaster:
     path = request.path
     with path.open("rb") as file:
         width, height, bits, colour_type = struct.unpack(">16xIIBB", file.read(26))

@@ -7,17 +7,18 @@ from typing import Any
 import imagecodecs
 import numpy as np
 
-from floatscope.dataset import Grid
-from floatscope.formats.arrays import array_source
-from floatscope.formats.limits import check_decodable
-from floatscope.formats.source import Request, Source
-from floatscope.gl.errors import FloatscopeError
+from floatscope.gl import FloatscopeError
+
+from ..data.dataset import Grid
+from .access.arrays import array_source
+from .access.limits import check_decodable
+from .contract import ReadRequest, StoredRaster
 
 _SIZE = re.compile(rb"\r?\n\r?\n([-+])([XY]) +(\d+) +([-+])[XY] +(\d+) *\r?\n")
 _BEST_RATIO = 64  # a run of 127 takes two bytes
 
 
-def read(request: Request) -> Source:
+def read(request: ReadRequest) -> StoredRaster:
     content = request.path.read_bytes()
     size = _SIZE.search(content, 0, 1 << 16)
     if not size:

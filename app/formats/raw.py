@@ -2,12 +2,12 @@
 
 import math
 
-from floatscope.formats.arrays import array_source
-from floatscope.formats.flat import FlatArray
-from floatscope.formats.source import Request, Source
+from .access.arrays import array_source
+from .access.flat import FlatArray
+from .contract import ReadRequest, StoredRaster
 
 
-def read(request: Request) -> Source:
+def read(request: ReadRequest) -> StoredRaster:
     layout = request.raw
     assert layout is not None
     array = FlatArray(request.open(), layout.offset, layout.shape, layout.numpy_dtype)

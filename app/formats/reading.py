@@ -14,16 +14,17 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from floatscope.dataset import Dataset, PixelSize
-from floatscope.formats.failures import explaining
-from floatscope.formats.limits import check_size
-from floatscope.formats.mesh import reading as mesh
-from floatscope.formats.options import RawLayout, TextOptions
-from floatscope.formats.registry import BY_MODULE, Format, recognise
-from floatscope.formats.source import Request, Source
-from floatscope.formats.views import chosen_view
-from floatscope.gl.errors import FloatscopeError
-from floatscope.packing import Unpacker
+from floatscope.gl import FloatscopeError
+
+from ..data.dataset import Dataset, PixelSize
+from ..data.packing import Unpacker
+from .access.limits import check_size
+from .contract import ReadRequest, StoredRaster
+from .failures import explaining
+from .mesh import reading as mesh
+from .options import RawLayout, TextOptions
+from .registry import BY_KEY, FileFormat, recognise
+from .views import chosen_view
 
 _MAX_METADATA_ITEMS = 2000
 _MAX_METADATA_CHARACTERS = 4000
@@ -42,10 +43,10 @@ def load(
     """Opens a file, or a folder of images. Values are read when they are asked for."""
     path = Path(path)
     wanted = None if select is None else str(select)
-    request = Request(path.absolute(), wanted, raw, text or TextOptions())
+    request = ReadRequest(path.absolute(), wanted, raw, text or TextOptions())
     with explaining("read", path), request.resources:
-        entry = BY_MODULE["raw"] if request.raw and not request.path.is_dir() else recognise(request.path)
-        if entry.module_name == "mesh" or (entry.module_name == "npz" and mesh.holds_mesh(request.path)):
+        entry = BY_KEY["raw"] if request.raw and not request.path.is_dir() else recognise(request.path)
+        if entry.key == "mesh" or (entry.key == "npz" and mesh.holds_mesh(request.path)):
             return replace(mesh.read(request), path=path).override(nodata=nodata, pixel_size=pixel_size)
         source = _open_source(entry, request)
         source, selection, choices = chosen_view(source, source.choice or request.choose({}))
@@ -73,9 +74,9 @@ def load(
     return dataset.override(nodata=nodata, pixel_size=pixel_size)
 
 
-def _open_source(entry: Format, request: Request) -> Source:
+def _open_source(entry: FileFormat, request: ReadRequest) -> StoredRaster:
     """The stored raster, once it is known to be one that can be read."""
-    source: Source = entry.module().read(request)
+    source: StoredRaster = entry.module().read(request)
     if source.dtype.kind not in "biufc":
         raise FloatscopeError(f"it holds {source.dtype}, not numbers")
     check_size(source.header.shape, source.header.layers)

@@ -12,20 +12,29 @@ from dataclasses import dataclass
 from pathlib import Path
 from types import ModuleType
 
-from floatscope.formats.failures import UnknownFormatError, not_installed, noting_warnings
-from floatscope.gl.errors import FloatscopeError
+from floatscope.gl import FloatscopeError
+
+from ..data.notes import noting_warnings
+from .failures import UnknownFormatError, not_installed
 
 _HDF5 = rb"(?:.{512}|.{1024}|.{2048})?\x89HDF\r\n\x1a\n"  # perhaps after a user block, as in MATLAB's files
 _HEAD_BYTES = 4096
 _VAGUE_SUFFIXES = (".dat", ".img", ".bin", ".raw", ".map", ".rec", ".bil", ".bip", ".bsq", ".flt")
 GZIP = b"\x1f\x8b\x08"
+_MODULES = {
+    "tiff": "tiff.reading",
+    "text": "text.matrix",
+    "ascii_grid": "text.ascii_grid",
+    **{key: f"geo.{key}" for key in ("envi", "srtm", "vrt")},
+    **{key: f"containers.{key}" for key in ("hdf5", "netcdf", "npz", "zarr_store")},
+}
 ZARR_MARKERS = ("zarr.json", ".zarray", ".zgroup")
 
 
 @dataclass(frozen=True)
-class Format:
+class FileFormat:
     name: str
-    module_name: str
+    key: str  # also the name of its module, unless _MODULES gives one
     suffixes: tuple[str, ...]  # of the files that it reads
     signature: bytes | None = None  # a regular expression for a file's first bytes
     libraries: tuple[str, ...] = ()  # optional ones, by a name that both pip and import know
@@ -40,7 +49,7 @@ class Format:
         if missing := self.missing():
             raise not_installed(self.name, *missing)
         with noting_warnings():  # about a library's own configuration
-            return importlib.import_module(f"floatscope.formats.{self.module_name}")
+            return importlib.import_module(f".{_MODULES.get(self.key, self.key)}", __package__)
 
 
 _TIFF = (".tif", ".tiff", ".btf", ".tf8")
@@ -51,31 +60,31 @@ _TEXT = (".csv", ".tsv", ".txt")
 _H5 = (".h5", ".hdf5", ".nxs")
 
 FORMATS = (
-    Format("TIFF, GeoTIFF, OME-TIFF", "tiff", _TIFF, rb"II[*+]\0|MM\0[*+]", writes=_TIFF, pictures=_TIFF),
-    Format("NumPy", "npy", (".npy",), rb"\x93NUMPY", writes=(".npy",)),
-    Format("NumPy archive", "npz", (".npz",), rb"PK\x03\x04.{26}[^\0]*?\.npy"),
-    Format("PNG", "png", (".png",), rb"\x89PNG\r\n\x1a\n", pictures=(".png",)),
-    Format("JPEG", "jpeg", _JPEG, rb"\xff\xd8\xff[\xc0-\xfe]", pictures=_JPEG),
-    Format("FITS", "fits", (*_FITS, ".fz", ".fits.gz", ".fit.gz"), rb"SIMPLE *=", ("astropy",), _FITS),
-    Format("OpenEXR", "exr", (".exr",), rb"v/1\x01", ("OpenEXR",), (".exr",)),
-    Format("PFM", "pfm", (".pfm",), rb"P[Ff]\s+[#\d]"),
-    Format("Radiance", "radiance", (".hdr", ".pic"), rb"#\?(RADIANCE|RGBE)", ("imagecodecs",)),
-    Format("HDF5, NeXus", "hdf5", (*_H5, ".hdf", ".he5", ".nx"), _HDF5, ("h5py",), _H5),
-    Format("NetCDF", "netcdf", (".nc", ".nc4", ".cdf", ".grd"), rb"CDF[\x01\x02\x05]", ("netCDF4",)),
-    Format("Zarr, OME-Zarr", "zarr_store", (".zarr",), None, ("zarr",)),
-    Format(
+    FileFormat("TIFF, GeoTIFF, OME-TIFF", "tiff", _TIFF, rb"II[*+]\0|MM\0[*+]", writes=_TIFF, pictures=_TIFF),
+    FileFormat("NumPy", "npy", (".npy",), rb"\x93NUMPY", writes=(".npy",)),
+    FileFormat("NumPy archive", "npz", (".npz",), rb"PK\x03\x04.{26}[^\0]*?\.npy"),
+    FileFormat("PNG", "png", (".png",), rb"\x89PNG\r\n\x1a\n", pictures=(".png",)),
+    FileFormat("JPEG", "jpeg", _JPEG, rb"\xff\xd8\xff[\xc0-\xfe]", pictures=_JPEG),
+    FileFormat("FITS", "fits", (*_FITS, ".fz", ".fits.gz", ".fit.gz"), rb"SIMPLE *=", ("astropy",), _FITS),
+    FileFormat("OpenEXR", "exr", (".exr",), rb"v/1\x01", ("OpenEXR",), (".exr",)),
+    FileFormat("PFM", "pfm", (".pfm",), rb"P[Ff]\s+[#\d]"),
+    FileFormat("Radiance", "radiance", (".hdr", ".pic"), rb"#\?(RADIANCE|RGBE)", ("imagecodecs",)),
+    FileFormat("HDF5, NeXus", "hdf5", (*_H5, ".hdf", ".he5", ".nx"), _HDF5, ("h5py",), _H5),
+    FileFormat("NetCDF", "netcdf", (".nc", ".nc4", ".cdf", ".grd"), rb"CDF[\x01\x02\x05]", ("netCDF4",)),
+    FileFormat("Zarr, OME-Zarr", "zarr_store", (".zarr",), None, ("zarr",)),
+    FileFormat(
         "MRC", "mrc", (".mrc", ".mrcs", ".map", ".rec", ".st", ".map.gz"), rb".{208}MAP[ \0]", ("mrcfile",)
     ),
-    Format("VRT mosaic", "vrt", (".vrt",), rb"[^\0]*?<VRTDataset", ("rasterio",)),
-    Format("ESRI ASCII grid", "ascii_grid", (".asc",), rb"(?i)\s*n(cols|rows)\s.{0,200}\s[xy]llc"),
-    Format("SRTM", "srtm", (".hgt",)),
-    Format(
+    FileFormat("VRT mosaic", "vrt", (".vrt",), rb"[^\0]*?<VRTDataset", ("rasterio",)),
+    FileFormat("ESRI ASCII grid", "ascii_grid", (".asc",), rb"(?i)\s*n(cols|rows)\s.{0,200}\s[xy]llc"),
+    FileFormat("SRTM", "srtm", (".hgt",)),
+    FileFormat(
         "ENVI", "envi", (".hdr", ".img", ".dat", ".bil", ".bip", ".bsq", ".flt"), rb"ENVI\s", ("rasterio",)
     ),
-    Format("Text matrix", "text", (*_TEXT, ".dat", ".asc", ".xyz"), writes=_TEXT),
-    Format("OBJ, STL, PLY, glTF", "mesh", _MESH, rb"glTF\x02\0|ply\r?\nformat", ("trimesh",)),
-    Format("Raw binary", "raw", (".raw", ".bin")),
-    Format("Folder of images", "folder", ()),
+    FileFormat("Text matrix", "text", (*_TEXT, ".dat", ".asc", ".xyz"), writes=_TEXT),
+    FileFormat("OBJ, STL, PLY, glTF", "mesh", _MESH, rb"glTF\x02\0|ply\r?\nformat", ("trimesh",)),
+    FileFormat("Raw binary", "raw", (".raw", ".bin")),
+    FileFormat("Folder of images", "folder", ()),
 )
 # What people may well try, and would be misled to hear called headerless binary.
 _CONVERT, _UNPACK = "convert it to a TIFF, as gdal_translate does", "unpack it first"
@@ -93,57 +102,57 @@ _FOREIGN = (
     (rb"version https://git-lfs", "a Git LFS pointer", "run `git lfs pull`"),
     (rb"(?i)\s*<(!doctype html|html)", "a web page", "download the file again"),
 )
-BY_MODULE = {entry.module_name: entry for entry in FORMATS}
+BY_KEY = {entry.key: entry for entry in FORMATS}
 
 
 def installed(library: str) -> bool:
     return importlib.util.find_spec(library) is not None
 
 
-def named_for(path: Path) -> list[Format]:
+def named_for(path: Path) -> list[FileFormat]:
     """The formats that the name of `path` suggests."""
     return [entry for entry in FORMATS if path.name.lower().endswith(entry.suffixes)]
 
 
-def recognise(path: Path) -> Format:
+def recognise(path: Path) -> FileFormat:
     """The format of a file or folder: by its content where that has a signature, or else by its name."""
     if path.is_dir():
-        return BY_MODULE["zarr_store" if any((path / name).is_file() for name in ZARR_MARKERS) else "folder"]
+        return BY_KEY["zarr_store" if any((path / name).is_file() for name in ZARR_MARKERS) else "folder"]
     if path.name in ZARR_MARKERS:
-        return BY_MODULE["zarr_store"]
+        return BY_KEY["zarr_store"]
     head, zipped = _head(path)
-    named = [entry.module_name for entry in named_for(path)]
+    named = [entry.key for entry in named_for(path)]
     text = _as_text(head)
     if path.suffix.lower() == ".hdr" and raster_header(path.with_suffix("")):
-        return BY_MODULE["envi"]
+        return BY_KEY["envi"]
     vague = not named or path.suffix.lower() in _VAGUE_SUFFIXES
     bare = "srtm" if "srtm" in named else "envi" if vague and raster_header(path) else None
     signed = (e for e in FORMATS if e.signature and re.match(e.signature, text or head, re.DOTALL))
     # Bare values can start as a JPEG does: two heights a little below sea level are enough.
-    if (entry := next(signed, None)) and not (bare and entry.module_name == "jpeg"):
-        if zipped and entry.module_name not in ("fits", "mrc", "ascii_grid"):
+    if (entry := next(signed, None)) and not (bare and entry.key == "jpeg"):
+        if zipped and entry.key not in ("fits", "mrc", "ascii_grid"):
             raise FloatscopeError(f"it is a gzipped {entry.name} file: unpack it first")
-        netcdf = entry.module_name == "hdf5" and ("netcdf" in named or b"_NCProperties" in head)
-        return BY_MODULE["netcdf"] if netcdf and (installed("netCDF4") or entry.missing()) else entry
+        netcdf = entry.key == "hdf5" and ("netcdf" in named or b"_NCProperties" in head)
+        return BY_KEY["netcdf"] if netcdf and (installed("netCDF4") or entry.missing()) else entry
     if bare:
-        return BY_MODULE[bare]
+        return BY_KEY[bare]
     for signature, what, advice in _FOREIGN:
         if re.match(signature, head, re.DOTALL) and "npz" not in named:
             raise FloatscopeError(f"it is {what}, which is not read: {advice}")
     if "mesh" in named:  # OBJ and STL have no signature
-        return BY_MODULE["mesh"]
+        return BY_KEY["mesh"]
     if text and (
         "text" in named or re.search(rb"(?m)^[\s\d.,;|eE+-]*\d[\s,;|]+[-+.]?\d[\s\d.,;|eE+-]*$", text)
     ):
-        return BY_MODULE["text"]
+        return BY_KEY["text"]
     if vague:
         raise UnknownFormatError(
             "its format is not recognised. If it is headerless binary, give its layout, "
             "as in --raw 480x640,float32"
         )
     if "mrc" in named:  # older files lack the signature
-        return BY_MODULE["mrc"]
-    raise FloatscopeError(f"its content is not {BY_MODULE[named[0]].name}, nor any other known format")
+        return BY_KEY["mrc"]
+    raise FloatscopeError(f"its content is not {BY_KEY[named[0]].name}, nor any other known format")
 
 
 def raster_header(path: Path) -> Path | None:

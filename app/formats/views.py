@@ -7,15 +7,16 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from floatscope.formats.source import CHANNELS, COLOUR, COMPLEX_PARTS, STACK, Choice, Source
-from floatscope.gl.errors import FloatscopeError, unknown
-from floatscope.packing import Packing
+from floatscope.gl import FloatscopeError, unknown
+
+from ..data.packing import Packing
+from .contract import CHANNELS, COLOUR, COMPLEX_PARTS, STACK, Selection, StoredRaster
 
 _Function = Callable[[NDArray[Any]], NDArray[Any]]
 _PARTS: dict[str, _Function] = dict(zip(COMPLEX_PARTS, (np.abs, np.angle, np.real, np.imag), strict=True))
 
 
-def chosen_view(source: Source, choice: Choice) -> tuple[Source, str, tuple[str, ...]]:
+def chosen_view(source: StoredRaster, choice: Selection) -> tuple[StoredRaster, str, tuple[str, ...]]:
     """The chosen view of `source`, its name, and every name that `select` takes."""
     views = _offered(source)
     view = choice.view or next(iter(views), "")
@@ -35,7 +36,7 @@ def chosen_view(source: Source, choice: Choice) -> tuple[Source, str, tuple[str,
     return source, selection, (*choice.names, *others)
 
 
-def _offered(source: Source) -> tuple[str, ...]:
+def _offered(source: StoredRaster) -> tuple[str, ...]:
     if source.dtype.kind == "c":
         return COMPLEX_PARTS
     if source.header.channels > 1:
@@ -43,14 +44,14 @@ def _offered(source: Source) -> tuple[str, ...]:
     return (STACK, COLOUR) if source.colour else ()
 
 
-def _channel(source: Source, index: int) -> Source:
+def _channel(source: StoredRaster, index: int) -> StoredRaster:
     header = replace(source.header, channels=1)
     return replace(
         source, header=header, shape=header.shape, fetch=lambda *region: source.fetch(*region)[..., index]
     )
 
 
-def _part(source: Source, function: _Function) -> Source:
+def _part(source: StoredRaster, function: _Function) -> StoredRaster:
     """No-data, scale and offset belong to the complex value, so they are applied before it is taken apart."""
 
     def fetch(layer: int, rows: slice, columns: slice) -> NDArray[Any]:

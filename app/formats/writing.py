@@ -9,11 +9,12 @@ from typing import Any, Literal
 import numpy as np
 from numpy.typing import NDArray
 
-from floatscope.dataset import Header
-from floatscope.formats.atomic import replacing
-from floatscope.formats.failures import explaining, not_installed
-from floatscope.formats.registry import FORMATS, Format
-from floatscope.gl.errors import FloatscopeError, UsageError
+from floatscope.gl import FloatscopeError, UsageError
+
+from ..data.dataset import Header
+from .access.atomic import replacing
+from .failures import explaining, not_installed
+from .registry import FORMATS, FileFormat
 
 
 def output_kind(path: str | os.PathLike[str], picture: bool = False) -> Literal["picture", "data"]:
@@ -66,7 +67,7 @@ def write(
         raise upstream.pop()
 
 
-def _format(path: Path, picture: bool) -> Format:
+def _format(path: Path, picture: bool) -> FileFormat:
     known = {
         suffix: entry for entry in FORMATS for suffix in (*(() if picture else entry.writes), *entry.pictures)
     }

@@ -4,15 +4,13 @@ import os
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
-from floatscope import colormaps
-from floatscope.gl.chain import wire
-from floatscope.gl.display import Range
-from floatscope.gl.errors import StepError, UsageError
-from floatscope.gl.mesh.view import MeshView, parse_settings
-from floatscope.recipe.files import load_recipe
-from floatscope.recipe.model import Recipe
-from floatscope.recipe.rewiring import dataset_labels
-from floatscope.recipe.spec import parse_spec
+from floatscope.gl import MeshView, Range, StepError, UsageError, parse_settings, wire
+
+from . import colormaps
+from .files import load_recipe
+from .model import Recipe
+from .rewiring import dataset_labels
+from .spec import parse_spec
 
 
 def compose(

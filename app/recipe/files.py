@@ -5,12 +5,13 @@ from pathlib import Path
 
 import platformdirs
 
-from floatscope import formats, resources
-from floatscope.formats.atomic import replacing
-from floatscope.gl.errors import FloatscopeError, UsageError, unknown
-from floatscope.gl.language import text
-from floatscope.recipe import toml
-from floatscope.recipe.model import Recipe
+from floatscope import resources
+from floatscope.gl import FloatscopeError, UsageError, text, unknown
+
+from .. import formats
+from ..formats.access.atomic import replacing
+from . import toml
+from .model import Recipe
 
 
 def user_presets_folder() -> Path:

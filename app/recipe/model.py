@@ -3,10 +3,9 @@
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from floatscope.gl.chain import Step
-from floatscope.gl.display import Display
-from floatscope.gl.mesh.view import MeshView
-from floatscope.recipe.rewiring import replaced
+from floatscope.gl import Display, MeshView, Step
+
+from .rewiring import replaced
 
 
 @dataclass(frozen=True)

@@ -5,9 +5,7 @@ import re
 from dataclasses import replace
 from typing import Literal
 
-from floatscope.gl.chain import SECOND, SOURCE, Step, Tap, wire
-from floatscope.gl.errors import StepError, UsageError
-from floatscope.gl.language.stage import Stage
+from floatscope.gl import SECOND, SOURCE, Stage, Step, StepError, Tap, UsageError, wire
 
 Steps = tuple[Step, ...]
 Port = Literal["input", "other"]

@@ -3,13 +3,10 @@
 import hashlib
 import re
 
-from floatscope import user_stages
-from floatscope.gl.chain import Step
-from floatscope.gl.errors import UsageError
-from floatscope.gl.language import parser, text
-from floatscope.gl.language.parameter import Value
-from floatscope.gl.language.scan import split
-from floatscope.recipe.rewiring import has_other
+from floatscope.gl import Step, UsageError, Value, parser, split, text
+
+from . import user_stages
+from .rewiring import has_other
 
 
 def parse_spec(spec: str) -> Step:

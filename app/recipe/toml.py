@@ -6,13 +6,10 @@ from typing import Any
 
 import tomli_w
 
-from floatscope import colormaps
-from floatscope.gl.chain import Step
-from floatscope.gl.display import Display, Range, Tint
-from floatscope.gl.errors import FloatscopeError, unknown
-from floatscope.gl.language import library, parser
-from floatscope.gl.mesh.view import MeshView
-from floatscope.recipe.model import Recipe
+from floatscope.gl import Display, FloatscopeError, MeshView, Range, Step, Tint, library, parser, unknown
+
+from . import colormaps
+from .model import Recipe
 
 VERSION = 1
 

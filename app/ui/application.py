@@ -4,9 +4,11 @@ import os
 
 from PySide6.QtWidgets import QApplication
 
-from floatscope.gl.errors import FloatscopeError
-from floatscope.ui import gl_context, theme
-from floatscope.ui.windowing import display_checked
+from floatscope.gl import FloatscopeError
+
+from .bridge import gl_context
+from .controls import theme
+from .windowing import display_checked
 
 
 def application() -> QApplication:

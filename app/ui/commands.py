@@ -6,7 +6,7 @@ from typing import Any
 from PySide6.QtGui import QAction, QActionGroup, QKeySequence
 from PySide6.QtWidgets import QMenu
 
-from floatscope.ui import theme
+from .controls import theme
 
 Keys = str | QKeySequence.StandardKey | tuple[str, ...]
 Condition = Callable[[], bool]

@@ -6,11 +6,10 @@ from typing import Any, NamedTuple
 
 from PySide6.QtCore import QObject, Signal
 
-from floatscope.dataset import Dataset
-from floatscope.gl.chain import Step
-from floatscope.gl.display import Range
-from floatscope.gl.frame import Frame
-from floatscope.recipe import Recipe
+from floatscope.gl import Frame, Range, Step
+
+from ..data.dataset import Dataset
+from ..recipe import Recipe
 
 HISTORY = 1000  # steps that can be undone
 

@@ -13,16 +13,16 @@ from pathlib import Path
 from PySide6.QtCore import QEvent, QEventLoop, QSocketNotifier, QThread, QTimer
 from PySide6.QtWidgets import QApplication
 
-from floatscope.dataset import Dataset
-from floatscope.formats.atomic import replacing
-from floatscope.formats.failures import explaining
-from floatscope.gl.errors import FloatscopeError
-from floatscope.gl.settings import Settings
-from floatscope.recipe import Recipe
-from floatscope.ui.application import application
-from floatscope.ui.files.shelf import Opener
-from floatscope.ui.viewer import Viewer
-from floatscope.ui.window import MainWindow
+from floatscope.gl import FloatscopeError, Settings
+
+from ..data.dataset import Dataset
+from ..formats.access.atomic import replacing
+from ..formats.failures import explaining
+from ..recipe import Recipe
+from .application import application
+from .files.shelf import Opener
+from .viewer import Viewer
+from .window import MainWindow
 
 __all__ = ["Viewer", "run", "view"]
 

@@ -9,23 +9,22 @@ from PySide6.QtCore import QSize, Qt
 from PySide6.QtGui import QGuiApplication, QKeySequence
 from PySide6.QtWidgets import QMenu, QMessageBox, QSizePolicy, QWidget
 
-from floatscope import colormaps, samples
-from floatscope.gl.display import REDUCTIONS, STRETCHES
-from floatscope.gl.errors import FloatscopeError
-from floatscope.gl.frame import Frame
-from floatscope.recipe import presets
-from floatscope.ui import docks, keyboard, plain, theme
-from floatscope.ui.commands import Commands
-from floatscope.ui.files import recent, scripts
-from floatscope.ui.files.shelf import Shelf
-from floatscope.ui.key_sheet import KeySheet
-from floatscope.ui.measure.menu import fill_compare, fill_measure
-from floatscope.ui.panels.card import Card
-from floatscope.ui.panels.display import RANGE_MODES
-from floatscope.ui.workbench import menu as workbench_menu
+from floatscope.gl import REDUCTIONS, STRETCHES, FloatscopeError, Frame
+
+from ..data import samples
+from ..recipe import colormaps, presets
+from .commands import Commands
+from .controls import docks, keyboard, plain, theme
+from .files import recent, scripts
+from .files.shelf import Shelf
+from .measure.menu import fill_compare, fill_measure
+from .panels.card import Card
+from .panels.display import RANGE_MODES
+from .panels.key_sheet import KeySheet
+from .workbench import menu as workbench_menu
 
 if TYPE_CHECKING:
-    from floatscope.ui.window import MainWindow
+    from .window import MainWindow
 
 _Key = QKeySequence.StandardKey
 _ZOOM_STEP = 2**0.5

@@ -4,17 +4,16 @@ from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QObject, QTimer
 
-from floatscope.gl.errors import FloatscopeError, StepError
-from floatscope.gl.frame import Frame, Request
-from floatscope.gl.meter import Measurement
-from floatscope.ui.document import Subject
-from floatscope.ui.input_figures import InputFigures
-from floatscope.ui.measure.values import shown_header
-from floatscope.ui.renderer import EngineFault, Probe
-from floatscope.ui.status import Pixel
+from floatscope.gl import FloatscopeError, Frame, Measurement, Request, StepError
+
+from .bridge.input_figures import InputFigures
+from .bridge.renderer import EngineFault, Probe
+from .bridge.values import shown_header
+from .document import Subject
+from .panels.status import Pixel
 
 if TYPE_CHECKING:
-    from floatscope.ui.window import MainWindow
+    from .window import MainWindow
 
 
 class Presenter(QObject):

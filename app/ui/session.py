@@ -5,15 +5,16 @@ from typing import TYPE_CHECKING, Any
 
 from PySide6.QtCore import QByteArray, QObject
 
-from floatscope.gl.errors import FloatscopeError
-from floatscope.recipe import Recipe, dumps, loads
-from floatscope.ui import theme
-from floatscope.ui.banner import Remedy
-from floatscope.ui.files import state
-from floatscope.ui.throttle import Throttle
+from floatscope.gl import FloatscopeError
+
+from ..recipe import Recipe, dumps, loads
+from .canvas.banner import Remedy
+from .controls import theme
+from .controls.throttle import Throttle
+from .files import state
 
 if TYPE_CHECKING:
-    from floatscope.ui.window import MainWindow
+    from .window import MainWindow
 
 _SWITCHES = ("Performance", "Colour Bar and Scale Bar", "Pixel Values", "Side Panels")
 _SAVE_MS = 500

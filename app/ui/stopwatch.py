@@ -7,14 +7,12 @@ from weakref import WeakSet
 
 from PySide6.QtCore import QEvent, QEventLoop, QTimer
 
-from floatscope.dataset import Dataset
-from floatscope.gl.errors import FloatscopeError
-from floatscope.gl.frame import Frame
-from floatscope.gl.pyramid import Patch
-from floatscope.gl.settings import Settings
-from floatscope.recipe import Recipe
-from floatscope.ui.application import application
-from floatscope.ui.window import MainWindow
+from floatscope.gl import FloatscopeError, Frame, Patch, Settings
+
+from ..data.dataset import Dataset
+from ..recipe import Recipe
+from .application import application
+from .window import MainWindow
 
 
 @contextmanager

@@ -9,11 +9,11 @@ import numpy as np
 from numpy.typing import ArrayLike
 from PySide6.QtCore import QEventLoop, QObject, QThread, QTimer
 
-from floatscope.dataset import Dataset, from_array
-from floatscope.gl.chain import Step
-from floatscope.gl.errors import FloatscopeError, UsageError, unknown
-from floatscope.ui.mailbox import Mailbox
-from floatscope.ui.window import MainWindow
+from floatscope.gl import FloatscopeError, Step, UsageError, unknown
+
+from ..data.dataset import Dataset, from_array
+from .bridge.mailbox import Mailbox
+from .window import MainWindow
 
 _PATIENCE_MS = 1000  # for which a script waits to see its change
 

@@ -6,36 +6,39 @@ from PySide6.QtCore import QEvent, Qt, Signal
 from PySide6.QtGui import QCloseEvent
 from PySide6.QtWidgets import QApplication, QMainWindow, QWidget
 
-from floatscope.gl.settings import Settings
-from floatscope.ui import collector, keyboard, menus, plain, theme
-from floatscope.ui.banner import Banner
-from floatscope.ui.canvas import Canvas
-from floatscope.ui.compare import Comparison
-from floatscope.ui.contrast import ContrastDrag
-from floatscope.ui.controls.layout import column, padded, scrolling
-from floatscope.ui.docks import SidePanel, heading
-from floatscope.ui.document import Document
-from floatscope.ui.drops import DropTarget
-from floatscope.ui.faults import Faults
-from floatscope.ui.files.exports import Exports
-from floatscope.ui.files.following import Following
-from floatscope.ui.files.opening import Opening
-from floatscope.ui.files.recipes import RecipeFiles
-from floatscope.ui.files.tabs import FileTabs
-from floatscope.ui.jobs import Jobs
-from floatscope.ui.legend_bar import LegendBar
-from floatscope.ui.measure.dock import MeasureDock
-from floatscope.ui.overlay import Overlay
-from floatscope.ui.panels.chain import ChainPanel
-from floatscope.ui.panels.display import DisplayPanel
-from floatscope.ui.panels.layers import LayersBar
-from floatscope.ui.panels.source import SourcePanel
-from floatscope.ui.presenter import Presenter
-from floatscope.ui.renderer import Renderer
-from floatscope.ui.session import Session
-from floatscope.ui.status import StatusBar
-from floatscope.ui.throttle import Throttle
-from floatscope.ui.workbench.dock import Workbench
+from floatscope.gl import Settings
+
+from . import menus
+from .bridge import collector
+from .bridge.jobs import Jobs
+from .bridge.renderer import Renderer
+from .canvas.banner import Banner
+from .canvas.compare import Comparison
+from .canvas.contrast import ContrastDrag
+from .canvas.legend_bar import LegendBar
+from .canvas.overlay import Overlay
+from .canvas.widget import Canvas
+from .controls import keyboard, plain, theme
+from .controls.docks import SidePanel, heading
+from .controls.drops import DropTarget
+from .controls.layout import column, padded, scrolling
+from .controls.throttle import Throttle
+from .document import Document
+from .files.exports import Exports
+from .files.following import Following
+from .files.opening import Opening
+from .files.recipes import RecipeFiles
+from .files.tabs import FileTabs
+from .measure.dock import MeasureDock
+from .panels.chain import ChainPanel
+from .panels.display import DisplayPanel
+from .panels.faults import Faults
+from .panels.layers import LayersBar
+from .panels.source import SourcePanel
+from .panels.status import StatusBar
+from .presenter import Presenter
+from .session import Session
+from .workbench.dock import Workbench
 
 
 class MainWindow(QMainWindow):

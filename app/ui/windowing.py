@@ -1,6 +1,5 @@
 """Finds out whether Qt can open a window. Qt itself aborts the process where it cannot."""
 
-import ctypes
 import os
 import sys
 from collections.abc import Iterator
@@ -9,7 +8,7 @@ from pathlib import Path
 
 from PySide6.QtCore import QLibraryInfo
 
-from floatscope.gl.errors import FloatscopeError
+from floatscope.gl import FloatscopeError, system
 
 _HEADLESS = "'floatscope render' works without one."
 
@@ -48,10 +47,10 @@ def _problem(platform: str, connections: ExitStack) -> str:
     if plugin is None:
         return f"Qt has no platform plugin '{platform}'. Check QT_QPA_PLATFORM."
     try:
-        ctypes.CDLL(str(plugin))
-        if family == "xcb" and not _x11_answers(connections):
+        system.load_library(plugin)
+        if family == "xcb" and not system.x11_answers(connections):
             return f"The display '{os.environ['DISPLAY']}' does not answer. {_HEADLESS}"
-        if family == "wayland" and not _wayland_answers():
+        if family == "wayland" and not system.wayland_answers():
             return f"The Wayland display does not answer. {_HEADLESS}"
     except OSError as error:
         return (
@@ -59,21 +58,3 @@ def _problem(platform: str, connections: ExitStack) -> str:
             "library; in a checkout, scripts/run does."
         )
     return ""
-
-
-def _x11_answers(connections: ExitStack) -> bool:
-    xcb = ctypes.CDLL("libxcb.so.1")
-    xcb.xcb_connect.restype = ctypes.c_void_p
-    connection = ctypes.c_void_p(xcb.xcb_connect(None, None))
-    connections.callback(xcb.xcb_disconnect, connection)
-    return not xcb.xcb_connection_has_error(connection)
-
-
-def _wayland_answers() -> bool:
-    if "WAYLAND_SOCKET" in os.environ:  # an inherited connection, which a trial would use up
-        return True
-    wayland = ctypes.CDLL("libwayland-client.so.0")
-    wayland.wl_display_connect.restype = ctypes.c_void_p
-    if display := wayland.wl_display_connect(None):
-        wayland.wl_display_disconnect(ctypes.c_void_p(display))
-    return bool(display)

@@ -11,7 +11,7 @@ from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-from floatscope.gl.errors import FloatscopeError, unknown
+from ..errors import FloatscopeError, unknown
 
 MAX_ITEMS = 200_000
 _BUDGET = "items left"  # kept in the scope, under a name that no formula can spell

@@ -7,11 +7,11 @@ import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
 
-from floatscope.gl.errors import FloatscopeError
-from floatscope.gl.language import scan, storage
-from floatscope.gl.language.expression import Expression
-from floatscope.gl.language.stage import COMPONENTS
-from floatscope.gl.language.text import Line
+from ..errors import FloatscopeError
+from . import buffer_layout, glsl_scan
+from .expression import Expression
+from .stage import COMPONENTS
+from .text import Line
 
 MAX_BLOCKS = 8  # OpenGL's least
 IN_BLOCK = "fs_block_"  # prefixes a parameter that the shader reads as `instance.name`
@@ -39,21 +39,21 @@ class Interface:
     compute: bool = False
     readers: list[Port] = field(default_factory=list)
     result: Port | None = None  # with none, the shader only measures and its input passes on
-    blocks: list[storage.Block] = field(default_factory=list)  # by binding
+    blocks: list[buffer_layout.BufferBlock] = field(default_factory=list)  # by binding
     coordinates: list[str] = field(default_factory=list)  # the variables that take the texture coordinate
     sizes: dict[str, str] = field(default_factory=dict)  # the uniforms that take the image's size, and types
     in_blocks: set[str] = field(default_factory=set)
     extensions: list[int] = field(default_factory=list)  # the lines that must come before all code
     linear: bool = False
     invocations: Expression | None = None
-    contents: Mapping[str, storage.Array] = field(default_factory=dict)  # from Python, by member
+    contents: Mapping[str, buffer_layout.Array] = field(default_factory=dict)  # from Python, by member
 
     @property
     def ports(self) -> list[Port]:
         return [*self.readers, *filter(None, [self.result])]
 
     @property
-    def members(self) -> dict[str, storage.Member]:
+    def members(self) -> dict[str, buffer_layout.BufferMember]:
         return {member.name: member for block in self.blocks for member in block.members}
 
     @property
@@ -152,7 +152,7 @@ class _Reader:
     def _inputs(self, body: str, instance: str = "", block: str = "") -> str:
         """There is no vertex shader: the inputs become globals, which plain/main.glsl fills."""
         body = _DECORATION.sub("", _LAYOUT.sub("", body))
-        for kind, name, sizes in storage.declarations(body):
+        for kind, name, sizes in buffer_layout.declarations(body):
             uses = re.findall(rf"\b{instance}\s*\.\s*{name}\b" if instance else rf"\b{name}\b", self._code)
             if kind == "vec2" and not sizes:
                 self._found.coordinates.append(f"{instance}.{name}" if instance else name)
@@ -167,9 +167,9 @@ class _Reader:
             raise FloatscopeError(f"A shader can have at most {MAX_BLOCKS} buffers.")
         structs = dict(re.findall(r"\bstruct\s+(\w+)\s*\{([^}]*)\}", self._code))
         packing = "std140" if "std140" in layout else "std430"
-        members = storage.Types(structs, self._count, std140=packing == "std140").members(body)
+        members = buffer_layout.Types(structs, self._count, std140=packing == "std140").members(body)
         named = tuple(replace(one, name=f"{instance}.{one.name}") if instance else one for one in members)
-        self._found.blocks.append(storage.Block(named, "readonly" not in memory, line, rows))
+        self._found.blocks.append(buffer_layout.BufferBlock(named, "readonly" not in memory, line, rows))
         return f"layout({packing}, binding = {len(self._found.blocks) - 1})"
 
     def _count(self, size: str) -> int:
@@ -237,7 +237,7 @@ def _statements(code: str) -> Iterator[tuple[int, int]]:
     start = position = 0
     while mark := re.compile(r"[;{]").search(code, position):
         head = code[start : mark.start()]
-        position = mark.end() if mark[0] == ";" else scan.closing(code, mark.start()) + 1
+        position = mark.end() if mark[0] == ";" else glsl_scan.closing(code, mark.start()) + 1
         if mark[0] == ";":
             yield start + len(head) - len(head.lstrip()), position
         if mark[0] == ";" or head.rstrip().endswith(")"):

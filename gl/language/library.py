@@ -5,9 +5,10 @@ from collections.abc import Collection, Mapping
 from pathlib import Path
 
 from floatscope import shaders
-from floatscope.gl.errors import UsageError, unknown
-from floatscope.gl.language import parser
-from floatscope.gl.language.stage import Stage
+
+from ..errors import UsageError, unknown
+from . import parser
+from .stage import Stage
 
 
 @functools.cache

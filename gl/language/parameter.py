@@ -8,9 +8,9 @@ from typing import Any, Literal
 
 import numpy as np
 
-from floatscope.gl.errors import FloatscopeError, UsageError, unknown
-from floatscope.gl.language.expression import Expression
-from floatscope.gl.language.scan import split
+from ..errors import FloatscopeError, UsageError, unknown
+from .expression import Expression
+from .glsl_scan import split
 
 Kind = Literal["float", "int", "bool", "choice", "vec2", "colour", "formula"]
 Value = float | int | bool | str | tuple[float, ...]  # a choice is its name

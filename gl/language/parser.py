@@ -7,21 +7,12 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Literal
 
-from floatscope.gl.errors import FloatscopeError, unknown
-from floatscope.gl.language import interface, positions, scan, text
-from floatscope.gl.language.expression import Expression
-from floatscope.gl.language.parameter import Parameter, declare
-from floatscope.gl.language.stage import (
-    COMPONENTS,
-    EDGES,
-    INPUT_STATISTICS,
-    OFFSETS,
-    Derived,
-    Pass,
-    Read,
-    Stage,
-)
-from floatscope.gl.language.text import Line
+from ..errors import FloatscopeError, unknown
+from . import glsl_scan, interface, shift_invariance, text
+from .expression import Expression
+from .parameter import Parameter, declare
+from .stage import COMPONENTS, EDGES, INPUT_STATISTICS, OFFSETS, Derived, Pass, Read, Stage
+from .text import Line
 
 # Words that a stage SPEC or a recipe uses for the step itself.
 RESERVED = ("name", "input", "other")
@@ -81,7 +72,7 @@ def _parse(name: str, lines: tuple[Line, ...]) -> Stage:
 
     known = frozenset([*FACTS, *parameters, *(one.name for one in derived)])
     joined = "\n".join(code)
-    names = scan.scan(joined)
+    names = glsl_scan.scan(joined)
     for key, (line, _) in directives.items():
         if key.split()[0] in (("pass", "cells", "layers") if plain else ("filter", "invocations")):
             raise line.error(f"'{key}' belongs to a stage with {'process()' if plain else 'its own main()'}.")
@@ -133,7 +124,9 @@ def _main(
         plain.invocations = _formula(directives["invocations"], known)
     reads = tuple(Read(port.image, around=True, across=False) for port in plain.ports if port.image)
     return (
-        Pass("main", "void", None, None, reads, frozenset(scan.names_in(code)) - known.difference(FACTS)),
+        Pass(
+            "main", "void", None, None, reads, frozenset(glsl_scan.names_in(code)) - known.difference(FACTS)
+        ),
     )
 
 
@@ -153,7 +146,7 @@ def _layers(
 def _offsets(directives: _Directives, parameters: dict[str, Parameter]) -> tuple[str, tuple[str, ...]] | None:
     for key, (line, listed) in directives.items():
         if key.startswith("offset "):
-            name, words = key.removeprefix("offset "), tuple(scan.split(listed))
+            name, words = key.removeprefix("offset "), tuple(glsl_scan.split(listed))
             if (
                 name not in parameters
                 or len(words) != len(parameters[name].choices)
@@ -246,7 +239,7 @@ def _continued(formula: str, following: tuple[Line, ...]) -> str:
 
 
 def _passes(
-    lines: tuple[Line, ...], names: scan.Globals, directives: _Directives, known: frozenset[str]
+    lines: tuple[Line, ...], names: glsl_scan.Globals, directives: _Directives, known: frozenset[str]
 ) -> tuple[Pass, ...]:
     declared = {
         key.removeprefix("pass "): value for key, value in directives.items() if key.startswith("pass ")
@@ -260,14 +253,14 @@ def _passes(
         directive = declared.get(name) or directives.get("halo")
         start = next((line for line in lines if re.match(rf"\s*\w+\s+{name}\s*\(", line.text)), None)
         place = start or (directive[0] if directive else lines[-1])
-        function = names.functions.get(name, [scan.Function("", "", "")])[0]
+        function = names.functions.get(name, [glsl_scan.Function("", "", "")])[0]
         position = re.fullmatch(r"\s*(?:const\s+)?(?:in\s+)?ivec2\s+(\w+)\s*", function.arguments)
         types = ("float", "vec3") if name == "process" else ("float", "vec2", "vec3", "vec4")
         if not position or function.returns not in types:
             raise place.error(f"'{name}' must take one ivec2 and return {' or '.join(types)}.")
         bodies = names.reach(name)
         code = "\n".join(bodies.values())
-        reached = frozenset(scan.names_in(code))
+        reached = frozenset(glsl_scan.names_in(code))
         if later := next(
             (one for one in declared if f"{one}_at" in reached and f"{one}_at" not in readers), None
         ):
@@ -284,14 +277,14 @@ def _passes(
             # With no halo to go by, only the whole image is sure to give the right numbers.
             halo = None if any(read.around for read in reads) else Expression.parse("0", known)
         shadowed = (known | names.variables).intersection(INPUT_STATISTICS)
-        loops, relative = len(_LOOP.findall(code)), positions.only_reads_around(name, names, visible)
+        loops, relative = len(_LOOP.findall(code)), shift_invariance.only_reads_around(name, names, visible)
         passes.append(Pass(name, function.returns, halo, cells, reads, reached - shadowed, loops, relative))
         readers[f"{name}_at"] = name
     return tuple(passes)
 
 
 def _reads(
-    name: str, position: str, bodies: dict[str, str], names: scan.Globals, readers: dict[str, str]
+    name: str, position: str, bodies: dict[str, str], names: glsl_scan.Globals, readers: dict[str, str]
 ) -> tuple[Read, ...]:
     """Errs towards `around`: a read is at the pixel itself only where the pass hands on its own argument."""
     own = "\n".join(body for key, body in bodies.items() if key == name or key in names.macros)
@@ -310,7 +303,7 @@ def _reads(
     )
     reads: dict[str, Read] = {}
     for reader, image in readers.items():
-        direct, indirect = list(scan.calls(own, reader)), list(scan.calls(helpers, reader))
+        direct, indirect = list(glsl_scan.calls(own, reader)), list(glsl_scan.calls(helpers, reader))
         if direct or indirect:
             around = moved or bool(indirect) or any(call[0] != position for call in direct)
             across = any(len(call) > 1 for call in direct + indirect)

@@ -5,13 +5,13 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal
 
-from floatscope.gl.language.expression import Expression
-from floatscope.gl.language.parameter import Parameter
-from floatscope.gl.language.scan import Globals
-from floatscope.gl.language.text import Line
+from .expression import Expression
+from .glsl_scan import Globals
+from .parameter import Parameter
+from .text import Line
 
 if TYPE_CHECKING:
-    from floatscope.gl.language.interface import Interface
+    from .interface import Interface
 
 EDGES = ("reflect", "mirror", "nearest", "missing")
 OFFSETS = ("true", "keeps", "removes", "ignores", "cancels")

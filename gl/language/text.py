@@ -9,7 +9,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from floatscope import shaders
-from floatscope.gl.errors import FloatscopeError
+
+from ..errors import FloatscopeError
 
 LIBRARY = shaders.ROOT / "lib"
 

@@ -5,9 +5,9 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from floatscope.gl.errors import FloatscopeError
-from floatscope.gl.mesh.model import Doubles, corners_of, offset_for
-from floatscope.gl.mesh.view import DEFAULT_SIZE, MAX_SIDE, MeshView
+from ..errors import FloatscopeError
+from .model import Doubles, corners_of, offset_for
+from .view import DEFAULT_SIZE, MAX_SIDE, MeshView
 
 NEAR = 0.02  # the near plane's distance from the eye, as a share of the pivot's
 

@@ -3,8 +3,9 @@
 import functools
 
 from floatscope import shaders
-from floatscope.gl.language import text
-from floatscope.gl.programs import Code
+
+from ..device.programs import Code
+from ..language import text
 
 
 @functools.cache

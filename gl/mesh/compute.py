@@ -11,16 +11,16 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from floatscope.gl import native
-from floatscope.gl.engine import Engine
-from floatscope.gl.geometry import Part, Region
-from floatscope.gl.image import Image
-from floatscope.gl.mesh.code import mesh_code
-from floatscope.gl.mesh.pacing import Pacer
-from floatscope.gl.mesh.shot import Shot
-from floatscope.gl.mesh.store import Batch, Scratch, Store
-from floatscope.gl.programs import Uniforms, generated
-from floatscope.gl.work import Work
+from ..device import bindings
+from ..device.image import Image
+from ..device.programs import Uniforms, generated
+from ..geometry import Part, Region
+from ..runtime.engine import Engine
+from ..work import Work
+from .code import mesh_code
+from .pacing import Pacer
+from .shot import Shot
+from .store import Batch, Scratch, Store
 
 CELL = 4096  # the side of what is drawn at once; its depths take 64 MiB
 ENTRIES = 2**22  # (piece, tile) entries at a time
@@ -199,8 +199,8 @@ class _Drawing:
             for binding, buffer in buffers.items():
                 buffer.bind_to_storage_buffer(binding)
             if target:
-                gl.BindImageTexture(0, target.texture.name, 0, True, 0, native.WRITE_ONLY, native.R32F)
+                gl.BindImageTexture(0, target.texture.name, 0, True, 0, bindings.WRITE_ONLY, bindings.R32F)
             gl.DispatchCompute(-(-(stop - start) // _GROUP), 1, 1)
-            gl.MemoryBarrier(native.ALL_BARRIER_BITS)
+            gl.MemoryBarrier(bindings.ALL_BARRIER_BITS)
 
         return self._pacer.run(key, items, taps, 65535 * _GROUP, submit)

@@ -3,13 +3,13 @@
 import time
 from functools import partial
 
-from floatscope.gl.engine import Engine
-from floatscope.gl.geometry import Extent
-from floatscope.gl.image import Image
-from floatscope.gl.mesh import compute, hardware
-from floatscope.gl.mesh.shot import Shot
-from floatscope.gl.source import Encoding, Floats, Ground, Source
-from floatscope.gl.work import Work
+from ..device.image import Image
+from ..geometry import Extent
+from ..graph.source import Encoding, Floats, Ground, Source
+from ..runtime.engine import Engine
+from ..work import Work
+from . import compute, hardware
+from .shot import Shot
 
 
 def mesh_source(shot: Shot) -> Source:

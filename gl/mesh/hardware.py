@@ -9,25 +9,25 @@ from typing import Any
 
 import numpy as np
 
-from floatscope.gl import native
-from floatscope.gl.backend import Shader
-from floatscope.gl.engine import Engine
-from floatscope.gl.geometry import Part, Region
-from floatscope.gl.image import Image
-from floatscope.gl.language import text
-from floatscope.gl.mesh.camera import Camera
-from floatscope.gl.mesh.code import mesh_code
-from floatscope.gl.mesh.model import Doubles
-from floatscope.gl.mesh.pacing import Pacer
-from floatscope.gl.mesh.shot import Shot
-from floatscope.gl.mesh.store import Batch, Store, split
-from floatscope.gl.programs import generated
-from floatscope.gl.texels import R32F, Format
-from floatscope.gl.textures import Texture
-from floatscope.gl.work import Work
+from ..device import bindings
+from ..device.image import Image
+from ..device.passes import Shader
+from ..device.programs import generated
+from ..device.texels import R32F, TexelFormat
+from ..device.textures import Texture
+from ..geometry import Part, Region
+from ..language import text
+from ..runtime.engine import Engine
+from ..work import Work
+from .camera import Camera
+from .code import mesh_code
+from .model import Doubles
+from .pacing import Pacer
+from .shot import Shot
+from .store import Batch, Store, split
 
 _DEPTH_ATTACHMENT, _DEPTH_BUFFER_BIT, _DEPTH_TEST = 0x8D00, 0x0100, 0x0B71
-_DEPTH32F = Format("", 0x8CAC, 0x1902, native.FLOAT, np.dtype("f4"), 1)
+_DEPTH32F = TexelFormat("", 0x8CAC, 0x1902, bindings.FLOAT, np.dtype("f4"), 1)
 _COPY = Shader(("mesh", "copy"), lambda _: mesh_code("copy"))
 
 
@@ -71,7 +71,7 @@ def _draw_cell(engine: Engine, store: Store, shot: Shot, camera: Camera, image: 
         vertices = _vertex_array(engine, program, shot, batch)
         try:
             _begin(engine, image, channel, depths, bones, clear=batch.first + start == 0)
-            vertices.render(native.TRIANGLES, vertices=3 * (stop - start), first=3 * start)
+            vertices.render(bindings.TRIANGLES, vertices=3 * (stop - start), first=3 * start)
         finally:
             vertices.release()
             _end(engine)
@@ -88,20 +88,20 @@ def _begin(
 ) -> None:
     device, gl, cell = engine.device, engine.device.gl, image.part.region
     device.attach(image.texture.name, channel)
-    gl.FramebufferTextureLayer(native.FRAMEBUFFER, _DEPTH_ATTACHMENT, depths.name, 0, 0)
+    gl.FramebufferTextureLayer(bindings.FRAMEBUFFER, _DEPTH_ATTACHMENT, depths.name, 0, 0)
     gl.Viewport(0, 0, cell.width, cell.height)
     device.context.enable_direct(_DEPTH_TEST)
     if bones:
-        gl.ActiveTexture(native.TEXTURE0)
-        gl.BindTexture(native.ARRAY, bones.name)
+        gl.ActiveTexture(bindings.TEXTURE0)
+        gl.BindTexture(bindings.ARRAY, bones.name)
     if clear:
         gl.ClearColor(np.nan, 0, 0, 0)
-        gl.Clear(native.COLOR_BUFFER_BIT | _DEPTH_BUFFER_BIT)
+        gl.Clear(bindings.COLOR_BUFFER_BIT | _DEPTH_BUFFER_BIT)
 
 
 def _end(engine: Engine) -> None:
     engine.device.gl.Disable(_DEPTH_TEST)
-    engine.device.gl.FramebufferTextureLayer(native.FRAMEBUFFER, _DEPTH_ATTACHMENT, 0, 0, 0)
+    engine.device.gl.FramebufferTextureLayer(bindings.FRAMEBUFFER, _DEPTH_ATTACHMENT, 0, 0, 0)
     engine.device.attach(0, 0)
 
 

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from floatscope.gl.errors import FloatscopeError
+from ..errors import FloatscopeError
 
 Doubles = NDArray[np.float64]
 

@@ -3,10 +3,10 @@
 import time
 from collections.abc import Callable, Hashable
 
-from floatscope.gl.backend import SLICE
-from floatscope.gl.engine import Engine
-from floatscope.gl.mesh.store import Store
-from floatscope.gl.work import Work
+from ..device.passes import SLICE
+from ..runtime.engine import Engine
+from ..work import Work
+from .store import Store
 
 LABEL = "mesh"
 _LEAST_TAPS = 2**17  # in a slice: the meter learns nothing from less

@@ -6,11 +6,11 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from floatscope.gl.errors import FloatscopeError, unknown
-from floatscope.gl.mesh.camera import Camera
-from floatscope.gl.mesh.model import Mesh, offset_for
-from floatscope.gl.mesh.view import OUTPUTS, MeshView
-from floatscope.gl.tables import Table
+from ..device.tables import Table
+from ..errors import FloatscopeError, unknown
+from .camera import Camera
+from .model import Mesh, offset_for
+from .view import OUTPUTS, MeshView
 
 _EXACT_NUMBERS = 2**24  # that float32 can count
 

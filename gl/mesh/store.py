@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from floatscope.gl.device import Device
-from floatscope.gl.mesh.model import Doubles, Mesh, offset_for
+from ..device.context import Device
+from .model import Doubles, Mesh, offset_for
 
 # No buffer of a batch exceeds 128 MiB, the largest storage block that every driver takes.
 BATCH_TRIANGLES = 2**21

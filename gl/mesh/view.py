@@ -4,9 +4,9 @@ from collections.abc import Mapping
 from dataclasses import dataclass, fields, replace
 from typing import Any
 
-from floatscope.gl.errors import UsageError, unknown
-from floatscope.gl.language.parameter import Parameter
-from floatscope.gl.language.scan import split
+from ..errors import UsageError, unknown
+from ..language.glsl_scan import split
+from ..language.parameter import Parameter
 
 OUTPUTS = ("height", "depth", "value", "normals", "triangle")  # as in mesh/outputs.glsl
 DEFAULT_SIZE = 2048

@@ -9,16 +9,16 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from floatscope.gl import native
-from floatscope.gl.device import Device
-from floatscope.gl.image import Image
-from floatscope.gl.meter import Meter
-from floatscope.gl.programs import Programs, Uniforms, engine_code, generated
-from floatscope.gl.statistics.figures import Scan, Summary
-from floatscope.gl.tables import Table, Tables
-from floatscope.gl.texels import RGBA32F
-from floatscope.gl.textures import Pool, Texture
-from floatscope.gl.work import Work
+from ..device import bindings
+from ..device.context import Device
+from ..device.image import Image
+from ..device.programs import Programs, Uniforms, engine_code, generated
+from ..device.tables import Table, Tables
+from ..device.texels import RGBA32F
+from ..device.textures import Pool, Texture
+from ..device.timing import Meter
+from ..work import Work
+from .figures import Scan, Summary
 
 MAX_VALUES = 2**32 - 1  # the counters have 32 bits
 _WIDTH, _HEIGHT = 128, 512  # of a work group's pixels, as in engine/statistics/walk.glsl
@@ -77,7 +77,9 @@ class ComputeStatistics:
             nonlocal left
             left -= image.part.region.area * len(image.part.layers)
             closing = 0 if left else math.prod(_groups(image, channels))
-            self._device.gl.BindImageTexture(0, result.name, 0, True, 0, native.WRITE_ONLY, native.RGBA32F)
+            self._device.gl.BindImageTexture(
+                0, result.name, 0, True, 0, bindings.WRITE_ONLY, bindings.RGBA32F
+            )
             uniforms = {"shares": (*first, *second), "closing": closing}
             self._walk("count", image, channels, [state], uniforms, DIGIT=digit)
 
@@ -99,7 +101,9 @@ class ComputeStatistics:
             self._spare.pop() if size == _STATE and self._spare else self._device.context.buffer(reserve=size)
         )
         buffer.bind_to_storage_buffer(0)
-        self._device.gl.ClearBufferData(native.STORAGE_BUFFER, native.R32F, native.RED, native.FLOAT, None)
+        self._device.gl.ClearBufferData(
+            bindings.STORAGE_BUFFER, bindings.R32F, bindings.RED, bindings.FLOAT, None
+        )
         try:
             yield buffer
         finally:
@@ -137,7 +141,7 @@ class ComputeStatistics:
             buffer.bind_to_storage_buffer(binding)
         with self._meter.timing("statistics"):
             self._device.gl.DispatchCompute(*_groups(image, channels))
-            self._device.gl.MemoryBarrier(native.ALL_BARRIER_BITS)
+            self._device.gl.MemoryBarrier(bindings.ALL_BARRIER_BITS)
 
 
 def _groups(image: Image, channels: range) -> tuple[int, int, int]:

@@ -8,9 +8,9 @@ from typing import Protocol
 import numpy as np
 from numpy.typing import NDArray
 
-from floatscope.gl.image import Image
-from floatscope.gl.textures import Texture
-from floatscope.gl.work import Work
+from ..device.image import Image
+from ..device.textures import Texture
+from ..work import Work
 
 
 @dataclass(frozen=True)

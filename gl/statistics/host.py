@@ -5,11 +5,11 @@ import math
 import numpy as np
 from numpy.typing import NDArray
 
-from floatscope.gl.image import Image
-from floatscope.gl.statistics.figures import Scan, Summary
-from floatscope.gl.texels import RGBA32F
-from floatscope.gl.textures import Pool, Texture
-from floatscope.gl.work import Work
+from ..device.image import Image
+from ..device.texels import RGBA32F
+from ..device.textures import Pool, Texture
+from ..work import Work
+from .figures import Scan, Summary
 
 # The high halves of all finite float32 values, in rising order of value.
 _RISING = np.concatenate([np.arange(0xFF7F, 0x7FFF, -1), np.arange(0, 0x7F80)])

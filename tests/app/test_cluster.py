@@ -13,7 +13,7 @@ from rasters import assert_close, terrain, with_holes
 
 import floatscope
 from floatscope.cli import main
-from floatscope.cluster import files
+from floatscope.run.cluster import files
 
 VALUES = with_holes(terrain((150, 170)))
 

@@ -2,9 +2,9 @@ import numpy as np
 import pytest
 from numpy.testing import assert_array_equal
 
-from floatscope.dataset import Dataset, Grid, Header, from_array
+from floatscope.data.dataset import Dataset, Grid, Header, from_array
+from floatscope.data.packing import Packing
 from floatscope.gl.errors import FloatscopeError, UsageError
-from floatscope.packing import Packing
 
 WHOLE = slice(0, 2, 1), slice(0, 3, 1)
 

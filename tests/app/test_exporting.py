@@ -6,12 +6,13 @@ from PIL import Image
 from rasters import terrain, with_holes
 
 import floatscope
-from floatscope import exporting, headless, processing
-from floatscope.dataset import from_array
+from floatscope.data.dataset import from_array
+from floatscope.exports import files
 from floatscope.gl.errors import CancelledError
 from floatscope.gl.geometry import Region
 from floatscope.gl.settings import Settings
 from floatscope.recipe import compose, load_recipe
+from floatscope.run import headless
 
 VALUES = with_holes(terrain((120, 150)))
 FINITE = np.isfinite(VALUES)
@@ -63,7 +64,7 @@ def test_the_colormap_is_interpolated_in_16_bits(tmp_path, backend):
 def test_tiles_and_spilling_leave_the_picture_alone(settings, display, tmp_path, backend, monkeypatch):
     values = with_holes(terrain((300, 280)))
     whole = picture(tmp_path, values, recipe="relief", backend=backend, **display)
-    monkeypatch.setattr(processing, "_BAND_BYTES", 100_000)
+    monkeypatch.setattr("floatscope.run.processor._BAND_BYTES", 100_000)
     assert (
         np.abs(
             picture(tmp_path, values, recipe="relief", backend=backend, **settings, **display) - whole
@@ -116,7 +117,7 @@ def test_a_south_up_grid_is_lit_and_shown_north_up(tmp_path, monkeypatch):
             file.write(values, 1)
         return floatscope.load(tmp_path / name)
 
-    monkeypatch.setattr(processing, "_BAND_BYTES", 20_000)
+    monkeypatch.setattr("floatscope.run.processor._BAND_BYTES", 20_000)
     north, south = write("north.tif", VALUES, -3), write("south.tif", VALUES[::-1], 3)
     assert (
         np.abs(picture(tmp_path, south, recipe="relief") - picture(tmp_path, north, recipe="relief")).max()
@@ -143,8 +144,8 @@ def test_an_export_repeats_itself_with_its_defaults_as_numbers(tmp_path):
 def test_a_region_has_the_whole_images_range(tmp_path):
     whole = picture(tmp_path, VALUES, recipe="relief")
     with headless.processor(Settings()) as processor:
-        options = exporting.ExportOptions(region=Region(10, 20, 70, 50))
-        part = exporting.picture(processor, from_array(VALUES), compose("relief", []), options)
+        options = files.ExportOptions(region=Region(10, 20, 70, 50))
+        part = files.picture(processor, from_array(VALUES), compose("relief", []), options)
     np.testing.assert_array_equal(part, whole[20:50, 10:70])
 
 
@@ -163,15 +164,15 @@ def test_a_cancelled_export_leaves_the_old_file(name, tmp_path, monkeypatch):
         if share > 0.7:
             raise CancelledError
 
-    monkeypatch.setattr(processing, "_BAND_BYTES", 1000)
+    monkeypatch.setattr("floatscope.run.processor._BAND_BYTES", 1000)
     (tmp_path / name).write_bytes(b"old")
     with headless.processor(Settings()) as processor, pytest.raises(CancelledError):
-        exporting.export(
+        files.export(
             processor,
             from_array(VALUES),
             compose("relief", []),
             tmp_path / name,
-            exporting.ExportOptions(),
+            files.ExportOptions(),
             cancel,
         )
     assert [(file.name, file.read_bytes()) for file in tmp_path.iterdir()] == [(name, b"old")]

@@ -1,7 +1,7 @@
 import pytest
 
-from floatscope import halo_check
 from floatscope.cli import main
+from floatscope.run import halo_check
 
 
 @pytest.fixture

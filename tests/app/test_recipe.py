@@ -9,10 +9,11 @@ from rasters import terrain
 
 import floatscope
 from floatscope import FloatscopeError
-from floatscope.gl.chain import Step
-from floatscope.gl.display import REDUCTIONS, STRETCHES, Display, Range
+from floatscope.gl.display.settings import STRETCHES, Display, Range
 from floatscope.gl.errors import UsageError
+from floatscope.gl.language.chain import Step
 from floatscope.gl.language.library import built_ins
+from floatscope.gl.runtime.pyramid import REDUCTIONS
 from floatscope.recipe import Recipe, dumps, format_spec, load_recipe, loads, parse_spec, presets, save_recipe
 
 STORED = Path(__file__).parent / "stored"

@@ -3,8 +3,8 @@ from dataclasses import replace
 
 import pytest
 
-from floatscope.gl.chain import wire
 from floatscope.gl.errors import FloatscopeError
+from floatscope.gl.language.chain import wire
 from floatscope.recipe import load_recipe, parse_spec, rewiring
 
 RELIEF = load_recipe("relief").steps

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy import ndimage
 
-from floatscope import samples
+from floatscope.data import samples
 
 
 @pytest.mark.parametrize("make", [samples.terrain, samples.cell_stack, samples.star_field])

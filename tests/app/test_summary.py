@@ -4,10 +4,10 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from floatscope import summary
-from floatscope.dataset import from_array
+from floatscope.data import summary
+from floatscope.data.dataset import from_array
+from floatscope.data.summary import summarise
 from floatscope.formats import load
-from floatscope.summary import summarise
 
 FIGURES = ("shape", "invalid", "inf", "min", "max", "mean")
 MANIFEST = Path(__file__).parents[3] / "shared" / "data" / "manifest.json"

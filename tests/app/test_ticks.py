@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from floatscope import ticks
+from floatscope.exports import ticks
 
 PLACES = np.linspace(0, 1, 1025)
 

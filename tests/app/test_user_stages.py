@@ -6,9 +6,9 @@ import numpy as np
 import pytest
 
 import floatscope
-from floatscope import FloatscopeError, shaders, user_stages
+from floatscope import FloatscopeError, shaders
 from floatscope.cli import main
-from floatscope.recipe import compose, dumps, loads
+from floatscope.recipe import compose, dumps, loads, user_stages
 
 TWICE = "// Doubles.\nuniform float by = 2.0;\nfloat process(ivec2 p) { return by * at(p); }\n"
 VALUES = np.arange(6, dtype="f4").reshape(2, 3)

@@ -1,10 +1,11 @@
 import pytest
 
-from floatscope import headless, sources
-from floatscope.dataset import from_array
-from floatscope.gl.plan import Plan
+from floatscope.data import sources
+from floatscope.data.dataset import from_array
+from floatscope.gl.graph.plan import Plan
 from floatscope.gl.settings import Settings
 from floatscope.recipe import compose
+from floatscope.run import headless
 
 
 @pytest.fixture

@@ -10,18 +10,19 @@ import pytest
 from rasters import assert_close, terrain
 
 import floatscope
-from floatscope import headless, sources
-from floatscope.dataset import from_array
+from floatscope.data import sources
+from floatscope.data.dataset import from_array
+from floatscope.gl.codegen.variants import Variants
+from floatscope.gl.device.texels import R32F
 from floatscope.gl.errors import OutOfMemoryError
 from floatscope.gl.geometry import Part, Region
+from floatscope.gl.graph.nodes import Dispatch
+from floatscope.gl.graph.plan import Plan
 from floatscope.gl.language.library import built_ins
-from floatscope.gl.nodes import Dispatch
-from floatscope.gl.plan import Plan
 from floatscope.gl.settings import Settings
-from floatscope.gl.texels import R32F
-from floatscope.gl.variants import Variants
 from floatscope.gl.work import finish
 from floatscope.recipe import compose
+from floatscope.run import headless
 
 VALUES = terrain((64, 80))
 SOURCES = {"source": sources.source(from_array(VALUES))}
@@ -220,14 +221,14 @@ def test_where_egl_cannot_become_current_glx_serves(display):
     """As on NVIDIA's driver while a window is open."""
     script = """
 import ctypes, glcontext
-from floatscope.gl import device
+from floatscope.gl.device import context
 egl = glcontext.get_backend_by_name("egl")
 def dead(**options):
     context = egl(**options)
     context.__exit__(None, None, None)
     return context
 glcontext.get_backend_by_name = lambda name: dead
-assert device.headless().info.version
+assert context.headless().info.version
 assert ctypes.CDLL("libGL.so.1").glXGetCurrentContext()
 """
     subprocess.run([sys.executable, "-c", script], check=True)
@@ -270,7 +271,7 @@ def test_a_long_kernel_waits_for_values_that_rest_not_for_those_that_return(time
     root = Plan(SOURCES, compose(None, ["sky_view:directions=24"]).steps, live=True).root()
     backend = mock.Mock(**{"find.return_value": None})
     variants = Variants(backend, mock.Mock(), mock.Mock(software=False))
-    with mock.patch("floatscope.gl.variants.time", mock.Mock(**{"monotonic.side_effect": times})):
+    with mock.patch("floatscope.gl.codegen.variants.time", mock.Mock(**{"monotonic.side_effect": times})):
         for _ in times:
             variants.choose(root, 0)
     assert backend.prepare.call_count == compiles

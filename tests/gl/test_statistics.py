@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 from rasters import terrain, with_holes
 
-from floatscope.gl.display import STRETCHES, Display, Range
-from floatscope.gl.statistics import limits
+from floatscope.gl.display import limits
+from floatscope.gl.display.settings import STRETCHES, Display, Range
 
 RANDOM = np.random.default_rng(3)
 RASTERS = {

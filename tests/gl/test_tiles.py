@@ -7,9 +7,9 @@ from rasters import assert_close, terrain, with_holes
 from scipy import ndimage
 
 import floatscope
+from floatscope.gl.device.textures import Pool
 from floatscope.gl.errors import OutOfMemoryError
 from floatscope.gl.language.library import built_ins
-from floatscope.gl.textures import Pool
 
 STACK = with_holes(terrain((5, 83, 101)))
 CELLS = """

@@ -5,18 +5,18 @@ from typing import Any
 
 import numpy as np
 
-from floatscope.formats.mesh import surfaces
-from floatscope.formats.mesh.gltf_file import GltfFile
-from floatscope.formats.mesh.rig import Rig, Tracks, tracks_of
-from floatscope.formats.mesh.surfaces import Array
-from floatscope.formats.source import Request
-from floatscope.gl.errors import FloatscopeError
-from floatscope.gl.mesh.model import Animation, Doubles, Mesh, Skin
+from floatscope.gl import Animation, Doubles, FloatscopeError, Mesh, Skin
+
+from ..contract import ReadRequest
+from . import surfaces
+from .gltf_file import GltfFile
+from .rig import Rig, Tracks, tracks_of
+from .surfaces import Array
 
 _TRIANGLES, _STRIP, _FAN = 4, 5, 6
 
 
-def read(request: Request) -> Mesh:
+def read(request: ReadRequest) -> Mesh:
     file = GltfFile(request)
     primitives = [one for mesh in file.tree.get("meshes", ()) for one in mesh["primitives"]]
     if any("targets" in one for one in primitives):

@@ -9,17 +9,18 @@ from urllib.parse import unquote
 import numpy as np
 from numpy.typing import NDArray
 
-from floatscope.formats.failures import truncated
-from floatscope.formats.limits import check_decodable, local_file
-from floatscope.formats.source import Request
-from floatscope.gl.errors import FloatscopeError
+from floatscope.gl import FloatscopeError
+
+from ..access.limits import check_decodable, local_file
+from ..contract import ReadRequest
+from ..failures import truncated
 
 _COMPONENTS = {5120: "i1", 5121: "u1", 5122: "<i2", 5123: "<u2", 5125: "<u4", 5126: "<f4"}
 _WIDTHS = {"SCALAR": 1, "VEC2": 2, "VEC3": 3, "VEC4": 4, "MAT4": 16}
 
 
 class GltfFile:
-    def __init__(self, request: Request) -> None:
+    def __init__(self, request: ReadRequest) -> None:
         data = request.path.read_bytes()
         text, embedded = _chunks(data) if data.startswith(b"glTF") else (data, b"")
         self.tree: dict[str, Any] = json.loads(text)
@@ -71,7 +72,7 @@ def _chunks(data: bytes) -> tuple[bytes, bytes]:
     return data[20:end], data[end + 8 : needed]
 
 
-def _buffer(request: Request, entry: dict[str, Any], embedded: bytes) -> bytes:
+def _buffer(request: ReadRequest, entry: dict[str, Any], embedded: bytes) -> bytes:
     uri, data = entry.get("uri", ""), embedded
     if uri.startswith("data:"):
         data = base64.b64decode(uri.partition(",")[2])

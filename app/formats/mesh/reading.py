@@ -7,18 +7,16 @@ from pathlib import Path
 
 import numpy as np
 
-from floatscope.formats.failures import pickled
-from floatscope.formats.limits import check_decodable
-from floatscope.formats.mesh import gltf, surfaces
-from floatscope.formats.npy import read_layout
-from floatscope.formats.source import Request
-from floatscope.gl.errors import FloatscopeError, unknown
-from floatscope.gl.mesh.model import Mesh
-from floatscope.gl.mesh.shot import Shot
-from floatscope.gl.mesh.view import MeshView
-from floatscope.meshes import MeshDataset
+from floatscope.gl import FloatscopeError, Mesh, MeshView, Shot, unknown
 
-_READERS: dict[str, Callable[[Request], Mesh]] = {
+from ...run.meshes import MeshDataset
+from ..access.limits import check_decodable
+from ..contract import ReadRequest
+from ..failures import pickled
+from ..npy import read_layout
+from . import gltf, surfaces
+
+_READERS: dict[str, Callable[[ReadRequest], Mesh]] = {
     ".obj": surfaces.read_obj,
     ".stl": surfaces.read_stl,
     ".ply": surfaces.read_ply,
@@ -33,7 +31,7 @@ def holds_mesh(path: Path) -> bool:
         return {"vertices.npy", "faces.npy"} <= set(archive.namelist())
 
 
-def read(request: Request) -> MeshDataset:
+def read(request: ReadRequest) -> MeshDataset:
     """`select` names the vertex value to draw in place of the height."""
     mesh = _reader(request.path)(request)
     if not mesh.sound.any():
@@ -53,7 +51,7 @@ def read(request: Request) -> MeshDataset:
     )
 
 
-def _reader(path: Path) -> Callable[[Request], Mesh]:
+def _reader(path: Path) -> Callable[[ReadRequest], Mesh]:
     with path.open("rb") as file:
         head = file.read(5)
     for signature, reader in ((rb"PK\x03", _read_npz), (rb"glTF", gltf.read), (rb"ply\s", surfaces.read_ply)):
@@ -62,7 +60,7 @@ def _reader(path: Path) -> Callable[[Request], Mesh]:
     return _READERS[path.suffix.lower()]
 
 
-def _read_npz(request: Request) -> Mesh:
+def _read_npz(request: ReadRequest) -> Mesh:
     arrays = {}
     with zipfile.ZipFile(request.path) as archive:
         for name in (name for name in archive.namelist() if name.endswith(".npy")):

@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from floatscope.formats.mesh.gltf_file import GltfFile
-from floatscope.gl.errors import FloatscopeError
-from floatscope.gl.mesh.model import Doubles
+from floatscope.gl import Doubles, FloatscopeError
+
+from .gltf_file import GltfFile
 
 _REST = {"translation": (0, 0, 0), "rotation": (0, 0, 0, 1), "scale": (1, 1, 1)}
 

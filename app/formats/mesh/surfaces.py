@@ -8,11 +8,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from floatscope.formats.failures import not_installed, noting_warnings, truncated
-from floatscope.formats.registry import installed
-from floatscope.formats.source import Request
-from floatscope.gl.errors import FloatscopeError
-from floatscope.gl.mesh.model import Mesh
+from floatscope.gl import FloatscopeError, Mesh
+
+from ...data.notes import noting_warnings
+from ..contract import ReadRequest
+from ..failures import not_installed, truncated
+from ..registry import installed
 
 Array = NDArray[Any]
 Arrays = tuple[Array, Array, dict[str, Array]]  # vertices, faces, and values
@@ -21,7 +22,7 @@ _STL_HEAD, _STL_FACET = 84, 50
 _MOST_COMPONENTS = 16  # of a vector or a tensor at a vertex
 
 
-def read_obj(request: Request) -> Mesh:
+def read_obj(request: ReadRequest) -> Mesh:
     data = request.path.read_bytes().removeprefix(b"\xef\xbb\xbf").replace(b"\r", b"").replace(b"\\\n", b" ")
     last = data.rstrip().rpartition(b"\n")[2].split()
     if last and last[0] in (b"v", b"f") and (len(last) < 4 or last[-1].endswith((b"/", b"-"))):
@@ -55,7 +56,7 @@ def _plain_obj(data: bytes) -> bytes:
     return b"v " + b"\nv ".join(vertices) + b"\nf " + faces.replace(b"\n", b"\nf ") + b"\n"
 
 
-def read_stl(request: Request) -> Mesh:
+def read_stl(request: ReadRequest) -> Mesh:
     data = request.path.read_bytes()
     needed = _STL_HEAD + _STL_FACET * int.from_bytes(data[80:_STL_HEAD], "little")
     if (
@@ -72,7 +73,7 @@ def read_stl(request: Request) -> Mesh:
     return Mesh.of(*joined(load(data[:needed] if needed > _STL_HEAD else b"", "stl")))
 
 
-def read_ply(request: Request) -> Mesh:
+def read_ply(request: ReadRequest) -> Mesh:
     data = request.path.read_bytes()
     head, found, body = data.partition(b"end_header")
     if not found:

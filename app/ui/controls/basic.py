@@ -18,7 +18,7 @@ from PySide6.QtWidgets import (
     QTreeWidget,
 )
 
-from floatscope.ui import plain, theme
+from . import plain, theme
 
 
 class Slider(QSlider):

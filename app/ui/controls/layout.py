@@ -3,7 +3,7 @@
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QBoxLayout, QFormLayout, QLayout, QScrollArea, QWidget
 
-from floatscope.ui.plain import Label
+from .plain import Label
 
 Item = QWidget | QLayout | None  # None is empty space that stretches
 

@@ -6,11 +6,12 @@ from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QColor
 from PySide6.QtWidgets import QWidget
 
-from floatscope.gl.language.parameter import Kind, Parameter, Value
-from floatscope.ui import digits, plain
-from floatscope.ui.controls.basic import Choice, Field, Slider, Swatch, icon_button, switch
-from floatscope.ui.controls.layout import column, row
-from floatscope.ui.controls.scale import Figures, Scale, scale_for
+from floatscope.gl import Kind, Parameter, Value
+
+from . import digits, plain
+from .basic import Choice, Field, Slider, Swatch, icon_button, switch
+from .layout import column, row
+from .scale import Figures, Scale, scale_for
 
 CAPTION_WIDTH = 76
 _MOST_CHARACTERS = 14
@@ -26,7 +27,7 @@ class Control(QWidget):
     def __init__(self, parameter: Parameter) -> None:
         super().__init__()
         self.parameter = parameter
-        self.caption = plain.Line(parameter.name.replace("_", " "), "muted")
+        self.caption = plain.ElidedLabel(parameter.name.replace("_", " "), "muted")
         self.caption.setMinimumWidth(CAPTION_WIDTH)
         self.reset_button = icon_button("reset", f"Reset {parameter.name}", self.reset.emit)
         self.reset_button.setFixedSize(18, 18)

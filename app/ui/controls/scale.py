@@ -4,8 +4,9 @@ import math
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
-from floatscope.gl.language.parameter import Parameter
-from floatscope.ui.digits import snapped
+from floatscope.gl import Parameter
+
+from .digits import snapped
 
 Figures = Mapping[str, float]  # of a step's input: low, high, mean, std, p2, p50, p98
 

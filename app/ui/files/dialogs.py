@@ -6,10 +6,11 @@ from pathlib import Path
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QDialog, QDialogButtonBox, QFileDialog, QWidget
 
-from floatscope.gl.errors import FloatscopeError
-from floatscope.ui import plain
-from floatscope.ui.controls.layout import Form, column, padded
-from floatscope.ui.files.recent import recent_files
+from floatscope.gl import FloatscopeError
+
+from ..controls import plain
+from ..controls.layout import Form, column, padded
+from .recent import recent_files
 
 
 class FormDialog(QDialog):

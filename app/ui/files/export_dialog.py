@@ -7,18 +7,18 @@ from pathlib import Path
 
 from PySide6.QtWidgets import QLineEdit, QPushButton, QWidget
 
-from floatscope import formats
-from floatscope.exporting import ExportOptions, numbered
-from floatscope.gl.errors import UsageError
-from floatscope.gl.geometry import Extent, Region
-from floatscope.ui import plain
-from floatscope.ui.controls.basic import Choice, switch
-from floatscope.ui.controls.layout import row
-from floatscope.ui.files import dialogs
+from floatscope.gl import Extent, Region, UsageError
+
+from ... import formats
+from ...exports.files import ExportOptions, numbered
+from ..controls import plain
+from ..controls.basic import Choice, switch
+from ..controls.layout import row
+from . import dialogs
 
 
 @dataclass(frozen=True)
-class Scene:
+class OnScreen:
     """What is on screen."""
 
     extent: Extent
@@ -36,7 +36,9 @@ class Target:
 
 
 class ExportDialog(dialogs.FormDialog):
-    def __init__(self, parent: QWidget, scene: Scene, last: Target, chosen: Callable[[Target], None]) -> None:
+    def __init__(
+        self, parent: QWidget, scene: OnScreen, last: Target, chosen: Callable[[Target], None]
+    ) -> None:
         """The form starts from `last`."""
         super().__init__(parent, "Export", "Export", scene.note)
         self.setMinimumWidth(540)

@@ -10,14 +10,15 @@ from PySide6.QtCore import QObject, Signal
 from PySide6.QtGui import QGuiApplication, QImage
 from PySide6.QtWidgets import QWidget
 
-from floatscope.exporting import ExportOptions, export, picture
-from floatscope.gl.geometry import Region
-from floatscope.processing import Processor
-from floatscope.ui.canvas import Canvas
-from floatscope.ui.document import Document
-from floatscope.ui.files import dialogs
-from floatscope.ui.files.export_dialog import ExportDialog, Scene, Target
-from floatscope.ui.jobs import Jobs
+from floatscope.gl import Region
+
+from ...exports.files import ExportOptions, export, picture
+from ...run.processor import Processor
+from ..bridge.jobs import Jobs
+from ..canvas.widget import Canvas
+from ..document import Document
+from . import dialogs
+from .export_dialog import ExportDialog, OnScreen, Target
 
 
 class Exports(QObject):
@@ -43,7 +44,7 @@ class Exports(QObject):
         suggestion = Target(path, replace(last.options, region=region))
         index, regrouped = self._document.inspected, frame.plan.axis is not None
         note = "" if index is None else f"This is the output of stage {index + 1}, which is on screen."
-        scene = Scene(frame.extent, frame.layer, self._canvas.visible_region(), region, regrouped, note)
+        scene = OnScreen(frame.extent, frame.layer, self._canvas.visible_region(), region, regrouped, note)
         ExportDialog(self._window, scene, suggestion, self.write).open()
 
     def write(self, target: Target) -> None:

@@ -10,11 +10,12 @@ from typing import Any
 from numpy.typing import NDArray
 from PySide6.QtCore import QFileSystemWatcher, QObject, QTimer, Signal
 
-from floatscope.dataset import Dataset
-from floatscope.gl.errors import FloatscopeError
-from floatscope.packing import Unpacker, read_only
-from floatscope.ui.files.shelf import OpenFile, Shelf, path_of
-from floatscope.ui.jobs import Jobs, Progress
+from floatscope.gl import FloatscopeError
+
+from ...data.dataset import Dataset
+from ...data.packing import Unpacker, read_only
+from ..bridge.jobs import Jobs, Progress
+from .shelf import OpenFile, Shelf, path_of
 
 _QUIET = 0.1  # seconds for which a file must stay unchanged
 _COPIED_BYTES = 2**30

@@ -6,11 +6,12 @@ from pathlib import Path
 
 from PySide6.QtWidgets import QSpinBox, QWidget
 
-from floatscope.formats import RawLayout, TextOptions
-from floatscope.formats.options import DELIMITERS
-from floatscope.gl.errors import UsageError
-from floatscope.ui.controls.basic import Choice
-from floatscope.ui.files.dialogs import FormDialog
+from floatscope.gl import UsageError
+
+from ...formats import RawLayout, TextOptions
+from ...formats.options import DELIMITERS
+from ..controls.basic import Choice
+from .dialogs import FormDialog
 
 _TYPES = (
     *("float32", "float64", "float16"),

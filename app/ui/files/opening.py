@@ -8,16 +8,18 @@ from typing import Any
 from PySide6.QtCore import QObject, Signal
 from PySide6.QtWidgets import QWidget
 
-from floatscope import formats, samples
-from floatscope.dataset import Dataset, PixelSize
-from floatscope.gl.errors import FloatscopeError
-from floatscope.recipe import Recipe, load_recipe, presets
-from floatscope.ui.banner import Remedy
-from floatscope.ui.document import Document
-from floatscope.ui.files import dialogs, recent
-from floatscope.ui.files.layout_dialogs import RawDialog, TextDialog
-from floatscope.ui.files.shelf import Opener, OpenFile, Shelf, path_of
-from floatscope.ui.jobs import Jobs
+from floatscope.gl import FloatscopeError
+
+from ... import formats
+from ...data import samples
+from ...data.dataset import Dataset, PixelSize
+from ...recipe import Recipe, load_recipe, presets
+from ..bridge.jobs import Jobs
+from ..canvas.banner import Remedy
+from ..document import Document
+from . import dialogs, recent
+from .layout_dialogs import RawDialog, TextDialog
+from .shelf import Opener, OpenFile, Shelf, path_of
 
 
 class Opening(QObject):

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from floatscope.ui.files import state
+from . import state
 
 _KEPT = 10
 

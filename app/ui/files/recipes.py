@@ -8,15 +8,14 @@ from pathlib import Path
 from PySide6.QtCore import QObject, Signal
 from PySide6.QtWidgets import QLineEdit, QWidget
 
-from floatscope import formats
-from floatscope.gl.chain import Step
-from floatscope.gl.errors import FloatscopeError, UsageError
-from floatscope.gl.language import parser
-from floatscope.recipe import load_recipe, presets, save_recipe
-from floatscope.recipe.files import user_presets_folder
-from floatscope.ui import plain
-from floatscope.ui.document import Document
-from floatscope.ui.files import dialogs
+from floatscope.gl import FloatscopeError, Step, UsageError, parser
+
+from ... import formats
+from ...recipe import load_recipe, presets, save_recipe
+from ...recipe.files import user_presets_folder
+from ..controls import plain
+from ..document import Document
+from . import dialogs
 
 
 class RecipeFiles(QObject):

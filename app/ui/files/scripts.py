@@ -6,14 +6,12 @@ import subprocess
 from dataclasses import asdict
 from typing import Any
 
-from floatscope.formats import RawLayout, TextOptions
-from floatscope.formats.options import DELIMITERS
-from floatscope.gl.chain import SECOND
-from floatscope.gl.display import Display
-from floatscope.gl.errors import FloatscopeError
-from floatscope.gl.frame import Frame
-from floatscope.recipe import Recipe, compose, dumps, format_spec
-from floatscope.ui.files.shelf import OpenFile, Shelf
+from floatscope.gl import SECOND, Display, FloatscopeError, Frame
+
+from ...formats import RawLayout, TextOptions
+from ...formats.options import DELIMITERS
+from ...recipe import Recipe, compose, dumps, format_spec
+from .shelf import OpenFile, Shelf
 
 _WORDS = {
     "delimiter": {character: word for word, character in DELIMITERS.items()},

@@ -8,10 +8,10 @@ from typing import Any
 
 from PySide6.QtCore import QObject, Signal
 
-from floatscope import formats
-from floatscope.dataset import Dataset
-from floatscope.recipe import Recipe
-from floatscope.ui.document import Document
+from ... import formats
+from ...data.dataset import Dataset
+from ...recipe import Recipe
+from ..document import Document
 
 Opener = Callable[[], Dataset]  # where it is a partial of `formats.load`, its options outlive a new selection
 

@@ -7,8 +7,9 @@ from typing import Any
 
 import platformdirs
 
-from floatscope.formats.atomic import replacing
-from floatscope.gl.errors import FloatscopeError
+from floatscope.gl import FloatscopeError
+
+from ...formats.access.atomic import replacing
 
 
 def folder() -> Path:

@@ -3,13 +3,13 @@
 from PySide6.QtCore import QSignalBlocker, Qt
 from PySide6.QtWidgets import QFrame, QTabBar
 
-from floatscope.dataset import Dataset
-from floatscope.gl.measure.extremes import Discrepancy
-from floatscope.ui import digits, plain
-from floatscope.ui.controls.layout import column, padded
-from floatscope.ui.files.shelf import Shelf
-from floatscope.ui.measure.inquiry import Inquiry
-from floatscope.ui.throttle import Throttle
+from ...data.dataset import Dataset
+from ...measure.extremes import Discrepancy
+from ..bridge.inquiry import Inquiry
+from ..controls import digits, plain
+from ..controls.layout import column, padded
+from ..controls.throttle import Throttle
+from .shelf import Shelf
 
 
 class FileTabs(QFrame):

@@ -10,15 +10,14 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from floatscope import coordinates
-from floatscope.formats.atomic import replacing
-from floatscope.formats.failures import explaining
-from floatscope.gl.chain import SOURCE
-from floatscope.gl.composite import members
-from floatscope.gl.measure.profile import profile, stations
-from floatscope.gl.measure.shapes import Line, Pixel
-from floatscope.gl.source import Floats
-from floatscope.ui.measure.values import Values, shares_scale, shown_header
+from floatscope.gl import SOURCE, Floats, members
+
+from ...data import coordinates
+from ...formats.access.atomic import replacing
+from ...formats.failures import explaining
+from ...measure.profile import profile, stations
+from ...measure.shapes import Pixel, Transect
+from ..bridge.values import Values, shares_scale, shown_header
 
 _LAYERS_A_READ = 64
 
@@ -34,7 +33,7 @@ class Curves:
     processed: bool  # False where the result is the source itself
 
 
-def along_line(values: Values, line: Line) -> Curves:
+def along_line(values: Values, line: Transect) -> Curves:
     image, (columns, rows) = values.frame.extent.region(), stations(line)
     distances, unit = coordinates.distances(values.subject.raster.header.grid, columns, rows)
     source = profile(values.source, image, line) if values.has_source else None

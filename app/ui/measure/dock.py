@@ -7,23 +7,24 @@ from pathlib import Path
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QDockWidget, QMainWindow, QWidget
 
-from floatscope.exporting import check_target
-from floatscope.gl.display import Range
-from floatscope.processing import Processor
-from floatscope.ui.canvas import Canvas
-from floatscope.ui.controls.layout import padded, row
-from floatscope.ui.document import Document
-from floatscope.ui.files import dialogs
-from floatscope.ui.jobs import Jobs, Progress
-from floatscope.ui.measure.curves import Curves, write_csv
-from floatscope.ui.measure.drawing import draw_marks
-from floatscope.ui.measure.gestures import MarkGestures
-from floatscope.ui.measure.going import Going
-from floatscope.ui.measure.marks import Marks
-from floatscope.ui.measure.measurements import Measurements
-from floatscope.ui.measure.pixel_values import draw_values
-from floatscope.ui.measure.plot_panel import PlotPanel
-from floatscope.ui.measure.region_panel import RegionPanel
+from floatscope.gl import Range
+
+from ...exports.files import check_target
+from ...run.processor import Processor
+from ..bridge.jobs import Jobs, Progress
+from ..canvas.widget import Canvas
+from ..controls.layout import padded, row
+from ..document import Document
+from ..files import dialogs
+from .curves import Curves, write_csv
+from .drawing import draw_marks
+from .gestures import MarkGestures
+from .going import Going
+from .marks import Marks
+from .measurements import Measurements
+from .pixel_values import draw_values
+from .plot_panel import PlotPanel
+from .region_panel import RegionPanel
 
 _HEIGHT = 190
 

@@ -3,10 +3,11 @@
 from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QPainter, QPainterPath, QPen
 
-from floatscope.gl.geometry import Region
-from floatscope.gl.measure.shapes import Line, Pixel
-from floatscope.ui.canvas import Canvas
-from floatscope.ui.measure.marks import Marks
+from floatscope.gl import Region
+
+from ...measure.shapes import Pixel, Transect
+from ..canvas.widget import Canvas
+from .marks import Marks
 
 # These lie on the data, so they do not follow the theme.
 _PLOTTED, _AREA, _FOUND, _SHADOW = QColor("#ffd23f"), QColor("#4de1ff"), QColor("white"), QColor(0, 0, 0, 170)
@@ -27,7 +28,7 @@ def draw_marks(canvas: Canvas, marks: Marks, painter: QPainter) -> QRectF:
         handles, path = corners(canvas, marks.area.bounds), QPainterPath()
         (path.addEllipse if marks.area.ellipse else path.addRect)(QRectF(handles[0], handles[3]).normalized())
         touched |= stroke(painter, path, _AREA) | _handles(painter, handles, _AREA)
-    if isinstance(marks.plotted, Line):
+    if isinstance(marks.plotted, Transect):
         start, end = centre(canvas, marks.plotted.start), centre(canvas, marks.plotted.end)
         path = QPainterPath(start)
         path.lineTo(end)

@@ -8,11 +8,12 @@ from functools import partial
 from PySide6.QtCore import QEvent, QLineF, QObject, QPointF, Qt
 from PySide6.QtGui import QKeyEvent, QMouseEvent
 
-from floatscope.gl.geometry import Region
-from floatscope.gl.measure.shapes import Area, Line, Pixel
-from floatscope.ui.canvas import Canvas
-from floatscope.ui.measure.drawing import centre, corners
-from floatscope.ui.measure.marks import Mark, Marks
+from floatscope.gl import Region
+
+from ...measure.shapes import Area, Pixel, Transect
+from ..canvas.widget import Canvas
+from .drawing import centre, corners
+from .marks import Mark, Marks
 
 Shaping = Callable[[Pixel, bool], Mark]  # given the pixel under the pointer, and whether Shift is held
 _REACH = 8
@@ -85,7 +86,9 @@ class MarkGestures(QObject):
         tool, plotted = self._marks.tool, self._marks.plotted
         if tool == "line":
             return partial(
-                _drawn_out, Line(start, start, plotted.width if isinstance(plotted, Line) else 1), "end"
+                _drawn_out,
+                Transect(start, start, plotted.width if isinstance(plotted, Transect) else 1),
+                "end",
             )
         return partial(_spanned, start, tool == "ellipse") if tool != "point" else lambda pixel, _: pixel
 
@@ -98,7 +101,7 @@ class MarkGestures(QObject):
 
         if isinstance(plotted, Pixel) and (near(centre(canvas, plotted)) or here == plotted):
             return lambda pixel, _: pixel, plotted
-        if isinstance(plotted, Line):
+        if isinstance(plotted, Transect):
             for end, pixel in (("end", plotted.end), ("start", plotted.start)):
                 if near(centre(canvas, pixel)):
                     return partial(_drawn_out, plotted, end), pixel
@@ -117,22 +120,22 @@ class MarkGestures(QObject):
                 return partial(self._moved, area, here), here
         return None
 
-    def _moved(self, mark: Line | Area, start: Pixel, to: Pixel, shift: bool) -> Mark:
+    def _moved(self, mark: Transect | Area, start: Pixel, to: Pixel, shift: bool) -> Mark:
         box, image = mark.bounds, self._marks.image
         x = min(max(to.column - start.column, -box.left), image.right - box.right)
         y = min(max(to.row - start.row, -box.top), image.bottom - box.bottom)
         if isinstance(mark, Area):
             return replace(mark, bounds=Region(box.left + x, box.top + y, box.right + x, box.bottom + y))
         first, last = (Pixel(end.column + x, end.row + y) for end in (mark.start, mark.end))
-        return Line(first, last, mark.width)
+        return Transect(first, last, mark.width)
 
 
-def _drawn_out(line: Line, end: str, to: Pixel, straight: bool) -> Line:
+def _drawn_out(line: Transect, end: str, to: Pixel, straight: bool) -> Transect:
     fixed = line.start if end == "end" else line.end
     if straight:
         level = abs(to.column - fixed.column) >= abs(to.row - fixed.row)
         to = Pixel(to.column, fixed.row) if level else Pixel(fixed.column, to.row)
-    return Line(fixed, to, line.width) if end == "end" else Line(to, fixed, line.width)
+    return Transect(fixed, to, line.width) if end == "end" else Transect(to, fixed, line.width)
 
 
 def _spanned(fixed: Pixel, ellipse: bool, to: Pixel, square: bool) -> Area:

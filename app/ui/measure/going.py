@@ -6,18 +6,18 @@ from collections.abc import Callable
 from PySide6.QtCore import QObject, Signal
 from PySide6.QtWidgets import QLineEdit, QWidget
 
-from floatscope import coordinates
-from floatscope.gl.errors import UsageError
-from floatscope.gl.geometry import Region
-from floatscope.gl.measure.extremes import Extreme, extreme
-from floatscope.gl.measure.shapes import Pixel
-from floatscope.ui import digits, plain
-from floatscope.ui.canvas import Canvas
-from floatscope.ui.controls.basic import Choice
-from floatscope.ui.files.dialogs import FormDialog
-from floatscope.ui.jobs import Jobs, Progress
-from floatscope.ui.measure.marks import Marks
-from floatscope.ui.measure.measurements import Measurements
+from floatscope.gl import Region, UsageError
+
+from ...data import coordinates
+from ...measure.extremes import Extreme, extreme
+from ...measure.shapes import Pixel
+from ..bridge.jobs import Jobs, Progress
+from ..canvas.widget import Canvas
+from ..controls import digits, plain
+from ..controls.basic import Choice
+from ..files.dialogs import FormDialog
+from .marks import Marks
+from .measurements import Measurements
 
 
 class Going(QObject):

@@ -6,12 +6,13 @@ from dataclasses import replace
 
 from PySide6.QtCore import Signal
 
-from floatscope.gl.geometry import Region
-from floatscope.gl.measure.shapes import Area, Line, Pixel
-from floatscope.ui.controls.basic import Field
-from floatscope.ui.measure.marks import Mark, Marks
+from floatscope.gl import Region
 
-_FORMS = {Pixel: "column, row", Line: "column, row to column, row", Area: "width × height at column, row"}
+from ...measure.shapes import Area, Pixel, Transect
+from ..controls.basic import Field
+from .marks import Mark, Marks
+
+_FORMS = {Pixel: "column, row", Transect: "column, row to column, row", Area: "width × height at column, row"}
 
 
 class MarkField(Field):
@@ -27,7 +28,7 @@ class MarkField(Field):
         if mark := self._mark():
             box = mark.bounds
             self.setToolTip(_FORMS[type(mark)])
-            if isinstance(mark, Line):
+            if isinstance(mark, Transect):
                 self.show_value("{}, {} to {}, {}".format(*mark.start, *mark.end))
             else:
                 self.show_value(
@@ -44,7 +45,7 @@ class MarkField(Field):
         match mark, [int(word) for word in re.findall(r"-?\d{1,12}", text)]:
             case Pixel(), [column, row]:
                 typed = Pixel(column, row)
-            case Line() as line, [column, row, to_column, to_row]:
+            case Transect() as line, [column, row, to_column, to_row]:
                 typed = replace(line, start=Pixel(column, row), end=Pixel(to_column, to_row))
             case Area() as area, [width, height, left, top]:
                 typed = replace(area, bounds=Region(left, top, left + width, top + height))

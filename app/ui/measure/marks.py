@@ -4,11 +4,12 @@ from typing import Literal
 
 from PySide6.QtCore import QObject, Signal
 
-from floatscope.gl.geometry import Region
-from floatscope.gl.measure.shapes import Area, Line, Pixel
+from floatscope.gl import Region
+
+from ...measure.shapes import Area, Pixel, Transect
 
 Tool = Literal["line", "point", "rectangle", "ellipse"]
-Mark = Line | Pixel | Area
+Mark = Transect | Pixel | Area
 
 
 class Marks(QObject):
@@ -18,7 +19,7 @@ class Marks(QObject):
 
     def __init__(self, parent: QObject) -> None:
         super().__init__(parent)
-        self.plotted: Line | Pixel | None = None
+        self.plotted: Transect | Pixel | None = None
         self.area: Area | None = None
         self.found: Pixel | None = None  # the pixel that was last gone to
         self.tool: Tool | None = None  # what the next drag draws

@@ -8,23 +8,20 @@ from typing import Any, TypeVar
 import numpy as np
 from PySide6.QtCore import QObject
 
-from floatscope import coordinates
-from floatscope.gl.chain import SOURCE
-from floatscope.gl.errors import FloatscopeError
-from floatscope.gl.frame import Frame
-from floatscope.gl.geometry import Region
-from floatscope.gl.measure.extremes import Discrepancy, discrepancy
-from floatscope.gl.measure.region import Figures, figures
-from floatscope.gl.measure.shapes import Area, Line, Read
-from floatscope.gl.source import Floats
-from floatscope.processing import Processor
-from floatscope.ui.canvas import Canvas
-from floatscope.ui.document import Document
-from floatscope.ui.measure import curves
-from floatscope.ui.measure.inquiry import Check, Inquiry
-from floatscope.ui.measure.marks import Marks
-from floatscope.ui.measure.values import Values
-from floatscope.ui.throttle import Throttle
+from floatscope.gl import SOURCE, Floats, FloatscopeError, Frame, Region
+
+from ...data import coordinates
+from ...measure.extremes import Discrepancy, discrepancy
+from ...measure.region import Figures, figures
+from ...measure.shapes import Area, Read, Transect
+from ...run.processor import Processor
+from ..bridge.inquiry import Check, Inquiry
+from ..bridge.values import Values
+from ..canvas.widget import Canvas
+from ..controls.throttle import Throttle
+from ..document import Document
+from . import curves
+from .marks import Marks
 
 Answer = TypeVar("Answer")
 
@@ -135,7 +132,7 @@ class Measurements(QObject):
         # Aligned, so that a small pan asks nothing new.
         near = visible.grown(4, 4).aligned(4).within(image) if legible and self.shows_pixel_values else None
         ask(self.in_view, near, 1, _window)
-        if isinstance(marks.plotted, Line):
+        if isinstance(marks.plotted, Transect):
             ask(self.curves, marks.plotted, marks.plotted.bounds.area, curves.along_line)
         else:
             axis = min(self._axis, len(frame.extent.stack) - 1)

@@ -7,14 +7,15 @@ from typing import TYPE_CHECKING
 from PySide6.QtGui import QKeySequence
 from PySide6.QtWidgets import QMenu
 
-from floatscope.gl.chain import SECOND
-from floatscope.recipe import parse_spec
-from floatscope.ui.commands import Commands
-from floatscope.ui.compare import PEEK_KEY
-from floatscope.ui.measure.marks import Tool
+from floatscope.gl import SECOND
+
+from ...recipe import parse_spec
+from ..canvas.compare import PEEK_KEY
+from ..commands import Commands
+from .marks import Tool
 
 if TYPE_CHECKING:
-    from floatscope.ui.window import MainWindow
+    from ..window import MainWindow
 
 
 def fill_measure(menu: QMenu, commands: Commands, window: "MainWindow") -> None:

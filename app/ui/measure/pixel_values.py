@@ -6,10 +6,10 @@ import numpy as np
 from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QFont, QPainter
 
-from floatscope.ui import digits
-from floatscope.ui.canvas import Canvas
-from floatscope.ui.measure.inquiry import Inquiry
-from floatscope.ui.measure.measurements import Window
+from ..bridge.inquiry import Inquiry
+from ..canvas.widget import Canvas
+from ..controls import digits
+from .measurements import Window
 
 _BACKING = QColor(0, 0, 0, 160)
 

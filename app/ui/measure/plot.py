@@ -6,10 +6,10 @@ from PySide6.QtCore import QEvent, QPointF, Signal
 from PySide6.QtGui import QColor, QFont
 from PySide6.QtWidgets import QWidget
 
-from floatscope.ui import digits, theme
-from floatscope.ui.controls.layout import column
-from floatscope.ui.measure.curves import Curves
-from floatscope.ui.plotting import still_plot
+from ..controls import digits, theme
+from ..controls.layout import column
+from ..controls.plotting import still_plot
+from .curves import Curves
 
 _LARGEST = 1e150  # pyqtgraph squares its coordinates
 

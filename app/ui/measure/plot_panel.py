@@ -6,20 +6,21 @@ from typing import TYPE_CHECKING
 
 from PySide6.QtWidgets import QSpinBox, QWidget
 
-from floatscope.gl.display import TINTS
-from floatscope.gl.measure.shapes import MAX_WIDTH, Line, Pixel
-from floatscope.ui import digits, plain
-from floatscope.ui.controls.basic import icon_button
-from floatscope.ui.controls.layout import column, padded, row
-from floatscope.ui.document import Document
-from floatscope.ui.measure.curves import Curves
-from floatscope.ui.measure.inquiry import Inquiry
-from floatscope.ui.measure.mark_field import MarkField
-from floatscope.ui.measure.marks import Marks
-from floatscope.ui.throttle import Throttle
+from floatscope.gl import TINTS
+
+from ...measure.shapes import MAX_WIDTH, Pixel, Transect
+from ..bridge.inquiry import Inquiry
+from ..controls import digits, plain
+from ..controls.basic import icon_button
+from ..controls.layout import column, padded, row
+from ..controls.throttle import Throttle
+from ..document import Document
+from .curves import Curves
+from .mark_field import MarkField
+from .marks import Marks
 
 if TYPE_CHECKING:
-    from floatscope.ui.measure.plot import Plot
+    from .plot import Plot
 
 
 class PlotPanel(QWidget):
@@ -38,7 +39,7 @@ class PlotPanel(QWidget):
         self.line_width.setToolTip("The pixels across the line whose mean is plotted")
         self.line_width.valueChanged.connect(self._set_width)
         self.export_button = icon_button("export", "Export as CSV", export)
-        self.caption, self.error = plain.Line(role="small"), plain.Paragraph("error")
+        self.caption, self.error = plain.ElidedLabel(role="small"), plain.Paragraph("error")
         self._keys = (plain.Label("— result", "tag"), plain.Label("— source", "small"))
         remove = icon_button("close", "Remove", marks.remove_plotted)
         heading = row(self.title, self.place, self.line_width, self.export_button, remove, grow=self.place)
@@ -56,18 +57,18 @@ class PlotPanel(QWidget):
         self.title.setText(
             "LAYERS AT" if isinstance(mark, Pixel) or (tool == "point" and not mark) else "PROFILE"
         )
-        self.line_width.setVisible(isinstance(mark, Line))
-        if isinstance(mark, Line):
+        self.line_width.setVisible(isinstance(mark, Transect))
+        if isinstance(mark, Transect):
             self.line_width.setValue(mark.width)
         if mark or tool in ("line", "point"):
             self._redraw.defer()
 
     def _set_width(self, width: int) -> None:
-        if isinstance(line := self._marks.plotted, Line) and width != line.width:
+        if isinstance(line := self._marks.plotted, Transect) and width != line.width:
             self._marks.place(replace(line, width=width))
 
     def _draw(self) -> None:
-        from floatscope.ui.measure.plot import Plot
+        from .plot import Plot
 
         if self.plot is None:
             self.plot = Plot()

@@ -9,15 +9,15 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QGuiApplication
 from PySide6.QtWidgets import QGridLayout, QWidget
 
-from floatscope.gl.measure.region import Figures
-from floatscope.ui import digits, plain
-from floatscope.ui.controls.basic import icon_button
-from floatscope.ui.controls.layout import column, padded, row
-from floatscope.ui.measure.inquiry import Inquiry
-from floatscope.ui.measure.mark_field import MarkField
-from floatscope.ui.measure.marks import Marks
-from floatscope.ui.measure.measurements import RegionFigures
-from floatscope.ui.throttle import Throttle
+from ...measure.region import Figures
+from ..bridge.inquiry import Inquiry
+from ..controls import digits, plain
+from ..controls.basic import icon_button
+from ..controls.layout import column, padded, row
+from ..controls.throttle import Throttle
+from .mark_field import MarkField
+from .marks import Marks
+from .measurements import RegionFigures
 
 NAMES = ("Count", "No data", "Infinite", "Min", "Max", "Mean", "Std dev", "Median", "Sum")
 _SIDES = ("Source", "Result")

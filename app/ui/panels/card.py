@@ -9,16 +9,16 @@ from PySide6.QtCore import QPoint, Qt, Signal
 from PySide6.QtGui import QMouseEvent
 from PySide6.QtWidgets import QApplication, QFrame, QToolButton, QWidget
 
-from floatscope.gl.chain import SECOND, SOURCE, Step, Tap
-from floatscope.gl.errors import FloatscopeError
-from floatscope.recipe import rewiring
-from floatscope.recipe.rewiring import Port, Steps
-from floatscope.ui import plain, theme
-from floatscope.ui.controls.basic import Choice, Field, icon_button, switch
-from floatscope.ui.controls.layout import Form, column, padded, row
-from floatscope.ui.controls.parameter import CAPTION_WIDTH, control_for
-from floatscope.ui.controls.scale import Figures
-from floatscope.ui.document import Document
+from floatscope.gl import SECOND, SOURCE, FloatscopeError, Step, Tap
+
+from ...recipe import rewiring
+from ...recipe.rewiring import Port, Steps
+from ..controls import plain, theme
+from ..controls.basic import Choice, Field, icon_button, switch
+from ..controls.layout import Form, column, padded, row
+from ..controls.parameter import CAPTION_WIDTH, control_for
+from ..controls.scale import Figures
+from ..document import Document
 
 
 class Card(QFrame):
@@ -117,9 +117,9 @@ class Card(QFrame):
     def _build_heading(self) -> QWidget:
         self.switch = switch(tip="Switch this stage off to bypass it")
         self.switch.clicked.connect(self.toggle_bypass)
-        self.title = plain.Line(self.stage.name, "title")
+        self.title = plain.ElidedLabel(self.stage.name, "title")
         self.title.setToolTip(plain.tooltip(f"{self.stage.description}\n\nClick to see this stage's output."))
-        self._tag = plain.Line(role="tag")
+        self._tag = plain.ElidedLabel(role="tag")
         self.wiring_button = icon_button("link", "Name and input", lambda _: self._show_step(), True)
         self.up_button = icon_button("up", "Move up", lambda: self.move_to(self.index - 1))
         self.down_button = icon_button("down", "Move down", lambda: self.move_to(self.index + 1))

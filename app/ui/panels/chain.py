@@ -6,17 +6,16 @@ from functools import partial
 from PySide6.QtCore import QPoint, Qt, QTimer, Signal
 from PySide6.QtWidgets import QFrame, QPushButton, QWidget
 
-from floatscope.gl.chain import Step
-from floatscope.gl.errors import StepError
-from floatscope.gl.language.stage import Stage
-from floatscope.recipe import rewiring
-from floatscope.ui import plain, theme
-from floatscope.ui.controls.layout import column, padded, row, scrolling
-from floatscope.ui.controls.scale import Figures
-from floatscope.ui.document import Document
-from floatscope.ui.panels.card import Card
-from floatscope.ui.panels.mesh import MeshCard
-from floatscope.ui.panels.picker import StagePicker
+from floatscope.gl import Stage, Step, StepError
+
+from ...recipe import rewiring
+from ..controls import plain, theme
+from ..controls.layout import column, padded, row, scrolling
+from ..controls.scale import Figures
+from ..document import Document
+from .card import Card
+from .mesh import MeshCard
+from .picker import StagePicker
 
 _UNUSED = "The picture does not depend on this stage: no later one takes its result."
 

@@ -5,8 +5,8 @@ from numpy.typing import NDArray
 from PySide6.QtCore import QSize
 from PySide6.QtGui import QColor, QIcon, QLinearGradient, QPainter, QPixmap
 
-from floatscope import colormaps
-from floatscope.ui.controls.basic import Choice
+from ...recipe import colormaps
+from ..controls.basic import Choice
 
 _PREVIEW = QSize(52, 12)
 

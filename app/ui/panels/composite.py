@@ -8,11 +8,12 @@ from typing import Any
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QSizePolicy, QToolButton, QWidget
 
-from floatscope.gl.display import MAX_CHANNELS
-from floatscope.ui import plain
-from floatscope.ui.controls.basic import Swatch, switch
-from floatscope.ui.controls.layout import column, row
-from floatscope.ui.document import Document
+from floatscope.gl import MAX_CHANNELS
+
+from ..controls import plain
+from ..controls.basic import Swatch, switch
+from ..controls.layout import column, row
+from ..document import Document
 
 
 class ChannelRow(QWidget):

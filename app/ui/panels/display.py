@@ -7,25 +7,35 @@ from typing import TYPE_CHECKING, Any
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QWidget
 
-from floatscope import pictures, sources
-from floatscope.gl.display import REDUCTIONS, STRETCHES, TINTS, Display, Range, Tint
-from floatscope.gl.errors import FloatscopeError, UsageError
-from floatscope.gl.frame import Frame
-from floatscope.gl.geometry import Extent
-from floatscope.gl.language.parameter import Parameter
-from floatscope.gl.statistics.figures import Analysis
-from floatscope.ui import digits, plain
-from floatscope.ui.controls.basic import Choice, Field, Swatch, icon_button, switch
-from floatscope.ui.controls.layout import Form, column, padded, row
-from floatscope.ui.controls.parameter import NumberControl
-from floatscope.ui.document import Document
-from floatscope.ui.panels.colormap import ColormapChoice
-from floatscope.ui.panels.composite import CompositeRows
-from floatscope.ui.panels.figures import FiguresTable, level
-from floatscope.ui.throttle import Throttle
+from floatscope.gl import (
+    REDUCTIONS,
+    STRETCHES,
+    TINTS,
+    Analysis,
+    Display,
+    Extent,
+    FloatscopeError,
+    Frame,
+    Parameter,
+    Range,
+    Tint,
+    UsageError,
+)
+
+from ...data import sources
+from ...exports import pictures
+from ..controls import digits, plain
+from ..controls.basic import Choice, Field, Swatch, icon_button, switch
+from ..controls.layout import Form, column, padded, row
+from ..controls.parameter import NumberControl
+from ..controls.throttle import Throttle
+from ..document import Document
+from .colormap import ColormapChoice
+from .composite import CompositeRows
+from .figures import FiguresTable, level
 
 if TYPE_CHECKING:
-    from floatscope.ui.panels.histogram import Histogram
+    from .histogram import Histogram
 
 RANGE_MODES = {"percentile": "Percentiles", "minmax": "Min to max", "zscale": "ZScale", "fixed": "Numbers"}
 CHANNELS = {None: "Colour", 0: "Red", 1: "Green", 2: "Blue", 3: "Alpha"}
@@ -101,7 +111,7 @@ class DisplayPanel(QWidget):
 
     def load_histogram(self) -> None:
         """Call it once the first picture is up, which pyqtgraph's import would delay."""
-        from floatscope.ui.panels.histogram import Histogram
+        from .histogram import Histogram
 
         if self.histogram is None:
             self.histogram = Histogram()

@@ -3,8 +3,9 @@
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QGridLayout, QWidget
 
-from floatscope.gl.statistics.figures import Analysis
-from floatscope.ui import digits, plain
+from floatscope.gl import Analysis
+
+from ..controls import digits, plain
 
 _NAMES = ("Min", "Max", "Mean", "Std dev", "No data", "Infinite")
 _SHORT = 10  # characters; longer figures get a line each
@@ -14,7 +15,7 @@ class FiguresTable(QWidget):
     def __init__(self) -> None:
         super().__init__()
         self._captions = {name: plain.Label(name, "small") for name in _NAMES}
-        self.values = {name: plain.Line("–", "figure") for name in _NAMES}
+        self.values = {name: plain.ElidedLabel("–", "figure") for name in _NAMES}
         self._grid = QGridLayout(self)
         self._grid.setContentsMargins(0, 0, 0, 0)
         self._grid.setVerticalSpacing(2)

@@ -9,12 +9,13 @@ from PySide6.QtCore import QEvent, QRectF, Qt, Signal
 from PySide6.QtGui import QBrush, QFont, QResizeEvent
 from PySide6.QtWidgets import QGraphicsRectItem, QWidget
 
-from floatscope.gl.statistics.figures import Analysis
-from floatscope.ui import plain, theme
-from floatscope.ui.controls.layout import column
-from floatscope.ui.panels.colormap import gradient
-from floatscope.ui.panels.histogram_axis import HistogramAxis
-from floatscope.ui.plotting import still_plot
+from floatscope.gl import Analysis
+
+from ..controls import plain, theme
+from ..controls.layout import column
+from ..controls.plotting import still_plot
+from .colormap import gradient
+from .histogram_axis import HistogramAxis
 
 _MARGIN = 0.06  # room to drag a limit outwards
 _STRIP = 0.11  # the height of the colours, where the tallest bar is 1

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from floatscope.ticks import roundest
-from floatscope.ui import digits
+from ...exports.ticks import roundest
+from ..controls import digits
 
 
 @dataclass(frozen=True, eq=False)

@@ -8,11 +8,11 @@ import numpy as np
 from PySide6.QtCore import Qt, QTimer, Signal
 from PySide6.QtWidgets import QFrame, QSpinBox, QWidget
 
-from floatscope.dataset import Axis
-from floatscope.ui import digits, plain, theme
-from floatscope.ui.controls.basic import Slider, icon_button
-from floatscope.ui.controls.layout import column, padded, row
-from floatscope.ui.document import Document
+from ...data.dataset import Axis
+from ..controls import digits, plain, theme
+from ..controls.basic import Slider, icon_button
+from ..controls.layout import column, padded, row
+from ..document import Document
 
 _PREFETCHED = 4
 
@@ -23,11 +23,11 @@ class AxisRow(QWidget):
         self.axis = axis
         self.play_button = icon_button("play", "Play", play, checkable=True)
         self.play_button.toggled.connect(self._show_playing)
-        self.caption = plain.Line(axis.name, "muted")
+        self.caption = plain.ElidedLabel(axis.name, "muted")
         self.caption.setFixedWidth(60)
         self.slider = Slider()
         self.slider.setAccessibleName(axis.name)
-        self.position = plain.Line()
+        self.position = plain.ElidedLabel()
         self.setLayout(row(self.play_button, self.caption, self.slider, self.position, spacing=8))
 
     def show_index(self, index: int) -> None:

@@ -6,14 +6,14 @@ from typing import Any
 
 from PySide6.QtWidgets import QFrame
 
-from floatscope.gl.errors import FloatscopeError
-from floatscope.gl.mesh.view import OUTPUTS, PARAMETERS
-from floatscope.meshes import MeshDataset, viewed
-from floatscope.ui import digits, plain, theme
-from floatscope.ui.controls.basic import Choice, Field
-from floatscope.ui.controls.layout import Form, column, padded, row
-from floatscope.ui.controls.parameter import CAPTION_WIDTH, NumberControl
-from floatscope.ui.document import Document
+from floatscope.gl import OUTPUTS, PARAMETERS, FloatscopeError
+
+from ...run.meshes import MeshDataset, viewed
+from ..controls import digits, plain, theme
+from ..controls.basic import Choice, Field
+from ..controls.layout import Form, column, padded, row
+from ..controls.parameter import CAPTION_WIDTH, NumberControl
+from ..document import Document
 
 _SLIDERS = ("size", "spin", "turn", "tilt", "perspective", "distance", "time")
 
@@ -26,7 +26,7 @@ class MeshCard(QFrame):
         self.setObjectName("card")
         self._document = document
         self._shown: object = None
-        self._dimensions = plain.Line(role="muted")
+        self._dimensions = plain.ElidedLabel(role="muted")
         self.output, self.animation = Choice("output"), Choice("animation")
         self.output.setToolTip(plain.tooltip(PARAMETERS["output"].tooltip))
         self.output.edited.connect(lambda choice: self._edit(output=choice[0], value=choice[1]))
@@ -46,7 +46,7 @@ class MeshCard(QFrame):
         self._form.add("animation", self.animation)
         self._form.add("pixel size", self.pixel_size)
         self.error = plain.Paragraph("error")
-        heading = row(plain.Line("mesh", "title"), None, self._dimensions)
+        heading = row(plain.ElidedLabel("mesh", "title"), None, self._dimensions)
         padded(self, column(heading, self._form, *self.controls.values(), self.error, spacing=4), 8, 6)
         self.hide()
         document.recipe_changed.connect(self._refresh)

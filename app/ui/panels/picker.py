@@ -4,11 +4,12 @@ from PySide6.QtCore import QEvent, QObject, Qt, Signal
 from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QApplication, QFrame, QLineEdit, QTreeWidgetItem, QWidget
 
-from floatscope import user_stages
-from floatscope.gl.language.stage import Stage
-from floatscope.ui import plain, theme
-from floatscope.ui.controls.basic import table
-from floatscope.ui.controls.layout import column, padded
+from floatscope.gl import Stage
+
+from ...recipe import user_stages
+from ..controls import plain, theme
+from ..controls.basic import table
+from ..controls.layout import column, padded
 
 _LIST_KEYS = (Qt.Key.Key_Up, Qt.Key.Key_Down, Qt.Key.Key_PageUp, Qt.Key.Key_PageDown)
 

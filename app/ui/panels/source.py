@@ -5,13 +5,14 @@ from collections.abc import Callable
 from PySide6.QtCore import QEvent, Qt
 from PySide6.QtWidgets import QSizePolicy, QTreeWidgetItem, QWidget
 
-from floatscope.dataset import Dataset
-from floatscope.gl.errors import FloatscopeError
-from floatscope.ui import digits, plain, theme
-from floatscope.ui.controls.basic import Choice, Field, table
-from floatscope.ui.controls.layout import Form, column, padded, row
-from floatscope.ui.document import Document
-from floatscope.ui.files.opening import Opening
+from floatscope.gl import FloatscopeError
+
+from ...data.dataset import Dataset
+from ..controls import digits, plain, theme
+from ..controls.basic import Choice, Field, table
+from ..controls.layout import Form, column, padded, row
+from ..document import Document
+from ..files.opening import Opening
 
 
 class SourcePanel(QWidget):
@@ -31,7 +32,7 @@ class SourcePanel(QWidget):
         self._form = Form(74)
         self._form.add("Dataset", self.selection)
         self._form.add("No data", self.nodata)
-        self._unit = plain.Line(role="muted")
+        self._unit = plain.ElidedLabel(role="muted")
         self._size_row = row(self.pixel_size, self._unit, grow=self.pixel_size)
         self._form.add("Pixel size", self._size_row)
         self._form.setRowVisible(self.selection, False)

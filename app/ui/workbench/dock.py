@@ -8,24 +8,24 @@ from pathlib import Path
 from PySide6.QtCore import Qt, QTimer, Signal
 from PySide6.QtWidgets import QMainWindow, QPushButton, QStackedWidget, QTabBar, QWidget
 
-from floatscope import halo_check, shaders, user_stages
-from floatscope.gl.errors import FloatscopeError
-from floatscope.gl.language import parser, text
-from floatscope.gl.language.stage import Stage
-from floatscope.recipe import rewiring
-from floatscope.ui import plain
-from floatscope.ui.controls.basic import icon_button
-from floatscope.ui.controls.layout import column, padded, row
-from floatscope.ui.docks import Dock
-from floatscope.ui.document import Document
-from floatscope.ui.files import dialogs
-from floatscope.ui.renderer import Renderer
-from floatscope.ui.workbench import drafts
-from floatscope.ui.workbench.halo import HaloChecks
-from floatscope.ui.workbench.readouts import Readouts
-from floatscope.ui.workbench.script import Script
-from floatscope.ui.workbench.scripts import Scripts
-from floatscope.ui.workbench.sheet import Sheet
+from floatscope import shaders
+from floatscope.gl import FloatscopeError, Stage, parser, text
+
+from ...recipe import rewiring, user_stages
+from ...run import halo_check
+from ..bridge.renderer import Renderer
+from ..controls import plain
+from ..controls.basic import icon_button
+from ..controls.docks import Dock
+from ..controls.layout import column, padded, row
+from ..document import Document
+from ..files import dialogs
+from . import drafts
+from .halo import HaloChecks
+from .page import ScriptPage
+from .readouts import Readouts
+from .script import Script
+from .scripts import Scripts
 
 FIRST_TEMPLATE = shaders.ROOT / "templates" / "per_pixel.glsl"
 _AREA = Qt.DockWidgetArea
@@ -43,7 +43,7 @@ class Workbench(Dock):
         self._document, self._window = document, window
         self._complaint: Script | None = None
         self._sized = False
-        self.sheets: list[Sheet] = []
+        self.sheets: list[ScriptPage] = []
         self.scripts = Scripts(document, renderer, self)
         self.readouts = Readouts(document, renderer, self)
         self._halo_checks = HaloChecks(document, renderer, self)
@@ -53,7 +53,7 @@ class Workbench(Dock):
         QTimer.singleShot(0, self, self._recover)
 
     @property
-    def sheet(self) -> Sheet | None:
+    def sheet(self) -> ScriptPage | None:
         return self.sheets[self.tabs.currentIndex()] if self.sheets else None
 
     def new_stage(self, template: Path = FIRST_TEMPLATE) -> None:
@@ -140,7 +140,7 @@ class Workbench(Dock):
             sheet.draft.release()
 
     def _lay_out(self) -> None:
-        self.tabs, self._pages, self.status = QTabBar(), QStackedWidget(), plain.Line(role="small")
+        self.tabs, self._pages, self.status = QTabBar(), QStackedWidget(), plain.ElidedLabel(role="small")
         self.tabs.setExpanding(False)
         self.tabs.setDrawBase(False)
         self.tabs.setFocusPolicy(Qt.FocusPolicy.NoFocus)
@@ -179,10 +179,10 @@ class Workbench(Dock):
             source = stage.text
         return self.scripts.create(self.scripts.free_name(f"my_{stage.name}"), None, source)
 
-    def _open(self, script: Script, draft: drafts.Draft | None = None) -> Sheet:
+    def _open(self, script: Script, draft: drafts.Draft | None = None) -> ScriptPage:
         sheet = next((one for one in self.sheets if one.script is script), None)
         if sheet is None:
-            sheet = Sheet(script, draft or drafts.Draft())
+            sheet = ScriptPage(script, draft or drafts.Draft())
             sheet.editor.keys |= {"Ctrl+S": self.save, "Ctrl+Shift+S": self.save_as, "Ctrl+Return": self.run}
             sheet.failed.connect(self.failed)
             sheet.edited.connect(self._refresh)

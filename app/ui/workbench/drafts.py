@@ -8,8 +8,8 @@ from pathlib import Path
 
 from PySide6.QtCore import QLockFile
 
-from floatscope.formats.atomic import replacing
-from floatscope.ui.files import state
+from ...formats.access.atomic import replacing
+from ..files import state
 
 
 def folder() -> Path:

@@ -18,8 +18,8 @@ from PySide6.QtGui import (
 )
 from PySide6.QtWidgets import QPlainTextEdit, QTextEdit, QToolTip, QWidget
 
-from floatscope.ui import plain, theme
-from floatscope.ui.workbench.highlighter import Highlighter
+from ..controls import plain, theme
+from .highlighter import Highlighter
 
 _INDENT = "    "
 _Move, _KEEP = QTextCursor.MoveOperation, QTextCursor.MoveMode.KeepAnchor

@@ -2,12 +2,13 @@
 
 from PySide6.QtCore import QObject
 
-from floatscope import halo_check
-from floatscope.gl.frame import Request
-from floatscope.ui.document import Document
-from floatscope.ui.mailbox import Mailbox
-from floatscope.ui.renderer import Renderer
-from floatscope.ui.workbench.sheet import Sheet
+from floatscope.gl import Request
+
+from ...run import halo_check
+from ..bridge.mailbox import Mailbox
+from ..bridge.renderer import Renderer
+from ..document import Document
+from .page import ScriptPage
 
 
 class HaloChecks(QObject):
@@ -17,7 +18,7 @@ class HaloChecks(QObject):
         self._request: Request | None = None  # the last whose picture was exact
         renderer.settled.connect(self._note_settled)
 
-    def start(self, sheet: Sheet, index: int) -> None:
+    def start(self, sheet: ScriptPage, index: int) -> None:
         """Of the step at `index`. A verdict on a text that has since changed is dropped."""
         if self._request is None:
             return

@@ -4,7 +4,7 @@ import re
 
 from PySide6.QtGui import QColor, QSyntaxHighlighter
 
-from floatscope.ui import theme
+from ..controls import theme
 
 _TOKEN = re.compile(
     r"""(?P<opening>/\*)

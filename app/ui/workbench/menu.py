@@ -7,9 +7,10 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QMenu
 
 from floatscope import shaders
-from floatscope.gl.language import library
-from floatscope.ui.commands import Commands
-from floatscope.ui.workbench.dock import Workbench
+from floatscope.gl import library
+
+from ..commands import Commands
+from .dock import Workbench
 
 TEMPLATES = ("per_pixel", "neighbourhood", "colour", "iteration", "fragment_shader", "compute_shader")
 

@@ -5,16 +5,11 @@ from concurrent.futures import Future
 import numpy as np
 from PySide6.QtCore import QObject, Signal
 
-from floatscope.gl import composite
-from floatscope.gl.engine import Engine
-from floatscope.gl.frame import Request
-from floatscope.gl.language.storage import Array, Layout
-from floatscope.gl.plain.buffers import layouts
-from floatscope.gl.plan import Plan
-from floatscope.gl.work import Work
-from floatscope.ui.document import Document
-from floatscope.ui.mailbox import Mailbox
-from floatscope.ui.renderer import Renderer
+from floatscope.gl import Array, Engine, Layout, Plan, Request, Work, composite, layouts
+
+from ..bridge.mailbox import Mailbox
+from ..bridge.renderer import Renderer
+from ..document import Document
 
 _MOST = 16  # numbers of one member that are shown, and runs
 

@@ -7,13 +7,10 @@ from pathlib import Path
 
 from PySide6.QtCore import QObject, Signal
 
-from floatscope.formats.atomic import replacing
-from floatscope.gl.chain import Step
-from floatscope.gl.errors import FloatscopeError
-from floatscope.gl.language import parser
-from floatscope.gl.language import text as glsl
-from floatscope.gl.language.parameter import Value
-from floatscope.gl.language.stage import Stage
+from floatscope.gl import FloatscopeError, Stage, Step, Value, parser
+from floatscope.gl import text as glsl
+
+from ...formats.access.atomic import replacing
 
 
 class Script(QObject):

@@ -6,14 +6,12 @@ from pathlib import Path
 
 from PySide6.QtCore import QObject, Qt, Signal
 
-from floatscope.gl.chain import Step
-from floatscope.gl.errors import FloatscopeError, StepError
-from floatscope.gl.frame import Frame
-from floatscope.gl.language.stage import Stage
-from floatscope.ui.document import Document
-from floatscope.ui.renderer import Renderer
-from floatscope.ui.workbench.script import Script
-from floatscope.ui.workbench.watcher import Watcher
+from floatscope.gl import FloatscopeError, Frame, Stage, Step, StepError
+
+from ..bridge.renderer import Renderer
+from ..document import Document
+from .script import Script
+from .watcher import Watcher
 
 
 class Scripts(QObject):

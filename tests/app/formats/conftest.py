@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 from numpy.typing import NDArray
 
-from floatscope.dataset import Dataset, Header
+from floatscope.data.dataset import Dataset, Header
 from floatscope.formats import write
 
 RECIPE = (

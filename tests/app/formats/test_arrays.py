@@ -14,8 +14,9 @@ from hypothesis import strategies as st
 from hypothesis.extra.numpy import array_shapes
 from numpy.testing import assert_allclose, assert_array_equal
 
-from floatscope.dataset import from_array
-from floatscope.formats import RawLayout, arrays, flat, load
+from floatscope.data.dataset import from_array
+from floatscope.formats import RawLayout, load
+from floatscope.formats.access import arrays, flat
 from floatscope.gl.errors import FloatscopeError, UsageError
 
 VOLUME = np.arange(3 * 6 * 7).reshape(3, 6, 7)

@@ -11,7 +11,7 @@ import rasterio
 import zarr
 from numpy.testing import assert_allclose, assert_array_equal
 
-from floatscope.dataset import Axis, Grid, from_array
+from floatscope.data.dataset import Axis, Grid, from_array
 from floatscope.formats import load
 from floatscope.gl.errors import FloatscopeError
 

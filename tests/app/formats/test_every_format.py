@@ -24,9 +24,9 @@ from astropy.io import fits
 from numpy.testing import assert_array_equal
 from PIL import Image
 
-from floatscope.dataset import Axis, Grid, Header
+from floatscope.data.dataset import Axis, Grid, Header
 from floatscope.formats import FORMATS, UnknownFormatError, embedded_recipe, load, output_kind, write
-from floatscope.formats.atomic import replacing
+from floatscope.formats.access.atomic import replacing
 from floatscope.gl.errors import CancelledError, FloatscopeError, UsageError
 
 VALUES = np.random.default_rng(5).integers(0, 255, (120, 150)).astype(np.float32)

@@ -7,7 +7,7 @@ from astropy.io import fits
 from astropy.wcs import WCS
 from numpy.testing import assert_allclose, assert_array_equal
 
-from floatscope.dataset import from_array
+from floatscope.data.dataset import from_array
 from floatscope.formats import load
 from floatscope.gl.errors import FloatscopeError
 

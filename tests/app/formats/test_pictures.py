@@ -7,7 +7,7 @@ import pytest
 from numpy.testing import assert_array_equal
 from PIL import Image
 
-from floatscope.dataset import Header, from_array
+from floatscope.data.dataset import Header, from_array
 from floatscope.formats import load
 from floatscope.gl.errors import FloatscopeError
 

@@ -7,9 +7,9 @@ from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 from numpy.testing import assert_array_equal
 
-from floatscope.dataset import from_array
+from floatscope.data.dataset import from_array
 from floatscope.formats import TextOptions, load
-from floatscope.formats.decimals import plain_decimals
+from floatscope.formats.text.decimals import plain_decimals
 from floatscope.gl.errors import FloatscopeError, UsageError
 
 NAN = np.nan

@@ -7,7 +7,7 @@ import pytest
 import tifffile
 from numpy.testing import assert_array_equal
 
-from floatscope.dataset import from_array
+from floatscope.data.dataset import from_array
 from floatscope.formats import load
 from floatscope.gl.errors import FloatscopeError
 
@@ -216,9 +216,9 @@ def test_frames_appended_one_at_a_time_are_a_stack(tmp_path, field):
 
 
 def test_regions_side_by_side_decode_a_strip_once(tmp_path, monkeypatch, field):
-    monkeypatch.setattr("floatscope.formats.tiff_pages._CACHE_BYTES", 1000)
+    monkeypatch.setattr("floatscope.formats.tiff.pages._CACHE_BYTES", 1000)
     tifffile.imwrite(tmp_path / "a.tif", field, compression="zlib", rowsperstrip=2)
     dataset = load(tmp_path / "a.tif")
     dataset.read(0, slice(3, 30, 1), slice(0, 20, 1))
-    monkeypatch.delattr("floatscope.formats.tiff_pages.PageReader._decode")
+    monkeypatch.delattr("floatscope.formats.tiff.pages.PageReader._decode")
     assert_array_equal(dataset.read(0, slice(3, 30, 1), slice(20, 40, 1))[..., 0], field[3:30, 20:40])

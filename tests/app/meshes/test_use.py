@@ -9,11 +9,12 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 import floatscope
-from floatscope import FloatscopeError, headless
+from floatscope import FloatscopeError
 from floatscope.cli import main
 from floatscope.gl.mesh.view import MeshView
 from floatscope.gl.settings import Settings
 from floatscope.recipe import Recipe, dumps, load_recipe, loads
+from floatscope.run import headless
 
 RAMP = np.array([(0, 0, 0), (8, 0, 8), (8, 4, 48), (0, 4, 40)], float)  # z = x + 10 y
 FACES = [(0, 1, 2), (0, 3, 2)]

@@ -7,8 +7,8 @@ from PySide6.QtGui import QDragEnterEvent, QDropEvent, QImage, QKeySequence
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QDialog, QDialogButtonBox, QFileDialog, QLineEdit
 
-from floatscope.dataset import Dataset, from_array
-from floatscope.gl.display import Display, Range
+from floatscope.data.dataset import Dataset, from_array
+from floatscope.gl.display.settings import Display, Range
 from floatscope.recipe import Recipe, parse_spec
 
 PATIENCE_MS = 60_000

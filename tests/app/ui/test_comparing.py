@@ -11,7 +11,7 @@ from PySide6.QtTest import QTest
 
 from floatscope.cli import main
 from floatscope.formats import RawLayout
-from floatscope.gl.display import Range
+from floatscope.gl.display.settings import Range
 from floatscope.recipe import compose
 
 

@@ -5,8 +5,9 @@ import warnings
 import numpy as np
 import pytest
 
-from floatscope import coordinates, formats
-from floatscope.dataset import Grid, Header
+from floatscope import formats
+from floatscope.data import coordinates
+from floatscope.data.dataset import Grid, Header
 from floatscope.gl.errors import UsageError
 
 

@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 from PySide6.QtCore import QPointF
 
-from floatscope import colormaps
-from floatscope.dataset import from_array
-from floatscope.gl.display import Range
+from floatscope.data.dataset import from_array
+from floatscope.gl.display.settings import Range
+from floatscope.recipe import colormaps
 
 
 def test_colormap_reverse_and_stretch(user, ramp):

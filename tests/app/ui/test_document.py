@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
-from floatscope.dataset import from_array
-from floatscope.gl.display import Range
+from floatscope.data.dataset import from_array
+from floatscope.gl.display.settings import Range
 from floatscope.recipe import Recipe
 from floatscope.ui.document import HISTORY, Document
 

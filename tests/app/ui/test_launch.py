@@ -11,7 +11,7 @@ from PIL import Image
 
 VIEW = """
 import numpy as np
-from floatscope.dataset import from_array
+from floatscope.data.dataset import from_array
 from floatscope.gl.settings import Settings
 from floatscope.recipe import Recipe
 from floatscope.ui import launch
@@ -128,7 +128,7 @@ import threading
 from PySide6.QtCore import QObject
 from shiboken6 import delete
 from floatscope.ui.application import application
-from floatscope.ui.measure.inquiry import Inquiry
+from floatscope.ui.bridge.inquiry import Inquiry
 
 app, told = application(), []
 for _ in range(300):

@@ -3,8 +3,8 @@ import pytest
 from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
 
-from floatscope.dataset import from_array
-from floatscope.gl.display import Range
+from floatscope.data.dataset import from_array
+from floatscope.gl.display.settings import Range
 
 LAST_LAYER = "// layers: reduce\nfloat process(ivec2 p) { return at(p, layer_count - 1); }"
 

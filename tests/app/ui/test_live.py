@@ -12,10 +12,10 @@ from PySide6.QtWidgets import QApplication
 from rasters import terrain, with_holes
 
 import floatscope
-from floatscope import exporting
-from floatscope.dataset import Dataset, Header, from_array
-from floatscope.gl.display import Range
-from floatscope.gl.programs import Program
+from floatscope.data.dataset import Dataset, Header, from_array
+from floatscope.exports import files
+from floatscope.gl.device.programs import Program
+from floatscope.gl.display.settings import Range
 from floatscope.gl.settings import Settings
 from floatscope.recipe import compose, load_recipe
 
@@ -23,7 +23,7 @@ from floatscope.recipe import compose, load_recipe
 @pytest.fixture
 def slow(monkeypatch):
     """As on a device where nothing but the smallest preview fits into a frame."""
-    monkeypatch.setattr("floatscope.gl.live.BUDGET", 0)
+    monkeypatch.setattr("floatscope.gl.live.scheduler.BUDGET", 0)
 
 
 @pytest.fixture
@@ -67,10 +67,8 @@ def on_screen(user):
 
 def exported(user, region=None):
     window = user.window
-    options = exporting.ExportOptions(region=region, layer=window.document.layer)
-    return exporting.picture(window.renderer.processor, window.document.dataset, user.recipe, options)[
-        ..., :3
-    ]
+    options = files.ExportOptions(region=region, layer=window.document.layer)
+    return files.picture(window.renderer.processor, window.document.dataset, user.recipe, options)[..., :3]
 
 
 @pytest.mark.parametrize(
@@ -219,7 +217,7 @@ def test_no_python_holds_up_the_engine_while_qt_presents(user):
 
 def test_on_a_gpu_special_kernels_compile_beside_the_engine(user_with, specialised, monkeypatch):
     """Mesa stands in for a GPU, whose paths these are."""
-    monkeypatch.setattr("floatscope.gl.device._SOFTWARE", re.compile("no device"))
+    monkeypatch.setattr("floatscope.gl.device.context._SOFTWARE", re.compile("no device"))
     threads, attach = [], Program._attach
 
     def note(program, kind, code):

@@ -10,11 +10,11 @@ from PySide6.QtGui import QGuiApplication
 from PySide6.QtTest import QTest
 
 import floatscope
-from floatscope.dataset import Axis, Grid, from_array
-from floatscope.gl.display import Range
+from floatscope.data.dataset import Axis, Grid, from_array
+from floatscope.gl.display.settings import Range
 from floatscope.gl.geometry import Region
-from floatscope.gl.measure.shapes import Area, Line
 from floatscope.gl.settings import Settings
+from floatscope.measure.shapes import Area, Transect
 
 
 @pytest.fixture
@@ -48,7 +48,7 @@ def test_a_profile_is_drawn_dragged_widened_and_exported(user, noise, tmp_path):
     user.draw("", (25, 10), (25, 30))
     user.type(dock.plot.line_width, 3)
     user.settle()
-    assert dock.marks.plotted == Line((5, 30), (50, 30), 3)
+    assert dock.marks.plotted == Transect((5, 30), (50, 30), 3)
     table = exported_table(user, tmp_path / "profile.csv")
     assert list(table) == ["distance (units)", "column", "row", "source", "result"]
     np.testing.assert_allclose(

@@ -5,10 +5,10 @@ import pytest
 
 from floatscope.gl.language import library
 from floatscope.gl.language.parameter import declare
-from floatscope.ui import digits
+from floatscope.ui.canvas.throughput import Throughput
+from floatscope.ui.controls import digits
 from floatscope.ui.controls.scale import scale_for
 from floatscope.ui.panels.histogram_axis import HistogramAxis
-from floatscope.ui.throughput import Throughput
 
 NUMBERS = {
     f"{stage.name}.{name}": parameter

@@ -12,9 +12,9 @@ from PySide6.QtWidgets import QApplication, QWidget
 
 import floatscope
 from floatscope.recipe import compose, dumps
-from floatscope.ui import plain, theme
+from floatscope.ui.controls import plain, theme
 from floatscope.ui.files import state
-from floatscope.ui.key_sheet import KeySheet
+from floatscope.ui.panels.key_sheet import KeySheet
 from floatscope.ui.window import MainWindow
 
 

@@ -7,7 +7,7 @@ from PySide6.QtCore import QEvent, QObject, Qt, QTimer
 from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QApplication
 
-from floatscope.gl.display import Range
+from floatscope.gl.display.settings import Range
 from floatscope.recipe import load_recipe
 
 
@@ -83,7 +83,7 @@ def test_an_idle_window_draws_nothing_and_runs_no_timer(user, ramp, qtbot):
 
 
 def test_the_overlay_says_preview_until_the_picture_is_exact(user, monkeypatch):
-    monkeypatch.setattr("floatscope.gl.live.BUDGET", 1e-9)  # no device is quick enough
+    monkeypatch.setattr("floatscope.gl.live.scheduler.BUDGET", 1e-9)  # no device is quick enough
     window, said = user.window, []
     user.show(np.random.default_rng(0).random((1024, 1024), np.float32), "gaussian")
     window.canvas.presented.connect(lambda frame: said.append((frame.exact, window.overlay.reading.quality)))

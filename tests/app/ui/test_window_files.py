@@ -10,7 +10,7 @@ from PIL import Image
 from PySide6.QtCore import Qt, QTimer
 from PySide6.QtWidgets import QApplication, QLabel, QMessageBox
 
-from floatscope.dataset import from_array
+from floatscope.data.dataset import from_array
 from floatscope.gl.errors import FloatscopeError
 from floatscope.recipe import dumps, load_recipe
 

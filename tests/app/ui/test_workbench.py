@@ -10,9 +10,9 @@ from PySide6.QtGui import QKeySequence
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 
-from floatscope import shaders, user_stages
-from floatscope.dataset import from_array
-from floatscope.recipe import dumps, loads
+from floatscope import shaders
+from floatscope.data.dataset import from_array
+from floatscope.recipe import dumps, loads, user_stages
 from floatscope.ui.window import MainWindow
 from floatscope.ui.workbench import drafts, highlighter
 from floatscope.ui.workbench.editor import Editor
@@ -146,11 +146,11 @@ def test_a_change_on_disk_never_replaces_unsaved_text(user, ramp, tmp_path, monk
     stage.write_text(PLUS % 40)
     user.until(lambda: "changed on disk" in bench.status.text())
     comes_to(user, 51)
-    monkeypatch.setattr("floatscope.ui.plain.confirm", lambda *_: False)
+    monkeypatch.setattr("floatscope.ui.controls.plain.confirm", lambda *_: False)
     keys(bench.sheet.editor, "Ctrl+S")
     bench.close_sheet(0)
     assert (stage.read_text(), bench.sheet.editor.text()) == (PLUS % 40, PLUS % 30)
-    monkeypatch.setattr("floatscope.ui.plain.confirm", lambda *_: True)
+    monkeypatch.setattr("floatscope.ui.controls.plain.confirm", lambda *_: True)
     bench.close_sheet(0)
     comes_to(user, 61)
     assert (bench.isVisible(), list(drafts.folder().glob("*"))) == (False, [])

@@ -8,10 +8,10 @@ from rasters import assert_close, terrain
 
 import floatscope
 from floatscope import FloatscopeError
+from floatscope.gl.device.programs import explain
 from floatscope.gl.language import parser
 from floatscope.gl.language.expression import Expression
 from floatscope.gl.language.text import Line
-from floatscope.gl.programs import explain
 
 CONTRAST = """// Local contrast: how far a pixel stands above its four neighbours.
 // halo: reach

@@ -1,11 +1,11 @@
 import numpy as np
 import pytest
 
-from floatscope import headless
-from floatscope.gl.chain import SOURCE
+from floatscope.gl.graph.plan import Plan
+from floatscope.gl.language.chain import SOURCE
 from floatscope.gl.mesh.drawing import mesh_source
-from floatscope.gl.plan import Plan
 from floatscope.gl.settings import Settings
+from floatscope.run import headless
 
 
 @pytest.fixture

@@ -9,16 +9,16 @@ import pytest
 from matplotlib.tri import LinearTriInterpolator, Triangulation
 from numpy.testing import assert_allclose, assert_array_equal
 
-from floatscope import headless
+from floatscope.gl.device.image import Image
+from floatscope.gl.device.texels import R32F
 from floatscope.gl.geometry import Extent
-from floatscope.gl.image import Image
 from floatscope.gl.mesh import compute, hardware, store
 from floatscope.gl.mesh.camera import NEAR, Camera
 from floatscope.gl.mesh.model import Animation, Mesh, Skin
 from floatscope.gl.mesh.shot import Shot
 from floatscope.gl.mesh.view import OUTPUTS, MeshView
 from floatscope.gl.settings import Settings
-from floatscope.gl.texels import R32F
+from floatscope.run import headless
 
 SNAP = 1 / 256  # pixels: rounding to fixed point moves a corner by less than this
 

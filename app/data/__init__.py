@@ -1,0 +1,1 @@
+"""Datasets: their values, their coordinates, and how the engine sees them."""

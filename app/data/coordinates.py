@@ -1,0 +1,177 @@
+"""Where a pixel lies on the map, the specimen or the sky. Pixel (0, 0) has its centre at (0, 0)."""
+
+import math
+import re
+from typing import Any, Protocol
+
+import numpy as np
+from numpy.typing import NDArray
+
+from floatscope.gl import UsageError
+
+from .dataset import Grid, Header
+from .notes import noting_warnings
+
+_EQUATOR_RADIUS, _ECCENTRICITY_SQUARED = 6378137.0, 6.69437999e-3  # WGS 84
+Doubles = NDArray[np.float64]
+
+
+class System(Protocol):
+    names: tuple[str, str]
+    unit: str
+
+    def texts(self, column: float, row: float) -> tuple[str, str]:
+        """With digits enough to tell tenths of a pixel apart. Empty where the pixel lies nowhere."""
+
+    def locate(self, first: str, second: str) -> tuple[float, float]:
+        """The (column, row) of what `texts` gives, or a user types. Raises UsageError."""
+
+
+class Plane:
+    """Coordinates that are an affine function of the pixel's, as Grid.transform is."""
+
+    def __init__(self, names: tuple[str, str], unit: str, transform: tuple[float, ...]) -> None:
+        self.names, self.unit, self._matrix = names, unit, np.reshape(transform, (2, 3))
+
+    def texts(self, column: float, row: float) -> tuple[str, str]:
+        decimals = _decimals(np.hypot(*self._matrix[:, :2]).min())
+        x, y = self._matrix @ (column + 0.5, row + 0.5, 1)
+        return f"{x:z.{decimals}f}", f"{y:z.{decimals}f}"
+
+    def locate(self, first: str, second: str) -> tuple[float, float]:
+        place = [_number(text, name) for text, name in zip((first, second), self.names, strict=True)]
+        column, row = np.linalg.pinv(self._matrix[:, :2]) @ (place - self._matrix[:, 2]) - 0.5
+        return float(column), float(row)
+
+
+class Sky:
+    """A FITS header's celestial coordinates, in the header's own frame."""
+
+    unit = ""
+
+    def __init__(self, wcs: Any, header: Header) -> None:
+        from astropy.wcs.utils import proj_plane_pixel_scales
+
+        self._wcs, self._origin = wcs, header.origin[::-1]
+        self._order = [wcs.wcs.lng, wcs.wcs.lat]
+        self._equatorial = wcs.wcs.lngtyp == "RA"
+        self._degrees = float(proj_plane_pixel_scales(wcs).min())
+        self.names = ("RA", "Dec") if self._equatorial else (wcs.wcs.lngtyp, wcs.wcs.lattyp)
+
+    def texts(self, column: float, row: float) -> tuple[str, str]:
+        world = self._wcs.all_pix2world([np.add((column, row), self._origin)], 0)[0]
+        longitude, latitude = world[self._order]
+        if not np.isfinite(world).all():
+            return "", ""
+        if not self._equatorial:
+            decimals = _decimals(self._degrees)
+            return f"{longitude:.{decimals}f}", f"{latitude:+.{decimals}f}"
+        decimals = _decimals(self._degrees * 3600)
+        hours = re.sub("^24", "00", _sexagesimal(longitude % 360 / 15, decimals + 1))
+        return hours, "+-"[int(latitude < 0)] + _sexagesimal(abs(latitude), decimals)
+
+    def locate(self, first: str, second: str) -> tuple[float, float]:
+        from astropy.wcs import NoConvergence
+
+        world = np.empty(2)
+        world[self._order] = (
+            _angle(first, self.names[0], 15 if self._equatorial else 1),
+            _angle(second, self.names[1], 1),
+        )
+        try:
+            with np.errstate(invalid="ignore"):
+                column, row = self._wcs.all_world2pix([world], 0)[0] - self._origin
+        except (NoConvergence, ValueError):
+            return math.nan, math.nan
+        return float(column), float(row)
+
+
+PIXELS = Plane(("column", "row"), "", (1, 0, -0.5, 0, 1, -0.5))
+
+
+def world(header: Header) -> System | None:
+    """The file's own coordinates, if it has any. For FITS this takes a while."""
+    grid = header.grid
+    if "fits" in header.native:
+        return _from_fits(header)
+    if grid.transform:
+        degrees = grid.geographic or (grid.crs or "").startswith(("EPSG:4326", "GEOG"))
+        return (
+            Plane(("lon", "lat"), "°", grid.transform)
+            if degrees
+            else Plane(("x", "y"), grid.unit, grid.transform)
+        )
+    if grid.pixel_size and (grid.unit or grid.pixel_size != (1, 1)):
+        x, y = grid.pixel_size  # from the first pixel's centre, as in ImageJ
+        return Plane(("x", "y"), grid.unit, (x, 0, -x / 2, 0, y, -y / 2))
+    return None
+
+
+def distances(grid: Grid, columns: Doubles, rows: Doubles) -> tuple[Doubles, str]:
+    """How far each point of a path is from its first, and the unit. On a map in degrees, metres on WGS 84."""
+    across, down = np.diff(columns), np.diff(rows)
+    x, y = grid.pixel_size or (1.0, 1.0)
+    east, north, unit = across * x, down * y, grid.unit or ("px" if (x, y) == (1, 1) else "units")
+    if grid.transform:
+        a, b, _, d, e, f = grid.transform
+        if np.allclose((math.hypot(a, d), math.hypot(b, e)), (x, y), rtol=1e-9, atol=0):  # not overridden
+            east, north = a * across + b * down, d * across + e * down
+        if grid.geographic:
+            latitude = np.radians(
+                d * (columns[:-1] + across / 2 + 0.5) + e * (rows[:-1] + down / 2 + 0.5) + f
+            )
+            squeeze = 1 - _ECCENTRICITY_SQUARED * np.sin(latitude) ** 2
+            east = _EQUATOR_RADIUS * np.radians(east) * np.cos(latitude) / squeeze**0.5
+            north = _EQUATOR_RADIUS * np.radians(north) * (1 - _ECCENTRICITY_SQUARED) / squeeze**1.5
+            unit = "m"
+    lengths = np.concatenate([[0], np.cumsum(np.hypot(east, north))])
+    return (lengths * 3600, "arcsec") if unit == "deg" and x < 1 / 60 else (lengths, unit)
+
+
+def _from_fits(header: Header) -> System | None:
+    from astropy.io.fits import Header as Cards
+    from astropy.wcs import WCS
+
+    try:
+        with noting_warnings():
+            wcs = WCS(Cards.fromstring(header.native["fits"]), naxis=2)
+            if wcs.has_celestial:
+                return Sky(wcs, header)
+            if not (header.grid.pixel_size and all(wcs.wcs.ctype)) or any(
+                "-" in one for one in wcs.wcs.ctype
+            ):
+                return None
+            (a, b), (d, e) = wcs.pixel_scale_matrix
+            c, f = wcs.all_pix2world([np.subtract(header.origin[::-1], 0.5)], 0)[0]
+            return Plane((wcs.wcs.ctype[0], wcs.wcs.ctype[1]), str(wcs.wcs.cunit[0]), (a, b, c, d, e, f))
+    except Exception:  # wcslib raises many types, also for distortion tables that lie in other HDUs
+        return None
+
+
+def _decimals(pixel: float) -> int:
+    return min(15, max(0, 1 - math.floor(math.log10(pixel) + 1e-9))) if pixel > 0 else 6
+
+
+def _sexagesimal(value: float, decimals: int) -> str:
+    seconds, fraction = divmod(round(value * 3600 * 10**decimals), 10**decimals)
+    whole = f"{seconds // 3600:02}:{seconds // 60 % 60:02}:{seconds % 60:02}"
+    return f"{whole}.{fraction:0{decimals}}" if decimals else whole
+
+
+def _number(text: str, name: str) -> float:
+    try:
+        value = float(text.strip().replace("−", "-").replace(",", ".").rstrip("°"))
+    except ValueError:
+        value = math.nan
+    if not abs(value) < 1e100:
+        raise UsageError(f"{name} must be a number, not '{text}'.")
+    return value
+
+
+def _angle(text: str, name: str, per_unit: float) -> float:
+    """Degrees. One number is degrees already; 12:30:45 and 12h30m45s are in units of `per_unit` degrees."""
+    parts = [_number(part, name) for part in re.split(r"""[:\s°'"′″hdms]+""", text.strip()) if part]
+    if not 1 <= len(parts) <= 3 or not all(0 <= part < 60 for part in parts[1:]):
+        raise UsageError(f"{name} must be degrees, or look like 12:30:45.6, not '{text}'.")
+    size = sum(abs(part) / 60**place for place, part in enumerate(parts))
+    return math.copysign(size, parts[0]) * (per_unit if len(parts) > 1 or "h" in text else 1)

@@ -1,0 +1,156 @@
+"""A result as it is seen, at full resolution and band by band."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from functools import partial
+
+import numpy as np
+
+from floatscope.gl import (
+    MAX_CHANNELS,
+    RGBA8,
+    RGBA16,
+    Array,
+    ChooseAxis,
+    Display,
+    Engine,
+    Extent,
+    Node,
+    Palette,
+    Part,
+    Plan,
+    Progress,
+    Table,
+    TexelFormat,
+    Work,
+    limits,
+    materialise,
+    read_picture,
+    rgb,
+)
+
+from ..data import sources
+from ..data.dataset import Header
+from ..recipe import colormaps
+from ..run.processor import Processor, cut_into_bands
+from . import ticks
+
+_TONES = np.linspace(0, 1, 1025)  # at which a colour bar's values are sampled
+
+
+@dataclass(frozen=True)
+class Look:
+    bits: int
+    colour_bar: bool
+    scale_bar: bool
+    stack_range: bool
+
+
+@dataclass(frozen=True)
+class _Graded:
+    node: Node  # quick to scan, where finding the range had to compute it
+    palette: Palette
+    ticks: list[tuple[float, float]]
+
+
+def colours(display: Display) -> Table:
+    return Table.of(colormaps.table(display.colormap, display.reverse))
+
+
+def channel_axis(header: Header, extent: Extent) -> int | None:
+    """The axis of a result's stack that a composite takes: channels, else bands, else the shortest."""
+    stack = sources.result_header(header, extent).stack
+    fitting = [index for index, axis in enumerate(stack) if 1 < axis.size <= MAX_CHANNELS]
+    fitting = [index for index in fitting if extent.channels == 1 and stack[index].name not in ("z", "time")]
+    return min(
+        fitting,
+        key=lambda index: (stack[index].name != "channel", stack[index].name != "band", stack[index].size),
+        default=None,
+    )
+
+
+def composing(header: Header, display: Display) -> ChooseAxis | None:
+    return partial(channel_axis, header) if display.composite else None
+
+
+def keeps_unit(plan: Plan) -> bool:
+    """Whether the result is in the source's unit."""
+    return all(step.bypass or step.stage.offset in ("keeps", "removes") for step in plan.runnable)
+
+
+def ramp(display: Display, channels: int) -> Array:
+    """The colours of a colour bar, from low to high. A composite's is its chosen channel's."""
+    if tints := display.tints(channels):
+        return colormaps.table("gray") * np.array(rgb(tints[display.chosen(channels)].colour), np.float32)
+    mapped = len(limits.shown_channels(display, channels)) == 1
+    return colormaps.table(display.colormap, display.reverse) if mapped else colormaps.table("gray")
+
+
+def draw(
+    processor: Processor,
+    plan: Plan,
+    part: Part,
+    header: Header,
+    display: Display,
+    look: Look,
+    progress: Progress,
+) -> Iterator[tuple[Header, Iterator[Array]]]:
+    """A header and RGBA bands for each layer. The range is that of the whole image, whatever the region."""
+    root, format, upwards = plan.root(), RGBA16 if look.bits == 16 else RGBA8, header.grid.bottom_up
+    header = replace(header.flipped() if upwards else header, stack=(), channels=4, dtype=format.dtype)
+    together = root.whole.layers if look.stack_range else part.layers
+    # The range's share of the time.
+    first = 0.6 if limits.needs_values(display) and not display.per_layer else 0.0
+    graded = None
+    for index, layer in enumerate(part.layers):
+        if graded is None or display.per_layer:
+            scope = Part(range(layer, layer + 1) if display.per_layer else together, root.whole.region)
+            done = index / len(part.layers)
+            graded = processor.run(
+                partial(_grade, root, scope, display), partial(_between, progress, done, first)
+            )
+        parts = cut_into_bands(Part(range(layer, layer + 1), part.region), format.bytes, upwards=upwards)
+        share = (1 - first) / len(part.layers)
+        bands = processor.bands(
+            partial(_read, graded, format), parts, partial(_between, progress, first + index * share, share)
+        )
+        bands = (band[::-1] for band in bands) if upwards else bands
+        yield _with_legend(header, bands, graded, display, look)
+
+
+def _between(progress: Progress, start: float, length: float, share: float) -> None:
+    progress(start + length * share)
+
+
+def _read(graded: _Graded, format: TexelFormat, engine: Engine, part: Part) -> Work[Array]:
+    return read_picture(engine, graded.node, part, graded.palette, format)
+
+
+def _grade(root: Node, scope: Part, display: Display, engine: Engine, progress: Progress) -> Work[_Graded]:
+    node = (
+        (yield from materialise.hold(engine, root, scope, progress)) if limits.needs_values(display) else root
+    )
+    found = yield from limits.find(engine, node, scope, display)
+    alone = display.alone(root.extent.channels)
+    own = found.each.get(limits.key(alone), found)
+    values = root.encoding.restore(limits.unstretched(_TONES, own.ends(engine), alone, own))
+    palette = Palette.of(engine, display, colours(display), found, root.extent.channels)
+    return _Graded(node, palette, ticks.along(values))
+
+
+def _with_legend(
+    header: Header, bands: Iterator[Array], graded: _Graded, display: Display, look: Look
+) -> tuple[Header, Iterator[Array]]:
+    if not (look.colour_bar or look.scale_bar):
+        return header, bands
+    from .legend import add_legend
+
+    bar = np.round(ramp(display, graded.node.extent.channels) * 255).astype(np.uint8)
+    return add_legend(
+        header,
+        bands,
+        colours=bar if look.colour_bar else None,
+        ticks=graded.ticks,
+        unit=header.unit,
+        scale_bar=look.scale_bar,
+    )

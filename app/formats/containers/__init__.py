@@ -1,0 +1,1 @@
+"""Formats that hold several named arrays with attributes."""

@@ -1,0 +1,1 @@
+"""Formats of maps, and the georeferencing that lies beside other files."""

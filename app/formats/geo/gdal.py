@@ -1,0 +1,214 @@
+"""Reads through GDAL, for the formats whose own library that is.
+
+GDAL opens whatever a file points it to, with any driver, and some drivers use the network. So every file is
+opened with one named driver, and only after its sidecars have been looked at.
+"""
+
+import os
+import re
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from html import unescape
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import rasterio
+import tifffile
+from numpy.typing import NDArray
+from rasterio.crs import CRS
+from rasterio.enums import ColorInterp, MaskFlags
+from rasterio.windows import Window
+
+from floatscope.gl import FloatscopeError
+
+from ...data.dataset import Axis, Grid, Header
+from ...data.notes import noting_warnings
+from ...data.packing import Packing
+from ..access.arrays import MAX_BAND_BYTES
+from ..access.limits import check_size
+from ..contract import ReadRequest, StoredRaster
+from ..failures import silencing_stderr
+from ..registry import BY_KEY
+from ..tiff.masks import ALPHA_NOTE
+from ..tiff.pages import listening
+from ..units import canonical
+
+Listing = Mapping[str, Sequence[str]]  # a folder's names by their lower case, as GDAL matches them
+
+_CACHE_BYTES = 64 << 20  # GDAL's own default is a twentieth of the machine's memory
+_SETTINGS = {
+    "CPL_VSIL_CURL_ALLOWED_FILENAME": "none",
+    "GDAL_VRT_ENABLE_PYTHON": "NO",
+}
+_RGB = (ColorInterp.red, ColorInterp.green, ColorInterp.blue)
+
+
+def _environment(band_bytes: int = 0) -> Any:
+    size = max(_CACHE_BYTES, band_bytes) if band_bytes <= MAX_BAND_BYTES else _CACHE_BYTES
+    cache = {} if "GDAL_CACHEMAX" in os.environ else {"GDAL_CACHEMAX": size}
+    return rasterio.Env(**_SETTINGS, **cache)
+
+
+def read(request: ReadRequest, driver: str, path: Path | None = None) -> StoredRaster:
+    """Opens `path`, or else the request's own, with bands as layers."""
+    path = path or request.path
+    request.files.extend(sidecars(path))
+    with _environment(), noting_warnings():  # rasterio warns of files that have no transform
+        with silencing_stderr():  # rasterio prints a traceback if GDAL quotes bytes that are not UTF-8
+            file = rasterio.open(path, driver=driver)
+        request.resources.callback(file.close)
+        if not file.count:
+            raise FloatscopeError("it has no bands")
+        check_size((file.count, file.height, file.width))
+        if driver != "VRT":  # to list a mosaic's files, GDAL would open them all
+            request.files.extend(map(Path, file.files))
+        return _source(file, request.notes)
+
+
+def sidecars(path: Path, neighbours: Listing | None = None) -> list[Path]:
+    """The overviews, masks and metadata that GDAL would open with `path`. Refuses any that could lead on.
+
+    `neighbours` is the listing of its folder, if that is at hand.
+    """
+    if is_tiff(path):
+        with listening([]), tifffile.TiffFile(path) as file:
+            refuse_redirection(path, str(file.pages.first.tags.valueof(42112, "")))
+    neighbours = neighbours or listing(path.parent)
+    wanted = [f"{path.stem}.aux", *(path.name + suffix for suffix in (".ovr", ".msk", ".aux", ".aux.xml"))]
+    found = [path.with_name(name) for key in wanted for name in neighbours.get(key.lower(), ())]
+    for sidecar in tuple(found):
+        if sidecar.suffix.lower() == ".xml":
+            refuse_redirection(sidecar, sidecar.read_text(errors="replace"))
+        elif sidecar.suffix.lower() == ".aux":
+            if starts_with_markup(sidecar):
+                raise FloatscopeError(f"{sidecar.name} beside it is not an ERDAS file: remove or rebuild it")
+        elif is_tiff(sidecar):
+            found += sidecars(sidecar, neighbours)
+        else:
+            raise FloatscopeError(f"{sidecar.name} beside it is not a TIFF: remove or rebuild it")
+    return found
+
+
+def listing(folder: Path) -> Listing:
+    names = defaultdict(list)
+    for path in folder.iterdir():
+        names[path.name.lower()].append(path.name)
+    return names
+
+
+def starts_with_markup(path: Path) -> bool:
+    """GDAL picks a driver by a file's first bytes, and XML or JSON there could describe a web service."""
+    with path.open("rb") as file:
+        return bool(re.search(rb'<[A-Za-z_:]{5}|\{\s*"\w', file.read(1024).partition(b"\0")[0]))
+
+
+def is_tiff(path: Path) -> bool:
+    with path.open("rb") as file:
+        return bool(re.match(BY_KEY["tiff"].signature or b"", file.read(4)))
+
+
+def refuse_redirection(path: Path, xml: str) -> None:
+    if "overview_file" in unescape(unescape(xml)).lower():
+        raise FloatscopeError(
+            f"{path.name} names an OVERVIEW_FILE, which could lie anywhere and is not followed"
+        )
+
+
+def _source(file: Any, notes: list[str]) -> StoredRaster:
+    packings = tuple(
+        Packing(() if nodata is None else (nodata,), scale, offset)
+        for nodata, scale, offset in zip(file.nodatavals, file.scales, file.offsets, strict=True)
+    )
+    labels = tuple(text or "" for text in file.descriptions) if any(file.descriptions) else ()
+    header = Header(
+        file.height,
+        file.width,
+        (Axis("band", file.count, labels=labels),),
+        grid=located(file.transform[:6], file.crs),
+        unit=(file.units[0] or "") if len(set(file.units)) == 1 else "",
+        flavour="geotiff",
+        native={"wkt": file.crs.to_wkt()} if file.crs else {},
+    )
+    if file.transform.a < 0:
+        notes.append("Its columns run from east to west, and are shown in that order.")
+    if file.colorinterp[0] == ColorInterp.palette:
+        notes.append("Values are the indices into its colour table.")
+    dtype = np.result_type(*{"complex64" if name == "complex_int16" else name for name in file.dtypes})
+    masked = [flags == [MaskFlags.per_dataset] for flags in file.mask_flag_enums]
+    with_alpha = file.count == 2 and file.colorinterp[1] == ColorInterp.alpha
+    if with_alpha:  # as `gdalwarp -dstalpha` writes it
+        notes.append(ALPHA_NOTE)
+
+    def fetch(layer: int, rows: slice, columns: slice) -> NDArray[Any]:
+        if with_alpha and layer == 0:  # GDAL's own mask ignores an alpha of floats or signed integers
+            values, alpha = (_read(file, [band], rows, columns, masked[0])[0] for band in (1, 2))
+            return np.ma.masked_array(values, alpha == 0)
+        band: NDArray[Any] = _read(file, [layer + 1], rows, columns, masked[layer])[0]
+        return band
+
+    source = StoredRaster(
+        header,
+        fetch,
+        dtype,
+        (file.count, file.height, file.width),
+        packings,
+        metadata={"Driver": file.driver, **file.tags(ns="IMAGE_STRUCTURE"), **file.tags(), **file.tags(1)},
+    )
+    if (
+        file.count not in (3, 4)
+        or len({repr(packing) for packing in packings}) > 1
+        or len(set(file.dtypes)) > 1
+    ):
+        return source
+    colour = replace(
+        source,
+        header=replace(header, stack=(), channels=file.count),
+        fetch=lambda _, rows, columns: _read(file, file.indexes, rows, columns, masked[0]).transpose(1, 2, 0),
+    )
+    # GDAL labels any four bytes RGBA, near infrared included, so only three bands are taken for colour.
+    return colour if file.colorinterp == _RGB and file.driver != "ENVI" else replace(source, colour=colour)
+
+
+def located(transform: Sequence[float], crs: Any) -> Grid:
+    with _environment():
+        name, unit = (crs.to_string(), canonical(crs.linear_units)) if crs else (None, "")
+    if tuple(transform) == (1, 0, 0, 0, 1, 0):  # what GDAL gives for none
+        return Grid(crs=name)
+    return Grid.from_transform(transform, name, unit, bool(crs and crs.is_geographic))
+
+
+def _read(file: Any, bands: Sequence[int], rows: slice, columns: slice, masked: bool) -> NDArray[Any]:
+    down, across = range(file.height)[rows], range(file.width)[columns]
+    # Asked for fewer pixels than a window holds, GDAL reads the nearest overview.
+    window = Window.from_slices((down.start, down.stop), (across.start, across.stop))
+    with _environment(_band_bytes(file, len(down)) if across.step == 1 and len(across) < file.width else 0):
+        values: NDArray[Any] = file.read(
+            bands, window=window, out_shape=(len(bands), len(down), len(across)), masked=masked
+        )
+    return values
+
+
+def _band_bytes(file: Any, rows: int) -> int:
+    """What the compressed strips under so many rows take in GDAL's cache. The next region needs them too."""
+    tall, wide = file.block_shapes[0]
+    if wide < file.width or "COMPRESSION" not in file.tags(ns="IMAGE_STRUCTURE"):
+        return 0
+    pixel_bytes = file.count * np.dtype(file.dtypes[0].replace("complex_int16", "complex64")).itemsize
+    return int(1.1 * (rows + 2 * tall) * wide * pixel_bytes)
+
+
+def parse_crs(text: str) -> Any:
+    """A CRS from WKT, a PROJ string or an EPSG code. GDAL's general parser would also fetch a URL."""
+    with _environment():
+        if code := re.fullmatch(r"EPSG:(\d+)", text, re.IGNORECASE):
+            return CRS.from_epsg(int(code[1]))
+        return CRS.from_proj4(text) if text.startswith("+") else CRS.from_wkt(text)
+
+
+def sample_geotiff(crs: str) -> bytes:
+    """A one-pixel GeoTIFF in `crs`, from which its keys can be copied."""
+    with _environment(), rasterio.MemoryFile() as memory:
+        memory.open(driver="GTiff", width=1, height=1, count=1, dtype="uint8", crs=parse_crs(crs)).close()
+        return bytes(memory.read())

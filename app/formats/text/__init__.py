@@ -1,0 +1,1 @@
+"""Rasters that are stored as text."""

@@ -1,0 +1,1 @@
+"""TIFF, GeoTIFF, OME-TIFF and ImageJ TIFF."""

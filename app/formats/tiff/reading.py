@@ -1,0 +1,238 @@
+"""TIFF in all its flavours: plain, BigTIFF, ImageJ, OME and GeoTIFF.
+
+A GeoTIFF is handed to GDAL where that is installed, for its sidecars, masks and knowledge of CRSs. Everything
+else, and all writing, is tifffile's.
+"""
+
+import math
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from typing import Any, cast
+from xml.etree import ElementTree
+
+import numpy as np
+import tifffile
+from numpy.typing import NDArray
+
+from floatscope.gl import FloatscopeError
+
+from ...data.dataset import Header
+from ...data.notes import noting_warnings
+from ...data.packing import Packing
+from ..access.flat import FlatArray
+from ..access.limits import check_size, local_file
+from ..access.overviews import overview_region
+from ..contract import ReadRequest, StoredRaster
+from ..geo.sidecars import with_world_file, world_file
+from ..registry import installed
+from . import geokeys, masks
+from .calibration import Calibration, imagej, ome, plain
+from .pages import PageReader, check_whole, listening
+from .writing import BOTTOM_UP_TAG, RECIPE_TAG, SOFTWARE, write
+
+__all__ = ["read", "recipe", "write"]
+
+_RGB, _PALETTE, _YCBCR = 2, 3, 6
+_LAYOUT_TAGS = {273, 279, 320, 324, 325, 330, 347, 50838, 50839, BOTTOM_UP_TAG}
+
+
+def read(request: ReadRequest) -> StoredRaster:
+    with listening(request.notes), noting_warnings(request.notes):
+        return _read(request)
+
+
+def _read(request: ReadRequest) -> StoredRaster:
+    with listening(request.notes):  # damage is reported before anything is made of what is left
+        file = request.resources.enter_context(tifffile.TiffFile(request.path))
+        first = file.pages.first
+        check_size((first.imagelength, first.imagewidth))
+        check_whole(first)
+        images = _ome_images(file, request) if file.is_ome else []
+        if _is_appended(file):
+            file = request.resources.enter_context(tifffile.TiffFile(request.path, is_shaped=False))
+        all_series = [series for series in file.series if not series.keyframe.is_mask]
+    auxiliary = request.path.with_name(f"{request.path.name}.aux.xml").is_file()
+    placed = geokeys.present(first) or auxiliary or world_file(request.path) is not None
+    geo = placed and not (file.is_ome or file.is_imagej)
+    if geo:  # tifffile takes an overview for another image unless it is 2 to 4 times smaller than the last
+        reduced = [series for series in all_series[1:] if series.keyframe.is_reduced]
+        all_series = [series for series in all_series if not any(series is other for other in reduced)]
+        all_series[0].levels += [level for series in reduced for level in series.levels]
+    if geo and len(all_series) == 1 and len(all_series[0]) == 1 and installed("rasterio"):
+        from ..geo import gdal
+
+        source = gdal.read(request, "GTiff")
+        if source.colour and _is_colour(first):
+            source = source.colour
+        if auxiliary:  # it overrides the keys
+            return source
+        return source.described(native={**source.header.native, **geokeys.native(first)})
+    if geo and auxiliary:
+        request.notes.append("Its .aux.xml is not applied: that needs one page, and `pip install rasterio`.")
+
+    names = {
+        f"series {i}" + (f" ({series.name})" if series.name else ""): (str(i), f"series {i}", series.name)
+        for i, series in enumerate(all_series)
+    }
+    # Thumbnails and labels sometimes come first; among comparable images, the first is the main one.
+    areas = [series.keyframe.imagelength * series.keyframe.imagewidth for series in all_series]
+    main = next(name for name, area in zip(names, areas, strict=True) if 4 * area > max(areas))
+    choice = request.choose(names, main)
+    number = list(names).index(choice.name)
+    if len(names) == 1:
+        choice = replace(choice, name="", names=())
+    series = all_series[number]
+    if file.is_imagej:
+        said = file.imagej_metadata or {}
+        calibration = imagej(series.keyframe, said, series.axes, request.notes)
+    elif series.kind == "ome" and len(images) == len(all_series):
+        calibration = ome(images[number])
+    else:
+        calibration = plain(series.keyframe, (file.shaped_metadata or [{}])[0])
+    source = _series_source(series, calibration, request)
+    flavour = "geotiff" if geo else "imagej" if file.is_imagej else "ome" if file.is_ome else "tiff"
+    source = replace(source.described(flavour=flavour), choice=choice)
+    if not geo:
+        return source
+    source = _georeferenced(source, first)
+    if len(all_series) == len(series) == 1:
+        source = masks.masked(source, first, request)
+    return source if source.header.grid.transform else with_world_file(source, request)
+
+
+def _is_appended(file: tifffile.TiffFile) -> bool:
+    """Whether it is a stack that tifffile wrote a frame at a time, which makes each frame a series."""
+    if not file.is_shaped or len(file.series) < 2:
+        return False
+    first = file.series[0].keyframe
+    return all(
+        not series.name
+        and len(series.levels) == 1
+        and series.shape == first.shape
+        and series.keyframe.hash == first.hash
+        for series in file.series
+    )
+
+
+def recipe(path: Path) -> str | None:
+    with listening([]), tifffile.TiffFile(path) as file:
+        return bytes(file.pages.first.tags.valueof(RECIPE_TAG, b"")).decode()
+
+
+def _ome_images(file: tifffile.TiffFile, request: ReadRequest) -> list[ElementTree.Element]:
+    """Each image's Pixels element. The files that they name are checked before tifffile opens them."""
+    try:
+        root = ElementTree.fromstring(file.ome_metadata or "")
+    except ElementTree.ParseError:
+        return []
+    others = {
+        e.get("FileName", "") for e in root.iter() if e.tag.endswith("UUID") and e.text != root.get("UUID")
+    }
+    request.files.extend(local_file(name, request.path.parent) for name in sorted(others) if name)
+    return root.findall("{*}Image/{*}Pixels")
+
+
+def _series_source(
+    series: tifffile.TiffPageSeries, calibration: Calibration, request: ReadRequest
+) -> StoredRaster:
+    key = series.keyframe
+    planes, depths, height, width, interleaved = key.shaped
+    samples = planes * interleaved
+    colour = _is_colour(key)
+    stack = [
+        (letter, size) for letter, size in zip(series.axes, series.shape, strict=True) if letter not in "YXS"
+    ]
+    pages = series.size // key.size
+    if math.prod(size for _, size in stack) != pages * depths:  # a description that reshapes the pages
+        stack = [("Q", pages * depths)]
+    if not colour:
+        stack.append(("S", samples))
+    if key.photometric == _PALETTE:
+        request.notes.append("Values are the indices into its colour table.")
+    orientation = key.tags.valueof(274, 1)
+    if orientation not in (1, 4):
+        request.notes.append(f"Its Orientation tag ({int(orientation)}) is not applied.")
+    grid = replace(calibration.grid, bottom_up=orientation == 4 or BOTTOM_UP_TAG in key.tags)
+    axes = tuple(calibration.axis(letter, size) for letter, size in stack)
+    header = Header(height, width, axes, samples if colour else 1, grid=grid, unit=calibration.unit)
+    check_size(header.shape, header.layers)
+    fetch = _SeriesReader(series, header)
+    metadata = {tag.name: tag.value for tag in key.tags.values() if tag.code not in _LAYOUT_TAGS}
+    metadata = {name: getattr(value, "name", value) for name, value in metadata.items()}
+    if RECIPE_TAG in key.tags:
+        metadata["Recipe"] = metadata.pop(str(RECIPE_TAG))
+    packing = Packing(scale=calibration.scale, offset=calibration.offset)
+    source = StoredRaster(header, fetch, series.dtype, series.shape, (packing,), metadata=metadata)
+    if not colour and samples in (3, 4):
+        coloured = replace(header, stack=axes[:-1], channels=samples)
+        source = replace(
+            source, colour=replace(source, header=coloured, fetch=_SeriesReader(series, coloured))
+        )
+    return source
+
+
+def _is_colour(page: tifffile.TiffPage) -> bool:
+    """GDAL labels any four bytes RGBA, and tifffile any three or four planes, so the label is not enough."""
+    if page.photometric not in (_RGB, _YCBCR) or (page.shaped[0] > 1 and page.is_shaped):
+        return False
+    with_alpha = page.software == SOFTWARE or not geokeys.present(page)
+    return page.samplesperpixel == 3 or (page.samplesperpixel == 4 and with_alpha)
+
+
+class _SeriesReader:
+    def __init__(self, series: tifffile.TiffPageSeries, header: Header) -> None:
+        self._series, self._colour, self._pages = series, header.channels > 1, PageReader()
+        key, self._flat = series.keyframe, None
+        if series.dataoffset is not None and key.is_final:  # past 4 GiB, ImageJ lists only the first page
+            dtype = series.dtype.newbyteorder(cast(Any, key.parent.byteorder))
+            shape = (series.size // key.size, *key.shaped)
+            self._flat = FlatArray(cast(Any, key.parent.filehandle), series.dataoffset, shape, dtype)
+            if key.samplesperpixel == 1:
+                self.all_layers = partial(self._flat.__getitem__, ())
+        elif (last := series[len(series) - 1]) is not None:
+            check_whole(last)
+
+    def __call__(self, layer: int, rows: slice, columns: slice) -> NDArray[Any]:
+        planes, depths, _, _, interleaved = self._series.keyframe.shaped
+        layer, sample = (layer, 0) if self._colour else divmod(layer, planes * interleaved)
+        page, depth = divmod(layer, depths)
+        if not self._colour:
+            plane, sample = divmod(sample, interleaved)
+            return self._read(page, plane, depth, rows, columns)[..., sample]
+        parts = [self._read(page, plane, depth, rows, columns) for plane in range(planes)]
+        if planes == 1:
+            return parts[0]
+        return np.ma.masked_array(np.dstack(parts), np.dstack([np.ma.getmaskarray(part) for part in parts]))
+
+    def _read(self, number: int, plane: int, depth: int, rows: slice, columns: slice) -> NDArray[Any]:
+        full = self._series.keyframe
+        down, across = range(full.imagelength)[rows], range(full.imagewidth)[columns]
+        for level in reversed(self._series.levels[1:]):
+            size, small = full.shaped[2:4], level.keyframe.shaped[2:4]
+            near = len(level) == len(self._series) and overview_region(size, small, rows, columns)
+            if near and (page := level[number]) is not None:
+                return self._pages.read(page, plane, depth, *near.region)[near.picks]
+        if self._flat:
+            return self._flat[number, plane, depth, rows, columns]
+        if (page := self._series[number]) is None:  # a plane that was never acquired
+            return np.ma.masked_array(
+                np.zeros((len(down), len(across), full.shaped[-1]), self._series.dtype), True
+            )
+        return self._pages.read(page, plane, depth, rows, columns)
+
+
+def _georeferenced(source: StoredRaster, page: tifffile.TiffPage) -> StoredRaster:
+    header = replace(source.header, grid=geokeys.grid(page), native=geokeys.native(page))
+    packings, stack = geokeys.packings(page), header.stack
+    if header.channels > 1 and len(set(packings)) > 1:
+        raise FloatscopeError("colour bands with scales of their own need `pip install rasterio`")
+    if header.channels == 1 and any(labels := geokeys.band_items(page, "description")):
+        stack = (*stack[:-1], replace(stack[-1], labels=tuple(labels)))
+    header = replace(header, stack=stack, unit=geokeys.band_items(page, "unittype")[0])
+    pages = math.prod(source.shape) // page.size
+    shape = (*[pages] * (pages > 1), page.samplesperpixel, header.height, header.width)  # as GDAL has it
+    colour = source.colour if len(set(packings)) == 1 else None
+    return replace(
+        source, header=header, packings=packings, shape=shape, colour=colour and _georeferenced(colour, page)
+    )

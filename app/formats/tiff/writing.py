@@ -1,0 +1,120 @@
+"""Writes a TIFF in its source's flavour, a band at a time."""
+
+import math
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import tifffile
+from numpy.typing import NDArray
+
+from floatscope.gl import FloatscopeError
+
+from ...data.dataset import Header
+from ..access.bands import Bands, rebanded, write_flat
+from ..units import METRES
+from . import calibration, geokeys
+
+# From the range that TIFF leaves for private use. Some readers would reorder rows for an Orientation tag.
+RECIPE_TAG, BOTTOM_UP_TAG = 65310, 65311
+
+SOFTWARE = "Floatscope"
+
+_TILE = 256
+_CLASSIC_BYTES = 2**32 - 2**26  # leaves room for the tags
+_MAX_BANDS = 65535
+
+
+def write(path: Path, header: Header, bands: Bands, recipe: str) -> None:
+    flavour, picture = _flavour(header), header.dtype.kind == "u"
+    tags: list[geokeys.Tag] = []
+    if recipe:
+        tags.append((RECIPE_TAG, "B", len(recipe.encode()), recipe.encode(), True))
+    options: dict[str, Any] = {
+        "shape": header.shape,
+        "dtype": header.dtype,
+        "photometric": "rgb" if header.channels > 1 else "minisblack",
+        "planarconfig": "contig" if header.channels > 1 else None,
+        "extrasamples": ["unassalpha"] if header.channels == 4 else None,
+        "software": SOFTWARE,
+        "extratags": tags,
+    }
+    if flavour == "geotiff":
+        tags += geokeys.tags(header)
+        options["metadata"] = None
+        if header.channels == 1 and header.layers > 1:
+            if header.layers > _MAX_BANDS:
+                raise FloatscopeError(f"a GeoTIFF holds at most {_MAX_BANDS:,} bands")
+            options |= {"shape": (header.layers, header.height, header.width), "planarconfig": "separate"}
+    else:
+        options |= _calibrated(header, flavour)
+        if header.grid.bottom_up:
+            tags.append((BOTTOM_UP_TAG, "H", 1, 1, True))
+
+    tiled = picture or (flavour == "geotiff" and min(header.height, header.width) > _TILE)
+    sides = [-(-side // _TILE) * _TILE if tiled else side for side in (header.height, header.width)]
+    large = (
+        header.layers * (math.prod(sides) * header.channels * header.dtype.itemsize + 512) > _CLASSIC_BYTES
+    )
+    imagej = flavour == "imagej"
+    with tifffile.TiffWriter(
+        path, bigtiff=large and not imagej, imagej=imagej, ome=flavour == "ome"
+    ) as writer:
+        if tiled:
+            packing: dict[str, Any] = {
+                "compression": "zlib",
+                "compressionargs": {"level": 2},
+                "predictor": True,
+            }
+            options |= packing if picture else {}
+            writer.write(_tiles(header, bands), tile=(_TILE, _TILE), buffersize=16 << 20, **options)
+            return
+        # tifffile takes strips only a whole page at a time, so it lays out an empty file to be filled.
+        row_bytes = header.width * header.channels * header.dtype.itemsize
+        options["rowsperstrip"] = None if imagej else max(1, (256 << 10) // row_bytes)
+        place = writer.write(None, returnoffset=True, truncate=large and imagej, **options)
+    assert place is not None
+    with path.open("rb+") as file:
+        file.seek(place[0])
+        write_flat(file, bands, header.dtype)
+
+
+def _flavour(header: Header) -> str:
+    axes = calibration.letters(header)
+    if header.flavour == "ome" and axes is not None:
+        return "ome"
+    if header.flavour == "geotiff" or header.grid.transform:
+        return "geotiff"
+    calibrated = header.flavour == "imagej" or (header.grid.pixel_size and header.grid.unit in METRES)
+    if (
+        header.width == 1 and header.stack and axes is not None
+    ):  # elsewhere tifffile takes that 1 for a sample
+        return "ome"
+    if not calibrated or axes is None or header.dtype.kind == "u":
+        return "tiff"
+    # ImageJ's format has no float64, no float colour and one order of axes.
+    fits = header.dtype == np.float32 and header.channels == 1 and list(axes) == sorted(axes, key="TZC".index)
+    return "imagej" if fits else "ome"
+
+
+def _calibrated(header: Header, flavour: str) -> dict[str, Any]:
+    """tifffile's options for the axes and the pixel size."""
+    axes, size = calibration.letters(header), header.grid.pixel_size
+    options: dict[str, Any] = {"metadata": {}}
+    if flavour == "ome":
+        options["metadata"] = calibration.ome_metadata(header, axes or "")
+    elif size and all(2**-31 < side < 2**31 for side in size):  # what a rational can hold
+        options |= {"resolution": (1 / size[0], 1 / size[1]), "resolutionunit": "none"}
+        options["metadata"] = {"pixel_unit": header.grid.unit}
+    if flavour == "imagej":
+        options["metadata"] = calibration.imagej_metadata(header, axes or "")
+    if axes is not None and (flavour != "tiff" or all(axis.name != "layer" for axis in header.stack)):
+        options["metadata"]["axes"] = axes + "YX" + "S" * (header.channels > 1)
+    return options
+
+
+def _tiles(header: Header, bands: Bands) -> Iterator[NDArray[Any]]:
+    for band in rebanded(header, bands, _TILE):
+        for left in range(0, header.width, _TILE):
+            yield band[:, left : left + _TILE].copy()  # tifffile may hold it past the next band

@@ -1,0 +1,1 @@
+"""Runs recipes over datasets: in this process, or on a Dask cluster."""

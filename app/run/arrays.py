@@ -1,0 +1,119 @@
+"""A chain's result as arrays, for the Python interface: at once, or in the background."""
+
+import functools
+import os
+import warnings
+from collections.abc import Iterable, Mapping, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from dataclasses import dataclass, replace
+from typing import Any, TypeVar, cast
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from floatscope.gl import Part, Settings, Step, UsageError, Whole, unknown
+from floatscope.gl import buffers as plain_buffers
+
+from ..data import sources
+from ..data.dataset import Dataset
+from . import headless
+from .processor import Processor, as_read, is_untouched, selected
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class Result:
+    values: NDArray[Any]  # what `process` returns
+    buffers: dict[str, NDArray[Any]]  # what shaders left in their storage buffers, by member
+
+
+def snapshot(data: T) -> T:
+    """A copy of an array in memory, so that the caller may reuse its own at once."""
+    return cast(T, data.copy()) if isinstance(data, np.ndarray) and not isinstance(data, np.memmap) else data
+
+
+def submit(
+    dataset: Dataset,
+    steps: Sequence[Step],
+    buffers: Mapping[str, ArrayLike],
+    settings: Settings,
+    layer: int | None,
+    second: Dataset | None = None,
+) -> Future[Result]:
+    """Work is done in the order in which it was submitted. Wrong arguments are refused here, not later."""
+    steps = _filled(steps, buffers)
+    return _queue(os.getpid()).submit(compute, dataset, steps, settings, layer, second, with_buffers=True)
+
+
+def compute(
+    dataset: Dataset,
+    steps: Sequence[Step],
+    settings: Settings,
+    layer: int | None,
+    second: Dataset | None = None,
+    *,
+    with_buffers: bool = False,
+) -> Result:
+    with headless.processor(settings) as processor:
+        plan = processor.plan(dataset, steps, second=second)
+        root, buffered = plan.root(), plan.buffered if with_buffers else {}
+        part = selected(root.extent, layer)
+        for node in buffered.values():
+            node.record()
+        if is_untouched(dataset, plan):
+            values = np.stack(list(as_read(dataset, part)))
+        else:
+            values = processor.values(root, part, dataset.header.dtype)
+        buffers: dict[str, NDArray[Any]] = {}
+        for index, node in buffered.items():
+            one_layer = layer is not None and node.extent.stack == root.extent.stack
+            found = _read(processor, node, part if one_layer else None)
+            buffers |= {_key(steps[index], name): content for name, content in found.items()}
+    warn((text for _, text in plan.notices), stacklevel=3)
+    return Result(values.reshape(sources.result_header(dataset.header, root.extent, layer).shape), buffers)
+
+
+def warn(notices: Iterable[str], stacklevel: int) -> None:
+    """`stacklevel` is as the caller would give it to warnings.warn."""
+    for notice in notices:
+        warnings.warn(notice, RuntimeWarning, stacklevel=stacklevel + 1)
+
+
+def _read(processor: Processor, node: Whole, only: Part | None) -> dict[str, NDArray[Any]]:
+    """Each member has an axis for whatever the shader ran over: the stack's axes, then the channels."""
+    job = node.job
+    axes = () if only else (job.given.without_axis() if job.stacked else job.given).stack
+    axes += (len(job.channels),) * job.by_channel
+    found = processor.run(lambda engine, _: node.read(engine, (only or node.whole).layers))
+    return {name: runs.reshape(axes + runs.shape[1:]) for name, runs in found.items()}
+
+
+def _key(step: Step, member: str) -> str:
+    return f"{step.name}.{member}" if step.name else member
+
+
+def _filled(steps: Sequence[Step], buffers: Mapping[str, ArrayLike]) -> list[Step]:
+    members: dict[str, tuple[int, str]] = {}
+    for index, step in enumerate(steps):
+        for member in step.stage.plain.members if step.stage.plain and not step.bypass else ():
+            if _key(step, member) in members:
+                raise UsageError(
+                    f"Two stages have a buffer '{member}'. Tell them apart with name= in a SPEC."
+                )
+            members[_key(step, member)] = index, member
+    contents: dict[int, dict[str, ArrayLike]] = {}
+    for key, values in buffers.items():
+        if key not in members:
+            raise UsageError(unknown("buffer", str(key), members))
+        contents.setdefault(members[key][0], {})[members[key][1]] = values
+    return [
+        replace(step, stage=plain_buffers.filled(step.stage, contents[index])) if index in contents else step
+        for index, step in enumerate(steps)
+    ]
+
+
+@functools.cache
+def _queue(process: int) -> ThreadPoolExecutor:
+    """One for each process: a forked one has lost its parent's thread."""
+    return ThreadPoolExecutor(1, thread_name_prefix="floatscope-submit")

@@ -1,0 +1,136 @@
+"""`floatscope.process` for Dask arrays."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from itertools import pairwise
+from typing import Any
+
+import dask.array
+import numpy as np
+
+from floatscope.gl import (
+    PLAIN,
+    SOURCE,
+    Extent,
+    Floats,
+    Ground,
+    Part,
+    Plan,
+    Region,
+    Settings,
+    Source,
+    Step,
+    StepError,
+    Upload,
+    encoding_of,
+    tiling,
+)
+
+from ...data import sources
+from ...data.dataset import PixelSize, from_array
+from ...recipe import Recipe, dumps, loads
+from .. import headless
+from ..processor import selected
+
+
+@dataclass(frozen=True)
+class _Job:
+    """All that a worker needs, as plain data."""
+
+    recipe: str
+    settings: Settings
+    extent: Extent
+    ground: Ground
+    dtype: np.dtype[Any]
+
+
+def process_lazily(
+    array: Any,
+    steps: Sequence[Step],
+    settings: Settings,
+    pixel_size: PixelSize | None,
+    colour: bool,
+    layer: int | None,
+) -> Any:
+    """Each chunk is computed at its place in the whole image, from its own pixels and the chain's halo."""
+    stand_in = from_array(
+        np.broadcast_to(np.zeros((), array.dtype), array.shape), colour=colour, pixel_size=pixel_size
+    )
+    source = replace(sources.source(stand_in), given_encoding=PLAIN)
+    plan = Plan({SOURCE: source}, steps)
+    _refuse_global(plan)
+    root, extent = plan.root(), source.extent
+    job = _Job(dumps(Recipe(tuple(steps))), settings, extent, source.ground, stand_in.header.dtype)
+    flat = array.reshape(extent.layers, extent.height, extent.width, extent.channels)
+    wanted = selected(root.extent, layer).layers
+    together = flat.chunks[0] if len(wanted) == extent.layers else (1,) * len(wanted)
+
+    def block(part: Part) -> Any:
+        needs = tiling.needs(root, part, lambda *_: False)
+        given = next((need for node, need in needs.items() if isinstance(node, Upload)), None)
+        given = given or Part(range(1), part.region)
+        left, top, right, bottom = given.region
+        values = flat[given.layers.start : given.layers.stop, top:bottom, left:right]
+        shape = (len(part.layers), part.region.height, part.region.width, root.extent.channels)
+        task = dask.delayed(_compute, pure=True)(values, _Places(job, given, part))
+        return dask.array.from_delayed(task, shape, job.dtype, meta=np.empty((0,) * 4, job.dtype))
+
+    blocks = [
+        [
+            [
+                [block(Part(layers, Region(columns.start, rows.start, columns.stop, rows.stop)))]
+                for columns in _spans(flat.chunks[2])
+            ]
+            for rows in _spans(flat.chunks[1])
+        ]
+        for layers in _spans(together, wanted.start)
+    ]
+    return dask.array.block(blocks).reshape(sources.result_header(stand_in.header, root.extent, layer).shape)
+
+
+class _Places:
+    """Opaque to Dask, which would otherwise look for tasks inside tuples and dataclasses."""
+
+    def __init__(self, job: _Job, given: Part, wanted: Part) -> None:
+        self.job, self.given, self.wanted = job, given, wanted
+
+
+def _spans(sizes: Sequence[int], start: int = 0) -> list[range]:
+    ends = np.cumsum([start, *sizes]).tolist()
+    return [range(begin, end) for begin, end in pairwise(ends) if end > begin]
+
+
+def _refuse_global(plan: Plan) -> None:
+    for index, step in enumerate(plan.runnable):
+        if step.bypass:
+            continue
+        if step.stage.kind == "global":
+            raise StepError(
+                f"{step.stage.name}: It needs the whole image, so it cannot run on a Dask array's chunks.",
+                index,
+            )
+        if step.unsettled:
+            names = " and ".join(step.unsettled)
+            raise StepError(
+                f"{step.stage.name}: Give {names}. A default would need the whole Dask array.", index
+            )
+
+
+def _compute(values: Any, places: _Places) -> Floats:
+    job, (layers, region) = places.job, places.given
+    held = from_array(values if values.shape[-1] > 1 else values[..., 0], colour=values.shape[-1] > 1)
+
+    def read(layer: int, rows: slice, columns: slice) -> Floats:
+        down = slice(rows.start - region.top, rows.stop - region.top, 1)
+        return held.read(
+            layer - layers.start, down, slice(columns.start - region.left, columns.stop - region.left, 1)
+        )
+
+    wide = job.dtype.itemsize > 4
+    whole = (slice(0, region.height, 1), slice(0, region.width, 1))
+    encoding = encoding_of(held.read(layer, *whole) for layer in range(len(layers))) if wide else PLAIN
+    source = Source(job.extent, read, wide, job.ground, given_encoding=encoding)
+    with headless.processor(job.settings) as processor:
+        return processor.values(
+            Plan({SOURCE: source}, loads(job.recipe).steps).root(), places.wanted, job.dtype
+        )

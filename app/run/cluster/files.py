@@ -1,0 +1,170 @@
+"""`floatscope render --scheduler`. Every worker must see the files under the same paths."""
+
+import functools
+import uuid
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from floatscope.gl import (
+    PLAIN,
+    Drawing,
+    Engine,
+    Floats,
+    FloatscopeError,
+    Image,
+    Node,
+    Part,
+    Plan,
+    Progress,
+    Region,
+    Settings,
+    Step,
+    Work,
+)
+
+from ...data.dataset import Dataset
+from ...recipe import Recipe, dumps, loads
+from .. import headless
+from ..meshes import viewed
+from ..processor import Processor, no_progress
+
+BLOCK = 2048  # the side of one task's tile, unless --tile gives it
+Opener = Callable[[], Dataset]
+
+
+@contextmanager
+def connected(address: str) -> Iterator[Any]:
+    try:
+        import distributed
+    except ImportError:
+        raise FloatscopeError(
+            '--scheduler needs Dask. Install it with: pip install "dask[array,distributed]"'
+        ) from None
+    try:
+        client = distributed.Client(address, timeout=10, set_as_default=False)
+    except (OSError, ValueError) as error:
+        raise FloatscopeError(f"The scheduler at {address} cannot be reached: {error}") from None
+    with client:
+        try:
+            client.wait_for_workers(1, timeout=60)
+        except TimeoutError:
+            raise FloatscopeError(f"The scheduler at {address} has no workers.") from None
+        yield client
+
+
+def result_of(future: Any) -> Any:
+    """Dask itself runs a dead worker's tasks again. What it gives up on becomes a plain message."""
+    try:
+        return future.result()
+    except FloatscopeError:
+        raise
+    except Exception as error:
+        raise FloatscopeError(f"The cluster failed: {error!r}") from None
+
+
+@dataclass(frozen=True)
+class _Job:
+    token: str
+    opener: Opener
+    second: Opener | None
+    recipe: str
+    settings: Settings
+
+
+class Spread(Processor):
+    """Its results are computed by workers, tile by tile. The range and the file are made here."""
+
+    def __init__(
+        self, local: Processor, client: Any, opener: Opener, second: Opener | None, settings: Settings
+    ) -> None:
+        super().__init__(local.thread)
+        self._client, self._openers, self._settings = client, (opener, second), settings
+
+    def plan(
+        self,
+        dataset: Dataset,
+        steps: Sequence[Step],
+        progress: Progress = no_progress,
+        second: Dataset | None = None,
+    ) -> Plan:
+        local = super().plan(dataset, steps, progress, second)
+        recipe = Recipe(local.steps, mesh=dataset.shot.view if dataset.shot else None)
+        job = _Job(uuid.uuid4().hex, *self._openers, dumps(recipe), self._settings)
+        return _Remote(local, _Tiles(self._client, job, local.root()))
+
+
+class _Remote(Plan):
+    def __init__(self, local: Plan, tiles: "_Tiles") -> None:
+        like = local.root()
+        self._root = Drawing(
+            key=like.key, extent=like.extent, level=0, encoding=like.encoding, draw=tiles.draw
+        )
+        super().__init__(local.sources, local.steps)
+
+    def root(self, level: int = 0) -> Node:
+        super().root(level)
+        return self._root
+
+
+class _Tiles:
+    """Keeps workers a few tiles ahead of the one that is wanted, and lets go of those well behind it."""
+
+    def __init__(self, client: Any, job: _Job, root: Node) -> None:
+        self._client, self._job = client, job
+        self._side = job.settings.tile or BLOCK
+        self._regions = list(root.whole.region.tiles(self._side, self._side))
+        self._across, self._count = (
+            -(-root.extent.width // self._side),
+            len(self._regions) * root.extent.layers,
+        )
+        self._ahead = 2 * len(client.nthreads())
+        self._futures: dict[int, Any] = {}
+        self._fetch = functools.lru_cache(maxsize=4)(self._fetch_tile)
+
+    def draw(self, engine: Engine, target: Image, _: list[Image]) -> Work[None]:
+        (layers, wanted), side = target.part, self._side
+        for layer in layers:
+            for row in range(wanted.top // side, -(-wanted.bottom // side)):
+                for column in range(wanted.left // side, -(-wanted.right // side)):
+                    region = self._regions[row * self._across + column]
+                    values = self._fetch(layer * len(self._regions) + row * self._across + column)
+                    common = region.within(wanted)
+                    rows = slice(common.top - region.top, common.bottom - region.top)
+                    columns = slice(common.left - region.left, common.right - region.left)
+                    target.view(Part(layers, common)).write(engine.pool, layer, values[rows, columns])
+                    yield
+
+    def _fetch_tile(self, index: int) -> Floats:
+        kept = 2 * self._across + self._ahead
+        self._futures = {one: future for one, future in self._futures.items() if abs(one - index) <= kept}
+        for one in range(index, min(index + self._ahead + 1, self._count)):
+            if one not in self._futures:
+                layer, region = divmod(one, len(self._regions))
+                task = functools.partial(_compute, self._job, layer, self._regions[region])
+                self._futures[one] = self._client.submit(task, pure=False)
+        values: Floats = result_of(self._futures[index])
+        return values
+
+
+_plans: dict[str, Plan] = {}  # a worker's last job, with its open files and any statistics it has taken
+
+
+def _compute(job: _Job, layer: int, region: Region) -> Floats:
+    """Stored values: the client restores the true ones."""
+    with headless.processor(job.settings) as processor:
+        if job.token not in _plans:
+            recipe = loads(job.recipe)
+            _plans.clear()
+            dataset = viewed(job.opener(), recipe.mesh)
+            _plans[job.token] = processor.plan(
+                dataset, recipe.steps, second=job.second() if job.second else None
+            )
+        root = replace(_plans[job.token].root(), encoding=PLAIN)
+        values: Floats = processor.values(root, Part(range(layer, layer + 1), region), np.dtype(np.float32))[
+            0
+        ]
+        return values

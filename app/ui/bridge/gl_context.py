@@ -1,0 +1,59 @@
+"""OpenGL contexts that Qt makes, as devices of the engine."""
+
+import itertools
+import sys
+
+from PySide6.QtCore import QCoreApplication, QObject, Qt
+from PySide6.QtGui import QOffscreenSurface, QOpenGLContext, QSurfaceFormat
+
+from floatscope.gl import Device, FloatscopeError
+
+_ADVICE = (
+    "Update the graphics driver. On Linux, Mesa's software one serves: apt-get install libgl1 libgl1-mesa-dri"
+)
+
+
+def prepare() -> None:
+    """Call this before the application is made."""
+    format = QSurfaceFormat()
+    format.setRenderableType(QSurfaceFormat.RenderableType.OpenGL)
+    format.setVersion(4, 1 if sys.platform == "darwin" else 3)  # Qt steps down where the driver has less
+    format.setProfile(QSurfaceFormat.OpenGLContextProfile.CoreProfile)
+    QSurfaceFormat.setDefaultFormat(format)
+    if QCoreApplication.instance() is None:
+        QCoreApplication.setAttribute(Qt.ApplicationAttribute.AA_ShareOpenGLContexts)
+
+
+def wrap(context: QOpenGLContext) -> Device:
+    """`context` must be current."""
+    return Device(lambda name: int(context.getProcAddress(name.encode()) or 0))
+
+
+class SharedContext:
+    """Made on the UI thread. `connect` then gives another thread a context that shares with every window."""
+
+    def __init__(self, owner: QObject) -> None:
+        """The surfaces go with `owner`: Python's collector might destroy them on another thread."""
+        self._surfaces = [QOffscreenSurface(), QOffscreenSurface()]  # for the engine, and for its compiler
+        for surface in self._surfaces:
+            surface.setParent(owner)
+            surface.create()
+        self._unused = itertools.cycle(self._surfaces)
+        self._shared = QOpenGLContext.globalShareContext()
+        if self._shared is None:
+            raise FloatscopeError(
+                "This program started Qt without shared OpenGL contexts. "
+                "Set Qt.AA_ShareOpenGLContexts before making the QApplication, "
+                "or open Floatscope's window first."
+            )
+
+    def connect(self) -> Device:
+        contexts = [QOpenGLContext()]
+        contexts[0].setShareContext(self._shared)
+        if not (contexts[0].create() and contexts[0].makeCurrent(next(self._unused))):
+            raise FloatscopeError(f"This display offers no OpenGL 4.1. {_ADVICE}")
+        # The context is destroyed by the thread that made it, as Qt requires.
+        return Device(
+            lambda name: int(contexts[0].getProcAddress(name.encode()) or 0),
+            lambda: contexts.pop().doneCurrent(),
+        )

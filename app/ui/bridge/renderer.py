@@ -1,0 +1,230 @@
+"""The window's end of the engine's thread: requests go in, and signals come out."""
+
+import atexit
+from collections.abc import Sequence
+from concurrent.futures import Future
+from dataclasses import dataclass, replace
+from typing import Any
+
+from PySide6.QtCore import QObject, Signal
+
+from floatscope.gl import (
+    Analysis,
+    Display,
+    Engine,
+    EngineThread,
+    FloatscopeError,
+    Frame,
+    Held,
+    Live,
+    Measurement,
+    Pair,
+    Request,
+    Scene,
+    Settings,
+    ShownPlan,
+    View,
+    Work,
+    limits,
+    pyramid,
+)
+
+from ...data import sources
+from ...data.dataset import Dataset
+from ...exports import pictures
+from ...measure.shapes import Pixel
+from ...recipe import Recipe
+from ...run.meshes import viewed
+from ...run.processor import Processor
+from ..document import Subject
+from .gl_context import SharedContext
+from .inquiry import Inquiry
+from .mailbox import Mailbox
+from .values import Values
+
+_FIGURES_SECONDS = 0.2  # figures for a slider's span come from a preview where they would take longer
+
+
+class EngineFault(FloatscopeError):
+    """A bug on the engine's thread, which is its cause."""
+
+
+@dataclass(frozen=True)
+class Probe:
+    """Exact values at one pixel, one a channel. `source` is empty where the result has lost an axis."""
+
+    column: int
+    row: int
+    source: tuple[Any, ...]
+    result: tuple[Any, ...]
+
+
+class Renderer(QObject):
+    """Raises FloatscopeError where there is no usable OpenGL. All its signals arrive on the UI thread."""
+
+    frame_ready = Signal(object)  # Frame
+    measured = Signal(object)  # Measurement
+    analysed = Signal(object)  # Analysis
+    settled = Signal(object)  # the Request whose exact frame and analysis have both been sent
+    progressed = Signal(float)
+    failed = Signal(object)  # FloatscopeError; the last frame stays
+    probed = Signal(object)  # Probe
+    source_ready = Signal(object)  # Frame
+    source_analysed = Signal(object)  # Analysis
+
+    def __init__(self, settings: Settings, parent: QObject | None = None) -> None:
+        super().__init__(parent)
+        self._mailbox = Mailbox(self)
+        self._context, self._live = SharedContext(self), Live(self)
+        self._source = Live(_SourceListener(self, self._mailbox), guest=True)
+        self._thread = EngineThread(self._context.connect, settings, Pair(self._live, self._source))
+        self._frame: Frame | None = None
+        self._newest: Frame | None = None
+        self._probing: Inquiry[Probe] = Inquiry(self)
+        self._probing.changed.connect(self._answer_probe)
+        self.device = self._thread.info
+        self.processor = Processor(self._thread, shares_sources=True)
+        atexit.register(self._thread.close)
+
+    def show(
+        self,
+        dataset: Dataset,
+        recipe: Recipe,
+        *,
+        layer: int = 0,
+        continuous: bool = False,
+        second: Dataset | None = None,
+    ) -> None:
+        """Cheap. Of several requests, the newest wins."""
+        try:
+            raster = viewed(dataset, recipe.mesh)
+        except FloatscopeError as error:
+            self.on_failure(error)
+            return
+        subject = Subject(dataset, recipe, second, raster)
+        self._live.request = _request(raster, second, recipe, layer, continuous, subject)
+        self._thread.wake()
+
+    def show_source(self, raster: Dataset, display: Display, layer: int) -> None:
+        """Answered by `source_ready`, with frames whose token is (raster, layer), until `drop_source`."""
+        self._source.request = _request(raster, None, Recipe((), display), layer, False, (raster, layer))
+        self._thread.wake()
+
+    def drop_source(self) -> None:
+        self._source.request = None
+        self._thread.wake()
+
+    def look(self, view: View) -> None:
+        self._live.view = self._source.view = view
+        self._thread.wake()
+
+    def take(self, frame: Frame) -> None:
+        """Says that a frame is being drawn. The engine computes one frame ahead of this, and no more."""
+        if frame is not self._live.taken:
+            self._live.taken = frame
+            self._thread.wake()
+
+    def prefetch(self, layers: Sequence[int]) -> None:
+        """Layers to compute after the next request, if there is time."""
+        self._live.upcoming = tuple(layers)
+
+    def probe(self, column: int, row: int) -> None:
+        """Answered by `probed`, for the frame on screen. It never gives a preview's value."""
+        frame, pixel = self._frame, Pixel(column, row)
+        if frame and frame.extent.region().contains(pixel.bounds):
+            self._probing.ask(object(), lambda check: _probe(Values(frame, self.processor, check), pixel))
+
+    def input_figures(
+        self, dataset: Dataset, recipe: Recipe, index: int, layer: int, second: Dataset | None = None
+    ) -> Future[dict[str, float]]:
+        def measure(engine: Engine) -> Work[dict[str, float]]:
+            steps = (*recipe.steps[:index], replace(recipe.steps[index], bypass=True))
+            given = sources.named(viewed(dataset, recipe.mesh), second, shared=True)
+            return _figures(engine, ShownPlan(given, steps, None, live=True), layer)
+
+        return self._thread.submit(measure)
+
+    def close(self) -> None:
+        self._mailbox.close()
+        self._thread.close()
+        atexit.unregister(self._thread.close)
+        self._frame = self._newest = None
+
+    def on_frame(self, frame: Frame) -> None:
+        self._newest = frame  # not in the mailbox, where a backlog would hold on to textures
+        self._mailbox.post(self._deliver_frame)
+
+    def on_measurement(self, measurement: Measurement) -> None:
+        self._mailbox.post(self.measured.emit, measurement)
+
+    def on_analysis(self, analysis: Analysis) -> None:
+        self._mailbox.post(self.analysed.emit, analysis)
+
+    def on_settled(self, request: Request) -> None:
+        self._mailbox.post(self.settled.emit, request)
+
+    def on_progress(self, share: float) -> None:
+        self._mailbox.post(self.progressed.emit, share)
+
+    def on_failure(self, error: Exception) -> None:
+        if not isinstance(error, FloatscopeError):
+            cause, error = error, EngineFault(f"The engine failed: {error!r}")
+            error.__cause__ = cause
+        self._mailbox.post(self.failed.emit, error)
+
+    def _answer_probe(self) -> None:
+        if self._probing.current and self._probing.answer:  # a failure is the picture's too, and told there
+            self.probed.emit(self._probing.answer)
+
+    def _deliver_frame(self) -> None:
+        if self._newest is not self._frame:
+            self._frame = self._newest
+            self.frame_ready.emit(self._frame)
+
+
+class _SourceListener:
+    """Of the source that is compared with the result. Its failures are the result's too, and told there."""
+
+    def __init__(self, renderer: Renderer, mailbox: Mailbox) -> None:
+        self._renderer, self._mailbox = renderer, mailbox
+
+    def on_frame(self, frame: Frame) -> None:
+        self._mailbox.post(self._renderer.source_ready.emit, frame)
+
+    def on_analysis(self, analysis: Analysis) -> None:
+        self._mailbox.post(self._renderer.source_analysed.emit, analysis)
+
+    def on_measurement(self, measurement: Measurement) -> None: ...
+    def on_settled(self, request: Request) -> None: ...
+    def on_progress(self, share: float) -> None: ...
+    def on_failure(self, error: Exception) -> None: ...
+
+
+def _request(
+    raster: Dataset, second: Dataset | None, recipe: Recipe, layer: int, continuous: bool, token: object
+) -> Request:
+    display = recipe.display
+    colours, axis = pictures.colours(display), pictures.composing(raster.header, display)
+    return Request(
+        sources.named(raster, second, shared=True),
+        recipe.steps,
+        display,
+        colours,
+        layer,
+        continuous,
+        token,
+        axis,
+    )
+
+
+def _probe(values: Values, pixel: Pixel) -> Probe:
+    source = values.source(pixel.bounds).ravel() if values.has_source else ()
+    return Probe(*pixel, tuple(source), tuple(values.result(pixel.bounds).ravel()))
+
+
+def _figures(engine: Engine, plan: ShownPlan, layer: int) -> Work[dict[str, float]]:
+    scene = Scene(engine, plan, min(layer, plan.root().extent.layers - 1), "mean")
+    level = scene.affordable(None, 0, _FIGURES_SECONDS)
+    root, part = plan.root(level), scene.part(level)
+    image = yield from pyramid.assemble(engine, root, part)
+    return (yield from limits.input_figures(engine, Held.of(root, image), part))

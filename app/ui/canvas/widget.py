@@ -1,0 +1,195 @@
+"""The widget that shows the engine's frames, and that the user zooms and pans."""
+
+import math
+from collections.abc import Callable
+
+from PySide6.QtCore import QEvent, QPointF, QRectF, Qt, Signal
+from PySide6.QtGui import QColor, QMouseEvent, QNativeGestureEvent, QPainter, QWheelEvent
+from PySide6.QtOpenGLWidgets import QOpenGLWidget
+from PySide6.QtWidgets import QWidget
+
+from floatscope.gl import SOURCE, Frame, Region, Screen
+
+from ..bridge import gl_context
+from ..bridge.renderer import Renderer
+from .sheet import Sheet
+from .viewport import Viewport
+
+_NOTCH = 2**0.25  # the zoom for one notch of the wheel
+
+
+class Canvas(QOpenGLWidget):
+    """It paints only when the frame or the view has changed. Points are in the widget's own coordinates."""
+
+    hovered = Signal(object)  # (column, row), or None off the image
+    view_changed = Signal()
+    presented = Signal(object)  # the Frame, each time that a painting of it has reached the screen
+
+    def __init__(self, renderer: Renderer, parent: QWidget | None = None) -> None:
+        super().__init__(parent)
+        self.frame: Frame | None = None
+        self.drawings: list[Callable[[QPainter], QRectF]] = []  # over the picture; each says where it drew
+        self.before_share = 0.0  # of the width, from the left, that shows another frame
+        self._before: Frame | None = None
+        self._sheet = Sheet()
+        self._renderer, self._viewport = renderer, Viewport()
+        self._screen: Screen | None = None
+        self._painted: Frame | None = None
+        self._grip: QPointF | None = None
+        self._background = (0.08, 0.085, 0.1)
+        self.setMouseTracking(True)
+        self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
+        self.setCursor(Qt.CursorShape.CrossCursor)
+        renderer.frame_ready.connect(self._show)
+        self.frameSwapped.connect(self._swapped)
+
+    @property
+    def zoom(self) -> float:
+        """Device pixels for each of the image's."""
+        return self._viewport.zoom
+
+    def fit(self) -> None:
+        self._look(self._viewport.fit())
+
+    def actual_size(self) -> None:
+        self.zoom_by(1 / self.zoom)
+
+    def zoom_by(self, factor: float, around: QPointF | None = None) -> None:
+        point = (
+            QPointF(self.width(), self.height()) / 2 if around is None else around
+        ) * self.devicePixelRatioF()
+        zoom = self.zoom * factor
+        zoom = 2.0 ** round(math.log2(zoom)) if abs(math.log2(zoom) - round(math.log2(zoom))) < 1e-6 else zoom
+        self._look(self._viewport.zoomed(zoom, point.x(), point.y()))
+
+    def centre_on(self, column: int, row: int) -> None:
+        """At actual size, if it was further out."""
+        self.zoom_by(max(1, 1 / self.zoom))
+        x, y = self._viewport.from_image(column + 0.5, row + 0.5)
+        self._look(self._viewport.panned(self._viewport.screen[0] / 2 - x, self._viewport.screen[1] / 2 - y))
+
+    def show_before(self, frame: Frame | None, share: float) -> None:
+        share = share if frame else 0.0
+        if (frame, share) != (self._before, self.before_share):
+            self._sheet.stale |= share != self.before_share
+            self._before, self.before_share = frame, share
+            self.update()
+
+    def redraw(self) -> None:
+        """Says that a drawing has changed."""
+        self._sheet.stale = True
+        self.update()
+
+    def pixel_at(self, point: QPointF) -> tuple[int, int]:
+        """(column, row), also off the image. A screen pixel shows what lies at its centre."""
+        half = 0.5 / self.devicePixelRatioF()
+        point = self.to_image(point + QPointF(half, half))
+        return math.floor(point.x()), math.floor(point.y())
+
+    def holds(self, column: int, row: int) -> bool:
+        return bool(
+            self.frame and 0 <= column < self.frame.extent.width and 0 <= row < self.frame.extent.height
+        )
+
+    def visible_region(self) -> Region:
+        return self._viewport.view.region
+
+    def to_image(self, point: QPointF) -> QPointF:
+        """(column, row), where a pixel's centre is at a half."""
+        point = point * self.devicePixelRatioF()
+        return QPointF(*self._viewport.to_image(point.x(), point.y()))
+
+    def from_image(self, point: QPointF) -> QPointF:
+        return QPointF(*self._viewport.from_image(point.x(), point.y())) / self.devicePixelRatioF()
+
+    def set_background(self, colour: QColor) -> None:
+        self._background = (colour.redF(), colour.greenF(), colour.blueF())
+        self.update()
+
+    def initializeGL(self) -> None:
+        self._screen = Screen(gl_context.wrap(self.context()))
+        self._sheet.stale = True
+        self.context().aboutToBeDestroyed.connect(self._release)
+
+    def resizeGL(self, width: int, height: int) -> None:
+        size = self.size() * self.devicePixelRatioF()  # rounded as Qt rounds the framebuffer's
+        self._look(self._viewport.resized((max(1, size.width()), max(1, size.height()))))
+
+    def paintGL(self) -> None:
+        if self._screen:
+            place = self._viewport.placement
+            if self._sheet.stale:
+                self._screen.lay_over(*self._sheet.drawn(self, self._viewport.screen, self.drawings), place)
+            split = round(self.before_share * place.width)
+            self._screen.draw(
+                self.defaultFramebufferObject(), self.frame, place, self._background, self._before, split
+            )
+            self._painted = self.frame
+            if self.frame:  # only now, or the engine's Python would hold up this thread's
+                self._renderer.take(self.frame)
+
+    def event(self, event: QEvent) -> bool:
+        if (
+            isinstance(event, QNativeGestureEvent)
+            and event.gestureType() == Qt.NativeGestureType.ZoomNativeGesture
+        ):
+            self.zoom_by(max(0.1, 1 + event.value()), event.position())
+            return True
+        return super().event(event)
+
+    def wheelEvent(self, event: QWheelEvent) -> None:
+        self.zoom_by(_NOTCH ** (event.angleDelta().y() / 120), event.position())
+        self._hover(event.position())
+
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        if event.button() in (Qt.MouseButton.LeftButton, Qt.MouseButton.MiddleButton):
+            self._grip = event.position()
+            self.setCursor(Qt.CursorShape.ClosedHandCursor)
+
+    def mouseMoveEvent(self, event: QMouseEvent) -> None:
+        if self._grip is not None:
+            step, self._grip = (event.position() - self._grip) * self.devicePixelRatioF(), event.position()
+            self._look(self._viewport.panned(step.x(), step.y()))
+        self._hover(event.position())
+
+    def mouseReleaseEvent(self, event: QMouseEvent) -> None:
+        self._grip = None
+        self.setCursor(Qt.CursorShape.CrossCursor)
+
+    def leaveEvent(self, event: QEvent) -> None:
+        self.hovered.emit(None)
+
+    def _hover(self, position: QPointF) -> None:
+        column, row = self.pixel_at(position)
+        self.hovered.emit((column, row) if self.holds(column, row) else None)
+
+    def _show(self, frame: Frame) -> None:
+        before, self.frame, viewport = self.frame, frame, self._viewport
+        image = frame.extent.width, frame.extent.height
+        bottom_up = frame.request.sources[SOURCE].ground.bottom_up
+        if (image, bottom_up) != (viewport.image, viewport.bottom_up):
+            turned = before and before.request.token.dataset is frame.request.token.dataset  # a mesh
+            self._look(
+                viewport.reframed(image) if turned else Viewport(viewport.screen, image, bottom_up).fit()
+            )
+        self.update()
+
+    def _look(self, viewport: Viewport) -> None:
+        if viewport != self._viewport:
+            self._viewport = viewport
+            self._renderer.look(viewport.view)
+            self.redraw()
+            self.view_changed.emit()
+
+    def _swapped(self) -> None:
+        # The window also swaps when only another widget has changed.
+        painted, self._painted = self._painted, None
+        if painted:
+            self.presented.emit(painted)
+
+    def _release(self) -> None:
+        if self._screen:
+            self.makeCurrent()
+            self._screen.close()
+            self._screen = None
+            self.doneCurrent()

@@ -1,0 +1,107 @@
+"""The status bar: the pixel under the pointer, work in progress, and the zoom."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from PySide6.QtCore import Qt, QTimer
+from PySide6.QtWidgets import QStatusBar, QWidget
+
+from ...data.coordinates import System
+from ..bridge.jobs import Jobs
+from ..controls import digits, plain, theme
+from ..controls.layout import padded, row
+from ..controls.throttle import Throttle
+
+Pixel = tuple[int, int]  # (column, row)
+Values = Sequence[np.number[Any]]  # one a channel
+
+_MESSAGE_MS = 8000
+_AWAITED = "…"
+_HINT = "Scroll to zoom, drag to pan, right-drag for contrast"
+
+
+class StatusBar(QStatusBar):
+    def __init__(self, jobs: Jobs) -> None:
+        super().__init__(sizeGripEnabled=False)
+        self.pixel: Pixel | None = None
+        self._values = (_AWAITED, _AWAITED)
+        self._zoom = 1.0
+        self._world: System | None = None
+        self._hint = _HINT
+        self.place = plain.ElidedLabel()
+        self.position, self.source, self.result = (
+            plain.ElidedLabel(),
+            plain.ElidedLabel(),
+            plain.ElidedLabel(),
+        )
+        self.position.setMinimumWidth(170)
+        self.source.setMinimumWidth(170)
+        self.message = plain.ElidedLabel(role="muted")
+        self.zoom = plain.Label(role="muted")
+        self.zoom.setMinimumWidth(52)
+        self.zoom.setAlignment(Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
+        parts = row(
+            self.position,
+            self.place,
+            self.source,
+            self.result,
+            None,
+            self.message,
+            jobs,
+            self.zoom,
+            spacing=14,
+        )
+        content = padded(QWidget(), parts, 8, 0)
+        content.setFixedHeight(22)
+        self.addWidget(content, 1)
+        self._redraw = Throttle(self._draw, 60, self)
+        self._expiry = QTimer(self, singleShot=True, interval=_MESSAGE_MS)
+        self._expiry.timeout.connect(self.message.clear)
+
+    def tell(self, text: str) -> None:
+        self.message.setText(text)
+        self._expiry.start()
+
+    def show_pixel(self, pixel: Pixel | None) -> None:
+        """Its values are blank until `show_values`: another pixel's or another recipe's would be wrong."""
+        self.pixel, self._values = pixel, (_AWAITED, _AWAITED)
+        self._redraw.defer()
+
+    def show_values(self, pixel: Pixel, source: Values, result: Values) -> None:
+        if pixel == self.pixel:
+            self._values = (
+                ", ".join(map(digits.pixel_value, source)),
+                ", ".join(map(digits.pixel_value, result)),
+            )
+            self._redraw.defer()
+
+    def show_world(self, world: System | None) -> None:
+        if world is not self._world:
+            self._world = world
+            self._redraw.defer()
+
+    def show_hint(self, hint: str) -> None:
+        """While the pointer is off the image."""
+        if (hint or _HINT) != self._hint:
+            self._hint = hint or _HINT
+            self._redraw.defer()
+
+    def show_zoom(self, zoom: float) -> None:
+        self._zoom = zoom
+        self._redraw.defer()
+
+    def _draw(self) -> None:
+        self.position.setText("column {}   row {}".format(*self.pixel) if self.pixel else self._hint)
+        self.place.setText(_placed(self._world, self.pixel) if self._world and self.pixel else "")
+        self.place.setVisible(bool(self.place.text()))
+        theme.restyle(self.position, "role", "" if self.pixel else "muted")
+        self.source.setText(f"source {self._values[0]}" if self.pixel and self._values[0] else "")
+        self.result.setText(f"result {self._values[1]}" if self.pixel else "")
+        self.zoom.setText(f"{digits.rounded(100 * self._zoom, min(1, self._zoom * 10))}%")
+
+
+def _placed(world: System, pixel: Pixel) -> str:
+    unit = world.unit if world.unit in ("", "°") else f" {world.unit}"
+    pairs = zip(world.names, world.texts(*pixel), strict=True)
+    return "   ".join(f"{name} {text}{unit}" for name, text in pairs if text)

@@ -1,0 +1,201 @@
+"""Wraps stages' passes into the GLSL of one dispatch.
+
+The result defines `vec4 fs_main(ivec2 p, int plane)`, which either back end can run. Each stage's global
+names get the prefix `fs<position>_`, so stages that share a kernel cannot clash.
+"""
+
+import re
+from collections.abc import Container, Iterator
+from dataclasses import replace
+from typing import NamedTuple
+
+from ..device.programs import Code, engine_code, filled, generated
+from ..device.tables import Table
+from ..device.work_groups import Block
+from ..language import glsl_scan
+from ..language.parameter import Parameter
+from ..language.stage import EDGES, Derived
+from ..language.text import Line
+from . import shared_memory
+from .kernel import PREVIOUS, Constant, Kernel, Member, prefix_of
+
+_TYPES = {"float": "float", "int": "int", "bool": "bool", "choice": "int", "vec2": "vec2", "colour": "vec3"}
+_EACH = re.compile(r"\bfor\s*\(\s*(\w+)\s+(\w+)\s*:\s*(\w+)\s*\)\s*\{")
+
+
+class _Copy(NamedTuple):
+    """A member's code, compiled for one use. Drivers fold constants far better than they drop branches."""
+
+    prefix: str
+    shared: Container[int] = ()  # the slots that it reads from shared memory
+    relative: bool = False  # it is called for pixel (0, 0), so its positions are offsets, and constants
+    whole: bool = False  # it serves where there are no holes
+
+    def call(self, function: str, position: str, *more: str) -> str:
+        return f"{self.prefix}{function}({', '.join(('ivec2(0)' if self.relative else position, *more))})"
+
+
+def code(kernel: Kernel, block: Block | None) -> Code:
+    """There is a `block` where the back end has shared memory."""
+    first, shared = kernel.members[0], shared_memory.tiles(kernel, block) if block else {}
+    lines = _surroundings(kernel)
+    for position, member in enumerate(kernel.members):
+        lines += _declarations(member, prefix_of(position))
+    followers = [_Copy(prefix_of(position)) for position in range(1, len(kernel.members))]
+    for position, copy in enumerate(followers, 1):
+        lines += _body(kernel.members[position], prefix_of(position), copy)
+    lines += shared_memory.declarations(kernel, block, shared) if block else []
+    relative = bool(shared) and first.function.relative
+    for suffix in ("", "_whole") if shared_memory.watched(kernel, shared) is not None else ("",):
+        # By the time of the second of two joined passes, the tile of their input has moved on.
+        tiles = [index for index in shared if not kernel.inner or index == kernel.inner_slot]
+        copy = _Copy(f"fs0{suffix[1:]}_", tiles, relative, bool(suffix))
+        lines += _body(first, prefix_of(0), copy) + _main(kernel, f"fs_main{suffix}", [copy, *followers])
+        if kernel.inner:
+            copy = _Copy(f"fs0inner{suffix[1:]}_", [0], relative, bool(suffix))
+            lines += _body(first, prefix_of(0), copy)
+            lines += generated(f"#define fs_inner{suffix} {copy.call(kernel.inner, 'fs_p')}")
+    return [*lines, *(shared_memory.teamwork(kernel, block, shared) if block and shared else [])]
+
+
+def _surroundings(kernel: Kernel) -> list[Line]:
+    size = _literal("vec2", kernel.pixel_size) if kernel.pixel_size else "fs_ground.xy"
+    edge = EDGES.index(kernel.members[0].stage.edge)  # only the first member can look around
+    lines = [
+        *generated(FS_CHANNELS=kernel.channels, FS_BY_LATITUDE=kernel.by_latitude, FS_PIXEL_SIZE=size),
+        *generated(FS_LOOPS=kernel.loops_freely, FS_EDGE=edge, FS_UP=1 if kernel.bottom_up else -1),
+        *engine_code("stage"),
+    ]
+    for index, slot in enumerate(kernel.slots):
+        lines += filled(
+            "slot",
+            slot=f"fs_slot{index}",
+            channels=slot.channels,
+            edge=edge if slot.around else -1,
+            far=int(slot.far),
+            mapped=int(slot.mapped),
+        )
+    return lines
+
+
+def _main(kernel: Kernel, name: str, copies: list[_Copy]) -> list[Line]:
+    # A fused stage that sees colour needs every channel from the stages before it.
+    mixes = any(member.function.sees_colour for member in kernel.members[1:])
+    lines = generated(f"vec4 {name}(ivec2 p, int plane) {{", "    fs_begin(p, plane);")
+    for member, copy in zip(kernel.members, copies, strict=True):
+        call = copy.call(member.function.name, "p")
+        if member.function.name != "process":
+            return lines + generated(f"    return FS_CHECKED(fs_widen({call}));", "}")
+        if member.function.returns == "vec3":
+            alpha = copy.call("at_channel", "p", "3") if kernel.channels > 3 else "0.0"
+            lines += generated(f"    fs_value = vec4({call}, {alpha});")
+        else:
+            lines += generated(f"    {'FS_EACH_CHANNEL' if mixes else 'FS_THIS_CHANNEL'}({call})")
+    return lines + generated("    return FS_CHECKED(vec4(fs_pick(fs_value, plane % FS_CHANNELS)));", "}")
+
+
+def _declarations(member: Member, prefix: str) -> list[Line]:
+    """Of the parameters, derived values and tables."""
+    constants, lines = dict(member.constants), []
+    for parameter in member.stage.parameters.values():
+        if parameter.kind != "formula":
+            lines += generated(*_parameter(parameter, prefix, constants))
+    for derived in member.stage.derived:
+        if derived.table:
+            lines += filled("table", name=prefix + derived.name, type=derived.glsl_type)
+        else:
+            lines += generated(_declared(derived.glsl_type, derived.name, prefix, constants))
+    return lines
+
+
+def _body(member: Member, prefix: str, copy: _Copy) -> list[Line]:
+    """The stage's own code and its readers. `prefix` is that of its declarations."""
+    stage, names = member.stage, member.stage.names
+    tables = {one.name: one for one in stage.derived if one.table}
+    declared = {f"{one.name}_count" if one.table else one.name for one in stage.derived}
+    for one in stage.parameters.values():
+        if one.kind != "formula":
+            declared |= {one.name, *(f"{one.name}_{choice}" for choice in one.choices)}
+    lines, readers = _readers(member, copy)
+    body = _loops(stage.code, tables, dict(member.constants))
+    body = glsl_scan.rename(
+        body, copy.prefix, readers | {*names.functions}, names.variables, {*names.macros, *names.structs}
+    )
+    body = glsl_scan.rename(body, prefix, {f"{name}_at" for name in tables}, declared, set())
+    return lines + [
+        replace(line, text=text) for line, text in zip(stage.lines, body.split("\n"), strict=True)
+    ]
+
+
+def _readers(member: Member, copy: _Copy) -> tuple[list[Line], set[str]]:
+    """The functions that read its images, where it has none of its own by that name, and their names."""
+    stage, slots, own = member.stage, dict(member.slots), member.stage.names.functions
+    offset, place = ("p", "fs_p + p") if copy.relative else ("p - fs_p", "p")
+    lines: list[Line] = []
+    names = {"colour_at", "present"}
+    for image, kind in stage.image_types.items():
+        reader = image if image in ("at", "other", "original") else f"{image}_at"
+        names.add(reader)
+        if reader not in own:
+            # The whole file must compile, so an image that this pass never reads still gets its functions.
+            slot = slots.get(image, PREVIOUS)
+            source = "fs_previous" if slot == PREVIOUS else f"fs_slot{slot}"
+            read = (
+                f"{source}_near({offset})" if slot in copy.shared else f"{source}_fetch({place}, fs_layer, c)"
+            )
+            lines += filled(
+                "reader", name=copy.prefix + reader, type=kind, slot=source, read=read, position=place
+            )
+    if "colour_at" not in own and "at" not in own:
+        lines += filled("colour_reader", prefix=copy.prefix)
+    if "present" not in own:
+        lines += generated(
+            f"bool {copy.prefix}present(float v) {{ return {'true' if copy.whole else 'valid(v)'}; }}"
+        )
+    return lines, names
+
+
+def _parameter(parameter: Parameter, prefix: str, constants: dict[str, Constant]) -> Iterator[str]:
+    yield _declared(_TYPES[parameter.kind], parameter.name, prefix, constants)
+    for index, choice in enumerate(parameter.choices):
+        yield f"const int {prefix}{parameter.name}_{choice} = {index};"
+
+
+def _declared(glsl_type: str, name: str, prefix: str, constants: dict[str, Constant]) -> str:
+    value = constants.get(name)
+    if value is None or isinstance(value, Table):
+        return f"uniform {glsl_type} {prefix}{name};"
+    return f"const {glsl_type} {prefix}{name} = {_literal(glsl_type, value)};"
+
+
+def _literal(glsl_type: str, value: float | tuple[float, ...]) -> str:
+    parts = value if isinstance(value, tuple) else (value,)
+    texts = (f"{part:.9e}" if glsl_type[0] in "fv" else str(int(part)) for part in parts)
+    return f"{glsl_type}({', '.join(texts)})"
+
+
+def _loops(code: str, tables: dict[str, Derived], constants: dict[str, Constant]) -> str:
+    """Rewrites `for (TYPE item : table) {...}`, keeping every line's number.
+
+    A table that is compiled in is unrolled here, because drivers unroll long loops only sometimes.
+    """
+    for loop in reversed(list(_EACH.finditer(code))):
+        kind, item, name = loop.groups()
+        if name not in tables:
+            continue
+        end = glsl_scan.closing(code, loop.end() - 1)
+        body, table = code[loop.end() : end], constants.get(name)
+        if isinstance(table, Table) and not re.search(r"#|\b(?:break|continue)\b", body):
+            flat = " ".join(body.split())
+            rows = (_literal(tables[name].glsl_type, row) for row in table.rows)
+            text = (
+                "{"
+                + " ".join(f"{{ {kind} {item} = {row}; {flat} }}" for row in rows)
+                + "\n" * body.count("\n")
+            )
+        else:
+            index = f"fs_{item}_index"
+            text = f"for (int {index} = 0; {index} < {name}_count; ++{index}) "
+            text += f"{{ {kind} {item} = {name}_at({index});{body}"
+        code = code[: loop.start()] + "\n" * loop[0].count("\n") + text + code[end:]
+    return code

@@ -1,0 +1,73 @@
+"""All that the code of one dispatch depends on. wrapping.py turns it into GLSL."""
+
+import functools
+from dataclasses import dataclass
+
+from ..device.tables import Table
+from ..language.stage import COMPONENTS, Pass, Stage
+
+CUT_SHORT = 0x7FC0DEAD  # the bits of a value whose loops llvmpipe ended early, as in engine/stage.glsl
+PREVIOUS = -1  # in place of a slot: the value that the member before has just computed
+
+Constant = bool | int | float | tuple[float, ...] | Table
+
+
+@dataclass(frozen=True)
+class Slot:
+    """One input texture."""
+
+    channels: int
+    around: bool = False
+    far: bool = False  # reads may lie more than one image size outside
+    mapped: bool = False  # its values are scaled and shifted as they are read
+    tile: tuple[int, int] | None = None  # the halo, where it is known and worth keeping in shared memory
+
+
+@dataclass(frozen=True)
+class Member:
+    """One pass of one stage."""
+
+    stage: Stage
+    function: Pass
+    slots: tuple[tuple[str, int], ...]  # for each image that it reads
+    constants: tuple[tuple[str, Constant], ...]  # the parameters, derived values and tables to compile in
+
+
+@dataclass(frozen=True)
+class Kernel:
+    members: tuple[Member, ...]
+    slots: tuple[Slot, ...]
+    channels: int  # of the result
+    bottom_up: bool = False
+    by_latitude: bool = False
+    pixel_size: tuple[float, float] | None = None  # compiled in, where given
+    inner: str = ""  # the pass that fills the last slot's tile from that of slot 0, in place of a texture
+    brief: bool = (
+        False  # its code stands once: not for each pixel of a run, nor again for tiles without holes
+    )
+
+    @functools.cached_property
+    def _hash(self) -> int:
+        return hash((self.members, self.slots, self.channels, self.pixel_size))
+
+    def __hash__(self) -> int:
+        """Computed once: a kernel is looked up for every dispatch."""
+        return self._hash
+
+    @property
+    def loops_freely(self) -> bool:
+        """Whether it has a user's loops. The built-in stages are known to stay within llvmpipe's limit."""
+        return any(not one.stage.group and one.function.names & {"for", "while"} for one in self.members)
+
+    @property
+    def inner_slot(self) -> int | None:
+        return len(self.slots) - 1 if self.inner else None
+
+    @property
+    def components(self) -> int:
+        last = self.members[-1].function
+        return 1 if last.name == "process" else COMPONENTS[last.returns]
+
+
+def prefix_of(position: int) -> str:
+    return f"fs{position}_"

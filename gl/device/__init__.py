@@ -1,0 +1,1 @@
+"""OpenGL itself: the only package that calls moderngl or ctypes, or names a GL constant."""

@@ -1,0 +1,156 @@
+"""An OpenGL context, and what it can do."""
+
+import itertools
+import os
+import re
+import sys
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import moderngl
+
+from ..errors import FloatscopeError, OutOfMemoryError
+from . import bindings
+
+_SOFTWARE = re.compile(r"llvmpipe|softpipe|swiftshader|software|basic render", re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class DeviceInfo:
+    name: str
+    version: str
+    software: bool
+    compute: bool
+    max_size: int  # of a texture's side
+    max_layers: int
+    memory: int  # bytes that the engine may fill with textures
+    backend: str = ""  # the one in use, once an engine has chosen
+
+
+class _Loader:
+    """What moderngl asks of a context that someone else keeps current."""
+
+    def __init__(self, load: Callable[[str], int]) -> None:
+        self.load_opengl_function = load
+
+    def __enter__(self) -> None: ...
+
+    def __exit__(self, *_: object) -> None: ...
+
+    def release(self) -> None: ...
+
+
+class Device:
+    """Wraps the context that is current on this thread. `release` ends that context."""
+
+    def __init__(self, load: Callable[[str], int], release: Callable[[], None] = lambda: None) -> None:
+        self._release = release
+        # Where it is set, this makes a context on another thread that shares with this one.
+        self.sibling: Callable[[], Device] | None = None
+        self.gl = bindings.Functions(load)
+        self.context: Any = moderngl.create_context(standalone=True, require=0, context=_Loader(load))
+        limits = self.context.info
+        name, version = limits["GL_RENDERER"], limits["GL_VERSION"]
+        if not version:
+            release()
+            raise ConnectionError("the context did not become current")
+        if self.context.version_code < 410:
+            release()
+            raise FloatscopeError(
+                f"Floatscope needs OpenGL 4.1, but {name} offers {version}. Update the graphics driver."
+            )
+        software = bool(_SOFTWARE.search(name))
+        self.info = DeviceInfo(
+            name=name,
+            version=version,
+            software=software,
+            compute=self.context.version_code >= 430,
+            max_size=limits["GL_MAX_TEXTURE_SIZE"],
+            max_layers=limits["GL_MAX_ARRAY_TEXTURE_LAYERS"],
+            memory=self._memory(software),
+        )
+        self._framebuffer = self.gl.create("Framebuffers")
+        # A core profile draws nothing without a vertex array, and moderngl makes one only for a program.
+        self._vertices = self.gl.create("VertexArrays")
+        self.context.clear_errors()  # moderngl asks for limits that a core profile lacks
+
+    def _memory(self, software: bool) -> int:
+        for extension, query in (
+            ("GL_NVX_gpu_memory_info", bindings.FREE_MEMORY_NVX),
+            ("GL_ATI_meminfo", bindings.FREE_MEMORY_ATI),
+        ):
+            if not software and extension in self.context.extensions:
+                return max(2**28, self.gl.integer("GetIntegerv", query) * 1024 * 3 // 4)
+        # The textures live in main memory, or the driver does not say.
+        if not hasattr(os, "sysconf"):
+            return 2**30
+        return min(
+            2**32 if software else 2**31, os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES") // 4
+        )
+
+    def attach(self, texture: int, layer: int) -> None:
+        """Makes one layer of a texture the target of drawing and reading. Texture 0 lets go of it."""
+        self.gl.BindFramebuffer(bindings.FRAMEBUFFER, self._framebuffer)
+        self.gl.FramebufferTextureLayer(bindings.FRAMEBUFFER, bindings.COLOR_ATTACHMENT0, texture, 0, layer)
+
+    def fill(self, left: int, top: int, width: int, height: int) -> None:
+        """Runs the current program's fragment shader over a rectangle of the bound framebuffer."""
+        self.gl.Viewport(left, top, width, height)
+        self.gl.BindVertexArray(self._vertices)
+        self.gl.DrawArrays(bindings.TRIANGLES, 0, 3)
+
+    def check(self) -> None:
+        """Raises whatever error OpenGL has recorded."""
+        errors = set()
+        while (error := self.gl.GetError()) and error not in errors:
+            errors.add(error)
+        if bindings.OUT_OF_MEMORY in errors:
+            raise OutOfMemoryError(f"{self.info.name} ran out of memory. Try a smaller --gpu-memory.")
+        if errors:
+            raise FloatscopeError(f"{self.info.name} reported the OpenGL error {min(errors):#06x}.")
+
+    def wait(self) -> None:
+        """Returns when all that was submitted is done, and visible to contexts that share with this one."""
+        self.gl.Finish()
+        self.check()
+
+    def close(self) -> None:
+        self.gl.delete("Framebuffers", self._framebuffer)
+        self.gl.delete("VertexArrays", self._vertices)
+        self._release()
+
+
+def headless() -> Device:
+    """A device that needs no window, current on this thread: a GPU where there is one."""
+    import glcontext
+
+    def create(version: int, **options: Any) -> Device:
+        egl = "libegl" in options
+        backend = glcontext.get_backend_by_name("egl") if egl else glcontext.default_backend()
+        context = backend(mode="standalone", glversion=version, **options)
+        try:
+            return Device(context.load_opengl_function, context.release)
+        except ConnectionError:
+            if not egl:
+                raise
+        # While a window uses NVIDIA's driver through GLX, EGL cannot.
+        return create(version, libgl="libGL.so.1", libx11="libX11.so.6")
+
+    linux = sys.platform.startswith("linux")
+    libraries = {"libegl": "libEGL.so.1", "libgl": "libGL.so.1"}
+    causes = []
+    # EGL lists the GPUs before the software device; one that the user may not open is passed over.
+    devices = [{**libraries, "device_index": index} for index in range(8)] if linux else [{}]
+    # NVIDIA's driver gives just the version that is asked for.
+    for options, version in itertools.product(devices, (430, 410)):
+        try:
+            return create(version, **options)
+        except FloatscopeError:
+            raise
+        except Exception as error:  # glcontext raises nothing more specific
+            causes.append(str(error))
+    advice = "Update the graphics driver."
+    if linux:
+        advice = "Install a graphics driver, or Mesa's: apt-get install libegl1 libgl1 libgl1-mesa-dri"
+    raise FloatscopeError(f"There is no usable OpenGL 4.1 ({causes[0]}). {advice}")

@@ -1,0 +1,35 @@
+"""The few calls into system libraries other than OpenGL. Those that load a library raise OSError."""
+
+import ctypes
+import os
+import sys
+from contextlib import ExitStack
+from pathlib import Path
+
+
+def load_library(path: Path) -> None:
+    ctypes.CDLL(str(path))
+
+
+def x11_answers(connections: ExitStack) -> bool:
+    xcb = ctypes.CDLL("libxcb.so.1")
+    xcb.xcb_connect.restype = ctypes.c_void_p
+    connection = ctypes.c_void_p(xcb.xcb_connect(None, None))
+    connections.callback(xcb.xcb_disconnect, connection)
+    return not xcb.xcb_connection_has_error(connection)
+
+
+def wayland_answers() -> bool:
+    if "WAYLAND_SOCKET" in os.environ:  # an inherited connection, which a trial would use up
+        return True
+    wayland = ctypes.CDLL("libwayland-client.so.0")
+    wayland.wl_display_connect.restype = ctypes.c_void_p
+    if display := wayland.wl_display_connect(None):
+        wayland.wl_display_disconnect(ctypes.c_void_p(display))
+    return bool(display)
+
+
+def trim_heap() -> None:
+    """glibc keeps what is freed below a block in use, which on software GL is most of a shader's memory."""
+    if sys.platform == "linux" and (trim := getattr(ctypes.CDLL(None), "malloc_trim", None)):
+        trim(ctypes.c_size_t(0))

@@ -1,0 +1,1 @@
+"""From floats to colours: the display settings, the range and the palette."""

@@ -1,0 +1,201 @@
+"""Finds the display range of a result, and the figures that go beside it."""
+
+import math
+from collections.abc import Hashable, Mapping
+from dataclasses import dataclass, field
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..device.image import Image
+from ..device.tables import Table
+from ..device.texels import RGBA32F
+from ..device.textures import Texture
+from ..geometry import Part
+from ..graph.nodes import Node
+from ..language.parameter import FLOAT32_MAX
+from ..runtime.engine import Engine
+from ..statistics.compute import MAX_VALUES
+from ..statistics.figures import Analysis, Summary
+from ..statistics.host import HostStatistics
+from ..work import Work
+from . import zscale
+from .sampling import Ranks, sample
+from .settings import Display
+
+BINS = 256
+_KNOTS = 1024  # as in engine/colour.glsl
+_EQUALIZE_SAMPLES = 2**17
+
+
+@dataclass(frozen=True, eq=False)
+class Limits:
+    """In stored values. They stay on the device, so that a picture never waits for a read-back."""
+
+    texture: Texture  # (low, high, minimum, maximum): one texel, or one for each channel of a composite
+    knots: Table | None = None  # for equalize; a composite's follow one another
+    each: Mapping[Hashable, "Limits"] = field(default_factory=dict)  # a composite's channels', by their `key`
+
+    def ends(self, engine: Engine) -> tuple[float, float]:
+        low, high, minimum, maximum = _texel(engine, self.texture)
+        return (low, high) if low < high else (minimum, maximum)  # as `tone` in engine/colour.glsl
+
+
+def shown_channels(display: Display, channels: int) -> range:
+    """Alpha is shown only when asked for. A channel that the image lacks means no choice."""
+    if display.tints(channels):
+        return range(channels)
+    if display.channel is not None and display.channel < channels:
+        return range(display.channel, display.channel + 1)
+    return range(min(channels, 3))
+
+
+def needs_values(display: Display) -> bool:
+    return display.range.mode != "fixed" or display.stretch == "equalize" or bool(display.composite)
+
+
+def key(display: Display) -> Hashable:
+    """All of the settings that the limits depend on."""
+    ranges = tuple(tint.range for tint in display.composite)
+    return display.range, display.stretch == "equalize", display.channel, ranges
+
+
+def find(
+    engine: Engine, root: Node, part: Part, display: Display, known: Limits | None = None
+) -> Work[Limits]:
+    """`known` are earlier limits of the same values, of which a composite's unchanged channels are kept."""
+    if display.tints(root.extent.channels):
+        return (yield from _of_composite(engine, root, part, display, known.each if known else {}))
+    channels, wanted = shown_channels(display, root.extent.channels), display.range
+    if wanted.mode in ("percentile", "minmax"):
+        ends = (wanted.low, wanted.high) if wanted.mode == "percentile" else (0, 100)
+        texture = yield from _percentiles(engine, root, part, channels, *ends)
+    else:
+        low, high = (
+            min(FLOAT32_MAX, max(-FLOAT32_MAX, root.encoding.store(end))) for end in (wanted.low, wanted.high)
+        )
+        if wanted.mode == "zscale":
+            low, high = zscale.limits((yield from sample(engine, root, part, channels, zscale.ranks)))
+        if wanted.mode == "zscale" and not np.float32(low) < np.float32(high):
+            texture = yield from _percentiles(engine, root, part, channels, 0, 100)
+        else:
+            texture = engine.pool.take(1, 1, 1, RGBA32F)
+            engine.pool.write(texture, 0, 0, 0, np.array([[[low, high, low, high]]], np.float32))
+    if display.stretch != "equalize":
+        return Limits(texture)
+    low, high = Limits(texture).ends(engine)
+    values = (yield from sample(engine, root, part, channels, _scattered_ranks)).astype(np.float64)
+    inside = np.concatenate([[low, high], values[(values > low) & (values < high)]])
+    return Limits(texture, Table.of(np.quantile(inside, np.linspace(0, 1, _KNOTS))))
+
+
+def analyse(
+    engine: Engine, root: Node, part: Part, display: Display, limits: Limits, *, exact: bool
+) -> Work[Analysis]:
+    """Of a composite, it is the chosen channel's."""
+    display = display.alone(root.extent.channels)
+    limits = limits.each.get(key(display), limits)
+    channels = shown_channels(display, root.extent.channels)
+    summary = yield from engine.summary(root, part, channels)
+    ends = limits.ends(engine)
+    edges = _edges(ends, summary, display, limits)
+    counts = np.zeros(BINS, np.int64)
+
+    def count(image: Image) -> None:
+        counts[:] += engine.statistics.histogram(image, channels, edges.astype(np.float32))
+
+    yield from engine.scan(root, part, count)
+    encoding = root.encoding
+    low, high = (float(encoding.restore(end)) for end in ends)
+    if display.range.mode == "fixed":
+        low, high = display.range.low, display.range.high
+    return Analysis(
+        summary.mapped(encoding.scale, encoding.offset), (low, high), encoding.restore(edges), counts, exact
+    )
+
+
+def input_figures(engine: Engine, root: Node, part: Part) -> Work[dict[str, float]]:
+    """The parameter.INPUT_FIGURES of a result, in true values. Where nothing is finite, those of 0 to 1."""
+    channels, encoding = range(min(root.extent.channels, 3)), root.encoding
+    summary = (yield from engine.summary(root, part, channels)).mapped(encoding.scale, encoding.offset)
+    if not summary.count:
+        return {"low": 0.0, "high": 1.0, "mean": 0.5, "std": 0.25, "p2": 0.0, "p50": 0.5, "p98": 1.0}
+    figures = {"low": summary.minimum, "high": summary.maximum, "mean": summary.mean, "std": summary.std}
+    for pair in ((2, 98), (50, 100)):
+        values = _texel(engine, (yield from _percentiles(engine, root, part, channels, *pair)))
+        figures |= {
+            f"p{percent}": float(encoding.restore(value))
+            for percent, value in zip(pair, values, strict=False)
+        }
+    del figures["p100"]
+    return figures
+
+
+def unstretched(
+    tones: NDArray[np.float64], ends: tuple[float, float], display: Display, limits: Limits
+) -> NDArray[np.float64]:
+    """The stored values that get these tones: the inverse of `tone` in engine/colour.glsl."""
+    if limits.knots:
+        return np.interp(tones, np.linspace(0, 1, _KNOTS), limits.knots.values[:, 0])
+    match display.stretch:
+        case "log":
+            tones = (1001.0**tones - 1) / 1000
+        case "sqrt":
+            tones = tones**2
+        case "asinh":
+            tones = np.sinh(tones * math.asinh(10)) / 10
+        case "gamma":
+            tones = tones**display.gamma
+    return ends[0] * (1 - tones) + ends[1] * tones
+
+
+def _of_composite(
+    engine: Engine, root: Node, part: Part, display: Display, known: Mapping[Hashable, Limits]
+) -> Work[Limits]:
+    each = {}
+    for channel in range(root.extent.channels):
+        alone = display.alone(root.extent.channels, channel)
+        each[key(alone)] = known.get(key(alone)) or (yield from find(engine, root, part, alone))
+    texture = engine.tables.texture(Table.of([_texel(engine, one.texture) for one in each.values()]))
+    knots = [one.knots.values for one in each.values() if one.knots]
+    return Limits(texture, Table.of(np.concatenate(knots)) if knots else None, each)
+
+
+def _edges(
+    ends: tuple[float, float], summary: Summary, display: Display, limits: Limits
+) -> NDArray[np.float64]:
+    """Bins that follow the stretch between the limits, with a margin on each side that has values."""
+    low, high = ends if math.isfinite(ends[0]) else (0.0, 0.0)
+    if not low < high:
+        pad = max(abs(low) * 1e-3, 1e-30) if low else 0.5
+        return np.linspace(max(low - pad, -FLOAT32_MAX), min(high + pad, FLOAT32_MAX), BINS + 1)
+    before, after = (BINS // 8 * beyond for beyond in (summary.minimum < low, summary.maximum > high))
+    inner = unstretched(np.linspace(0, 1, BINS + 1 - before - after), (low, high), display, limits)
+    reach = (inner[BINS // 8] - low, high - inner[-1 - BINS // 8])
+    below = np.linspace(max(low - reach[0], -FLOAT32_MAX), low, before + 1)[:-1]
+    above = np.linspace(high, min(high + reach[1], FLOAT32_MAX), after + 1)[1:]
+    return np.maximum.accumulate(np.concatenate([below, inner, above]))
+
+
+def _percentiles(
+    engine: Engine, root: Node, part: Part, channels: range, low: float, high: float
+) -> Work[Texture]:
+    pixels = part.region.area * len(part.layers)
+    statistics = HostStatistics(engine.pool) if pixels * len(channels) > MAX_VALUES else engine.statistics
+    return statistics.percentiles(lambda visit: engine.scan(root, part, visit), pixels, channels, low, high)
+
+
+def _scattered_ranks(count: int) -> Ranks:
+    """One rank from each of many equal shares: a fixed stride could land in a single column."""
+    if count <= _EQUALIZE_SAMPLES:
+        return np.arange(count)
+    places = np.arange(_EQUALIZE_SAMPLES)
+    jitter = places * places * 0.6180339887498949 % 1
+    ranks: Ranks = ((places + jitter) * (count / _EQUALIZE_SAMPLES)).astype(np.int64)
+    return ranks.clip(max=count - 1)
+
+
+def _texel(engine: Engine, texture: Texture) -> list[float]:
+    texel = np.empty((1, 1, 4), np.float32)
+    engine.pool.read(texture, 0, 0, 0, texel)
+    return [float(value) for value in texel.ravel()]

@@ -1,0 +1,137 @@
+"""How a float result becomes a picture."""
+
+import math
+import re
+from dataclasses import dataclass, replace
+from typing import Literal
+
+from ..errors import UsageError, unknown
+from ..runtime.pyramid import REDUCTIONS
+
+STRETCHES = ("linear", "log", "sqrt", "asinh", "gamma", "equalize")
+TINTS = ("#ff0000", "#00ff00", "#0000ff", "#ffffff", "#00ffff", "#ff00ff", "#ffff00", "#ff8000")
+MAX_CHANNELS = len(TINTS)  # of a composite
+MARKS = {"+inf": "#ff00c8", "−inf": "#00e0e0", "above": "#ff2a1a", "below": "#2050ff"}
+
+
+@dataclass(frozen=True)
+class Range:
+    """The values at the two ends of the colormap."""
+
+    mode: Literal["percentile", "minmax", "zscale", "fixed"] = "percentile"
+    low: float = 0.5  # percent for "percentile", a true value for "fixed", otherwise unused
+    high: float = 99.5
+
+    def __post_init__(self) -> None:
+        if not (math.isfinite(self.low) and math.isfinite(self.high)):
+            raise UsageError("The ends of a range must be finite numbers.")
+        if self.mode == "percentile" and not 0 <= self.low < self.high <= 100:
+            raise UsageError(f"The range {self} is wrong: percentiles must rise, from 0% to 100%.")
+        if self.mode == "fixed" and self.low > self.high:
+            raise UsageError(f"The range {self} falls. Put the low end first, and reverse the colormap.")
+
+    @classmethod
+    def parse(cls, text: str) -> "Range":
+        """Reads what `str` writes: minmax, zscale, P1%,P2% or LO,HI."""
+        text = text.strip().lower()
+        if text in ("minmax", "zscale"):
+            return cls("minmax" if text == "minmax" else "zscale")
+        ends = re.fullmatch(r"([^,%]+)(%?)\s*,([^,%]+)\2", text)
+        try:
+            low, high = (float(ends[1]), float(ends[3])) if ends else (float(""), 0)
+        except ValueError:
+            raise UsageError(f"The range '{text}' is none of minmax, zscale, P1%,P2% and LO,HI.") from None
+        return cls("percentile" if "%" in text else "fixed", low, high)
+
+    def __str__(self) -> str:
+        if self.mode in ("minmax", "zscale"):
+            return self.mode
+        sign = "%" if self.mode == "percentile" else ""
+        return ",".join(repr(float(end)).removesuffix(".0") + sign for end in (self.low, self.high))
+
+
+@dataclass(frozen=True)
+class Tint:
+    """One channel of a composite: it adds this colour, from none at its range's low end to all at the top."""
+
+    colour: str
+    range: Range = Range()
+    shown: bool = True
+
+    def __post_init__(self) -> None:
+        _check_colour("A channel's colour", self.colour)
+
+    def unfixed(self) -> "Tint":
+        """For other data, to which a range in numbers would not apply."""
+        return replace(self, range=Range()) if self.range.mode == "fixed" else self
+
+
+@dataclass(frozen=True)
+class Display:
+    colormap: str = "viridis"  # a name that the application turns into a table
+    reverse: bool = False
+    stretch: str = "linear"
+    gamma: float = 2.2  # the gamma stretch raises to 1 / gamma
+    range: Range = Range()
+    per_layer: bool = False  # take a stack's range from each layer, not from all of them
+    channel: int | None = None  # of a colour image: show this one alone, through the colormap
+    reduction: str = "mean"  # how pixels merge when zoomed out
+    nodata: str = "#6e4b32"  # a brown that none of the usual colormaps comes near
+    mark_infinite: bool = True  # in the colours of MARKS; off, infinities take the colormap's ends
+    mark_clipped: bool = False  # likewise, the values beyond the range
+    composite: tuple[Tint, ...] = ()  # with any, `channel` only says whose figures are given
+
+    def __post_init__(self) -> None:
+        for kind, word, words in (
+            ("stretch", self.stretch, STRETCHES),
+            ("reduction", self.reduction, REDUCTIONS),
+        ):
+            if word not in words:
+                raise UsageError(unknown(kind, word, words))
+        if not 0.05 <= self.gamma <= 20:
+            raise UsageError(f"gamma={self.gamma} is out of range: it must be from 0.05 to 20.")
+        if self.channel is not None and not 0 <= self.channel < MAX_CHANNELS:
+            raise UsageError(
+                f"channel={self.channel} is out of range: it must be from 0 to {MAX_CHANNELS - 1}."
+            )
+        if len(self.composite) > MAX_CHANNELS:
+            raise UsageError(f"A composite has at most {MAX_CHANNELS} channels, not {len(self.composite)}.")
+        _check_colour("The no-data colour", self.nodata)
+
+    def tints(self, channels: int) -> tuple[Tint, ...]:
+        """One for each of an image's channels. None where it is not shown as a composite."""
+        if not self.composite or channels == 1:
+            return ()
+        return (*self.composite, *map(Tint, TINTS[len(self.composite) :]))[:channels]
+
+    def chosen(self, channels: int) -> int:
+        """The channel of a composite whose figures are given."""
+        return min(self.channel or 0, channels - 1)
+
+    def alone(self, channels: int, channel: int | None = None) -> "Display":
+        """The settings of one channel of a composite, by default the chosen one. Otherwise these."""
+        if not (tints := self.tints(channels)):
+            return self
+        channel = self.chosen(channels) if channel is None else channel
+        return replace(self, composite=(), channel=channel, range=tints[channel].range)
+
+    def with_tint(self, channels: int, channel: int, tint: Tint) -> "Display":
+        tints = list(self.tints(max(channels, len(self.composite))))
+        tints[channel] = tint
+        return replace(self, composite=tuple(tints))
+
+    def with_range(self, channels: int, range: Range) -> "Display":
+        """In a composite, it is the chosen channel's."""
+        if not (tints := self.tints(channels)):
+            return replace(self, range=range)
+        chosen = self.chosen(channels)
+        return self.with_tint(channels, chosen, replace(tints[chosen], range=range))
+
+
+def rgb(colour: str) -> tuple[float, ...]:
+    return tuple(byte / 255 for byte in bytes.fromhex(colour[1:]))
+
+
+def _check_colour(what: str, colour: str) -> None:
+    if not re.fullmatch(r"#[0-9a-fA-F]{6}", colour):
+        raise UsageError(f"{what} must look like #6e4b32, not '{colour}'.")

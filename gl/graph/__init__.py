@@ -1,0 +1,1 @@
+"""What to compute: nodes, what each of them holds, and what it reads of its inputs."""

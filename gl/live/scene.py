@@ -1,0 +1,172 @@
+"""One layer of one result on its way from a quick preview to exact pixels."""
+
+from collections.abc import Callable
+
+from ..device.image import Image
+from ..display.composite import ShownPlan
+from ..geometry import Part, Region
+from ..graph.nodes import Held, Node
+from ..runtime import materialise, pyramid
+from ..runtime.engine import Engine
+from ..runtime.pyramid import Patch
+from ..work import Work, resume
+from .frame import View
+
+_AFTERWORK = 6  # taps a value, for the range and the zoom levels
+_ROUGH = 512  # the longest side of the image that a provisional range is taken from
+
+
+class Scene:
+    """The overview covers the whole layer. The detail covers the view, where the overview is too coarse."""
+
+    def __init__(self, engine: Engine, plan: ShownPlan, layer: int, reduction: str) -> None:
+        self.plan, self.layer, self.reduction = plan, layer, reduction
+        self.overview: Patch | None = None
+        self.detail: Patch | None = None
+        self.held: Node | None = None  # the exact values of the whole layer, quick to scan
+        self._engine, self._extent = engine, plan.root().extent
+        self._completing: Work[None] | None = None
+
+    @property
+    def key(self) -> tuple[bytes, int, str]:
+        return self.plan.root().key, self.layer, self.reduction
+
+    def part(self, level: int = 0, region: Region | None = None) -> Part:
+        """`region` is at level 0."""
+        return Part(range(self.layer, self.layer + 1), (region or self._extent.region()).reduced(level))
+
+    def fitting(self, view: View | None) -> View | None:
+        """None for a view that was made for a raster of another size."""
+        return view if view and view.size == (self._extent.width, self._extent.height) else None
+
+    def sketch(self, view: View | None, budget: float) -> Work[None]:
+        """The best that can be had in about `budget` seconds."""
+        region = self._zoomed(view)
+        if self.overview is None:
+            level = self.affordable(None, 0, budget)
+            if level == 0:
+                yield from self.complete(None)
+            else:
+                # Zoomed in, the detail gets most of the time. The overview still gives the range.
+                level = max(
+                    view.level if view else 0, self.affordable(None, level, budget / 4) if region else level
+                )
+                self.overview = yield from self._compute(None, level, 32)
+        if view and region and not self._sharp(view):
+            level = self.affordable(region, view.level, budget * 3 / 4)
+            if self.overview and level < self.overview.level and not self._covers(self.detail, view, level):
+                self.detail = yield from self._compute(region, level, level + 2)
+
+    def sharpen(self, view: View) -> Work[None]:
+        """Computes the view at the screen's resolution."""
+        region = self._zoomed(view)
+        if region is None and view.level == 0:
+            yield from self.complete(None)
+        elif region is None:
+            self.overview, self.detail = (yield from self._compute(None, view.level, 32)), None
+        else:
+            self.detail = yield from self._compute(region, view.level, view.level + 2)
+
+    def needs_sharpening(self, view: View | None) -> bool:
+        if view is None or self.held or self._sharp(view):
+            return False
+        # Not where the exact result is hardly more work.
+        visible = self.part(view.level, self._zoomed(view))
+        return visible.region.area * 3 < self._extent.region().area and self._fits(visible)
+
+    def complete(self, progress: Callable[[float], None] | None) -> Work[None]:
+        """Computes the whole layer exactly. If the caller is dropped, the next one takes it up from there."""
+        self._completing = self._completing or self._complete(progress)
+        return resume(self._completing)
+
+    def shows_exactly(self, view: View | None) -> bool:
+        if not (self.overview and self.overview.exact):
+            return False
+        return view is None or self._sharp(view, exactly=True)
+
+    def magnify(self, view: View) -> Work[None]:
+        """After `complete`: exact detail, where the whole layer fits on the device only in reduced form."""
+        assert self.held
+        region = view.region.aligned(view.level + 6).within(self._extent.region())
+        level = view.level  # whatever the budget: it is about the screen's size, and nothing coarser is exact
+        region = region.aligned(level).within(self._extent.region())
+        image = yield from pyramid.assemble(
+            self._engine, self.held, self.part(0, region), level, self.reduction
+        )
+        self.detail = yield from pyramid.patch(
+            self._engine, image, level, self.reduction, exact=True, top=level + 2
+        )
+
+    def counts_quickly(self, part: Part, budget: float) -> bool:
+        """Whether the layer is exact, and the statistics of this much would take half of `budget` at most."""
+        values = part.region.area * len(part.layers) * self._extent.channels
+        return self.held is not None and self._engine.statistics.cost(values) < budget / 2
+
+    def rough(self) -> Held:
+        """A small version of the layer, for provisional figures."""
+        assert self.overview
+        images = self.overview.images
+        index = next(i for i, image in enumerate(images) if max(image.part.region[2:]) <= _ROUGH)
+        return Held.of(self.plan.root(), images[index], self.overview.level + index)
+
+    def close(self) -> None:
+        if self._completing:
+            self._completing.close()
+
+    def _complete(self, progress: Callable[[float], None] | None) -> Work[None]:
+        engine, part = self._engine, self.part()
+        held = yield from materialise.hold(engine, self.plan.root(), part, progress)
+        level = 0
+        if isinstance(held, Held):
+            image = held.image
+        else:
+            level = next(level for level in range(1, 32) if self._fits(self.part(level), reduced=True))
+            image = yield from pyramid.assemble(engine, held, part, level, self.reduction, progress)
+        self.overview = yield from pyramid.patch(engine, image, level, self.reduction, exact=True)
+        self.held = held
+        self.detail = self.detail if level else None
+
+    def _compute(self, region: Region | None, level: int, top: int) -> Work[Patch]:
+        image: Image = yield from pyramid.assemble(
+            self._engine, self.plan.root(level), self.part(level, region)
+        )
+        return (
+            yield from pyramid.patch(self._engine, image, level, self.reduction, exact=level == 0, top=top)
+        )
+
+    def _zoomed(self, view: View | None) -> Region | None:
+        """The region to compute for a view that shows a small part of the layer."""
+        if view is None:
+            return None
+        # Aligned, so that a small pan or a change downstream finds the same region in the cache.
+        region = view.region.aligned(view.level + 6).within(self._extent.region())
+        return region if 0 < 2 * region.area < self._extent.region().area else None
+
+    def _sharp(self, view: View, *, exactly: bool = False) -> bool:
+        patches = (patch for patch in (self.overview, self.detail) if patch and (patch.exact or not exactly))
+        return not view.region.area or any(self._covers(patch, view, view.level) for patch in patches)
+
+    def _covers(self, patch: Patch | None, view: View, level: int) -> bool:
+        if patch is None or patch.level > level or not patch.region.contains(view.region):
+            return False
+        return (
+            patch is self.overview or view.level < patch.level + len(patch.images) or patch.region.area <= 256
+        )
+
+    def _fits(self, part: Part, *, reduced: bool = False) -> bool:
+        # A reduced image has two components, and is one of several.
+        return materialise.fits(self._engine, part, self._extent.channels, 4 if reduced else 1)
+
+    def affordable(self, region: Region | None, finest: int, budget: float) -> int:
+        """The first level from `finest` on at which a region, or the whole layer, takes at most `budget`."""
+        for level in range(finest, 32):
+            part = self.part(level, region)
+            values = part.region.area * self._extent.channels
+            afterwork = self._engine.meter.cost("reduce", values * _AFTERWORK)
+            if max(part.region.width, part.region.height) <= 128 or (
+                afterwork <= budget
+                and self._fits(part)
+                and afterwork + self._engine.estimate(self.plan.root(level), part) <= budget
+            ):
+                break
+        return level

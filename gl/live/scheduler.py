@@ -1,0 +1,261 @@
+"""Keeps a window's picture up to date: a first frame within a time budget, then refinement in slices.
+
+The first frame of a request is always finished, or a steady drag would never show anything. Everything
+after it is dropped as soon as there is a newer request or view.
+"""
+
+import time
+from collections.abc import Hashable, Sequence
+from typing import Protocol
+
+from ..device.timing import Measurement
+from ..display import limits
+from ..display.palette import Palette
+from ..errors import FloatscopeError
+from ..geometry import Part
+from ..runtime import materialise
+from ..runtime.engine import Engine
+from ..statistics.figures import Analysis
+from ..work import Work
+from .frame import Frame, Request, View
+from .live_range import Ranging, spans_stack
+from .scene import Scene
+
+BUDGET = 0.03  # seconds for the first frame of a request
+_SETTLE = 0.1  # seconds without a change before refinement begins
+_COMPOSE = 0.001  # seconds in which the window has the device to itself, to put a frame on screen
+_REPORT = 0.2  # seconds between histograms during a drag, and between reports of progress
+
+
+class Listener(Protocol):
+    """Called on the engine's thread."""
+
+    def on_frame(self, frame: Frame) -> None: ...
+    def on_measurement(self, measurement: Measurement) -> None: ...
+    def on_analysis(self, analysis: Analysis) -> None: ...
+    def on_settled(self, request: Request) -> None: ...
+    def on_progress(self, share: float) -> None: ...
+    def on_failure(self, error: Exception) -> None: ...
+
+
+class Live:
+    """Other threads set `request`, `view`, `upcoming` and `taken`, and then wake the engine's thread."""
+
+    def __init__(self, listener: Listener, *, guest: bool = False) -> None:
+        """A `guest` shares the engine with another, whose cached results it leaves alone."""
+        self._guest = guest
+        self.request: Request | None = None
+        self.view: View | None = None
+        self.upcoming: Sequence[int] = ()  # layers that playback will ask for
+        self.taken: Frame | None = None  # the last frame that the window has begun to draw
+        self._listener = listener
+        self._served: tuple[Request | None, View | None] = (None, None)
+        self._urgent: Work[None] | None = None
+        self._refining: Work[None] | None = None
+        self._scene: Scene | None = None
+        self._range = Ranging(self._report)
+        self._frame: Frame | None = None
+        self._analysed: Hashable = None
+        self._refine_at = self._analysed_at = self._reported_at = self._busy = self._since = 0.0
+        self._published_at = 0.0
+
+    def step(self, engine: Engine) -> float | None:
+        self._since = time.perf_counter()
+        try:
+            return self._step(engine)
+        except Exception as error:  # the thread must outlive any failure
+            self._forget()
+            self._frame = None
+            self._listener.on_failure(
+                error.with_traceback(None) if isinstance(error, FloatscopeError) else error
+            )
+            return 0
+        finally:
+            self._busy += time.perf_counter() - self._since
+
+    def close(self) -> None:
+        self._forget()
+        self._frame = self.taken = self._analysed = None
+
+    def _forget(self) -> None:
+        self._urgent = self._refining = self._scene = None
+        self._range.forget()
+
+    def _step(self, engine: Engine) -> float | None:
+        request, view = wanted = self.request, self.view
+        if request and not self._urgent:
+            if wanted != self._served:
+                if (pause := self._pause_for_window(engine)) > 0:
+                    return pause
+                changed, self._served, self._refining = request is not self._served[0], wanted, None
+                self._urgent = self._answer(engine, request, view, changed=changed)
+            elif request.continuous and not self._refining and self._frame and self.taken is self._frame:
+                self._refining = self._again(engine, request, view)
+                self._refine_at = time.perf_counter() + _COMPOSE
+        if self._urgent:
+            self._urgent = self._urgent if next(self._urgent, False) is None else None
+            return 0
+        if not self._refining:
+            return None
+        if (pause := self._refine_at - time.perf_counter()) > 0:
+            return pause
+        self._refining = self._refining if next(self._refining, False) is None else None
+        return 0
+
+    def _pause_for_window(self, engine: Engine) -> float:
+        """A GPU outruns the window. Until that takes the last frame, the one before holds its memory too."""
+        waits = self._frame and self._frame is not self.taken and not (self._guest or engine.info.software)
+        return self._published_at + BUDGET - time.perf_counter() if waits else 0
+
+    def _answer(self, engine: Engine, request: Request, view: View | None, *, changed: bool) -> Work[None]:
+        before = self._scene
+        plan = before.plan if before and not changed else request.plan(live=True)
+        extent = plan.root().extent
+        scene = Scene(engine, plan, min(request.layer, extent.layers - 1), request.display.reduction)
+        view = scene.fitting(view)
+        settles = before is not None and before.key[0] != scene.key[0]
+        if before and before.key == scene.key and not (changed and request.continuous):
+            scene = before
+            scene.plan = plan
+        else:
+            self._begin(engine, scene, afresh=request.continuous)
+        del before
+        yield from scene.sketch(view, BUDGET)
+        yield from self._range.estimate(engine, scene, request.display, BUDGET)
+        self._publish(engine, request, view)
+        if changed and time.perf_counter() > self._analysed_at + _REPORT:
+            yield from self._analyse(engine, request, exact=scene.counts_quickly(scene.part(), BUDGET))
+        self._refine_at = time.perf_counter() + (_SETTLE if settles and not request.continuous else 0)
+        self._refining = self._refine(engine, request, view)
+
+    def _begin(self, engine: Engine, scene: Scene, *, afresh: bool) -> None:
+        """Drops what only the scene before needed, so that its textures serve again."""
+        if self._scene:
+            self._scene.close()
+        self._scene = scene
+        if self._guest:
+            return
+        roots = (scene.plan.root(level) for level in engine.cache.levels())
+        needed = set() if afresh else {node.key for root in roots for node in root.order()}
+        uploads = {
+            source.key_at(level) for source in scene.plan.sources.values() for level in engine.cache.levels()
+        }
+        engine.cache.retain(needed | uploads)
+        if afresh:
+            self._range.forget()
+
+    def _again(self, engine: Engine, request: Request, view: View | None) -> Work[None]:
+        assert self._scene
+        scene = Scene(engine, self._scene.plan, self._scene.layer, self._scene.reduction)
+        view = scene.fitting(view)
+        self._begin(engine, scene, afresh=True)
+        yield from scene.complete(self._report)
+        yield from self._range.estimate(engine, scene, request.display, BUDGET)
+        yield from self._range.settle(engine, scene, request.display)
+        if view and not scene.shows_exactly(view):
+            yield from scene.magnify(view)
+        self._publish(engine, request, view)
+
+    def _refine(self, engine: Engine, request: Request, view: View | None) -> Work[None]:
+        scene = self._scene
+        assert scene
+        if view and scene.needs_sharpening(view):
+            yield from scene.sharpen(view)
+            self._publish(engine, request, view)
+        if not scene.held:
+            yield from self._analyse(engine, request, exact=False)
+            yield from scene.complete(self._report)
+        if view and not scene.shows_exactly(view):
+            yield from scene.magnify(view)
+        if spans_stack(scene, request.display) and not self._range.exact:
+            self._publish(engine, request, view)  # the other layers may take long
+            yield from self._prefetch(engine)
+        yield from self._range.settle(engine, scene, request.display)
+        self._publish(engine, request, view)
+        yield from self._analyse(engine, request, exact=True)
+        self._listener.on_settled(request)
+        yield from self._prefetch(engine)
+
+    def _prefetch(self, engine: Engine) -> Work[None]:
+        assert self._scene
+        root = self._scene.plan.root()
+        for layer in self.upcoming:
+            part = Part(range(layer, layer + 1), root.whole.region)
+            if layer < root.extent.layers and materialise.fits(
+                engine, part, root.extent.channels, 4 * len(self.upcoming)
+            ):
+                yield from engine.scan(root, part, lambda _: None)
+                yield
+
+    def _analyse(self, engine: Engine, request: Request, *, exact: bool) -> Work[None]:
+        scene, found, display = self._scene, self._range, request.display
+        assert scene
+        assert found.limits
+        key = (scene.key, found.key, found.exact, display.stretch, display.gamma)
+        if self._analysed in ((key, True), (key, exact)):
+            return
+        rough = scene.rough()
+        node, part = (scene.held, scene.part()) if exact and scene.held else (rough, rough.image.part)
+        analysis = yield from limits.analyse(
+            engine, node, part, display, found.limits, exact=exact and found.exact
+        )
+        self._analysed, self._analysed_at = (key, exact), time.perf_counter()
+        self._listener.on_analysis(analysis)
+
+    def _publish(self, engine: Engine, request: Request, view: View | None) -> None:
+        scene, found, last = self._scene, self._range, self._frame
+        assert scene
+        assert scene.overview
+        assert found.limits
+        exact = found.exact and scene.shows_exactly(view)
+        shown = (request, scene.overview, scene.detail, found.limits.texture, exact)
+        if last and shown == (
+            last.request,
+            last.overview,
+            last.detail,
+            last.palette.uniforms["limits"],
+            last.exact,
+        ):
+            return
+        extent = scene.plan.root().extent
+        palette = Palette.of(engine, request.display, request.colours, found.limits, extent.channels)
+        engine.backend.wait()
+        self._frame = Frame(
+            request,
+            extent,
+            scene.layer,
+            scene.overview,
+            scene.detail,
+            palette,
+            exact,
+            scene.plan.notices,
+            scene.plan,
+            scene.held,
+        )
+        self._listener.on_frame(self._frame)
+        now = self._published_at = time.perf_counter()
+        self._listener.on_measurement(engine.meter.measure(self._busy + now - self._since))
+        self._busy, self._since = 0.0, now
+
+    def _report(self, share: float) -> None:
+        if share < 1 and time.perf_counter() > self._reported_at + _REPORT:
+            self._reported_at = time.perf_counter()
+            self._listener.on_progress(share)
+
+
+class Pair:
+    """The result, and the source for a comparison, which is there only while it has a request."""
+
+    def __init__(self, result: Live, source: Live) -> None:
+        self._result, self._source = result, source
+
+    def step(self, engine: Engine) -> float | None:
+        if self._source.request is None:
+            self._source.close()
+            return self._result.step(engine)
+        pauses = (self._result.step(engine), self._source.step(engine))
+        return min((pause for pause in pauses if pause is not None), default=None)
+
+    def close(self) -> None:
+        self._result.close()
+        self._source.close()

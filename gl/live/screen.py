@@ -1,0 +1,149 @@
+"""Draws frames in a window's own context, which shares its textures with the engine's."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..device import bindings
+from ..device.context import Device
+from ..device.programs import Programs, engine_code, generated
+from ..device.texels import RG32F, RGBA8
+from ..device.textures import Pool, Texture
+from ..geometry import Region
+from ..runtime.pyramid import REDUCTIONS, Patch
+from .frame import Frame
+
+
+@dataclass(frozen=True)
+class Placement:
+    """Puts the image's point (column, row) at the framebuffer's top left corner."""
+
+    width: int  # of the framebuffer
+    height: int
+    column: float
+    row: float
+    zoom: float  # framebuffer pixels for each of the image's
+    bottom_up: bool
+
+    @property
+    def level(self) -> int:
+        return max(0, math.floor(1e-9 - math.log2(self.zoom)))
+
+
+class Screen:
+    def __init__(self, device: Device) -> None:
+        self._device, self._programs = device, Programs(device)
+        self._pool = Pool(device, 0, lambda: False)
+        self._drawn: tuple[object, int] | None = None
+        self._sheet: tuple[Texture, Region] | None = None
+
+    def lay_over(self, pixels: NDArray[np.uint8] | None, region: Region, place: Placement) -> None:
+        """Premultiplied RGBA for a region of the framebuffer, which covers every frame from now on."""
+        self._sheet = None
+        if pixels is not None:
+            self._sheet = (self._pool.take(place.width, place.height, 1, RGBA8), region)
+            self._pool.write(self._sheet[0], region.left, region.top, 0, pixels)
+            self._device.gl.PixelStorei(bindings.UNPACK_ROW_LENGTH, 0)  # Qt's own uploads count on it
+
+    def draw(
+        self,
+        framebuffer: int,
+        frame: Frame | None,
+        place: Placement,
+        background: tuple[float, ...],
+        before: Frame | None = None,
+        split: int = 0,
+    ) -> None:
+        """`before` takes the place of `frame` in the framebuffer's first `split` columns."""
+        gl = self._device.gl
+        gl.BindFramebuffer(bindings.FRAMEBUFFER, framebuffer)
+        gl.Disable(bindings.DITHER)
+        gl.ClearColor(*background, 1.0)
+        gl.Clear(bindings.COLOR_BUFFER_BIT)
+        self._retire()
+        if frame:
+            if before:
+                self._frame(before, place, range(split))
+            self._frame(frame, place, range(split if before else 0, place.width))
+            self._cover(place)
+            self._drawn = ((frame, before), gl.FenceSync(bindings.SYNC_GPU_COMMANDS_COMPLETE, 0))
+        gl.ActiveTexture(bindings.TEXTURE0)  # Qt's own painting counts on it
+        self._device.check()
+
+    def close(self) -> None:
+        self._retire()
+        self._programs.close()
+        self._pool.close()
+        self._device.close()
+
+    def _frame(self, frame: Frame, place: Placement, columns: range) -> None:
+        detail = frame.detail if frame.detail and place.level < frame.overview.level else None
+        if not (detail and self._bounds(frame, detail, place) == self._bounds(frame, frame.overview, place)):
+            self._patch(frame, frame.overview, place, columns)
+        if detail:
+            self._patch(frame, detail, place, columns)
+
+    def _cover(self, place: Placement) -> None:
+        if self._sheet:
+            (texture, region), context = self._sheet, self._device.context
+            program = self._programs.get("sheet", lambda: engine_code("../measure/sheet"), compute=False)
+            program.use({"sheet": texture, "height": place.height})
+            context.enable(context.BLEND)
+            context.blend_func = context.ONE, context.ONE_MINUS_SRC_ALPHA
+            self._device.fill(region.left, place.height - region.bottom, region.width, region.height)
+            context.disable(context.BLEND)
+
+    def _retire(self) -> None:
+        """Lets go of the last frame only once it is drawn, since the engine then reuses its textures."""
+        if self._drawn:
+            self._device.gl.ClientWaitSync(self._drawn[1], bindings.SYNC_FLUSH_COMMANDS_BIT, 10**9)
+            self._device.gl.DeleteSync(self._drawn[1])
+            self._drawn = None
+
+    def _bounds(self, frame: Frame, patch: Patch, place: Placement) -> tuple[int, int, int, int]:
+        """The framebuffer's pixels that show the patch, from the top left."""
+        region = patch.region.within(frame.extent.region())
+        # Zoomed out, a pixel that the image only touches counts too, or its outermost lines could go missing.
+        slack = 0.5 if place.zoom >= 1 or patch is frame.detail else 0.002
+        spans = []
+        for ends, origin, sign, size in (
+            ((region.left, region.right), place.column, 1, place.width),
+            ((region.top, region.bottom), place.row, -1 if place.bottom_up else 1, place.height),
+        ):
+            low, high = sorted((end - origin) * sign * place.zoom for end in ends)
+            spans.append((max(0, math.floor(low + slack)), min(size, math.ceil(high - slack))))
+        return spans[0][0], spans[1][0], spans[0][1], spans[1][1]
+
+    def _patch(self, frame: Frame, patch: Patch, place: Placement, columns: range) -> None:
+        left, top, right, bottom = self._bounds(frame, patch, place)
+        left, right = max(left, columns.start), min(right, columns.stop)
+        if left >= right or top >= bottom:
+            return
+        index = min(max(place.level - patch.level, 0), len(patch.images) - 1)
+        image, texel = patch.images[index], 2 ** (patch.level + index)
+        stride = 1 / (place.zoom * texel)
+        down = -stride if place.bottom_up else stride
+        corner = (place.column / texel, place.row / texel + down * place.height)  # OpenGL's is the bottom one
+        macros = frame.palette.macros | {
+            "DEEP": False,
+            "FS_SAMPLES": self._device.info.software,
+            "REDUCTION": REDUCTIONS.index(frame.request.display.reduction),
+            "MERGES": stride > 1 + 1e-6 or (place.zoom < 1 and patch.exact),
+        }
+        program = self._programs.get(
+            tuple(macros.items()), lambda: [*generated(**macros), *engine_code("screen")], compute=False
+        )
+        uniforms = {
+            "image": image.texture,
+            "place": image.place,
+            "region": tuple(image.part.region),
+            "first_plane": image.planes.start + frame.palette.channels.start,
+            "weighted": image.texture.shape.format == RG32F,
+            "anchor": tuple(map(math.floor, corner)),
+            "start": tuple(part % 1 for part in corner),
+            "stride": (stride, -down),
+        }
+        program.use(frame.palette.uniforms | uniforms)
+        self._device.fill(left, place.height - bottom, right - left, bottom - top)

@@ -1,0 +1,50 @@
+"""Brings any part of a result back as one array, (layer, row, column, channel)."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..device.image import Image
+from ..geometry import Part
+from ..graph.nodes import Node
+from ..graph.source import PLAIN
+from ..work import Work
+from .engine import Engine
+
+Array = NDArray[Any]
+Progress = Callable[[float], None]
+
+
+def gather(
+    engine: Engine,
+    root: Node,
+    part: Part,
+    out: Array,
+    fill: Callable[[Image, Array], Work[None] | None],
+    progress: Progress | None,
+) -> Work[Array]:
+    def visit(image: Image) -> Work[None] | None:
+        (layers, region), (left, top) = image.part, part.region[:2]
+        first = layers.start - part.layers.start
+        rows, columns = (
+            slice(region.top - top, region.bottom - top),
+            slice(region.left - left, region.right - left),
+        )
+        return fill(image, out[first : first + len(layers), rows, columns])
+
+    yield from engine.scan(root, part, visit, repeatable=True, progress=progress)
+    return out
+
+
+def read_values(
+    engine: Engine, root: Node, part: Part, dtype: np.dtype[Any], progress: Progress | None = None
+) -> Work[Array]:
+    def fill(image: Image, into: Array) -> None:
+        image.read(engine.pool, into)
+        if root.encoding != PLAIN:
+            into[...] = root.encoding.restore(into)
+
+    out = np.empty((len(part.layers), part.region.height, part.region.width, root.extent.channels), dtype)
+    return gather(engine, root, part, out, fill, progress)

@@ -1,0 +1,74 @@
+"""The GLSL that is compiled for a plain shader."""
+
+import re
+from dataclasses import replace
+
+from ..device.programs import Code, engine_code, generated
+from ..language.interface import IN_BLOCK
+from ..language.stage import INPUT_STATISTICS, Stage
+
+_FACTS = (
+    *("image_size", "pixel_size", "up", "layer", "layer_count", "channel", "channels"),
+    *("iteration", "iterations", *INPUT_STATISTICS),
+)
+_TYPES = {"choice": "int", "colour": "vec3"}
+
+
+def own(name: str) -> Code:
+    """One of shaders/plain/."""
+    return [replace(line, file=f"engine/{name}.glsl") for line in engine_code(f"../plain/{name}")]
+
+
+def uniform_name(stage: Stage, parameter: str) -> str:
+    assert stage.plain
+    return IN_BLOCK + parameter if parameter in stage.plain.in_blocks else parameter
+
+
+def facts(stage: Stage) -> list[str]:
+    """Those of the engine's names that the shader uses, and declares nowhere itself."""
+    assert stage.plain
+    names, plain = stage.names, stage.plain
+    declared = {*names.variables, *names.functions, *names.macros, *plain.members, *plain.sizes}
+    return [name for name in _FACTS if name in stage.passes[0].names and name not in declared]
+
+
+def code(stage: Stage) -> Code:
+    plain = stage.plain
+    assert plain
+    body = re.sub(r"\bgl_(WorkGroupID|GlobalInvocationID|NumWorkGroups)\b", r"fs_\1", stage.code)
+    # A shader from elsewhere may have its own idea of these.
+    for name in {"valid", "missing"} & {*stage.names.functions, *stage.names.variables}:
+        body = re.sub(rf"\b{name}\b", f"fs0_{name}", body)
+    head = [
+        f"#undef {name}"
+        for name in ("NO_DATA", "INFINITY")
+        if name in {*stage.names.macros, *stage.names.variables}
+    ]
+    for name in facts(stage):
+        if name == "pixel_size":
+            head.append("vec2 pixel_size;")
+        else:
+            kind = "ivec2" if name == "image_size" else "float" if name in INPUT_STATISTICS else "int"
+            head.append(f"uniform {kind} {name};")
+    head += [f"uniform {kind} {name};" for name, kind in plain.sizes.items()]
+    for one in stage.parameters.values():
+        if one.kind != "formula":
+            head.append(f"uniform {_TYPES.get(one.kind, one.kind)} {uniform_name(stage, one.name)};")
+            head += [f"const int {one.name}_{choice} = {index};" for index, choice in enumerate(one.choices)]
+    head += [f"uniform {one.glsl_type} {uniform_name(stage, one.name)};" for one in stage.derived]
+    if plain.result and plain.result.name == "fs_colour":
+        head.append("layout(location = 0) out vec4 fs_colour;")
+
+    starts = [f"{name} = fs_coordinate;" for name in plain.coordinates]
+    starts += ["pixel_size = fs_pixel_size_at(fs_row);"] * ("pixel_size" in facts(stage))
+    body = re.sub(r"\bmain(?=\s*\()", "fs_main", body)
+    lines = [replace(line, text=text) for line, text in zip(stage.lines, body.split("\n"), strict=True)]
+    return [
+        *(lines[index] for index in plain.extensions),
+        *generated(FS_COMPUTE=plain.compute, FS_START=" ".join(starts)),
+        *engine_code("common"),
+        *own("head"),
+        *generated(*head),
+        *(line for index, line in enumerate(lines) if index not in plain.extensions),
+        *own("main"),
+    ]
