@@ -9,15 +9,15 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from floatscope.gl import Settings, UsageError, parse_size
+from floatscope.gl import PixelSize, Settings, UsageError, parse_size
 
 from . import formats
-from .data.dataset import Dataset, PixelSize, from_array
+from .data.dataset import Content, Dataset, from_array
+from .data.meshes import from_above
 from .exports import files
 from .formats import RawLayout, TextOptions
 from .recipe import compose
-from .run import arrays, headless
-from .run.meshes import from_above, viewed
+from .run import arrays, drawn, headless
 
 if TYPE_CHECKING:
     from .ui.launch import Viewer
@@ -36,7 +36,7 @@ def load(
     text: str | None = None,
 ) -> Dataset:
     """Opens a file or a folder, lazily. The options are those of the command line."""
-    return formats.load(
+    content = formats.load(
         Path(path),
         select=select,
         nodata=nodata,
@@ -44,6 +44,7 @@ def load(
         raw=None if raw is None else RawLayout.parse(raw),
         text=None if text is None else TextOptions.parse(text),
     )
+    return drawn.as_dataset(content)
 
 
 def process(
@@ -69,7 +70,7 @@ def process(
             raise UsageError("A Dask array cannot take a second dataset.")
         lazy: NDArray[Any] = process_lazily(data, composed.steps, settings, pixel_size, colour, layer)
         return lazy
-    dataset = viewed(_dataset(data, pixel_size, colour), composed.mesh)
+    dataset = _content(data, pixel_size, colour).viewed(composed.mesh)
     return arrays.compute(dataset, composed.steps, settings, layer, _second(second, colour)).values
 
 
@@ -89,7 +90,7 @@ def submit(
 ) -> Future[arrays.Result]:
     """Starts what `process` does, and returns at once. `buffers` fills shaders' storage buffers, by name."""
     composed = compose(recipe, stages, mesh=mesh, resized=pixel_size is not None)
-    dataset = viewed(_dataset(arrays.snapshot(data), pixel_size, colour), composed.mesh)
+    dataset = _content(arrays.snapshot(data), pixel_size, colour).viewed(composed.mesh)
     other, settings = _second(arrays.snapshot(second), colour), _settings(backend, tile, gpu_memory)
     return arrays.submit(dataset, composed.steps, buffers or {}, settings, layer, other)
 
@@ -137,7 +138,7 @@ def export(
         stack_range=stack_range,
         second=_second(second, colour),
     )
-    dataset = _dataset(data, pixel_size, colour)
+    dataset = _content(data, pixel_size, colour)
     with headless.processor(_settings(backend, tile, gpu_memory)) as processor:
         notices = files.export(processor, dataset, composed, Path(path), options)
     arrays.warn(notices, stacklevel=2)
@@ -168,7 +169,7 @@ def view(
         mesh=mesh,
         resized=pixel_size is not None,
     )
-    dataset, settings = _dataset(data, pixel_size, colour), _settings(backend, tile, gpu_memory)
+    dataset, settings = _content(data, pixel_size, colour), _settings(backend, tile, gpu_memory)
     from .ui import launch
 
     return launch.view(dataset, composed, settings, block)
@@ -188,24 +189,24 @@ def rasterize(
 
     `shape` is (rows, columns). `bounds` are the outer edges (xmin, ymin, xmax, ymax), by default the mesh's.
     """
-    dataset = from_above(vertices, faces, shape, bounds)
+    dataset = drawn.as_dataset(from_above(vertices, faces, shape, bounds))
     return process(dataset, backend=backend, tile=tile, gpu_memory=gpu_memory)
 
 
-def _dataset(data: Data, pixel_size: PixelSize | None, colour: bool) -> Dataset:
+def _content(data: Data, pixel_size: PixelSize | None, colour: bool) -> Content:
     if isinstance(data, str | os.PathLike):
         data = load(data)
     if not isinstance(data, Dataset):
         return from_array(data, colour=colour, pixel_size=pixel_size)
     if colour and data.header.channels == 1:
         raise UsageError(f"colour=True is for arrays. {data.name} says itself that it is not colour.")
-    return data.override(pixel_size=pixel_size)
+    return drawn.as_content(data).override(pixel_size=pixel_size)
 
 
-def _second(data: Data | None, colour: bool) -> Dataset | None:
+def _second(data: Data | None, colour: bool) -> Content | None:
     if data is None:
         return None
-    return _dataset(data, None, colour and isinstance(data, np.ndarray) and data.ndim > 2)
+    return _content(data, None, colour and isinstance(data, np.ndarray) and data.ndim > 2)
 
 
 def _settings(backend: str, tile: int | None, memory: int | str | None) -> Settings:

@@ -14,7 +14,8 @@ from unittest import mock
 import floatscope
 from floatscope.bench import cases, rasters
 from floatscope.data.dataset import from_array
-from floatscope.gl.device.textures import Pool, Texture
+from floatscope.gl.device.pool import Pool
+from floatscope.gl.device.textures import Texture
 from floatscope.gl.settings import Settings
 from floatscope.ui import stopwatch
 

@@ -25,14 +25,13 @@ from floatscope.gl.mesh import compute, hardware
 from floatscope.gl.mesh.camera import Camera
 from floatscope.gl.mesh.model import Mesh
 from floatscope.gl.mesh.shot import Shot
-from floatscope.gl.mesh.store import Store
 from floatscope.gl.mesh.view import MeshView
 from floatscope.gl.runtime.engine import Engine
 from floatscope.gl.settings import Settings
 from floatscope.gl.work import Work, finish
 
 Arrays = tuple[NDArray[Any], NDArray[Any]]
-Draw = Callable[[Engine, Store, Shot, Image, int], Work[None]]
+Draw = Callable[[Engine, Shot, Image, int], Work[None]]
 
 
 def cube() -> Arrays:
@@ -80,11 +79,11 @@ def shots(size: int) -> dict[str, Shot]:
     }
 
 
-def timed(engine: Engine, store: Store, draw: Draw, shot: Shot, target: Image, runs: int) -> str:
+def timed(engine: Engine, draw: Draw, shot: Shot, target: Image, runs: int) -> str:
     times = []
     for _ in range(runs + 3):
         start = time.perf_counter()
-        finish(draw(engine, store, shot, target, 0))
+        finish(draw(engine, shot, target, 0))
         engine.device.wait()
         wall = time.perf_counter() - start
         times.append((sum(seconds for _, seconds in engine.meter.measure(wall).passes), wall))
@@ -116,7 +115,7 @@ def main() -> None:
     parser.add_argument("--tune", action="store_true", help="also try other blocks, tiles and thresholds")
     options = parser.parse_args()
     engine = Engine(context.headless(), Settings("compute"))
-    store, scenes = Store(engine.device), shots(options.size)
+    scenes = shots(options.size)
     target = Image.blank(engine.pool, Extent(options.size, options.size).whole(), 1, R32F)
 
     def say(name: str, cells: list[str]) -> None:
@@ -126,8 +125,7 @@ def main() -> None:
     say("device (wall), ms", list(scenes))
     say("triangles", [f"{len(shot.mesh.faces):,}" for shot in scenes.values()])
     for name, draw in rasterisers(options.tune).items():
-        say(name, [timed(engine, store, draw, shot, target, options.runs) for shot in scenes.values()])
-    store.close()
+        say(name, [timed(engine, draw, shot, target, options.runs) for shot in scenes.values()])
     engine.close()
 
 

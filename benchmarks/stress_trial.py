@@ -22,6 +22,7 @@ from PySide6.QtWidgets import (
 import floatscope
 from floatscope.gl.errors import FloatscopeError
 from floatscope.recipe import dumps
+from floatscope.run.drawn import as_dataset
 from floatscope.ui.window import MainWindow
 
 PATIENCE = 120  # seconds without an answer that count as a hang
@@ -155,10 +156,15 @@ class Trial:
     def _render(self, layer: int) -> NDArray[np.uint8]:
         document, path = self.window.document, self.folder / "render.png"
         assert document.dataset
-        recipe, second = dumps(document.shown), document.second
+        recipe, second = dumps(document.shown), as_dataset(document.second) if document.second else None
         with warnings.catch_warnings(action="ignore", category=RuntimeWarning):  # a stage's notices
             floatscope.export(
-                document.dataset, path, recipe=recipe, second=second, layer=layer, stack_range=True
+                as_dataset(document.dataset),
+                path,
+                recipe=recipe,
+                second=second,
+                layer=layer,
+                stack_range=True,
             )
         return _pixels(QImage(str(path)))
 

@@ -100,9 +100,9 @@ def measure_plain(path: Path, values: Raster) -> float:
         upload.keep = True
 
         def run(engine: Engine) -> None:
-            engine.cache.retain({upload.key})
+            engine.cache.retain({upload.key.digest})
             finish(engine.scan(root, root.whole, lambda _: None))
-            engine.backend.wait()
+            engine.slicer.wait()
 
         return processor.thread.call(lambda engine: median_seconds(partial(run, engine)))
 

@@ -9,53 +9,63 @@ from .device.image import Image
 from .device.tables import Table
 from .device.texels import RGBA8, RGBA16, TexelFormat
 from .device.timing import Measurement
-from .display import composite, limits
-from .display.composite import ChooseAxis, ShownPlan, members
+from .display import limits
+from .display.composite import channel_names, result_layers, shown
 from .display.limits import shown_channels
 from .display.palette import Palette, quantise, read_picture
 from .display.settings import MARKS, MAX_CHANNELS, STRETCHES, TINTS, Display, Range, Tint, rgb
 from .errors import CancelledError, FloatscopeError, StepError, UsageError, unknown
 from .geometry import Extent, Part, Region
-from .graph import tiling
-from .graph.arguments import bind, runnable
-from .graph.nodes import Drawing, Held, Node, Upload
-from .graph.plan import Plan, input_plan
-from .graph.source import PLAIN, Floats, Ground, Source, encoding_of
-from .language import glsl_scan, library, parser, text
+from .graph.axis import Axis
+from .graph.descriptor import Descriptor
+from .graph.encoding import PLAIN, Floats, encoding_of
+from .graph.footprints import members
+from .graph.formulas import with_formulas
+from .graph.grid import Grid, PixelSize
+from .graph.nodes import Context, Node
+from .graph.plan import BATCH, INTERACTIVE, Plan, before
+from .graph.source import ArraySource, Reader, Source, Upload
+from .graph.steps import Use
+from .graph.summary import Summary
+from .graph.tiling import needs
+from .language import library, parser, text
 from .language.buffer_layout import Layout
-from .language.chain import SECOND, SOURCE, Step, Tap, wire
-from .language.expression import Expression
+from .language.chain import SECOND, SOURCE, Step, Tap, Wiring, name_problem
 from .language.glsl_scan import split
 from .language.parameter import FLOAT32_MAX, Kind, Parameter, Value
-from .language.stage import Pass, Stage
+from .language.stage import INPUT, OTHER, Stage
 from .live.frame import Frame, Request, View
-from .live.scene import Scene
+from .live.scene import rough_figures
 from .live.scheduler import Live, Pair
 from .live.screen import Placement, Screen
 from .mesh.camera import Camera
-from .mesh.drawing import mesh_source
 from .mesh.model import Animation, Doubles, Mesh, Skin
 from .mesh.shot import Shot
+from .mesh.source import MeshSource, describe
 from .mesh.view import MAX_SIDE, OUTPUTS, PARAMETERS, MeshView, parse_settings
-from .runtime import materialise, pyramid
+from .runtime import halo_check, pyramid
+from .runtime.defaults import settle
 from .runtime.engine import Engine
 from .runtime.materialise import hold
 from .runtime.pyramid import REDUCTIONS, Patch
-from .runtime.readback import Array, Progress, read_values
+from .runtime.readback import Array, Progress, read_stored, read_values
 from .runtime.thread import EngineThread
 from .settings import BACKENDS, Settings, parse_size
-from .standalone import buffers
-from .standalone.buffers import layouts
-from .standalone.nodes import Whole
-from .statistics.figures import Analysis, Summary
+from .standalone.buffers import filled
+from .standalone.shader import BufferContents
+from .statistics.figures import Analysis
 from .work import T, Work, finish
 
 __all__ = [
     "BACKENDS",
+    "BATCH",
     "FLOAT32_MAX",
+    "INPUT",
+    "INTERACTIVE",
     "MARKS",
     "MAX_CHANNELS",
     "MAX_SIDE",
+    "OTHER",
     "OUTPUTS",
     "PARAMETERS",
     "PLAIN",
@@ -69,47 +79,48 @@ __all__ = [
     "Analysis",
     "Animation",
     "Array",
+    "ArraySource",
+    "Axis",
+    "BufferContents",
     "Camera",
     "CancelledError",
-    "ChooseAxis",
+    "Context",
+    "Descriptor",
     "Device",
     "Display",
     "Doubles",
-    "Drawing",
     "Engine",
     "EngineThread",
-    "Expression",
     "Extent",
     "Floats",
     "FloatscopeError",
     "Frame",
-    "Ground",
-    "Held",
+    "Grid",
     "Image",
     "Kind",
     "Layout",
     "Live",
     "Measurement",
     "Mesh",
+    "MeshSource",
     "MeshView",
     "Node",
     "Pair",
     "Palette",
     "Parameter",
     "Part",
-    "Pass",
     "Patch",
+    "PixelSize",
     "Placement",
     "Plan",
     "Progress",
     "Range",
+    "Reader",
     "Region",
     "Request",
-    "Scene",
     "Screen",
     "Settings",
     "Shot",
-    "ShownPlan",
     "Skin",
     "Source",
     "Stage",
@@ -123,39 +134,42 @@ __all__ = [
     "Tint",
     "Upload",
     "UsageError",
+    "Use",
     "Value",
     "View",
-    "Whole",
+    "Wiring",
     "Work",
-    "bind",
-    "buffers",
-    "composite",
+    "before",
+    "channel_names",
     "context",
+    "describe",
     "encoding_of",
+    "filled",
     "finish",
-    "glsl_scan",
+    "halo_check",
     "hold",
-    "input_plan",
-    "layouts",
     "library",
     "limits",
-    "materialise",
     "members",
-    "mesh_source",
+    "name_problem",
+    "needs",
     "parse_settings",
     "parse_size",
     "parser",
     "pyramid",
     "quantise",
     "read_picture",
+    "read_stored",
     "read_values",
+    "result_layers",
     "rgb",
-    "runnable",
+    "rough_figures",
+    "settle",
+    "shown",
     "shown_channels",
     "split",
     "system",
     "text",
-    "tiling",
     "unknown",
-    "wire",
+    "with_formulas",
 ]

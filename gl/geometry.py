@@ -31,6 +31,22 @@ class Region(NamedTuple):
     def grown(self, x: int, y: int) -> "Region":
         return Region(self.left - x, self.top - y, self.right + x, self.bottom + y)
 
+    def moved(self, x: int, y: int) -> "Region":
+        return Region(self.left + x, self.top + y, self.right + x, self.bottom + y)
+
+    def without(self, other: "Region") -> list["Region"]:
+        """What `other` leaves of it, as up to four regions."""
+        common = self.within(other)
+        if not common.area:
+            return [self]
+        rest = (
+            self._replace(bottom=common.top),
+            self._replace(top=common.bottom),
+            common._replace(left=self.left, right=common.left),
+            common._replace(left=common.right, right=self.right),
+        )
+        return [region for region in rest if region.area]
+
     def within(self, other: "Region") -> "Region":
         if other.contains(self):
             return self
@@ -71,6 +87,10 @@ class Part(NamedTuple):
         layers = range(min(self.layers.start, other.layers.start), max(self.layers.stop, other.layers.stop))
         return Part(layers, self.region.joined(other.region))
 
+    @property
+    def pixels(self) -> int:
+        return self.region.area * len(self.layers)
+
     def contains(self, other: "Part") -> bool:
         own, layers = self.layers, other.layers
         return own.start <= layers.start and own.stop >= layers.stop and self.region.contains(other.region)
@@ -110,7 +130,6 @@ class Extent:
     stack: tuple[int, ...] = ()  # a layer's number counts through these axes in C order
     axis: int = 0  # the one along which stages work across layers
     channels: int = 1
-    labels: tuple[str, ...] = ()  # of the positions along `axis`, where they have names
 
     @functools.cached_property
     def layers(self) -> int:
@@ -133,7 +152,7 @@ class Extent:
         return Part(range(self.layers), self.region(level))
 
     def without_axis(self) -> "Extent":
-        return replace(self, stack=self.stack[: self.axis] + self.stack[self.axis + 1 :], axis=0, labels=())
+        return replace(self, stack=self.stack[: self.axis] + self.stack[self.axis + 1 :], axis=0)
 
     def __str__(self) -> str:
         layers = f" in {'×'.join(map(str, self.stack))} layers" if self.layers > 1 else ""

@@ -27,7 +27,6 @@ from floatscope.gl import (
 )
 
 from .. import api
-from ..data import sources
 from ..data.dataset import from_array
 from ..exports import pictures
 from ..recipe import Recipe, compose
@@ -95,7 +94,7 @@ def measure(case: Case, values: Raster, settings: Settings, *, by_layer: bool = 
         return Timing(median_seconds(partial(call, values, *case.stages), warm=True), {})
     with headless.processor(settings) as processor:
         dataset, recipe = from_array(values), case.recipe
-        source = replace(sources.source(dataset), resident=True)
+        source = replace(dataset.source(), resident=True)
         plan = Plan({SOURCE: source}, processor.plan(dataset, recipe.steps).steps)
         return processor.thread.call(lambda engine: _measure(engine, case, plan, values, by_layer))
 
@@ -125,7 +124,7 @@ def _measure(engine: Engine, case: Case, plan: Plan, values: Raster, by_layer: b
     def run(frames: int) -> None:
         for _ in range(frames):
             finish(frame())
-        engine.backend.wait()
+        engine.slicer.wait()
 
     _check(engine, case, plan, values)
     warm = time.perf_counter() + (0 if engine.info.software else _WARM_UP)
@@ -146,8 +145,8 @@ def _drop(work: Work[object]) -> Work[None]:
 
 def _check(engine: Engine, case: Case, plan: Plan, values: Raster) -> None:
     """Holes must stay as they are, the range must be NumPy's, and a corner must come out as it does alone."""
-    root, display, single = plan.root(), case.recipe.display, np.dtype(np.float32)
-    result = finish(read_values(engine, root, root.whole, single))[..., 0]
+    root, display = plan.root(), case.recipe.display
+    result = finish(read_values(engine, root, root.whole))[..., 0]
     _require(case, np.array_equal(np.isnan(result), np.isnan(values)))
     if case.ends_at != "floats":
         found = finish(limits.find(engine, finish(hold(engine, root, root.whole)), root.whole, display))
@@ -155,8 +154,8 @@ def _check(engine: Engine, case: Case, plan: Plan, values: Raster) -> None:
             result[np.isfinite(result)].astype(float), [display.range.low, display.range.high]
         )
         _require(case, np.allclose(found.ends(engine), expected, 1e-6))
-    corner = Plan({SOURCE: sources.source(from_array(values[:1, :_CORNER, :_CORNER]))}, plan.steps).root()
-    _compare(case, result, finish(read_values(engine, corner, corner.whole, single))[..., 0])
+    corner = Plan({SOURCE: from_array(values[:1, :_CORNER, :_CORNER]).source()}, plan.steps).root()
+    _compare(case, result, finish(read_values(engine, corner, corner.whole))[..., 0])
 
 
 def _compare(case: Case, result: Raster, corner: Raster) -> None:

@@ -12,6 +12,7 @@ from floatscope.gl import BACKENDS, STRETCHES, Settings, UsageError, parse_size,
 
 from .. import formats
 from ..data.dataset import Dataset
+from ..data.meshes import MeshContent
 from ..recipe import Recipe, compose
 
 COMMANDS = {
@@ -151,7 +152,12 @@ def _add_device(parser: _Parser) -> None:
     add = parser.add_argument_group("device").add_argument
     add("--backend", default="auto", metavar="|".join(BACKENDS))
     add("--tile", type=int, metavar="PIXELS", help="the longest side of a tile")
-    add("--gpu-memory", type=parse_size, metavar="SIZE", help="the budget for textures, such as 256M")
+    add(
+        "--gpu-memory",
+        type=parse_size,
+        metavar="SIZE",
+        help="the budget for textures and buffers, such as 256M",
+    )
 
 
 def _pixel_size(text: str) -> tuple[float, float]:
@@ -171,7 +177,7 @@ def version() -> str:
         return "unknown"
 
 
-def opener(path: Path, options: argparse.Namespace) -> Callable[[], Dataset]:
+def opener(path: Path, options: argparse.Namespace) -> Callable[[], Dataset | MeshContent]:
     names = ("select", "nodata", "pixel_size", "raw", "text")
     return functools.partial(formats.load, path, **{name: getattr(options, name) for name in names})
 

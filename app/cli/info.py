@@ -2,15 +2,15 @@
 
 import argparse
 
+from ..data.meshes import MeshContent, summarise_mesh
 from ..data.summary import summarise
-from ..run.meshes import MeshDataset, summarise_mesh
 from . import arguments
 from .terminal import complain, say_json, say_table
 
 
 def run(options: argparse.Namespace) -> int:
     dataset = arguments.opener(options.file, options)()
-    summary = summarise_mesh(dataset) if isinstance(dataset, MeshDataset) else summarise(dataset)
+    summary = summarise_mesh(dataset) if isinstance(dataset, MeshContent) else summarise(dataset)
     if options.json:
         say_json(summary)
         for note in dataset.notes:

@@ -15,7 +15,8 @@ from tqdm import tqdm
 from floatscope.gl import FloatscopeError, Progress, UsageError
 
 from .. import formats
-from ..data.dataset import Dataset
+from ..data.dataset import Content
+from ..data.meshes import MeshContent
 from ..exports.files import ExportOptions, export
 from ..recipe import Recipe, dumps, loads
 from ..run import headless
@@ -96,7 +97,7 @@ def _render_on_worker(path: Path, output: Path, recipe: str, options: argparse.N
         return _render(processor, path, output, loads(recipe), options, no_progress)
 
 
-def _second(options: argparse.Namespace) -> Callable[[], Dataset] | None:
+def _second(options: argparse.Namespace) -> Callable[[], Content] | None:
     return partial(formats.load, options.second) if options.second else None
 
 
@@ -109,7 +110,7 @@ def _render(
     progress: Progress,
 ) -> tuple[str, ...]:
     dataset, second = arguments.opener(path, options)(), _second(options)
-    if (options.mesh or options.size) and not dataset.shot:
+    if (options.mesh or options.size) and not isinstance(dataset, MeshContent):
         raise FloatscopeError("--size and --mesh are for meshes, and this is a raster.")
     choices = ExportOptions(
         layer=options.layer,

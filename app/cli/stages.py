@@ -3,14 +3,23 @@
 import argparse
 from typing import Any
 
-from floatscope.gl import SOURCE, FloatscopeError, Parameter, Settings, Stage, UsageError
+from floatscope.gl import (
+    OTHER,
+    SOURCE,
+    FloatscopeError,
+    Parameter,
+    Settings,
+    Stage,
+    Step,
+    UsageError,
+    halo_check,
+)
 
 from ..bench import rasters
-from ..data import sources
 from ..data.dataset import from_array
 from ..recipe import user_stages
 from ..recipe.spec import format_value, parse_spec
-from ..run import halo_check, headless
+from ..run import headless
 from .terminal import complain, say, say_json, say_table
 
 
@@ -32,9 +41,9 @@ def run(options: argparse.Namespace) -> int:
         return 0
     say(f"{stage.name} ({stage.kind})\n\n{stage.description}\n")
     rows = [(one.name, default_text(one), values_text(one), one.tooltip) for one in stage.parameters.values()]
-    say_table(
-        rows + [("other", "source", "a step's name", "The second input")] * stage.takes_other, indent="  "
-    )
+    ports = {port: "The second input" if port == OTHER else "A further input" for port in stage.ports[1:]}
+    rows += [(port, Step(stage).label(port), "a step's name", text) for port, text in ports.items()]
+    say_table(rows, indent="  ")
     return 0
 
 
@@ -44,7 +53,7 @@ def _check_halo(spec: str | None) -> int:
     step = parse_spec(spec)
     dataset = from_array(rasters.terrain(256, 9 if step.stage.layers else 1, holes=True))
     with headless.processor(Settings()) as processor:
-        steps, given = processor.plan(dataset, [step]).steps, {SOURCE: sources.source(dataset)}
+        steps, given = processor.plan(dataset, [step]).steps, {SOURCE: dataset.source()}
         faults = processor.run(lambda engine, _: halo_check.check(engine, given, steps, 0))
     if faults:
         raise FloatscopeError("\n".join(faults))
@@ -88,6 +97,6 @@ def _record(stage: Stage) -> dict[str, Any]:
         "group": user_stages.group(stage),
         "kind": stage.kind,
         "description": stage.description,
-        "second_input": stage.takes_other,
+        "second_input": OTHER in stage.ports,
         "parameters": parameters,
     }

@@ -7,9 +7,8 @@ from typing import Any, Protocol
 import numpy as np
 from numpy.typing import NDArray
 
-from floatscope.gl import UsageError
+from floatscope.gl import Descriptor, Grid, UsageError
 
-from .dataset import Grid, Header
 from .notes import noting_warnings
 
 _EQUATOR_RADIUS, _ECCENTRICITY_SQUARED = 6378137.0, 6.69437999e-3  # WGS 84
@@ -49,7 +48,7 @@ class Sky:
 
     unit = ""
 
-    def __init__(self, wcs: Any, header: Header) -> None:
+    def __init__(self, wcs: Any, header: Descriptor) -> None:
         from astropy.wcs.utils import proj_plane_pixel_scales
 
         self._wcs, self._origin = wcs, header.origin[::-1]
@@ -89,7 +88,7 @@ class Sky:
 PIXELS = Plane(("column", "row"), "", (1, 0, -0.5, 0, 1, -0.5))
 
 
-def world(header: Header) -> System | None:
+def world(header: Descriptor) -> System | None:
     """The file's own coordinates, if it has any. For FITS this takes a while."""
     grid = header.grid
     if "fits" in header.native:
@@ -103,7 +102,8 @@ def world(header: Header) -> System | None:
         )
     if grid.pixel_size and (grid.unit or grid.pixel_size != (1, 1)):
         x, y = grid.pixel_size  # from the first pixel's centre, as in ImageJ
-        return Plane(("x", "y"), grid.unit, (x, 0, -x / 2, 0, y, -y / 2))
+        row, column = header.origin
+        return Plane(("x", "y"), grid.unit, (x, 0, x * (column - 0.5), 0, y, y * (row - 0.5)))
     return None
 
 
@@ -128,7 +128,7 @@ def distances(grid: Grid, columns: Doubles, rows: Doubles) -> tuple[Doubles, str
     return (lengths * 3600, "arcsec") if unit == "deg" and x < 1 / 60 else (lengths, unit)
 
 
-def _from_fits(header: Header) -> System | None:
+def _from_fits(header: Descriptor) -> System | None:
     from astropy.io.fits import Header as Cards
     from astropy.wcs import WCS
 

@@ -10,11 +10,6 @@ from numpy.typing import NDArray
 
 from floatscope.gl import FLOAT32_MAX, Floats
 
-# (layer, rows, columns) -> physical values as (row, column, channel), NaN for no data. The slices are in
-# bounds and have a start, a stop and a step. A step above 1 asks for a preview, which may come from an
-# overview. Callable from any thread. The result may be a read-only view of the data.
-Reader = Callable[[int, slice, slice], Floats]
-
 # Like a Reader, but it gives values as stored: of any real type, perhaps masked, with or without the channel
 # axis. A writeable result is the caller's to change; anything kept or shared must be read-only.
 Fetch = Callable[[int, slice, slice], NDArray[Any]]

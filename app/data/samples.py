@@ -8,7 +8,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from .dataset import Axis, Dataset, Grid, from_array
+from floatscope.gl import Axis, Grid
+
+from .dataset import Dataset, from_array
 
 Image = NDArray[np.floating[Any]]
 

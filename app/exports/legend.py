@@ -10,8 +10,9 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image, ImageDraw, ImageFont
 
+from floatscope.gl import Descriptor
+
 from ..data import coordinates
-from ..data.dataset import Header
 from ..formats.units import METRES
 
 _PAPER, _INK = (255, 255, 255, 255), (32, 32, 32, 255)
@@ -22,14 +23,14 @@ _FONTS = ("DejaVuSans.ttf", "LiberationSans-Regular.ttf", "segoeui.ttf", "Arial.
 
 
 def add_legend(
-    header: Header,
+    header: Descriptor,
     bands: Iterable[NDArray[Any]],
     *,
     colours: NDArray[np.uint8] | None,
     ticks: Sequence[tuple[float, float]],
     unit: str,
     scale_bar: bool,
-) -> tuple[Header, Iterator[NDArray[Any]]]:
+) -> tuple[Descriptor, Iterator[NDArray[Any]]]:
     """Appends the strip to each layer of an RGBA picture. No pixel of the picture is covered or moved.
 
     `colours` runs from low to high; None leaves the colour bar out. A tick is (position from 0 to 1, value).
@@ -158,7 +159,7 @@ def _labels(values: Sequence[float]) -> list[str]:
     return labels
 
 
-def _pixel_width(header: Header) -> tuple[float, str]:
+def _pixel_width(header: Descriptor) -> tuple[float, str]:
     """The length of a pixel along a row, and its unit. For degrees, metres at the picture's centre."""
     columns, rows = header.width / 2 - np.array([1.0, 0.0]), np.full(2, (header.height - 1) / 2)
     lengths, unit = coordinates.distances(header.grid, columns, rows)

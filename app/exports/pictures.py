@@ -7,30 +7,25 @@ from functools import partial
 import numpy as np
 
 from floatscope.gl import (
-    MAX_CHANNELS,
     RGBA8,
     RGBA16,
     Array,
-    ChooseAxis,
+    Descriptor,
     Display,
     Engine,
-    Extent,
     Node,
     Palette,
     Part,
-    Plan,
     Progress,
     Table,
     TexelFormat,
     Work,
+    hold,
     limits,
-    materialise,
     read_picture,
     rgb,
 )
 
-from ..data import sources
-from ..data.dataset import Header
 from ..recipe import colormaps
 from ..run.processor import Processor, cut_into_bands
 from . import ticks
@@ -57,27 +52,6 @@ def colours(display: Display) -> Table:
     return Table.of(colormaps.table(display.colormap, display.reverse))
 
 
-def channel_axis(header: Header, extent: Extent) -> int | None:
-    """The axis of a result's stack that a composite takes: channels, else bands, else the shortest."""
-    stack = sources.result_header(header, extent).stack
-    fitting = [index for index, axis in enumerate(stack) if 1 < axis.size <= MAX_CHANNELS]
-    fitting = [index for index in fitting if extent.channels == 1 and stack[index].name not in ("z", "time")]
-    return min(
-        fitting,
-        key=lambda index: (stack[index].name != "channel", stack[index].name != "band", stack[index].size),
-        default=None,
-    )
-
-
-def composing(header: Header, display: Display) -> ChooseAxis | None:
-    return partial(channel_axis, header) if display.composite else None
-
-
-def keeps_unit(plan: Plan) -> bool:
-    """Whether the result is in the source's unit."""
-    return all(step.bypass or step.stage.offset in ("keeps", "removes") for step in plan.runnable)
-
-
 def ramp(display: Display, channels: int) -> Array:
     """The colours of a colour bar, from low to high. A composite's is its chosen channel's."""
     if tints := display.tints(channels):
@@ -88,16 +62,18 @@ def ramp(display: Display, channels: int) -> Array:
 
 def draw(
     processor: Processor,
-    plan: Plan,
+    root: Node,
     part: Part,
-    header: Header,
     display: Display,
     look: Look,
     progress: Progress,
-) -> Iterator[tuple[Header, Iterator[Array]]]:
+) -> Iterator[tuple[Descriptor, Iterator[Array]]]:
     """A header and RGBA bands for each layer. The range is that of the whole image, whatever the region."""
-    root, format, upwards = plan.root(), RGBA16 if look.bits == 16 else RGBA8, header.grid.bottom_up
-    header = replace(header.flipped() if upwards else header, stack=(), channels=4, dtype=format.dtype)
+    header = root.descriptor.cropped(part.region)
+    format, upwards = RGBA16 if look.bits == 16 else RGBA8, header.grid.bottom_up
+    header = replace(
+        header.flipped() if upwards else header, stack=(), channels=4, channel_names=(), dtype=format.dtype
+    )
     together = root.whole.layers if look.stack_range else part.layers
     # The range's share of the time.
     first = 0.6 if limits.needs_values(display) and not display.per_layer else 0.0
@@ -127,9 +103,7 @@ def _read(graded: _Graded, format: TexelFormat, engine: Engine, part: Part) -> W
 
 
 def _grade(root: Node, scope: Part, display: Display, engine: Engine, progress: Progress) -> Work[_Graded]:
-    node = (
-        (yield from materialise.hold(engine, root, scope, progress)) if limits.needs_values(display) else root
-    )
+    node = (yield from hold(engine, root, scope, progress)) if limits.needs_values(display) else root
     found = yield from limits.find(engine, node, scope, display)
     alone = display.alone(root.extent.channels)
     own = found.each.get(limits.key(alone), found)
@@ -139,8 +113,8 @@ def _grade(root: Node, scope: Part, display: Display, engine: Engine, progress: 
 
 
 def _with_legend(
-    header: Header, bands: Iterator[Array], graded: _Graded, display: Display, look: Look
-) -> tuple[Header, Iterator[Array]]:
+    header: Descriptor, bands: Iterator[Array], graded: _Graded, display: Display, look: Look
+) -> tuple[Descriptor, Iterator[Array]]:
     if not (look.colour_bar or look.scale_bar):
         return header, bands
     from .legend import add_legend

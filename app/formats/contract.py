@@ -10,9 +10,8 @@ from typing import Any, BinaryIO
 
 import numpy as np
 
-from floatscope.gl import FloatscopeError, unknown
+from floatscope.gl import Descriptor, FloatscopeError, unknown
 
-from ..data.dataset import Header
 from ..data.packing import Fetch, Packing
 from .access.limits import read_whole
 from .options import RawLayout, TextOptions
@@ -84,7 +83,7 @@ class ReadRequest:
 class StoredRaster:
     """A raster as its file stores it. `load` adds locking, limits, messages and physical values."""
 
-    header: Header  # its stack may have length-1 axes; its dtype is worked out from the fields below
+    header: Descriptor  # its stack may have length-1 axes; its dtype is worked out from the fields below
     fetch: Fetch  # called by one thread at a time; may give complex values, and may have an `all_layers()`
     dtype: np.dtype[Any]  # of what `fetch` gives
     shape: Sequence[int]  # as the format's own library reports it

@@ -10,9 +10,8 @@ from typing import Any
 import numpy as np
 import OpenEXR
 
-from floatscope.gl import FloatscopeError
+from floatscope.gl import Descriptor, FloatscopeError, Grid
 
-from ..data.dataset import Grid, Header
 from .access.arrays import array_source
 from .access.bands import Bands, rebanded
 from .access.limits import check_decodable
@@ -119,7 +118,7 @@ def _images(channels: list[str]) -> Iterator[tuple[str, list[str]]]:
         yield name, [name]
 
 
-def write(path: Path, header: Header, bands: Bands, recipe: str) -> None:
+def write(path: Path, header: Descriptor, bands: Bands, recipe: str) -> None:
     """Each layer becomes a part."""
     names = header.native.get("channels", ())
     if len(names) != header.channels:

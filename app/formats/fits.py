@@ -13,9 +13,8 @@ import numpy as np
 from astropy.io import fits
 from numpy.typing import NDArray
 
-from floatscope.gl import FloatscopeError
+from floatscope.gl import Axis, Descriptor, FloatscopeError, Grid
 
-from ..data.dataset import Axis, Grid, Header
 from ..data.notes import noting_warnings
 from ..data.packing import Packing
 from .access.arrays import array_source
@@ -178,7 +177,7 @@ def _grid(cards: Any) -> Grid:
     return Grid((x, y), units[0], bottom_up)
 
 
-def write(path: Path, header: Header, bands: Bands, recipe: str) -> None:
+def write(path: Path, header: Descriptor, bands: Bands, recipe: str) -> None:
     with noting_warnings():
         cards, shape = _carried_over(header)
         if header.unit:
@@ -211,7 +210,7 @@ def write(path: Path, header: Header, bands: Bands, recipe: str) -> None:
         file.write(bytes(-file.tell() % _BLOCK))
 
 
-def _carried_over(header: Header) -> tuple[Any, tuple[int, ...]]:
+def _carried_over(header: Descriptor) -> tuple[Any, tuple[int, ...]]:
     """The source's cards that are still true, and the shape to write."""
     sizes = [axis.size for axis in header.stack] + [header.channels] * (header.channels > 1)
     cards = fits.Header()

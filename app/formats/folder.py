@@ -7,9 +7,9 @@ from collections import defaultdict
 from dataclasses import replace
 from pathlib import Path
 
-from floatscope.gl import Floats, FloatscopeError
+from floatscope.gl import Axis, Floats, FloatscopeError
 
-from ..data.dataset import Axis, Dataset
+from ..data.dataset import Dataset
 from .contract import ReadRequest, Selection, StoredRaster
 from .reading import load
 from .registry import named_for, raster_header
@@ -22,15 +22,13 @@ _SAME_KIND = {".tiff": ".tif", ".jpeg": ".jpg", ".fit": ".fits", ".fts": ".fits"
 
 def read(request: ReadRequest) -> StoredRaster:
     paths = _members(request)
-    first = load(paths[0], select=request.select, raw=request.raw, text=request.text)
+    first = _image(paths[0], request)
     header = first.header
     member_bytes = math.prod(header.shape) * header.dtype.itemsize
 
     @functools.lru_cache(max(1, min(_KEPT_FILES, _KEPT_BYTES // member_bytes)))
     def member(index: int) -> Dataset:
-        found = (
-            load(paths[index], select=request.select, raw=request.raw, text=request.text) if index else first
-        )
+        found = _image(paths[index], request) if index else first
         if found.shape != first.shape:
             raise FloatscopeError(
                 f"its images differ in size: {first.name} is {first.shape} and {found.name} is {found.shape}"
@@ -87,3 +85,10 @@ def _members(request: ReadRequest) -> list[Path]:
 def _natural(path: Path) -> tuple[list[str | int], str]:
     parts = re.split(r"([0-9]+)", path.name.casefold())
     return [int(part) if i % 2 else part for i, part in enumerate(parts)], path.name
+
+
+def _image(path: Path, request: ReadRequest) -> Dataset:
+    content = load(path, select=request.select, raw=request.raw, text=request.text)
+    if not isinstance(content, Dataset):
+        raise FloatscopeError(f"{path.name} is a mesh, and a stack takes only images")
+    return content

@@ -8,9 +8,8 @@ import numpy as np
 from PIL import ExifTags, Image, ImageOps
 from PIL.JpegImagePlugin import JpegImageFile
 
-from floatscope.gl import FloatscopeError
+from floatscope.gl import Descriptor, FloatscopeError
 
-from ..data.dataset import Header
 from ..data.notes import noting_warnings
 from .access.arrays import array_source
 from .access.bands import Bands, require_one_layer
@@ -43,7 +42,7 @@ def read(request: ReadRequest) -> StoredRaster:
     return replace(with_world_file(array_source(values, colour=values.ndim == 3), request), metadata=metadata)
 
 
-def write(path: Path, header: Header, bands: Bands, recipe: str) -> None:
+def write(path: Path, header: Descriptor, bands: Bands, recipe: str) -> None:
     require_one_layer(header, "JPEG")
     if max(header.height, header.width) > _MAX_SIDE:
         raise FloatscopeError(f"JPEG holds at most {_MAX_SIDE:,} pixels a side. Write a .png or a .tif")

@@ -7,7 +7,8 @@ import mrcfile
 import numpy as np
 from mrcfile import utils
 
-from ..data.dataset import Axis, Grid
+from floatscope.gl import Axis, Grid
+
 from ..data.notes import noting_warnings
 from .access.arrays import array_source
 from .access.flat import FlatArray

@@ -6,7 +6,8 @@ from typing import IO, Any, BinaryIO, NamedTuple
 import numpy as np
 from numpy.lib import format as npy_format
 
-from ..data.dataset import Header
+from floatscope.gl import Descriptor
+
 from ..data.notes import noting_warnings
 from .access.arrays import unnamed_source
 from .access.bands import Bands, write_flat
@@ -43,7 +44,7 @@ def read(request: ReadRequest) -> StoredRaster:
     return flat_source(request.open())
 
 
-def write(path: Path, header: Header, bands: Bands, recipe: str) -> None:
+def write(path: Path, header: Descriptor, bands: Bands, recipe: str) -> None:
     with path.open("wb") as file:
         layout = {"descr": header.dtype.str, "fortran_order": False, "shape": tuple(map(int, header.shape))}
         npy_format.write_array_header_1_0(file, layout)

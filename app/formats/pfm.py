@@ -4,9 +4,8 @@ import re
 
 import numpy as np
 
-from floatscope.gl import FloatscopeError
+from floatscope.gl import FloatscopeError, Grid
 
-from ..data.dataset import Grid
 from .access.arrays import array_source
 from .access.flat import FlatArray
 from .contract import ReadRequest, StoredRaster

@@ -10,9 +10,8 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL.PngImagePlugin import PngImageFile
 
-from floatscope.gl import FloatscopeError
+from floatscope.gl import Descriptor, FloatscopeError
 
-from ..data.dataset import Header
 from ..data.packing import Packing
 from .access.arrays import array_source
 from .access.bands import Bands, rebanded, require_one_layer
@@ -74,7 +73,7 @@ def _deep_colour(path: Path, samples: int) -> NDArray[Any]:
     return np.stack([decoded(f"{mode};16B"), decoded(f"{mode};16L")], axis=-1).view(">u2")[..., 0]
 
 
-def write(path: Path, header: Header, bands: Bands, recipe: str) -> None:
+def write(path: Path, header: Descriptor, bands: Bands, recipe: str) -> None:
     require_one_layer(header, "PNG")
     with path.open("wb") as file:
         file.write(b"\x89PNG\r\n\x1a\n")

@@ -7,9 +7,8 @@ from typing import Any
 import imagecodecs
 import numpy as np
 
-from floatscope.gl import FloatscopeError
+from floatscope.gl import FloatscopeError, Grid
 
-from ..data.dataset import Grid
 from .access.arrays import array_source
 from .access.limits import check_decodable
 from .contract import ReadRequest, StoredRaster

@@ -14,9 +14,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from floatscope.gl import FloatscopeError
+from floatscope.gl import FloatscopeError, PixelSize
 
-from ..data.dataset import Dataset, PixelSize
+from ..data.dataset import Dataset
+from ..data.meshes import MeshContent
 from ..data.packing import Unpacker
 from .access.limits import check_size
 from .contract import ReadRequest, StoredRaster
@@ -39,7 +40,7 @@ def load(
     pixel_size: PixelSize | None = None,
     raw: RawLayout | None = None,
     text: TextOptions | None = None,
-) -> Dataset:
+) -> Dataset | MeshContent:
     """Opens a file, or a folder of images. Values are read when they are asked for."""
     path = Path(path)
     wanted = None if select is None else str(select)

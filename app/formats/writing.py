@@ -9,9 +9,8 @@ from typing import Any, Literal
 import numpy as np
 from numpy.typing import NDArray
 
-from floatscope.gl import FloatscopeError, UsageError
+from floatscope.gl import Descriptor, FloatscopeError, UsageError
 
-from ..data.dataset import Header
 from .access.atomic import replacing
 from .failures import explaining, not_installed
 from .registry import FORMATS, FileFormat
@@ -29,7 +28,7 @@ def output_kind(path: str | os.PathLike[str], picture: bool = False) -> Literal[
 
 def write(
     path: str | os.PathLike[str],
-    header: Header,
+    header: Descriptor,
     bands: Iterable[NDArray[Any]],
     *,
     recipe: str,
@@ -78,7 +77,7 @@ def _format(path: Path, picture: bool) -> FileFormat:
 
 
 def _checked(
-    header: Header, bands: Iterable[NDArray[Any]], failures: list[Exception]
+    header: Descriptor, bands: Iterable[NDArray[Any]], failures: list[Exception]
 ) -> Iterator[NDArray[Any]]:
     """The bands, contiguous and of the header's type. What goes wrong with them is put in `failures`."""
     done, total = 0, header.layers * header.height

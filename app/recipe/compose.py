@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
-from floatscope.gl import MeshView, Range, StepError, UsageError, parse_settings, wire
+from floatscope.gl import MeshView, Range, StepError, UsageError, Wiring, parse_settings
 
 from . import colormaps
 from .files import load_recipe
@@ -33,7 +33,7 @@ def compose(
             raise UsageError(f"A stage is text such as 'gaussian:sigma=2', not a {type(spec).__name__}.")
         recipe = replace(recipe, steps=(*recipe.steps, parse_spec(os.fspath(spec))))
     try:
-        wire(recipe.steps, dataset_labels(recipe.steps))
+        Wiring(recipe.steps, dataset_labels(recipe.steps))
     except StepError as error:
         raise UsageError(str(error)) from None
     if resized and recipe.mesh:

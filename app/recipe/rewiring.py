@@ -3,17 +3,21 @@
 import itertools
 import re
 from dataclasses import replace
-from typing import Literal
 
-from floatscope.gl import SECOND, SOURCE, Stage, Step, StepError, Tap, UsageError, wire
+from floatscope.gl import (
+    INPUT,
+    SECOND,
+    SOURCE,
+    FloatscopeError,
+    Step,
+    Tap,
+    UsageError,
+    Wiring,
+    name_problem,
+    with_formulas,
+)
 
 Steps = tuple[Step, ...]
-Port = Literal["input", "other"]
-
-
-def has_other(stage: Stage) -> bool:
-    """Whether the stage can take a second input. A formula may come to mention one."""
-    return stage.takes_other or any(one.kind == "formula" for one in stage.parameters.values())
 
 
 def dataset_labels(steps: Steps) -> set[str]:
@@ -26,10 +30,10 @@ def replaced(steps: Steps, index: int, step: Step) -> Steps:
 
 def removed(steps: Steps, index: int) -> Steps:
     """Whatever took the step takes that step's input instead, as if it were bypassed."""
-    gone, heir = steps[index], steps[index].input
+    gone, heir = steps[index], steps[index].label(INPUT)
     later = list(steps[index + 1 :])
-    if later and not later[0].input:
-        later[0] = replace(later[0], input=gone.input)
+    if later and not later[0].label(INPUT):
+        later[0] = later[0].with_links({INPUT: heir})
     if not heir and _is_taken(steps, gone.name):
         steps, heir = _labelled(steps, index - 1) if index else (steps, SOURCE)
     return steps[:index] + _relabelled(tuple(later), gone.name, heir)
@@ -41,8 +45,9 @@ def moved(steps: Steps, index: int, to: int) -> Steps:
     order.insert(to, order.pop(index))
     known = dataset_labels(steps)
     for position, step in enumerate(order):
-        source, other = (label if label in known else "" for label in (step.input, step.other))
-        order[position] = replace(step, input=source, other=other)
+        order[position] = step.with_links(
+            {port: "" for port, label in step.links.items() if label not in known}
+        )
         known.add(step.name)
     return tuple(order)
 
@@ -52,39 +57,36 @@ def renamed(steps: Steps, index: int, name: str) -> Steps:
     old = steps[index].name
     if not name and _is_taken(steps, old):
         raise UsageError(f"A later stage takes '{old}', so this one needs a name.")
-    steps = _relabelled(_changed(steps, index, name=name), old, name)
-    wire([Step(step.stage, name=step.name) for step in steps])
-    return steps
+    if problem := name_problem(name, {SOURCE, *(step.name for step in steps if step.name not in ("", old))}):
+        raise UsageError(problem)
+    return _relabelled(_named(steps, index, name), old, name)
 
 
-def linked(steps: Steps, index: int, port: Port, tap: Tap) -> Steps:
+def linked(steps: Steps, index: int, port: str, tap: Tap) -> Steps:
     """Feeds a port from a label ("" is its default) or from an earlier step, which is named if need be."""
     steps, label = _labelled(steps, tap) if isinstance(tap, int) else (steps, tap)
-    return _changed(steps, index, **{port: label})
+    return replaced(steps, index, steps[index].with_links({port: label}))
 
 
 def unused(steps: Steps) -> set[int]:
     """The steps that are switched on, but on which the result does not depend."""
     try:
-        wiring = wire(steps, dataset_labels(steps))
-    except StepError:
+        needed = Wiring([with_formulas(step) for step in steps], dataset_labels(steps)).needed()
+    except FloatscopeError:
         return set()
-    named = {step.name: wiring.outputs[index] for index, step in enumerate(steps) if step.name}
-    needed = {wiring.result}
-    for index in reversed(range(len(steps))):
-        if index in needed:
-            needed |= {wiring.inputs[index], named.get(steps[index].other, SOURCE)}
     return {index for index, step in enumerate(steps) if index not in needed and not step.bypass}
 
 
+def _labels(step: Step) -> dict[str, str]:
+    return {port: step.label(port) for port in (*step.stage.ports, *step.links)}
+
+
 def _is_taken(steps: Steps, name: str) -> bool:
-    return bool(name) and any(name in (step.input, step.other) for step in steps)
+    return bool(name) and any(name in _labels(step).values() for step in steps)
 
 
-def _changed(steps: Steps, index: int, **labels: str) -> Steps:
-    step = steps[index]
-    name, source, other = (labels.get(word, getattr(step, word)) for word in ("name", "input", "other"))
-    return replaced(steps, index, replace(step, name=name, input=source, other=other))
+def _named(steps: Steps, index: int, name: str) -> Steps:
+    return replaced(steps, index, replace(steps[index], name=name))
 
 
 def _labelled(steps: Steps, index: int) -> tuple[Steps, str]:
@@ -94,12 +96,11 @@ def _labelled(steps: Steps, index: int) -> tuple[Steps, str]:
     taken = {SOURCE, SECOND, *(step.name for step in steps)}
     candidates = itertools.chain([stem], (f"{stem}{number}" for number in itertools.count(2)))
     name = next(candidate for candidate in candidates if candidate not in taken)
-    return _changed(steps, index, name=name), name
+    return _named(steps, index, name), name
 
 
 def _relabelled(steps: Steps, old: str, new: str) -> Steps:
-    swap = {old: new} if old else {}
     return tuple(
-        replace(step, input=swap.get(step.input, step.input), other=swap.get(step.other, step.other))
+        step.with_links({port: new for port, label in _labels(step).items() if old and label == old})
         for step in steps
     )

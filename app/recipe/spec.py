@@ -3,10 +3,9 @@
 import hashlib
 import re
 
-from floatscope.gl import Step, UsageError, Value, parser, split, text
+from floatscope.gl import INPUT, OTHER, Step, UsageError, Value, parser, split, text
 
 from . import user_stages
-from .rewiring import has_other
 
 
 def parse_spec(spec: str) -> Step:
@@ -28,16 +27,16 @@ def parse_spec(spec: str) -> Step:
         if name in settings:
             raise UsageError(f"{stage.name}: '{name}' is given twice.")
         settings[name] = value[1:-1] if re.fullmatch(r"""".*"|'.*'""", value) else value
-    name, source, other = (settings.pop(word, "") for word in parser.RESERVED)
-    if other and not has_other(stage):
+    if settings.get(OTHER) and OTHER not in stage.possible_ports:
         raise UsageError(f"{stage.name}: This stage takes no second input.")
-    return Step(stage, name=name, input=source, other=other).with_values(settings)
+    links = {port: settings.pop(port, "") for port in (INPUT, OTHER, *stage.declared_ports)}
+    return Step(stage, name=settings.pop("name", "")).with_links(links).with_values(settings)
 
 
 def format_spec(step: Step) -> str:
     """The SPEC that `parse_spec` reads back. It cannot say that a step is bypassed."""
     settings = [f"{name}={format_value(value)}" for name, value in step.values.items()]
-    settings += [f"{word}={getattr(step, word)}" for word in parser.RESERVED if getattr(step, word)]
+    settings += [f"{word}={label}" for word, label in {"name": step.name, **step.links}.items() if label]
     stage = step.stage.name if step.stage.group else str(step.stage.path or f"{step.stage.name}.glsl")
     return f"{stage}:{','.join(settings)}" if settings else stage
 

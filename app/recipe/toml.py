@@ -6,7 +6,19 @@ from typing import Any
 
 import tomli_w
 
-from floatscope.gl import Display, FloatscopeError, MeshView, Range, Step, Tint, library, parser, unknown
+from floatscope.gl import (
+    INPUT,
+    OTHER,
+    Display,
+    FloatscopeError,
+    MeshView,
+    Range,
+    Step,
+    Tint,
+    library,
+    parser,
+    unknown,
+)
 
 from . import colormaps
 from .model import Recipe
@@ -20,6 +32,7 @@ _STEP: _Types = {
     "name": str,
     "input": str,
     "other": str,
+    "inputs": dict,  # the ports that the stage declares
     "bypass": bool,
     "parameters": dict,
     "glsl": str,
@@ -50,11 +63,14 @@ def dumps(recipe: Recipe) -> str:
         chunks.append(tomli_w.dumps({"mesh": recipe.mesh.settings()}))
     for step in recipe.steps:
         entry: dict[str, Any] = {"use": step.stage.name}
-        entry |= {word: getattr(step, word) for word in (*parser.RESERVED, "bypass") if getattr(step, word)}
+        further = dict(step.links)
+        words = {"name": step.name, INPUT: further.pop(INPUT, ""), OTHER: further.pop(OTHER, "")}
+        entry |= {word: value for word, value in {**words, "bypass": step.bypass}.items() if value}
         if not step.stage.group:
             entry["glsl"] = step.stage.text
         values = {name: step.value(name) for name in step.stage.parameters if name not in step.unsettled}
         chunks.append("[[stage]]\n" + tomli_w.dumps(entry, multiline_strings=True))
+        chunks[-1] += f"[stage.inputs]\n{tomli_w.dumps(further)}" if further else ""
         chunks[-1] += f"[stage.parameters]\n{tomli_w.dumps(values)}" if values else ""
     chunks.append(
         tomli_w.dumps({"display": {key: value for key, value in settings.items() if value is not None}})
@@ -110,6 +126,7 @@ def _step(entry: dict[str, Any]) -> Step:
         raise FloatscopeError("Each [[stage]] needs a line such as 'use = \"gaussian\"'.")
     # A recipe names no files: it carries a user's stage as text.
     stage = parser.parse(entry["glsl"], entry["use"]) if "glsl" in entry else library.built_in(entry["use"])
-    name, source, other = (entry.get(word, "") for word in parser.RESERVED)
-    step = Step(stage, name=name, input=source, other=other, bypass=entry.get("bypass", False))
+    further = _check(entry.get("inputs", {}), dict.fromkeys(stage.declared_ports, str))
+    step = Step(stage, name=entry.get("name", ""), bypass=entry.get("bypass", False))
+    step = step.with_links({INPUT: entry.get(INPUT, ""), OTHER: entry.get(OTHER, ""), **further})
     return step.with_values(entry.get("parameters", {}))

@@ -11,13 +11,11 @@ from typing import Any, TypeVar, cast
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from floatscope.gl import Part, Settings, Step, UsageError, Whole, unknown
-from floatscope.gl import buffers as plain_buffers
+from floatscope.gl import BufferContents, Part, Settings, Step, UsageError, Use, filled, unknown
 
-from ..data import sources
-from ..data.dataset import Dataset
+from ..data.dataset import Content
 from . import headless
-from .processor import Processor, as_read, is_untouched, selected
+from .processor import Processor, selected
 
 T = TypeVar("T")
 
@@ -34,12 +32,12 @@ def snapshot(data: T) -> T:
 
 
 def submit(
-    dataset: Dataset,
+    dataset: Content,
     steps: Sequence[Step],
     buffers: Mapping[str, ArrayLike],
     settings: Settings,
     layer: int | None,
-    second: Dataset | None = None,
+    second: Content | None = None,
 ) -> Future[Result]:
     """Work is done in the order in which it was submitted. Wrong arguments are refused here, not later."""
     steps = _filled(steps, buffers)
@@ -47,31 +45,26 @@ def submit(
 
 
 def compute(
-    dataset: Dataset,
+    dataset: Content,
     steps: Sequence[Step],
     settings: Settings,
     layer: int | None,
-    second: Dataset | None = None,
+    second: Content | None = None,
     *,
     with_buffers: bool = False,
 ) -> Result:
     with headless.processor(settings) as processor:
-        plan = processor.plan(dataset, steps, second=second)
+        plan = processor.plan(dataset, steps, second=second, use=Use(reads_buffers=with_buffers))
         root, buffered = plan.root(), plan.buffered if with_buffers else {}
         part = selected(root.extent, layer)
-        for node in buffered.values():
-            node.record()
-        if is_untouched(dataset, plan):
-            values = np.stack(list(as_read(dataset, part)))
-        else:
-            values = processor.values(root, part, dataset.header.dtype)
+        values = processor.values(root, part)
         buffers: dict[str, NDArray[Any]] = {}
         for index, node in buffered.items():
             one_layer = layer is not None and node.extent.stack == root.extent.stack
-            found = _read(processor, node, part if one_layer else None)
+            found = _read(processor, BufferContents(node), part if one_layer else None)
             buffers |= {_key(steps[index], name): content for name, content in found.items()}
     warn((text for _, text in plan.notices), stacklevel=3)
-    return Result(values.reshape(sources.result_header(dataset.header, root.extent, layer).shape), buffers)
+    return Result(values.reshape(root.descriptor.of_layer(layer).shape), buffers)
 
 
 def warn(notices: Iterable[str], stacklevel: int) -> None:
@@ -80,12 +73,12 @@ def warn(notices: Iterable[str], stacklevel: int) -> None:
         warnings.warn(notice, RuntimeWarning, stacklevel=stacklevel + 1)
 
 
-def _read(processor: Processor, node: Whole, only: Part | None) -> dict[str, NDArray[Any]]:
+def _read(processor: Processor, contents: BufferContents, only: Part | None) -> dict[str, NDArray[Any]]:
     """Each member has an axis for whatever the shader ran over: the stack's axes, then the channels."""
-    job = node.job
+    job = contents.job
     axes = () if only else (job.given.without_axis() if job.stacked else job.given).stack
     axes += (len(job.channels),) * job.by_channel
-    found = processor.run(lambda engine, _: node.read(engine, (only or node.whole).layers))
+    found = processor.run(lambda engine, _: contents.read(engine, (only or job.given.whole()).layers))
     return {name: runs.reshape(axes + runs.shape[1:]) for name, runs in found.items()}
 
 
@@ -108,7 +101,7 @@ def _filled(steps: Sequence[Step], buffers: Mapping[str, ArrayLike]) -> list[Ste
             raise UsageError(unknown("buffer", str(key), members))
         contents.setdefault(members[key][0], {})[members[key][1]] = values
     return [
-        replace(step, stage=plain_buffers.filled(step.stage, contents[index])) if index in contents else step
+        replace(step, stage=filled(step.stage, contents[index])) if index in contents else step
         for index, step in enumerate(steps)
     ]
 

@@ -3,12 +3,11 @@
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future, wait
 from functools import partial
-from typing import Any
 
 import numpy as np
 
 from floatscope.gl import (
-    SOURCE,
+    BATCH,
     Array,
     Engine,
     EngineThread,
@@ -21,15 +20,13 @@ from floatscope.gl import (
     Region,
     Step,
     T,
+    Use,
     Work,
-    input_plan,
-    limits,
-    materialise,
     read_values,
+    settle,
 )
 
-from ..data import sources
-from ..data.dataset import Dataset
+from ..data.dataset import Content, named_sources
 
 _BAND_BYTES = 2**26
 
@@ -49,19 +46,21 @@ class Processor:
 
     def plan(
         self,
-        dataset: Dataset,
+        dataset: Content,
         steps: Sequence[Step],
         progress: Progress = no_progress,
-        second: Dataset | None = None,
+        second: Content | None = None,
+        use: Use = BATCH,
     ) -> Plan:
         """Its steps have numbers in place of the defaults that come from the data."""
-        given = sources.named(dataset, second, shared=self._shares_sources)
-        steps = list(steps)
-        for index, step in enumerate(steps):
-            if step.unsettled and not step.bypass:
-                root = input_plan(given, steps, index).root()
-                steps[index] = step.settled(self.run(partial(_figures, root), progress))
-        return Plan(given, steps)
+        sources = named_sources(dataset, second, shared=self._shares_sources)
+        if any(step.unsettled for step in steps):
+            steps = self.run(lambda engine, report: settle(engine, sources, steps, use, report), progress)
+        return Plan(sources, steps, use)
+
+    def result(self, plan: Plan) -> Node:
+        """The node through which this processor gets a plan's result."""
+        return plan.result
 
     def run(self, work: Callable[[Engine, Progress], Work[T]], progress: Progress = no_progress) -> T:
         """`progress` is called on this thread, with what the work last reported."""
@@ -69,9 +68,12 @@ class Processor:
         future = self.thread.submit(lambda engine: work(engine, lambda share: reported.__setitem__(0, share)))
         return _await(future, lambda: progress(reported[0]))
 
-    def values(self, root: Node, part: Part, dtype: np.dtype[Any], progress: Progress = no_progress) -> Array:
+    def values(self, root: Node, part: Part, progress: Progress = no_progress) -> Array:
         """True values, as (layer, row, column, channel)."""
-        return self.run(lambda engine, report: read_values(engine, root, part, dtype, report), progress)
+        if read := root.verbatim():
+            progress(0)
+            return np.stack([read(layer, part.region) for layer in part.layers])
+        return self.run(lambda engine, report: read_values(engine, root, part, report), progress)
 
     def bands(
         self, work: Callable[[Engine, Part], Work[Array]], parts: Sequence[Part], progress: Progress
@@ -102,11 +104,6 @@ def _await(future: Future[T], tick: Callable[[], None]) -> T:
         future.cancel()
 
 
-def _figures(root: Node, engine: Engine, progress: Progress) -> Work[dict[str, float]]:
-    held = yield from materialise.hold(engine, root, root.whole, progress)
-    return (yield from limits.input_figures(engine, held, root.whole))
-
-
 def selected(extent: Extent, layer: int | None, region: Region | None = None) -> Part:
     if layer is not None and not 0 <= layer < extent.layers:
         layers = "only layer 0" if extent.layers == 1 else f"layers 0 to {extent.layers - 1}"
@@ -115,16 +112,6 @@ def selected(extent: Extent, layer: int | None, region: Region | None = None) ->
     if not region.area:
         raise FloatscopeError("The region to export lies outside the image.")
     return Part(range(extent.layers) if layer is None else range(layer, layer + 1), region)
-
-
-def is_untouched(dataset: Dataset, plan: Plan) -> bool:
-    """Whether the result is the file's own values, so that float64 need not pass through float32."""
-    return plan.wiring.result == SOURCE and not dataset.shot
-
-
-def as_read(dataset: Dataset, part: Part) -> Iterator[Array]:
-    left, top, right, bottom = part.region
-    return (dataset.read(layer, slice(top, bottom, 1), slice(left, right, 1)) for layer in part.layers)
 
 
 def cut_into_bands(part: Part, pixel_bytes: int, *, upwards: bool = False) -> list[Part]:

@@ -1,26 +1,32 @@
 """What the window shows. Widgets read it and edit it, and never tell each other of a change."""
 
 from collections import deque
-from dataclasses import replace
-from typing import Any, NamedTuple
+from dataclasses import dataclass, replace
+from typing import Any
 
 from PySide6.QtCore import QObject, Signal
 
-from floatscope.gl import Frame, Range, Step
+from floatscope.gl import Frame, Range, Request, Step
 
-from ..data.dataset import Dataset
+from ..data.dataset import Content
 from ..recipe import Recipe
 
 HISTORY = 1000  # steps that can be undone
 
 
-class Subject(NamedTuple):
-    """What a frame was asked to show: its request's token."""
+@dataclass(frozen=True, eq=False)
+class Subject(Request):
+    """A request, with what of the document it was made from."""
 
-    dataset: Dataset
+    dataset: Content
     recipe: Recipe
-    second: Dataset | None
-    raster: Dataset  # the dataset; for a mesh, what the recipe's view makes of it
+    second: Content | None
+    raster: Content  # the dataset; for a mesh, what the recipe's view makes of it
+
+
+def subject_of(frame: Frame) -> Subject:
+    assert isinstance(frame.request, Subject)
+    return frame.request
 
 
 class Document(QObject):
@@ -36,10 +42,10 @@ class Document(QObject):
 
     def __init__(self, parent: QObject | None = None) -> None:
         super().__init__(parent)
-        self.dataset: Dataset | None = None
+        self.dataset: Content | None = None
         self.recipe = Recipe()
         self.layer = 0  # of the result, whose stack may have fewer axes than the dataset's
-        self.second: Dataset | None = None  # what a step takes as `other=second`
+        self.second: Content | None = None  # what a step takes as `other=second`
         self.inspected: int | None = None  # the step whose output is shown in the result's place
         self.edited = False  # the user has changed the recipe
         self._past: deque[Recipe] = deque(maxlen=HISTORY)
@@ -47,7 +53,7 @@ class Document(QObject):
         self._before_drag: Recipe | None = None
         self._range_locked = False
 
-    def open(self, dataset: Dataset, recipe: Recipe | None = None, layer: int = 0) -> None:
+    def open(self, dataset: Content, recipe: Recipe | None = None, layer: int = 0) -> None:
         """Without a recipe the current one stays, less the settings that suited only the last dataset."""
         if recipe is None:
             recipe = self._carried_over(dataset)
@@ -59,13 +65,13 @@ class Document(QObject):
         self._take(recipe)
         self.swap(dataset)
 
-    def swap(self, dataset: Dataset) -> None:
+    def swap(self, dataset: Content) -> None:
         """Another dataset, with the very same recipe and layer."""
         self.dataset = dataset
         for signal in (self.dataset_changed, self.recipe_changed, self.layer_changed, self.changed):
             signal.emit()
 
-    def set_second(self, dataset: Dataset | None) -> None:
+    def set_second(self, dataset: Content | None) -> None:
         if dataset is not self.second:
             self.second = dataset
             self.second_changed.emit()
@@ -87,7 +93,7 @@ class Document(QObject):
         return replace(self.recipe, steps=self.recipe.steps[: self.inspected + 1])
 
     def is_shown_by(self, frame: Frame) -> bool:
-        return self.matches(frame.request.token, frame.layer)
+        return self.matches(subject_of(frame), frame.layer)
 
     def matches(self, subject: Subject, layer: int) -> bool:
         asked = (subject.dataset, subject.recipe, subject.second, layer)
@@ -179,7 +185,7 @@ class Document(QObject):
         self._past.append(recipe)
         self._future.clear()
 
-    def _carried_over(self, dataset: Dataset) -> Recipe:
+    def _carried_over(self, dataset: Content) -> Recipe:
         recipe, channels = replace(self.recipe, mesh=None), dataset.header.channels
         if recipe.display.range.mode == "fixed" and not self._range_locked:
             recipe = recipe.with_display(range=Range())

@@ -15,7 +15,7 @@ from PySide6.QtWidgets import QApplication
 
 from floatscope.gl import FloatscopeError, Settings
 
-from ..data.dataset import Dataset
+from ..data.dataset import Content
 from ..formats.access.atomic import replacing
 from ..formats.failures import explaining
 from ..recipe import Recipe
@@ -57,7 +57,7 @@ def run(
     return 0
 
 
-def view(dataset: Dataset, recipe: Recipe, settings: Settings, block: bool | None = None) -> Viewer:
+def view(dataset: Content, recipe: Recipe, settings: Settings, block: bool | None = None) -> Viewer:
     """By default it blocks in a script, and returns at once in IPython or where Qt's loop already runs."""
     if threading.current_thread() is not threading.main_thread():
         raise FloatscopeError("A window can be opened only from the main thread.")

@@ -8,8 +8,7 @@ from floatscope.gl import FloatscopeError, Frame, Measurement, Request, StepErro
 
 from .bridge.input_figures import InputFigures
 from .bridge.renderer import EngineFault, Probe
-from .bridge.values import shown_header
-from .document import Subject
+from .document import subject_of
 from .panels.status import Pixel
 
 if TYPE_CHECKING:
@@ -24,7 +23,7 @@ class Presenter(QObject):
         document, renderer = window.document, window.renderer
         self._window, self._document = window, document
         self.continuous = False
-        self._figures = InputFigures(document, renderer.input_figures, self)
+        self._figures = InputFigures(document, renderer, self)
         self._answered: Request | None = None  # the last that has given a frame
         self._settled: Request | None = None  # the last with exact figures
         self._failure_told = False  # on the banner
@@ -70,7 +69,7 @@ class Presenter(QObject):
 
     def _show_frame(self, frame: Frame) -> None:
         window = self._window
-        subject: Subject = frame.request.token
+        subject = subject_of(frame)
         window.comparison.refresh()
         if subject.dataset is not self._document.dataset:
             return
@@ -79,14 +78,14 @@ class Presenter(QObject):
             return
         self._answered = frame.request
         window.opening.keep()
-        window.layers.show_axes(shown_header(frame).stack)
+        window.layers.show_axes(frame.descriptor.stack)
         window.layers.note_shown(frame.layer)
         window.display.show_frame(frame)
         self._show_legend()
         if subject.recipe == self._document.shown:
             window.overlay.note_failure(False)
             window.chain.show_failure(None)
-            window.chain.show_notices(frame.notices)
+            window.chain.show_notices(frame.plan.notices)
             self._probe(window.status.pixel)
             if self._failure_told:
                 self._failure_told = False
@@ -96,7 +95,7 @@ class Presenter(QObject):
     def _show_failure(self, error: FloatscopeError) -> None:
         window, frame = self._window, self._window.canvas.frame
         on_card = isinstance(error, StepError)
-        this_dataset = frame is not None and frame.request.token.dataset is self._document.dataset
+        this_dataset = frame is not None and subject_of(frame).dataset is self._document.dataset
         if isinstance(error, EngineFault) and error.__cause__:
             window.faults.tell(error.__cause__)
         window.layers.play(False)

@@ -9,14 +9,14 @@ from PySide6.QtCore import QEvent, QEventLoop, QTimer
 
 from floatscope.gl import FloatscopeError, Frame, Patch, Settings
 
-from ..data.dataset import Dataset
+from ..data.dataset import Content
 from ..recipe import Recipe
 from .application import application
 from .window import MainWindow
 
 
 @contextmanager
-def opened(dataset: Dataset, recipe: Recipe, settings: Settings) -> Iterator[MainWindow]:
+def opened(dataset: Content, recipe: Recipe, settings: Settings) -> Iterator[MainWindow]:
     qt = application()
     window = MainWindow(settings)
     window.opening.show(dataset, recipe)

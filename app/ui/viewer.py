@@ -11,7 +11,7 @@ from PySide6.QtCore import QEventLoop, QObject, QThread, QTimer
 
 from floatscope.gl import FloatscopeError, Step, UsageError, unknown
 
-from ..data.dataset import Dataset, from_array
+from ..data.dataset import Content, from_array
 from .bridge.mailbox import Mailbox
 from .window import MainWindow
 
@@ -48,13 +48,13 @@ class Viewer:
     def is_open(self) -> bool:
         return not self._window.is_closed
 
-    def update(self, data: Dataset | ArrayLike) -> None:
+    def update(self, data: Content | ArrayLike) -> None:
         """Shows new values with the same recipe and view. An array is copied, so it is free to change."""
         shelf = self._window.opening.shelf
         file = shelf.current
         if file is None or not self.is_open:
             return
-        dataset = data if isinstance(data, Dataset) else _like(file.as_read, data)
+        dataset = data if isinstance(data, Content) else _like(file.as_read, data)
 
         def change() -> None:
             if file in shelf.files:
@@ -125,14 +125,14 @@ class Viewer:
         QObject.disconnect(connection)
 
 
-def _like(before: Dataset, data: ArrayLike) -> Dataset:
+def _like(before: Content, data: ArrayLike) -> Content:
     """With the calibration of the values before, as far as it still fits."""
     header = before.header
     colour = header.channels > 1 and np.ndim(data) > 2 and np.shape(data)[-1] in (3, 4)
     dataset = from_array(
         data.copy() if isinstance(data, np.ndarray) else data, name=before.name, colour=colour
     )
-    if dataset.shape == before.shape:
+    if dataset.shape == header.shape:
         return replace(dataset, header=replace(header, dtype=dataset.header.dtype))
     return dataset.override(pixel_size=header.grid.pixel_size)
 

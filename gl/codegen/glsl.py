@@ -12,12 +12,14 @@ from typing import NamedTuple
 from ..device.programs import Code, engine_code, filled, generated
 from ..device.tables import Table
 from ..device.work_groups import Block
+from ..graph.arguments import Constant
+from ..graph.calls import ALONG
 from ..language import glsl_scan
 from ..language.parameter import Parameter
 from ..language.stage import EDGES, Derived
 from ..language.text import Line
 from . import shared_memory
-from .kernel import PREVIOUS, Constant, Kernel, Member, prefix_of
+from .kernel import PREVIOUS, Kernel, Member, prefix_of
 
 _TYPES = {"float": "float", "int": "int", "bool": "bool", "choice": "int", "vec2": "vec2", "colour": "vec3"}
 _EACH = re.compile(r"\bfor\s*\(\s*(\w+)\s+(\w+)\s*:\s*(\w+)\s*\)\s*\{")
@@ -90,6 +92,11 @@ def _main(kernel: Kernel, name: str, copies: list[_Copy]) -> list[Line]:
             alpha = copy.call("at_channel", "p", "3") if kernel.channels > 3 else "0.0"
             lines += generated(f"    fs_value = vec4({call}, {alpha});")
         else:
+            call = (
+                f"(channel == 3 ? {copy.call('at_channel', 'p', '3')} : {call})"
+                if member.keeps_alpha
+                else call
+            )
             lines += generated(f"    {'FS_EACH_CHANNEL' if mixes else 'FS_THIS_CHANNEL'}({call})")
     return lines + generated("    return FS_CHECKED(vec4(fs_pick(fs_value, plane % FS_CHANNELS)));", "}")
 
@@ -139,12 +146,12 @@ def _readers(member: Member, copy: _Copy) -> tuple[list[Line], set[str]]:
         if reader not in own:
             # The whole file must compile, so an image that this pass never reads still gets its functions.
             slot = slots.get(image, PREVIOUS)
-            source = "fs_previous" if slot == PREVIOUS else f"fs_slot{slot}"
+            source, along = _slot_name(slot), _slot_name(slots.get(image + ALONG, slot))
             read = (
                 f"{source}_near({offset})" if slot in copy.shared else f"{source}_fetch({place}, fs_layer, c)"
             )
             lines += filled(
-                "reader", name=copy.prefix + reader, type=kind, slot=source, read=read, position=place
+                "reader", name=copy.prefix + reader, type=kind, slot=along, read=read, position=place
             )
     if "colour_at" not in own and "at" not in own:
         lines += filled("colour_reader", prefix=copy.prefix)
@@ -153,6 +160,10 @@ def _readers(member: Member, copy: _Copy) -> tuple[list[Line], set[str]]:
             f"bool {copy.prefix}present(float v) {{ return {'true' if copy.whole else 'valid(v)'}; }}"
         )
     return lines, names
+
+
+def _slot_name(slot: int) -> str:
+    return "fs_previous" if slot == PREVIOUS else f"fs_slot{slot}"
 
 
 def _parameter(parameter: Parameter, prefix: str, constants: dict[str, Constant]) -> Iterator[str]:

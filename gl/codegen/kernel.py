@@ -1,15 +1,13 @@
-"""All that the code of one dispatch depends on. wrapping.py turns it into GLSL."""
+"""All that the code of one dispatch depends on. glsl.py turns it into GLSL."""
 
 import functools
 from dataclasses import dataclass
 
-from ..device.tables import Table
+from ..graph.arguments import Constant
 from ..language.stage import COMPONENTS, Pass, Stage
 
 CUT_SHORT = 0x7FC0DEAD  # the bits of a value whose loops llvmpipe ended early, as in engine/stage.glsl
 PREVIOUS = -1  # in place of a slot: the value that the member before has just computed
-
-Constant = bool | int | float | tuple[float, ...] | Table
 
 
 @dataclass(frozen=True)
@@ -31,6 +29,7 @@ class Member:
     function: Pass
     slots: tuple[tuple[str, int], ...]  # for each image that it reads
     constants: tuple[tuple[str, Constant], ...]  # the parameters, derived values and tables to compile in
+    keeps_alpha: bool = False  # the input's alpha takes the place of the pass's result for that channel
 
 
 @dataclass(frozen=True)
@@ -42,9 +41,8 @@ class Kernel:
     by_latitude: bool = False
     pixel_size: tuple[float, float] | None = None  # compiled in, where given
     inner: str = ""  # the pass that fills the last slot's tile from that of slot 0, in place of a texture
-    brief: bool = (
-        False  # its code stands once: not for each pixel of a run, nor again for tiles without holes
-    )
+    # It is not unrolled over a run of pixels and has no hole-free variant, so that it compiles quickly.
+    brief: bool = False
 
     @functools.cached_property
     def _hash(self) -> int:

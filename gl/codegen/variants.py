@@ -1,20 +1,17 @@
-"""Chooses between a dispatch's general kernel and the one that has its neighbourhood compiled in."""
+"""Chooses between a general kernel and the specialised one, which has its neighbourhood compiled in."""
 
 import functools
 import time
 from collections.abc import Hashable
-from weakref import WeakKeyDictionary
+from typing import NamedTuple
 
-from ..device.context import DeviceInfo
-from ..device.passes import Backend, Shader
+from ..device.passes import Shader
 from ..device.programs import ShaderError
-from ..device.timing import Meter
-from ..geometry import Part
-from ..graph.nodes import Dispatch, Node
-from ..graph.tiling import count_readers, format_of
+from ..device.texels import TexelFormat
+from ..graph.cache import Key
+from ..graph.nodes import Context, State
 from . import glsl, shared_memory
 from .kernel import Kernel
-from .separable import joined
 
 MIN_TAPS = 10_000_000  # in a whole raster; with fewer, compiling takes longer than it saves
 _PATIENCE = 1.0  # seconds for which the values must rest; on software, the general kernel must also cost this
@@ -22,52 +19,53 @@ _GAP = 5.0  # seconds; values that return after this long have not rested
 _LONG_TABLES, _LONG_HALO = 176, 24  # entries and pixels; up to these an H100 is held up for about 80 ms
 
 
-class Variants:
-    """Outside a hurry the choice depends on the raster alone, so the same call gives the same bits."""
+class Candidates(NamedTuple):
+    """A dispatch's kernels, and what the choice between them goes by."""
 
-    def __init__(self, backend: Backend, meter: Meter, info: DeviceInfo) -> None:
-        self._backend, self._meter, self._software = backend, meter, info.software
-        # By pace and level: which kernel, since when, and when last.
+    general: Kernel  # serves any values of the parameters
+    specialised: Kernel | None
+    format: TexelFormat  # of the result
+    interactive: bool  # use `general` rather than wait for `specialised` to compile
+    result: Key
+    area: int  # of the whole result
+    layers: int
+    entries: int  # in the tables that it reads
+    cost_key: Hashable  # under which measured times are averaged
+    taps: int  # for one value
+
+    @property
+    def worth_specialising(self) -> bool:
+        return self.specialised is not None and self.area * self.layers * self.taps >= MIN_TAPS
+
+
+class Variants(State):
+    """In batch use the choice depends only on the raster's size, so results are reproducible bit for bit."""
+
+    def __init__(self, context: Context) -> None:
+        self._passes, self._meter, self._software = context.passes, context.meter, context.info.software
+        # By cost key and level: which kernel was wanted, since when, and when last.
         self._wanted: dict[Hashable, tuple[Hashable, float, float]] = {}
-        self._joined = WeakKeyDictionary[Dispatch, tuple[Dispatch, Dispatch] | None]()
 
-    def cost(self, node: Dispatch, values: int) -> float:
-        special = _worthwhile(node) and self._meter.knows((node.pace, True))
-        if special and node.special and node.hurry:
-            special = self._backend.find(_shader(node.special), format_of(node)) is not None
-        return self._meter.cost((node.pace, special), node.taps * values)
+    def cost(self, kernels: Candidates, values: int) -> float:
+        specialised = kernels.worth_specialising and self._meter.knows((kernels.cost_key, True))
+        if specialised and kernels.specialised and kernels.interactive:
+            specialised = self._passes.find(_shader(kernels.specialised), kernels.format) is not None
+        return self._meter.cost((kernels.cost_key, specialised), kernels.taps * values)
 
-    def join(self, parts: dict[Node, Part]) -> dict[Node, Node]:
-        """What to run for each of the nodes to compute, in order. A pass that joins the next is left out."""
-        runs: dict[Node, Node] = {node: node for node in parts}
-        if not self._backend.compute or len(parts) < 2:
-            return runs
-        readers = count_readers(parts)
-        for node in parts:
-            if isinstance(node, Dispatch) and node.special and _worthwhile(node):
-                if node not in self._joined:
-                    self._joined[node] = joined(node)
-                first, both = self._joined[node] or (None, node)
-                if self._software and both.kernel.loops_freely:
-                    continue  # there an invocation computes one value, to keep its loops within the limit
-                if first and runs.get(first) is first and readers[first] == 1 and self._special(both, 0):
-                    del runs[first]
-                    runs[node] = both
-        return runs
+    def choose(self, kernels: Candidates, fold: int) -> tuple[Shader, Hashable]:
+        """The shader, and its cost key."""
+        if kernels.specialised is kernels.general:  # two joined passes, which have no other kernel
+            return _shader(kernels.general), (kernels.cost_key, True)
+        specialised = self.specialised(kernels, fold)
+        return specialised or _shader(kernels.general), (kernels.cost_key, specialised is not None)
 
-    def choose(self, node: Dispatch, fold: int) -> tuple[Shader, Hashable]:
-        """The shader, and the key of its pace."""
-        if node.special and node.special is node.kernel:  # two joined passes, which have no other kernel
-            return _shader(node.special), (node.pace, True)
-        special = self._special(node, fold)
-        return special or _shader(node.kernel), (node.pace, special is not None)
-
-    def _special(self, node: Dispatch, fold: int) -> Shader | None:
-        if node.special and _worthwhile(node):
-            shader = _shader(node.special)
-            if not node.hurry or self._at_hand(node, shader, fold):
+    def specialised(self, kernels: Candidates, fold: int) -> Shader | None:
+        """None where it is not worth it, does not compile, or would keep a window waiting."""
+        if kernels.specialised and kernels.worth_specialising:
+            shader = _shader(kernels.specialised)
+            if not kernels.interactive or self._is_ready(kernels, shader, fold):
                 try:
-                    program = self._backend.program(shader, format_of(node), fold)
+                    program = self._passes.program(shader, kernels.format, fold)
                     if not program.runs:
                         program.use({})
                     return shader
@@ -75,40 +73,36 @@ class Variants:
                     pass  # the general kernel asks less of the device, and its errors name the right lines
         return None
 
-    def _at_hand(self, node: Dispatch, shader: Shader, fold: int) -> bool:
+    def _is_ready(self, kernels: Candidates, shader: Shader, fold: int) -> bool:
         """Starts the compiler once the same values come again: those that are being dragged never do.
 
         NVIDIA's compiler holds up all contexts for its last step. For a long kernel that would show in a
         drag, so it waits until one and the same result is being computed over and over.
         """
-        if self._backend.find(shader, format_of(node), fold):
+        if self._passes.find(shader, kernels.format, fold):
             return True
-        key, long = (node.pace, node.level), not self._software and _is_long(node)
-        wanted, now = (shader, long and node.key), time.monotonic()
+        key, long = (kernels.cost_key, kernels.result.level), not self._software and _is_long(kernels)
+        wanted, now = (shader, long and kernels.result), time.monotonic()
         before, since, last = self._wanted.pop(key, (None, now, now))
         since = since if before == wanted and now - last < _GAP else now
         self._wanted[key] = (wanted, since, now)
         if len(self._wanted) > 256:
             del self._wanted[next(iter(self._wanted))]
         if self._software:  # it compiles inside the first draw, so the engine's thread has to stop for it
-            whole = self._meter.cost((node.pace, False), node.taps * node.whole.region.area)
-            return node.level == 0 and min(now - since, whole) > _PATIENCE
+            whole = self._meter.cost((kernels.cost_key, False), kernels.taps * kernels.area)
+            return kernels.result.level == 0 and min(now - since, whole) > _PATIENCE
         if before == wanted and (not long or now - since > _PATIENCE):
-            self._backend.prepare(shader, format_of(node), fold)
+            self._passes.prepare(shader, kernels.format, fold)
         return False
 
 
-def _is_long(node: Dispatch) -> bool:
-    assert node.special
+def _is_long(kernels: Candidates) -> bool:
+    assert kernels.specialised
     return (
-        sum(map(len, node.tables.values())) > _LONG_TABLES
-        or any(max(slot.tile) > _LONG_HALO for slot in node.special.slots if slot.tile)
-        or not shared_memory.has_few_loops(node.special)
+        kernels.entries > _LONG_TABLES
+        or any(max(slot.tile) > _LONG_HALO for slot in kernels.specialised.slots if slot.tile)
+        or not shared_memory.has_few_loops(kernels.specialised)
     )
-
-
-def _worthwhile(node: Dispatch) -> bool:
-    return node.special is not None and node.whole.region.area * node.extent.layers * node.taps >= MIN_TAPS
 
 
 @functools.lru_cache(maxsize=512)

@@ -24,7 +24,8 @@ class DeviceInfo:
     compute: bool
     max_size: int  # of a texture's side
     max_layers: int
-    memory: int  # bytes that the engine may fill with textures
+    max_buffer: int  # bytes in a storage block
+    memory: int  # bytes that the engine may fill with textures and buffers
     backend: str = ""  # the one in use, once an engine has chosen
 
 
@@ -60,14 +61,16 @@ class Device:
             raise FloatscopeError(
                 f"Floatscope needs OpenGL 4.1, but {name} offers {version}. Update the graphics driver."
             )
-        software = bool(_SOFTWARE.search(name))
+        software, compute = bool(_SOFTWARE.search(name)), self.context.version_code >= 430
+        block = self.gl.integer("GetIntegerv", bindings.MAX_SHADER_STORAGE_BLOCK_SIZE) if compute else 0
         self.info = DeviceInfo(
             name=name,
             version=version,
             software=software,
-            compute=self.context.version_code >= 430,
+            compute=compute,
             max_size=limits["GL_MAX_TEXTURE_SIZE"],
             max_layers=limits["GL_MAX_ARRAY_TEXTURE_LAYERS"],
+            max_buffer=block % 2**32,
             memory=self._memory(software),
         )
         self._framebuffer = self.gl.create("Framebuffers")
@@ -89,10 +92,29 @@ class Device:
             2**32 if software else 2**31, os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES") // 4
         )
 
-    def attach(self, texture: int, layer: int) -> None:
-        """Makes one layer of a texture the target of drawing and reading. Texture 0 lets go of it."""
-        self.gl.BindFramebuffer(bindings.FRAMEBUFFER, self._framebuffer)
-        self.gl.FramebufferTextureLayer(bindings.FRAMEBUFFER, bindings.COLOR_ATTACHMENT0, texture, 0, layer)
+    def attach(self, texture: int, layer: int | None) -> None:
+        """Makes one layer of a texture the target of drawing and reading. A 2-D one has the layer None."""
+        gl, where = self.gl, (bindings.FRAMEBUFFER, bindings.COLOR_ATTACHMENT0)
+        gl.BindFramebuffer(bindings.FRAMEBUFFER, self._framebuffer)
+        if layer is None:
+            gl.FramebufferTexture2D(*where, bindings.FLAT, texture, 0)
+        else:
+            gl.FramebufferTextureLayer(*where, texture, 0, layer)
+
+    def detach(self) -> None:
+        self.attach(0, 0)
+
+    def dispatch(self, x: int, y: int, z: int) -> None:
+        """Runs these work groups of the current program. Later commands see all that they wrote."""
+        self.gl.DispatchCompute(x, y, z)
+        self.barrier()
+
+    def barrier(self) -> None:
+        self.gl.MemoryBarrier(bindings.ALL_BARRIER_BITS)
+
+    def flush(self) -> None:
+        """Has the device start on what was submitted, where the driver would wait for more."""
+        self.gl.Flush()
 
     def fill(self, left: int, top: int, width: int, height: int) -> None:
         """Runs the current program's fragment shader over a rectangle of the bound framebuffer."""

@@ -8,8 +8,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..geometry import Part
+from .pool import Pool
 from .texels import TexelFormat
-from .textures import Pool, Texture
+from .textures import Texture
 
 
 @dataclass(eq=False, slots=True)
@@ -61,6 +62,12 @@ class Image:
         left, top, first, rows = self.place
         fold, layer = divmod(plane - first, self.texture.shape.layers)
         return self.part.region.left - left, self.part.region.top - top + fold * rows, layer
+
+    def plane(self, index: int) -> "Image":
+        """One of `planes`, as an image whose layers are this one's planes."""
+        layers, region = self.stored
+        stored = Part(range(layers.start * self.channels, layers.stop * self.channels), region)
+        return Image(self.texture, stored, Part(range(index, index + 1), self.part.region), 1)
 
     def runs(self) -> Iterator[range]:
         """The planes, in runs that lie in one fold."""

@@ -1,21 +1,17 @@
-"""Runs a function of a pixel over an image, as a compute or a fragment pass, in slices of bounded time."""
+"""Runs a function of a pixel over an image, as a compute or a fragment pass."""
 
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field
+from functools import partial
 
 from ..errors import FloatscopeError
 from ..work import Work
-from . import bindings
 from .context import Device
 from .image import Image
 from .programs import Code, Program, Programs, Uniforms, engine_code, generated
+from .slicing import Slicer
 from .texels import TexelFormat
-from .timing import Meter
 from .work_groups import WIDTH, Block, repeated
-
-SLICE = 0.02  # seconds: far from any driver's watchdog, and short enough for a window to draw in between
-_FLUSH = 1e-4  # seconds of work that are worth starting at once, while Python prepares the next
-_PROBE = 2**15  # the pixels of the first slice of a pass whose cost is unknown
 
 
 @dataclass(frozen=True)
@@ -32,6 +28,9 @@ def engine_shader(name: str, **macros: int) -> Shader:
     return Shader((name, *macros.items()), lambda _: [*generated(**macros), *engine_code(name)])
 
 
+_COPY = engine_shader("copy")
+
+
 def choose(device: Device, wanted: str) -> str:
     info = device.info
     if wanted == "compute" and not info.compute:
@@ -42,24 +41,25 @@ def choose(device: Device, wanted: str) -> str:
     return wanted if wanted != "auto" else "compute" if info.compute and not info.software else "fragment"
 
 
-class Backend:
-    def __init__(self, device: Device, programs: Programs, meter: Meter, *, compute: bool) -> None:
-        self.compute = compute
-        self._device, self._programs, self._meter = device, programs, meter
-        self._queued = 0.0  # the likely seconds of work that nothing has waited for
-        self._started = 0.0  # of those, what the driver has been told to begin
+class Passes:
+    """`fold` is the layer count at which a pass's inputs fold over (see Image), or 0 where none does."""
+
+    def __init__(self, device: Device, programs: Programs, slicer: Slicer) -> None:
+        self.compute = False  # the back end
+        self._device, self._programs, self._slicer = device, programs, slicer
 
     def find(self, shader: Shader, format: TexelFormat, fold: int = 0) -> Program | None:
-        return self._programs.find((shader.key, format.glsl, fold, self.compute))
+        return self._programs.find((shader.key, format.glsl, fold, False, self.compute))
 
-    def program(self, shader: Shader, format: TexelFormat, fold: int = 0) -> Program:
-        """`fold` is the layer count at which inputs fold, or 0 where none does."""
-        key = (shader.key, format.glsl, fold, self.compute)
-        return self._programs.get(key, lambda: self._code(shader, format, fold), compute=self.compute)
+    def program(self, shader: Shader, format: TexelFormat, fold: int = 0, flat: bool = False) -> Program:
+        """`flat` is for a 2-D texture as the target."""
+        key = (shader.key, format.glsl, fold, flat, self.compute)
+        return self._programs.get(key, lambda: self._code(shader, format, fold, flat), compute=self.compute)
 
     def prepare(self, shader: Shader, format: TexelFormat, fold: int = 0) -> None:
-        key = (shader.key, format.glsl, fold, self.compute)
-        self._programs.prepare(key, lambda: self._code(shader, format, fold), compute=self.compute)
+        """Starts to compile what `find` will then give."""
+        key = (shader.key, format.glsl, fold, False, self.compute)
+        self._programs.prepare(key, lambda: self._code(shader, format, fold, False), compute=self.compute)
 
     def run(
         self,
@@ -67,55 +67,43 @@ class Backend:
         uniforms: Uniforms,
         target: Image,
         label: str,
-        pace: Hashable,
+        cost_key: Hashable,
         taps: int,
         fold: int = 0,
     ) -> Work[None]:
-        """Fills `target`. `taps` is one pixel's work, in a unit whose cost is learnt for each `pace`."""
-        region, meter, software = target.part.region, self._meter, self._device.info.software
-        width, height, block = region.width, region.height, self._block(shader)
-        # Fewer rows would cost such a group just as much, and so teach the meter to take fewer still.
+        """Fills `target`. `taps` is one pixel's work."""
+        region, shape, block = target.part.region, target.texture.shape, self._block(shader)
+        height = region.height
+        # Fewer rows would cost a marching work group just as much, and so teach the meter to take fewer
+        # still.
         least = block.height if self.compute and block.marches else 1
-        for planes in target.runs():
-            plane, row = planes.start, 0
-            while plane < planes.stop:
-                program = self.program(shader, target.texture.shape.format, fold)
-                known, cost = meter.knows(pace), meter.cost(pace, taps)
-                pixels = int(SLICE / cost)
-                if not known:
-                    pixels = min(pixels, _PROBE * (1 if software else 32))
-                if software and not program.runs:
-                    pixels = 0  # llvmpipe compiles during the first run, whose time must teach nothing
-                if row == 0 and pixels >= width * height:
-                    rows, count = height, min(planes.stop - plane, pixels // (width * height))
-                else:
-                    rows = min(height - row, max(least, pixels // width // 32 * 32 or pixels // width))
-                    count = 1
-                work = rows * width * count * taps
-                with meter.timing(label, pace, work if pixels or program.runs else 0):
-                    self._submit(program, block, uniforms, target, range(plane, plane + count), row, rows)
-                program.runs += 1
-                row += rows
-                if row == height:
-                    plane, row = plane + count, 0
-                seconds = cost * work / taps
-                self._queued += seconds
-                if software or self._queued > SLICE or (not known and plane < planes.stop):
-                    self.wait()
-                    yield
-                elif self._queued > self._started + _FLUSH:
-                    self._device.gl.Flush()
-                    self._started = self._queued
 
-    def wait(self) -> None:
-        self._device.wait()
-        self._meter.poll(finished=True)
-        self._queued = self._started = 0.0
+        # The items are the rows of all planes. A slice is whole planes, or else rows of one.
+        def fit(first: int, rows: int) -> int:
+            if rows >= height and not first % height:
+                return rows // height * height
+            return min(height - first % height, max(least, rows // 32 * 32 or rows))
+
+        def submit(start: int, program: Program, first: int, rows: int) -> None:
+            plane, row = divmod(first, height)
+            planes = range(start + plane, start + plane + max(1, rows // height))
+            self._submit(program, block, uniforms, target, planes, row, min(rows, height))
+
+        program = partial(self.program, shader, shape.format, fold, shape.kind == "flat")
+        for planes in target.runs():
+            rows, submitted = len(planes) * height, partial(submit, planes.start)
+            yield from self._slicer.run(label, cost_key, rows, region.width, taps, program, fit, submitted)
+
+    def copy(self, image: Image, target: Image, label: str, shift: int = 0) -> Work[None]:
+        """Gives each pixel of the target the value of that pixel of `image`, `shift` planes further on."""
+        left, top, first, rows = image.place
+        uniforms = {"image": image.texture, "place": (left, top, first - shift, rows)}
+        return self.run(_COPY, uniforms, target, label, "copy", 4, image.fold)
 
     def _block(self, shader: Shader) -> Block:
         return Block(height=8, run=1) if shader.loops_freely and self._device.info.software else shader.block
 
-    def _code(self, shader: Shader, format: TexelFormat, fold: int) -> Code:
+    def _code(self, shader: Shader, format: TexelFormat, fold: int, flat: bool) -> Code:
         macros = {"FS_FOLD": fold, "FS_SAMPLES": self._device.info.software}
         head = [
             *generated(**{name: value for name, value in macros.items() if value}),
@@ -133,6 +121,7 @@ class Backend:
             FS_RUN=block.run,
             FS_MARCHES=block.marches,
             FS_FORMAT=format.glsl,
+            FS_FLAT=flat,
         )
         return [*head, *engine_code("compute_head"), *shader.code(block), *engine_code("compute_main")]
 
@@ -146,7 +135,7 @@ class Backend:
         row: int,
         rows: int,
     ) -> None:
-        gl, region, texture = self._device.gl, target.part.region, target.texture
+        device, region, texture = self._device, target.part.region, target.texture
         left, top, layer = target.texel(planes.start)
         band = {
             "fs_first": (region.left, region.top + row, planes.start),
@@ -156,15 +145,12 @@ class Backend:
         strip = block.strip(region.width * rows * len(planes))
         program.use({**uniforms, **band, "fs_strip": strip})
         if self.compute:
-            gl.BindImageTexture(
-                0, texture.name, 0, True, 0, bindings.WRITE_ONLY, texture.shape.format.internal
-            )
-            gl.DispatchCompute(-(-region.width // WIDTH), -(-rows // strip), len(planes))
-            gl.MemoryBarrier(bindings.ALL_BARRIER_BITS)
+            texture.bind_image(device, 0)
+            device.dispatch(-(-region.width // WIDTH), -(-rows // strip), len(planes))
             return
         for index, plane in enumerate(planes):
             if index:
                 program.use({"fs_first": (region.left, region.top + row, plane)})
-            self._device.attach(texture.name, layer + index)
-            self._device.fill(left, top + row, region.width, rows)
-        self._device.attach(0, 0)
+            texture.attach(device, layer + index)
+            device.fill(left, top + row, region.width, rows)
+        device.detach()

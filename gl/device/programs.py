@@ -24,7 +24,7 @@ Code = Sequence[Line]
 Uniforms = Mapping[str, Any]  # numbers, tuples of them, and textures
 
 _CAPACITY = 200
-_SAMPLER = 0x8DC1
+_SAMPLERS = (0x8B5E, 0x8DC1)  # 2-D, and array
 _SETTERS = {
     **{0x1406: "1f", 0x8B50: "2f", 0x8B51: "3f", 0x8B52: "4f", 0x1404: "1i", 0x8B53: "2i", 0x8B54: "3i"},
     **{0x8B55: "4i", 0x8B56: "1i", 0x1405: "1ui", 0x8DC6: "2ui", 0x8DC7: "3ui", 0x8DC8: "4ui"},
@@ -65,6 +65,11 @@ def generated(*lines: str, **macros: object) -> list[Line]:
     return [Line(line, "engine", 0) for line in (*lines, *defines)]
 
 
+def source_text(code: Code) -> str:
+    """As a driver gets it: some refuse characters beyond ASCII, even in comments."""
+    return text.blank_comments("\n".join(line.text for line in code))
+
+
 def explain(log: str, code: Code) -> ShaderError:
     """The driver's log as `file:line: message`, without the prefixes that keep fused stages apart."""
     found: dict[str, Line] = {}
@@ -102,7 +107,7 @@ class Program:
     def _attach(self, kind: int, code: Code) -> int:
         gl = self._device.gl
         shader: int = gl.CreateShader(kind)
-        source = text.blank_comments("\n".join(line.text for line in code)).encode("ascii", "replace")
+        source = source_text(code).encode("ascii", "replace")
         gl.ShaderSource(shader, 1, ctypes.byref(ctypes.c_char_p(source)), None)
         gl.CompileShader(shader)
         gl.AttachShader(self._name, shader)
@@ -111,6 +116,12 @@ class Program:
     def linked(self) -> bool:
         """Waits for the compiler."""
         return bool(self._device.gl.integer("GetProgramiv", self._name, bindings.LINK_STATUS))
+
+    def work_group(self) -> tuple[int, int, int]:
+        """The local size of a compute shader that has linked."""
+        sides = (ctypes.c_int * 3)()
+        self._device.gl.GetProgramiv(self._name, bindings.COMPUTE_WORK_GROUP_SIZE, sides)
+        return sides[0], sides[1], sides[2]
 
     def warm_up(self, device: Device) -> None:
         """NVIDIA's driver finishes compiling in the first dispatch. With no uniforms set, it is idle."""
@@ -128,7 +139,7 @@ class Program:
         for name, unit in self._units.items():
             if isinstance(texture := uniforms.get(name), Texture):
                 gl.ActiveTexture(bindings.TEXTURE0 + unit)
-                gl.BindTexture(bindings.ARRAY, texture.name)
+                gl.BindTexture(texture.target, texture.name)
         values = list(map(uniforms.get, self._setters))
         if values != self._values:
             for index, (setter, location) in enumerate(self._setters.values()):
@@ -152,7 +163,7 @@ class Program:
         for index in range(gl.integer("GetProgramiv", self._name, bindings.ACTIVE_UNIFORMS)):
             gl.GetActiveUniform(self._name, index, 256, None, ctypes.byref(size), ctypes.byref(kind), buffer)
             name, location = buffer.value.decode(), gl.GetUniformLocation(self._name, buffer)
-            if kind.value == _SAMPLER:
+            if kind.value in _SAMPLERS:
                 self._units[name] = len(self._units)
                 gl.Uniform1i(location, self._units[name])
             elif kind.value in _SETTERS:

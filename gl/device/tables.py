@@ -7,8 +7,9 @@ from dataclasses import dataclass, field
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from .pool import Pool
 from .texels import FLOATS
-from .textures import Pool, Texture
+from .textures import Texture
 
 WIDTH = 1024  # as in engine/common.glsl
 

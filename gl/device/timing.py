@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from . import bindings
 from .context import Device
 
-_MIN_TAPS = 100_000  # less work than this says more about latency than about speed
+MIN_TAPS = 100_000  # less work than this says more about latency than about speed
 
 
 @dataclass(frozen=True)
@@ -22,30 +22,33 @@ class Measurement:
 
 
 class Meter:
+    """Work is counted in taps, roughly reads of a texel. Times are averaged under a cost key, which stands
+    for passes whose taps cost the same."""
+
     def __init__(self, device: Device) -> None:
         self.pixels = 0
         self._device = device
         self._prior = 2e-9 if device.info.software else 2e-12  # seconds a tap
         self._brief = 2e-3 if device.info.software else 1e-4  # seconds
         self._rates: dict[Hashable, float] = {}
-        self._pending: deque[tuple[int, str, Hashable, int]] = deque()
+        self._pending: deque[tuple[int, str, Hashable, float]] = deque()
         self._spare: list[int] = []
         self._times: dict[str, float] = {}
-        self._subject: tuple[str, Hashable, int] = ("", None, 0)
+        self._subject: tuple[str, Hashable, float] = ("", None, 0)
         self._since = 0.0
 
-    def knows(self, pace: Hashable) -> bool:
-        return pace in self._rates
+    def knows(self, cost_key: Hashable) -> bool:
+        return cost_key in self._rates
 
-    def cost(self, pace: Hashable, taps: int) -> float:
-        return taps * self._rates.get(pace, self._prior)
+    def cost(self, cost_key: Hashable, taps: float) -> float:
+        return taps * self._rates.get(cost_key, self._prior)
 
-    def timing(self, label: str, pace: Hashable = None, taps: int = 0) -> "Meter":
+    def timing(self, label: str, cost_key: Hashable = None, taps: float = 0) -> "Meter":
         """A `with` block times what is submitted inside. It must not yield, nor hold another.
 
         On a GPU the figure arrives later, and nothing waits for it.
         """
-        self._subject = label, pace, taps
+        self._subject = label, cost_key, taps
         return self
 
     def __enter__(self) -> None:
@@ -70,14 +73,14 @@ class Meter:
         ask, value = self._device.gl.GetQueryObjectui64v, ctypes.c_uint64()
         address = ctypes.byref(value)
         while self._pending:
-            query, label, pace, taps = self._pending[0]
+            query, label, cost_key, taps = self._pending[0]
             if not finished:
                 ask(query, bindings.QUERY_RESULT_AVAILABLE, address)
                 if not value.value:
                     break
             ask(query, bindings.QUERY_RESULT, address)
             self._spare.append(self._pending.popleft()[0])
-            self._record(label, pace, taps, value.value * 1e-9)
+            self._record(label, cost_key, taps, value.value * 1e-9)
 
     def measure(self, seconds: float) -> Measurement:
         self.poll()
@@ -89,16 +92,16 @@ class Meter:
         for query in (*self._spare, *(entry[0] for entry in self._pending)):
             self._device.gl.delete("Queries", query)
 
-    def _record(self, label: str, pace: Hashable, taps: int, seconds: float) -> None:
+    def _record(self, label: str, cost_key: Hashable, taps: float, seconds: float) -> None:
         self._times[label] = self._times.get(label, 0.0) + seconds
-        self.learn(pace, taps, seconds)
+        self.learn(cost_key, taps, seconds)
 
-    def learn(self, pace: Hashable, taps: int, seconds: float) -> None:
+    def learn(self, cost_key: Hashable, taps: float, seconds: float) -> None:
         """Also for work that no one `timing` can span, because it yields."""
-        if taps >= _MIN_TAPS:
+        if taps >= MIN_TAPS:
             rate = max(seconds, 1e-7) / taps
-            before = self._rates.pop(pace, rate)
+            before = self._rates.pop(cost_key, rate)
             # A brief run is mostly latency, so it can show only that the work is cheaper than was thought.
-            self._rates[pace] = min(before, rate) if seconds < self._brief else (before * rate) ** 0.5
+            self._rates[cost_key] = min(before, rate) if seconds < self._brief else (before * rate) ** 0.5
             if len(self._rates) > 1000:
                 del self._rates[next(iter(self._rates))]

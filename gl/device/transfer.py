@@ -87,7 +87,7 @@ class Transfer:
             fetch(0, len(into), _row_length(direct, format), direct.ctypes.data)
             if direct is not into:
                 _assign(into, direct)
-        self._device.attach(0, 0)
+        self._device.detach()
         self._device.check()
 
     def close(self) -> None:

@@ -1,94 +1,86 @@
 """Gathers one axis of a result's stack into the channels of each layer, for a composite."""
 
-import hashlib
-import math
-from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import partial
+
+import numpy as np
 
 from ..device.image import Image
-from ..device.passes import engine_shader
-from ..geometry import Extent, Part
-from ..graph.nodes import Drawing, Input, Node
-from ..graph.plan import Plan
-from ..graph.source import Source
-from ..language.chain import Step
-from ..runtime.engine import Engine
+from ..geometry import Part, Region
+from ..graph.cache import Key
+from ..graph.descriptor import Descriptor
+from ..graph.encoding import Floats
+from ..graph.footprints import OWN_PIXELS, Picked, members
+from ..graph.nodes import Context, Input, Node, ReadLayer
 from ..work import Work
-
-ChooseAxis = Callable[[Extent], int | None]  # given the chain's result; None leaves it as it is
-
-
-class ShownPlan(Plan):
-    """A plan whose root is what the picture shows. `stacked` is the chain's result, which gave up `axis`."""
-
-    def __init__(
-        self, sources: Mapping[str, Source], steps: Sequence[Step], choose: ChooseAxis | None, *, live: bool
-    ) -> None:
-        self._choose, self._roots = choose, dict[int, Node]()
-        self.axis: int | None = None
-        super().__init__(sources, steps, live=live)
-        self.stacked = super().root().extent
-
-    def root(self, level: int = 0) -> Node:
-        if level not in self._roots:
-            root = super().root(level)
-            self.axis = self._choose(root.extent) if self._choose else None
-            self._roots[level] = root if self.axis is None else _gathered(root, self.axis)
-        return self._roots[level]
+from .settings import MAX_CHANNELS, Display
 
 
-def members(stack: Sequence[int], axis: int, layer: int) -> range:
-    """The layers of the stack that become the channels of `layer`."""
-    stride = math.prod(stack[axis + 1 :])
-    first = layer // stride * stride * stack[axis] + layer % stride
-    return range(first, first + stride * stack[axis], stride)
-
-
-@dataclass(frozen=True)
-class _Channels(Input):
-    axis: int = 0
-    first: int = 0
-    last: int = 0
-
-    def needed(self, part: Part) -> Part:
-        start, stop = (members(self.node.extent.stack, self.axis, part.layers[end]) for end in (0, -1))
-        return Part(range(start[self.first], stop[self.last] + 1), part.region)
-
-
-def _gathered(root: Node, axis: int) -> Node:
-    stack = root.extent.stack
-    inputs = [_Channels(root, axis=axis, last=stack[axis] - 1)]
-    if axis < len(stack) - 1:
-        # A node is evaluated over one run of layers, so channels that lie apart each get their own nodes.
-        inputs = [_Channels(_twin(root), axis=axis, first=one, last=one) for one in range(stack[axis])]
-    return Drawing(
-        key=hashlib.blake2b(root.key + bytes([axis]), digest_size=16).digest() + bytes([root.level]),
-        extent=replace(replace(root.extent, axis=axis).without_axis(), channels=stack[axis]),
-        level=root.level,
-        encoding=root.encoding,
-        inputs=tuple(inputs),
-        draw=partial(_gather, stack, axis),
-        pace="gather",
+def channel_axis(descriptor: Descriptor) -> int | None:
+    """The axis that a composite takes: channels, else bands, else the shortest."""
+    stack = descriptor.stack if descriptor.channels == 1 else ()
+    fitting = (
+        index
+        for index, axis in enumerate(stack)
+        if 1 < axis.size <= MAX_CHANNELS and axis.name not in ("z", "time")
+    )
+    return min(
+        fitting,
+        key=lambda index: (stack[index].name != "channel", stack[index].name != "band", stack[index].size),
+        default=None,
     )
 
 
-def _twin(root: Node) -> Node:
-    twins: dict[Node, Node] = {}
-    for node in root.order():
-        twins[node] = replace(node, inputs=tuple(replace(one, node=twins[one.node]) for one in node.inputs))
-    return twins[root]
+def channel_names(descriptor: Descriptor) -> tuple[str, ...]:
+    """Of the channels that a composite of this result has. None where there can be no composite."""
+    if descriptor.channels > 1:
+        return tuple(channel.name for channel in descriptor.roles)
+    if (index := channel_axis(descriptor)) is None:
+        return ()
+    axis = descriptor.stack[index]
+    return (
+        axis.labels if len(axis.labels) == axis.size else tuple(f"{axis.name} {n}" for n in range(axis.size))
+    )
 
 
-def _gather(stack: Sequence[int], axis: int, engine: Engine, target: Image, given: list[Image]) -> Work[None]:
-    shader = engine_shader("reduce", SIDE=1, REDUCTION=0, WEIGHTED=False)
-    layers, count = target.stored.layers, target.channels
-    planes = Part(range(layers.start * count, layers.stop * count), target.stored.region)
-    for plane in target.planes:
-        layer, channel = divmod(plane, count)
-        image = given[channel % len(given)]
-        left, top, first, rows = image.place
-        shift = plane - members(stack, axis, layer)[channel]
-        uniforms = {"image": image.texture, "place": (left, top, first + shift, rows)}
-        one = Image(target.texture, planes, Part(range(plane, plane + 1), target.part.region), 1)
-        yield from engine.backend.run(shader, uniforms, one, "composite", "gather", 16, image.fold)
+def shown(result: Node, display: Display) -> Node:
+    """What the picture of a result is made from."""
+    axis = channel_axis(result.descriptor) if display.composite else None
+    if axis is None:
+        return result
+    names = channel_names(result.descriptor)
+    return Gather(
+        key=Key.of(("composite", result.key, axis), result.level),
+        descriptor=replace(result.descriptor.without_axis(axis), channels=len(names), channel_names=names),
+        inputs=tuple(Input(result, OWN_PIXELS, Picked(axis, position)) for position in range(len(names))),
+        axis=axis,
+    )
+
+
+def result_layers(root: Node, layer: int) -> range:
+    """The layers of the result that this layer of what is `shown` is made from."""
+    if isinstance(root, Gather):
+        return members(root.inputs[0].node.extent.stack, root.axis, layer)
+    return range(layer, layer + 1)
+
+
+@dataclass(eq=False, kw_only=True)
+class Gather(Node):
+    axis: int
+
+    def run(self, context: Context, target: Image, inputs: list[Image]) -> Work[None]:
+        for plane in target.planes:
+            layer, channel = divmod(plane, target.channels)
+            shift = result_layers(self, layer)[channel] - plane
+            yield from context.passes.copy(inputs[channel], target.plane(plane), "composite", shift)
+
+    def cost(self, context: Context, part: Part) -> float:
+        return context.meter.cost("copy", 4 * part.pixels * self.extent.channels)
+
+    def verbatim(self) -> ReadLayer | None:
+        read = self.inputs[0].node.verbatim()
+
+        def gathered(layer: int, region: Region) -> Floats:
+            assert read
+            return np.concatenate([read(one, region) for one in result_layers(self, layer)], axis=2)
+
+        return gathered if read else None

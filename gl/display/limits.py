@@ -13,11 +13,11 @@ from ..device.texels import RGBA32F
 from ..device.textures import Texture
 from ..geometry import Part
 from ..graph.nodes import Node
+from ..graph.summary import Summary
 from ..language.parameter import FLOAT32_MAX
 from ..runtime.engine import Engine
-from ..statistics.compute import MAX_VALUES
-from ..statistics.figures import Analysis, Summary
-from ..statistics.host import HostStatistics
+from ..runtime.percentiles import percentiles, read_texel
+from ..statistics.figures import Analysis
 from ..work import Work
 from . import zscale
 from .sampling import Ranks, sample
@@ -37,7 +37,7 @@ class Limits:
     each: Mapping[Hashable, "Limits"] = field(default_factory=dict)  # a composite's channels', by their `key`
 
     def ends(self, engine: Engine) -> tuple[float, float]:
-        low, high, minimum, maximum = _texel(engine, self.texture)
+        low, high, minimum, maximum = read_texel(engine, self.texture)
         return (low, high) if low < high else (minimum, maximum)  # as `tone` in engine/colour.glsl
 
 
@@ -69,7 +69,7 @@ def find(
     channels, wanted = shown_channels(display, root.extent.channels), display.range
     if wanted.mode in ("percentile", "minmax"):
         ends = (wanted.low, wanted.high) if wanted.mode == "percentile" else (0, 100)
-        texture = yield from _percentiles(engine, root, part, channels, *ends)
+        texture = yield from percentiles(engine, root, part, channels, *ends)
     else:
         low, high = (
             min(FLOAT32_MAX, max(-FLOAT32_MAX, root.encoding.store(end))) for end in (wanted.low, wanted.high)
@@ -77,7 +77,7 @@ def find(
         if wanted.mode == "zscale":
             low, high = zscale.limits((yield from sample(engine, root, part, channels, zscale.ranks)))
         if wanted.mode == "zscale" and not np.float32(low) < np.float32(high):
-            texture = yield from _percentiles(engine, root, part, channels, 0, 100)
+            texture = yield from percentiles(engine, root, part, channels, 0, 100)
         else:
             texture = engine.pool.take(1, 1, 1, RGBA32F)
             engine.pool.write(texture, 0, 0, 0, np.array([[[low, high, low, high]]], np.float32))
@@ -114,23 +114,6 @@ def analyse(
     )
 
 
-def input_figures(engine: Engine, root: Node, part: Part) -> Work[dict[str, float]]:
-    """The parameter.INPUT_FIGURES of a result, in true values. Where nothing is finite, those of 0 to 1."""
-    channels, encoding = range(min(root.extent.channels, 3)), root.encoding
-    summary = (yield from engine.summary(root, part, channels)).mapped(encoding.scale, encoding.offset)
-    if not summary.count:
-        return {"low": 0.0, "high": 1.0, "mean": 0.5, "std": 0.25, "p2": 0.0, "p50": 0.5, "p98": 1.0}
-    figures = {"low": summary.minimum, "high": summary.maximum, "mean": summary.mean, "std": summary.std}
-    for pair in ((2, 98), (50, 100)):
-        values = _texel(engine, (yield from _percentiles(engine, root, part, channels, *pair)))
-        figures |= {
-            f"p{percent}": float(encoding.restore(value))
-            for percent, value in zip(pair, values, strict=False)
-        }
-    del figures["p100"]
-    return figures
-
-
 def unstretched(
     tones: NDArray[np.float64], ends: tuple[float, float], display: Display, limits: Limits
 ) -> NDArray[np.float64]:
@@ -156,7 +139,7 @@ def _of_composite(
     for channel in range(root.extent.channels):
         alone = display.alone(root.extent.channels, channel)
         each[key(alone)] = known.get(key(alone)) or (yield from find(engine, root, part, alone))
-    texture = engine.tables.texture(Table.of([_texel(engine, one.texture) for one in each.values()]))
+    texture = engine.tables.texture(Table.of([read_texel(engine, one.texture) for one in each.values()]))
     knots = [one.knots.values for one in each.values() if one.knots]
     return Limits(texture, Table.of(np.concatenate(knots)) if knots else None, each)
 
@@ -177,14 +160,6 @@ def _edges(
     return np.maximum.accumulate(np.concatenate([below, inner, above]))
 
 
-def _percentiles(
-    engine: Engine, root: Node, part: Part, channels: range, low: float, high: float
-) -> Work[Texture]:
-    pixels = part.region.area * len(part.layers)
-    statistics = HostStatistics(engine.pool) if pixels * len(channels) > MAX_VALUES else engine.statistics
-    return statistics.percentiles(lambda visit: engine.scan(root, part, visit), pixels, channels, low, high)
-
-
 def _scattered_ranks(count: int) -> Ranks:
     """One rank from each of many equal shares: a fixed stride could land in a single column."""
     if count <= _EQUALIZE_SAMPLES:
@@ -193,9 +168,3 @@ def _scattered_ranks(count: int) -> Ranks:
     jitter = places * places * 0.6180339887498949 % 1
     ranks: Ranks = ((places + jitter) * (count / _EQUALIZE_SAMPLES)).astype(np.int64)
     return ranks.clip(max=count - 1)
-
-
-def _texel(engine: Engine, texture: Texture) -> list[float]:
-    texel = np.empty((1, 1, 4), np.float32)
-    engine.pool.read(texture, 0, 0, 0, texel)
-    return [float(value) for value in texel.ravel()]

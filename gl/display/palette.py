@@ -65,7 +65,7 @@ def quantise(engine: Engine, image: Image, palette: Palette, format: TexelFormat
     target = Image.blank(engine.pool, image.part, 1, format)
     shown = {"image": image.texture, "place": image.place, "shown": (palette.channels.start, image.channels)}
     shader = engine_shader("quantise", DEEP=format != RGBA8, **palette.macros)
-    yield from engine.backend.run(
+    yield from engine.passes.run(
         shader, palette.uniforms | shown, target, "quantise", shader.key, 8, image.fold
     )
     return target

@@ -83,7 +83,7 @@ def _run(
         "first_plane": image.planes.start,
     }
     shader = engine_shader("sample", PICKS=picks)
-    yield from engine.backend.run(
+    yield from engine.passes.run(
         shader, uniforms | more, target, "statistics", "sample", _SEGMENT, image.fold
     )
     return target.read(engine.pool)

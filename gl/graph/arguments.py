@@ -2,23 +2,25 @@
 
 import functools
 import math
-import re
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
-from ..codegen.kernel import Constant
 from ..device.tables import Table
 from ..errors import FloatscopeError
-from ..geometry import PIXELS, Cells, Extent
-from ..language import glsl_scan, parser
+from ..geometry import PIXELS, Cells, Extent, Region
+from ..language import parser
 from ..language.chain import Step
 from ..language.expression import Expression
 from ..language.parameter import FLOAT32_MAX
 from ..language.stage import COMPONENTS, Derived, Pass, Stage
-from .source import Encoding
+from .descriptor import Descriptor
+from .encoding import Encoding
+from .formulas import with_formulas
 
 MAX_REPEATS = 10_000
+
+Constant = bool | int | float | tuple[float, ...] | Table
 
 
 @dataclass(frozen=True)
@@ -45,6 +47,29 @@ class Binding:
             raise FloatscopeError("cells takes a width, a height and, if need be, a number of entries.")
         return Cells(*(max(1, _count(size, "A cell's size")) for size in sizes))
 
+    def positions(self) -> int | list[int]:
+        """What a `layers` formula gives: a reach along the stack, or the positions that are read."""
+        assert isinstance(self.stage.layers, Expression)
+        layers = self.stage.layers(self.scope)
+        if isinstance(layers, list) and layers:
+            return [_count(position, "A layer") for position in layers]
+        return _count(layers, "layers")
+
+    def region(self, given: Extent) -> Region:
+        """What `result region` keeps of an input. As in slicing, it ends at the far edges."""
+        assert self.stage.region
+        numbers = self.stage.region(self.scope)
+        if not isinstance(numbers, tuple) or len(numbers) != 4:
+            raise FloatscopeError("result region takes a column, a row, a width and a height.")
+        column, row, width, height = (_count(number, "Each number of a region") for number in numbers)
+        region = Region(column, row, column + width, row + height).within(given.region())
+        if not region.area:
+            raise FloatscopeError(
+                f"Nothing is left: {width}×{height} pixels from column {column} and row {row}, where the "
+                f"input has columns 0 to {given.width - 1} and rows 0 to {given.height - 1}."
+            )
+        return region
+
     @property
     def repeats(self) -> int:
         repeats = self.count(self.stage.repeat, "repeat") if self.stage.repeat else 1
@@ -53,47 +78,20 @@ class Binding:
         return repeats
 
 
-def runnable(step: Step, source: Extent) -> Step:
-    """The step with a stage that is settled for its formulas and choices."""
-    step = _with_formulas(step, source)
+def runnable(step: Step, given: Descriptor) -> Step:
+    """The step with a stage that is settled for its formulas and choices, on an input like this."""
+    step = with_formulas(step.settled({"width": given.width, "height": given.height}), given)
     if step.stage.offsets is None:
         return step
     name, words = step.stage.offsets
-    return replace(
-        step,
-        stage=replace(
-            step.stage, offset=words[step.stage.parameters[name].choices.index(str(step.value(name)))]
-        ),
-    )
+    choice = step.stage.parameters[name].choices.index(str(step.value(name)))
+    return replace(step, stage=replace(step.stage, offset=words[choice]))
 
 
-def _with_formulas(step: Step, source: Extent) -> Step:
-    """In a formula, b1, b2... and the bands' own names read those layers."""
-    formulas = [one.name for one in step.stage.parameters.values() if one.kind == "formula"]
-    if not formulas:
-        return step
-    taken = {"p", *step.stage.parameters, *glsl_scan.names_in(step.stage.code)}
-    bands = {
-        re.sub(r"\W+", "_", label.lower()).strip("_"): index for index, label in enumerate(source.labels)
-    }
-
-    def read_band(word: re.Match[str]) -> str:
-        index = int(word[0][1:]) - 1 if re.fullmatch(r"b[1-9]\d{0,5}", word[0]) else None
-        index = None if word[0] in taken else bands.get(word[0].lower(), index)
-        if index is not None and index >= source.depth:
-            raise FloatscopeError(f"There is no band {word[0]}: the input has {source.depth}.")
-        return word[0] if index is None else f"at(p, {index})"
-
-    texts = tuple(
-        (name, re.sub(r"(?<![\w.])[A-Za-z_]\w*\b(?!\s*\()", read_band, str(step.value(name))))
-        for name in formulas
-    )
-    return replace(step, stage=parser.with_formulas(step.stage, texts))
-
-
-def bind(step: Step, level: int, seen: Encoding, facts: Mapping[str, int]) -> Binding:
-    """`seen` is the encoding in which the stage sees its input. `facts` are parser.FACTS."""
-    scope: dict[str, Any] = dict(facts)
+def bind(step: Step, level: int, seen: Encoding, given: Extent) -> Binding:
+    """`seen` is the encoding in which the stage sees its input, and `given` that input's extent."""
+    size = given.region(level)
+    scope: dict[str, Any] = dict(zip(parser.FACTS, (size.width, size.height, given.depth), strict=True))
     values: dict[str, Constant] = {}
     for name, parameter in step.stage.parameters.items():
         value: Any = parameter.at_level(step.value(name), level)
@@ -106,8 +104,8 @@ def bind(step: Step, level: int, seen: Encoding, facts: Mapping[str, int]) -> Bi
             value = max(-FLOAT32_MAX, min(FLOAT32_MAX, value))
         scope[name] = values[name] = value
     for derived in step.stage.derived:
-        given = tuple((name, scope[name]) for name in sorted(derived.formula.names))
-        scope[derived.name], values[derived.name] = _derive(derived, given)
+        known = tuple((name, scope[name]) for name in sorted(derived.formula.names))
+        scope[derived.name], values[derived.name] = _derive(derived, known)
     for holds, refusal in step.stage.requirements:
         if level == 0 and not holds(scope):
             raise FloatscopeError(refusal)

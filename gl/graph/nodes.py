@@ -1,41 +1,114 @@
-"""The graph that the engine evaluates. A node stands for a whole raster at one level."""
+"""The graph that the engine evaluates. A node is a whole raster at one level, and computes any part."""
 
 import functools
-import itertools
-from collections.abc import Callable, Hashable, Iterator, Mapping
-from dataclasses import dataclass
-from typing import Any, Literal
+from collections.abc import Callable, Hashable, Mapping
+from concurrent.futures import Executor
+from dataclasses import dataclass, replace
+from typing import Any, ClassVar, Generic, NamedTuple, Protocol, Self, TypeVar
 
-from ..codegen.kernel import Kernel
+from ..device.context import Device, DeviceInfo
 from ..device.image import Image
-from ..device.tables import Table
+from ..device.passes import Passes
+from ..device.pool import Pool
+from ..device.programs import Programs
+from ..device.slicing import Slicer
+from ..device.tables import Tables
+from ..device.texels import R32F, TexelFormat
+from ..device.timing import Meter
 from ..geometry import PIXELS, Cells, Extent, Part, Region
-from ..work import Work
-from .source import Encoding, Floats
+from ..settings import Settings
+from ..work import T, Work
+from .cache import Cache, Key
+from .descriptor import Descriptor
+from .encoding import Encoding, Floats
+from .footprints import OWN_LAYERS, OWN_PIXELS, Across, Along
+from .summary import Summary
 
-Along = int | Literal["all", "reduce"]  # the halo along the stack; "reduce" also drops that axis
-
-_SERIALS = itertools.count()
+ReadLayer = Callable[[int, Region], Floats]  # gives (row, column, channel); callable from any thread
 
 
-def unique_key() -> bytes:
-    """For values that nothing else can name."""
-    return b"unique %d" % next(_SERIALS)
+class Blame(NamedTuple):
+    """The step that a node belongs to, for messages."""
+
+    step: int
+    stage: str
 
 
 @dataclass(eq=False, kw_only=True)
 class Node:
-    key: bytes  # the same for the same values; where it is cached, its last byte is the level
-    extent: Extent  # at level 0
-    level: int
-    encoding: Encoding
+    """Immutable. To make another root, write a function from node to node."""
+
+    key: Key
+    descriptor: Descriptor  # at level 0
     cells: Cells = PIXELS
     keep: bool = False  # its results go into the cache
     inputs: tuple["Input", ...] = ()
+    numbers: tuple["Numbers[Any]", ...] = ()  # that it reads, by layer
+    blame: Blame | None = None
+
+    computes: ClassVar[bool] = True  # False where it only fetches values that exist
+
+    @property
+    def level(self) -> int:
+        """It has every 2**level-th pixel of each row and column."""
+        return self.key.level
+
+    @property
+    def extent(self) -> Extent:
+        return self.descriptor.extent
+
+    @property
+    def encoding(self) -> Encoding:
+        return self.descriptor.encoding
+
+    @property
+    def format(self) -> TexelFormat:
+        return R32F
 
     @functools.cached_property
     def whole(self) -> Part:
         return Part(range(self.extent.layers), self.cells.covering(self.extent.region(self.level)))
+
+    def run(self, context: "Context", target: Image, inputs: list[Image]) -> Work[None]:
+        """Fills the target's part with stored values. Each image of `inputs` covers that input's footprint.
+
+        Any part must come out as it does within the whole.
+        """
+        raise NotImplementedError
+
+    def cost(self, context: "Context", part: Part) -> float:
+        """The likely seconds of `run`."""
+        return 0.0
+
+    def scratch(self, context: "Context", part: Part) -> int:
+        """The bytes of device memory that `run` takes besides its inputs and its target."""
+        return 0
+
+    def covering(self, part: Part, *, kept: bool) -> Part:
+        """What it computes when it is asked for `part`."""
+        return part
+
+    def resumed(self, cache: Cache, part: Part) -> Self:
+        """A node that computes `part` with less work, from what the cache has."""
+        return self
+
+    def started(self, reader: Executor, part: Part) -> Self:
+        """A node that computes just `part`, and whose work outside the device has begun."""
+        return self
+
+    def in_round(self, iteration: int) -> Self:
+        """This node of a loop's body, for one round."""
+        return self
+
+    def verbatim(self) -> ReadLayer | None:
+        """Reads its values without the device, where they are a file's own: float64 then loses no digit."""
+        return None
+
+    def rewired(self, nodes: Mapping["Node", "Node"]) -> Self:
+        """With these nodes in place of its inputs."""
+        if all(nodes[one.node] is one.node for one in self.inputs):
+            return self
+        return replace(self, inputs=tuple(one._replace(node=nodes[one.node]) for one in self.inputs))
 
     def order(self) -> list["Node"]:
         """This node and all that it needs, each after its inputs."""
@@ -55,60 +128,33 @@ class Node:
         return list(done)[:-1]
 
 
-@dataclass(frozen=True)
-class Input:
+class Input(NamedTuple):
     node: Node
-    halo: tuple[int, int] | None = (0, 0)  # None is the whole image
-    along: Along = 0
+    across: Across = OWN_PIXELS
+    along: Along = OWN_LAYERS
     mapping: tuple[float, float] = (1.0, 0.0)  # the factor and the term that its values are read with
-    reader: Cells = PIXELS  # the grid of the node that reads it; the halo is in pixels all the same
 
     def needed(self, part: Part) -> Part:
-        """What computing `part` reads of this input."""
-        whole, extent = self.node.whole, self.node.extent
-        region = whole.region
-        if self.halo is not None and self.reader == self.node.cells == PIXELS:
-            region = region.within(part.region.grown(*self.halo)) if any(self.halo) else part.region
-        elif self.halo is not None:
-            region = self.node.cells.covering(self.reader.pixels(part.region).grown(*self.halo)).within(
-                region
-            )
-        if extent.layers == 1:
-            return Part(whole.layers, region)
-        if self.along == 0:
-            return Part(part.layers, region)
-        first, last, stride = part.layers[0], part.layers[-1], extent.stride
-        block = stride * extent.depth  # the layers that differ only along the axis and those after it
-        size = stride if self.along == "reduce" else block
-        start, stop = first // size * block, (last // size + 1) * block
-        if isinstance(self.along, int):
-            start, stop = max(start, first - self.along * stride), min(stop, last + 1 + self.along * stride)
-        return Part(range(start, stop), region)
+        """What computing `part` of the reader reads of this input."""
+        node = self.node
+        region = self.across.region(part.region, node.cells, node.whole.region)
+        return Part(self.along.layers(part.layers, node.extent), region)
+
+    @property
+    def identity(self) -> object:
+        """For the reader's key."""
+        return self.node.key, *self[1:]
 
 
 @dataclass(eq=False, kw_only=True)
-class Upload(Node):
-    """Values from outside the device."""
+class Given(Node):
+    """Stands for an image that whoever evaluates the graph supplies, as a loop does for its body."""
 
-    read: Callable[
-        [int, Region], Floats
-    ]  # stored values, as (row, column, channel); callable from any thread
-
-    def layers(self, part: Part) -> Iterator[Floats]:
-        return (self.read(layer, part.region) for layer in part.layers)
+    computes = False
 
 
 @dataclass(eq=False, kw_only=True)
-class Drawing(Node):
-    """Values that a routine makes on the device by its own means: a mesh, or a shader with its own `main`."""
-
-    draw: Callable[[Any, Image, list[Image]], Work[None]]  # (engine, target, the images of the inputs)
-    pace: Hashable = "drawing"  # under which it times 16 taps for each value
-    blame: tuple[int, str] | None = None  # the step and its stage's name, where it needs its whole input
-
-
-@dataclass(eq=False, kw_only=True)
-class Held(Node):
+class Held(Given):
     """Values that are on the device already."""
 
     image: Image
@@ -116,21 +162,100 @@ class Held(Node):
     @classmethod
     def of(cls, node: Node, image: Image, halvings: int = 0) -> "Held":
         """`image` holds values of `node`, reduced by 2**halvings."""
-        level = node.level + halvings
-        return cls(key=unique_key(), extent=node.extent, level=level, encoding=node.encoding, image=image)
+        return cls(key=Key.unique(node.level + halvings), descriptor=node.descriptor, image=image)
 
 
-@dataclass(eq=False, kw_only=True)
-class Dispatch(Node):
-    """One pass of a stage, or a run of per-pixel stages."""
+class Numbers(Generic[T]):
+    """A result that is numbers or a table for each layer, and not a raster. `Context.numbers` caches it."""
 
-    label: str
-    steps: tuple[int, ...]  # the position in the chain of each of the kernel's members
-    kernel: Kernel  # serves any values of the parameters
-    special: Kernel | None  # has these values compiled in
-    hurry: bool  # use `kernel` rather than wait for `special` to compile
-    uniforms: Mapping[str, Any]
-    tables: Mapping[str, Table]
-    statistics: Input | None  # the raster whose figures the stage reads
-    pace: Hashable  # dispatches with the same key cost the same for each tap
-    taps: int
+    key: Key
+    bulky: ClassVar[bool] = False  # as for Cache.add_numbers
+
+    def compute(self, context: "Context", index: Any) -> Work[T]:
+        raise NotImplementedError
+
+    def cost(self, context: "Context", index: Any) -> float:
+        return 0.0
+
+
+class LayerSummary(Numbers[Summary]):
+    """The statistics of each whole layer of a node, in stored values."""
+
+    def __init__(self, counted: Node) -> None:
+        self.key, self._counted = counted.key, counted
+
+    def compute(self, context: "Context", index: int) -> Work[Summary]:
+        return context.summary(self._counted, self._part(index), self._counted.descriptor.measured_channels)
+
+    def cost(self, context: "Context", index: int) -> float:
+        return context.estimate(self._counted, self._part(index))
+
+    def _part(self, layer: int) -> Part:
+        return Part(range(layer, layer + 1), self._counted.whole.region)
+
+
+class Task(NamedTuple):
+    """One step of an evaluation."""
+
+    node: Node  # as its readers know it
+    runner: Node  # that node, or one that gives the same values sooner
+    part: Part
+    keep: bool
+
+
+Resolve = Callable[[Node, Part], Node]  # gives a task's runner
+
+
+class State:
+    """What one kind of node keeps with an engine from one run to the next."""
+
+    def __init__(self, context: "Context") -> None:
+        pass
+
+    def evict(self) -> bool:
+        """Lets go of some device memory that can be had again, and says whether it held any."""
+        return False
+
+    def trim(self) -> None:
+        """Lets go of what nothing is likely to need."""
+
+    def close(self) -> None:
+        pass
+
+
+S = TypeVar("S", bound=State)
+
+
+class Context(Protocol):
+    """What the engine offers a node."""
+
+    device: Device
+    info: DeviceInfo
+    settings: Settings
+    pool: Pool
+    tables: Tables
+    programs: Programs
+    meter: Meter
+    slicer: Slicer
+    passes: Passes
+    cache: Cache
+
+    def state(self, kind: type[S]) -> S:
+        """The engine's one instance of `kind`."""
+
+    def resolve(self, node: Node, part: Part) -> Node:
+        """Makes use of the cache."""
+
+    def tasks(self, root: Node, part: Part, resolve: Resolve) -> list[Task]:
+        """What computing `part` in one piece takes, inputs first."""
+
+    def perform(self, tasks: list[Task], into: Image | None = None) -> Work[Image]:
+        """Gives the last task's result, which goes `into` that image if there is one."""
+
+    def estimate(self, root: Node, part: Part) -> float:
+        """The likely seconds for what is not in the cache."""
+
+    def numbers(self, node: Numbers[T], index: Hashable) -> Work[T]: ...
+
+    def summary(self, root: Node, part: Part, channels: range) -> Work[Summary]:
+        """In stored values."""

@@ -1,87 +1,79 @@
-"""Where the engine gets its pixels, and how float32 comes to hold wider values."""
+"""Where a chain's values come from."""
 
 import functools
-import math
-import uuid
-from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass, field
-from typing import Any
+from collections.abc import Callable, Iterator
+from concurrent.futures import Executor
+from dataclasses import dataclass, field, replace
+from typing import Self
 
 import numpy as np
-from numpy.typing import NDArray
 
 from ..device.image import Image
 from ..errors import FloatscopeError
-from ..geometry import Extent, Region
+from ..geometry import Part, Region
 from ..work import Work
+from .cache import Key
+from .descriptor import Descriptor
+from .encoding import PLAIN, Encoding, Floats, encoding_of
+from .nodes import Context, Node, ReadLayer
 
-Floats = NDArray[np.floating[Any]]
-# (engine, target, level): fills the target's part with stored values. Any tile must agree with the whole.
-Draw = Callable[[Any, Image, int], Work[None]]
+# (layer, rows, columns) -> true values as (row, column, channel), NaN for no data. The slices are in bounds
+# and have a start, a stop and a step. A step above 1 asks for a preview, which may come from an overview.
+# Callable from any thread. The result may be a read-only view of the data.
+Reader = Callable[[int, slice, slice], Floats]
 
-
-@dataclass(frozen=True)
-class Encoding:
-    """A true value is `offset + scale · stored`."""
-
-    offset: float = 0.0
-    scale: float = 1.0  # a power of two
-    spread: float = field(default=0.0, compare=False)  # of the source's true values, where there is an offset
-    lossy: bool = field(default=False, compare=False)  # the values span more than float32 can
-
-    def store(self, true: Any) -> Any:
-        return true if self == PLAIN else (true - self.offset) / self.scale
-
-    def restore(self, stored: Any) -> Any:
-        return stored if self == PLAIN else np.asarray(stored, np.float64) * self.scale + self.offset
-
-
-PLAIN = Encoding()
-
-
-@dataclass(frozen=True)
-class Ground:
-    """How pixels lie on the ground, for stages that measure slopes and directions."""
-
-    pixel_size: tuple[float, float] = (1.0, 1.0)  # on a grid in degrees, in metres at the equator
-    bottom_up: bool = False
-    latitude: tuple[float, float] | None = (
-        None  # on a grid in degrees: of row 0's centre, and from row to row
-    )
+_UPLOAD_SECONDS = 1e-9  # a value, for estimates
 
 
 @dataclass(frozen=True, eq=False)
 class Source:
     """Results are cached by a source's identity, so its values must never change."""
 
-    extent: Extent
-    # (layer, rows, columns) -> (row, column, channel), NaN for no data. A step above 1 asks for a preview.
-    read: Callable[[int, slice, slice], Floats]
-    wide: bool = False  # the values are float64
-    ground: Ground = Ground()
+    header: Descriptor
+    digest: bytes = field(default_factory=lambda: Key.unique().digest, init=False)
+
+    def node(self, level: int, *, keep: bool = False) -> Node:
+        raise NotImplementedError
+
+
+@dataclass(frozen=True, eq=False)
+class ArraySource(Source):
+    read: Reader
     resident: bool = False  # keep it on the device, also for a plan that keeps nothing else
-    draw: Draw | None = None  # used in place of `read`
     given_encoding: Encoding | None = None  # spares looking at the values
-    key: bytes = field(default_factory=lambda: uuid.uuid4().bytes, init=False)
 
     @functools.cached_property
-    def encoding(self) -> Encoding:
-        return self.given_encoding or (encoding_of(self._samples()) if self.wide else PLAIN)
+    def descriptor(self) -> Descriptor:
+        """With the encoding that its values need."""
+        encoding = self.given_encoding or (encoding_of(self._samples()) if self._wide else PLAIN)
+        return replace(self.header, encoding=encoding)
 
-    def key_at(self, level: int) -> bytes:
-        return self.key + bytes([level])
+    def node(self, level: int, *, keep: bool = False) -> Node:
+        return Upload(
+            key=Key(self.digest, level),
+            descriptor=self.descriptor,
+            keep=keep or self.resident,
+            read=functools.partial(self._stored, level=level),
+            read_true=None if level else self._true,
+        )
 
-    def stored(self, layer: int, region: Region, level: int) -> Floats:
-        """A region of one level, as the engine stores it."""
-        full = region.enlarged(level).within(self.extent.region())
-        values = self.read(
+    @property
+    def _wide(self) -> bool:
+        return self.header.dtype.itemsize > 4
+
+    def _true(self, layer: int, region: Region, level: int = 0) -> Floats:
+        full = region.enlarged(level).within(self.header.extent.region())
+        return self.read(
             layer, slice(full.top, full.bottom, 2**level), slice(full.left, full.right, 2**level)
         )
-        if not self.wide:
+
+    def _stored(self, layer: int, region: Region, level: int) -> Floats:
+        values = self._true(layer, region, level)
+        if not self._wide:
             return values
         try:
             with np.errstate(over="raise", invalid="ignore", under="ignore"):
-                return np.asarray(self.encoding.store(values), np.float32)
+                return np.asarray(self.descriptor.encoding.store(values), np.float32)
         except FloatingPointError:
             far = values.flat[np.argmax(np.where(np.isfinite(values), np.abs(values), 0))]
             raise FloatscopeError(
@@ -91,7 +83,7 @@ class Source:
 
     def _samples(self) -> Iterator[Floats]:
         """All of a small source; windows spread over a large one."""
-        extent = self.extent
+        extent = self.header.extent
         whole = extent.width * extent.height * extent.layers <= 2**25
 
         def spans(size: int, length: int) -> list[slice]:
@@ -108,24 +100,30 @@ class Source:
                     yield from (self.read(layer, rows, columns) for columns in spans(extent.width, 256))
 
 
-def encoding_of(samples: Iterable[Floats]) -> Encoding:
-    low, high, typical = math.inf, -math.inf, 0.0
-    for values in samples:
-        finite = np.isfinite(values)
-        low = min(low, float(values.min(where=finite, initial=math.inf)))
-        high = max(high, float(values.max(where=finite, initial=-math.inf)))
-        few = np.abs(values[:: -(-len(values) // 64)])
-        if (few := few[np.isfinite(few) & (few > 0)]).size:
-            typical = max(typical, float(np.quantile(few, 0.5, method="lower")))
-    if low > high:
-        return PLAIN
-    offset, spread = 0.0, high - low
-    # Within a factor of two of each other, every value gains digits from the offset and none loses any.
-    if spread <= min(abs(low), abs(high)):
-        grain = math.ldexp(0.5, math.frexp(spread)[1])
-        offset = round((low + spread / 2) / grain) * grain if spread else low
-    largest = max(abs(low - offset), abs(high - offset))
-    scale = 1.0
-    if largest > float(np.finfo(np.float32).max) or 0 < largest < 1e-30:
-        scale = math.ldexp(1.0, max(-1022, math.frexp(largest)[1] - 60))
-    return Encoding(offset, scale, spread, lossy=scale > 1 and 0 < typical / scale < 1e-30)
+@dataclass(eq=False, kw_only=True)
+class Upload(Node):
+    """Values from outside the device."""
+
+    read: ReadLayer  # stored values
+    read_true: ReadLayer | None = None
+
+    computes = False
+
+    def run(self, context: Context, target: Image, inputs: list[Image]) -> Work[None]:
+        for layer in target.part.layers:
+            target.write(context.pool, layer, self.read(layer, target.part.region))
+        yield from ()
+
+    def cost(self, context: Context, part: Part) -> float:
+        return part.pixels * self.extent.channels * _UPLOAD_SECONDS
+
+    def covering(self, part: Part, *, kept: bool) -> Part:
+        """With a margin, what is kept still serves after a radius has grown a little."""
+        return Part(part.layers, part.region.aligned(6).within(self.whole.region)) if kept else part
+
+    def started(self, reader: Executor, part: Part) -> Self:
+        layers = reader.submit(lambda: {layer: self.read(layer, part.region) for layer in part.layers})
+        return replace(self, read=lambda layer, _: layers.result()[layer])
+
+    def verbatim(self) -> ReadLayer | None:
+        return self.read_true

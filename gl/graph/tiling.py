@@ -1,13 +1,12 @@
 """What a part needs of each node, and how large a tile can therefore be."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Sequence
 from typing import NamedTuple
 
-from ..device.context import DeviceInfo
-from ..device.texels import FLOATS, TexelFormat
 from ..errors import FloatscopeError, StepError
 from ..geometry import Part, Region
-from .nodes import Dispatch, Drawing, Held, Node, Upload
+from .footprints import OWN_LAYERS
+from .nodes import Context, Given, Node, Resolve, Task
 
 SMALLEST = 16  # the side below which a tile is not split for memory's sake
 _SOFTWARE_PIXELS = 2**20  # with more, clearing a texture or counting its values holds up a window
@@ -18,15 +17,16 @@ class TileSize(NamedTuple):
     height: int
     layers: int
 
-    def cut(self, part: Part) -> list[Part]:
+    def cut(self, part: Part, *, columns: bool = False) -> list[Part]:
+        """Layer after layer, or with `columns` through all layers of one region before the next."""
         layers, region = part
         if self == (region.width, region.height, len(layers)):
             return [part]
-        return [
-            Part(range(start, min(start + self.layers, layers.stop)), tile)
-            for start in range(layers.start, layers.stop, self.layers)
-            for tile in region.tiles(self.width, self.height)
-        ]
+        runs = [layers[start : start + self.layers] for start in range(0, len(layers), self.layers)]
+        regions = list(region.tiles(self.width, self.height))
+        if columns:
+            return [Part(run, tile) for tile in regions for run in runs]
+        return [Part(run, tile) for run in runs for tile in regions]
 
     def smaller(self, grain: int = 1, *, layers_first: bool = True) -> "TileSize | None":
         """About half of this, with sides that are multiples of `grain`."""
@@ -40,58 +40,86 @@ class TileSize(NamedTuple):
         return self._replace(height=half) if self.height >= self.width else self._replace(width=half)
 
 
-def format_of(node: Node) -> TexelFormat:
-    return FLOATS[node.kernel.components if isinstance(node, Dispatch) else 1]
-
-
-def needs(root: Node, part: Part, have: Callable[[Node, Part], bool]) -> dict[Node, Part]:
-    """The parts that must be computed, inputs first. What `have` accepts is not, nor what only that needs."""
-    wanted, missing = {root: part}, {}
+def needs(root: Node, part: Part, resolve: Resolve = lambda node, _: node) -> list[Task]:
+    """The tasks that give `part`, inputs first. A node has several if its readers want layers far apart."""
+    wanted: dict[Node, list[tuple[Part, bool]]] = {root: [(part, False)]}
+    tasks = []
     for node in reversed(root.order()):
-        if node not in wanted:
-            continue
-        own = wanted[node]
-        if have(node, own):
-            continue
-        if isinstance(node, Upload) and node.keep:
-            # With a margin, the upload still serves after a radius has grown a little.
-            own = Part(own.layers, own.region.aligned(6).within(node.whole.region))
-        missing[node] = own
-        for one in node.inputs:
-            needed = one.needed(own)
-            wanted[one.node] = wanted[one.node].joined(needed) if one.node in wanted else needed
-    return dict(reversed(missing.items()))
+        for own, shared in _merged(wanted.get(node, ())):
+            runner, keep = resolve(node, own), shared or node.keep
+            own = runner.covering(own, kept=keep)
+            tasks.append(Task(node, runner, own, keep))
+            for one in runner.inputs:
+                wanted.setdefault(one.node, []).append(
+                    (one.needed(own), one.across.shared or one.along.shared)
+                )
+    return tasks[::-1]
 
 
-def count_readers(nodes: Iterable[Node]) -> dict[Node, int]:
-    """How often these nodes read each of their inputs."""
-    counts: dict[Node, int] = {}
-    for node in nodes:
-        for one in node.inputs:
-            counts[one.node] = counts.get(one.node, 0) + 1
-    return counts
+def _merged(wanted: Sequence[tuple[Part, bool]]) -> Sequence[tuple[Part, bool]]:
+    if len(wanted) < 2:
+        return wanted
+    first, *rest = sorted(wanted, key=lambda one: one[0].layers.start)
+    merged = [first]
+    for part, shared in rest:
+        last, last_shared = merged[-1]
+        if part.layers.start <= last.layers.stop:
+            merged[-1] = last.joined(part), shared or last_shared
+        else:
+            merged.append((part, shared))
+    return merged
 
 
-def tile_size(
-    root: Node, part: Part, info: DeviceInfo, room: int, longest: int | None, grain: int = 1
-) -> TileSize:
-    """The largest tile whose textures fit the device's limits and `room` bytes. `grain` is a power of two."""
+def last_readers(tasks: Sequence[Task]) -> dict[Node, Task]:
+    """For each input, the task after which its images can go."""
+    return {one.node: task for task in tasks for one in task.runner.inputs}
+
+
+def size(task: Task) -> int:
+    """The bytes that its result adds to the device."""
+    if isinstance(task.runner, Given):
+        return 0
+    return task.part.pixels * task.node.extent.channels * task.node.format.bytes
+
+
+def peak(context: Context, tasks: Sequence[Task]) -> int:
+    """The most bytes that the tasks hold at once."""
+    last, most = last_readers(tasks), 0
+    held: dict[Node, int] = {}
+    for task in tasks:
+        held[task.node] = held.get(task.node, 0) + size(task)
+        most = max(most, sum(held.values()) + task.runner.scratch(context, task.part))
+        for one in task.runner.inputs:
+            if last[one.node] is task:
+                held.pop(one.node, None)
+    return most
+
+
+def crosses_layers(root: Node) -> bool:
+    """Whether a layer of the result needs other layers than its own."""
+    return any(one.along != OWN_LAYERS for node in root.order() for one in node.inputs)
+
+
+def tile_size(context: Context, root: Node, part: Part, room: int, grain: int = 1) -> TileSize:
+    """The largest tile whose work fits the device's limits and `room` bytes. `grain` is a power of two."""
+    info, longest = context.info, context.settings.tile
     side = -(-longest // grain) * grain if longest else max(part.region.width, part.region.height)
     layers = min(len(part.layers), max(1, info.max_layers // root.extent.channels))
-    size = TileSize(min(side, part.region.width), min(side, part.region.height), layers)
-    across = any(one.along for node in root.order() for one in node.inputs)
-    while info.software and size.width * size.height * size.layers > _SOFTWARE_PIXELS:
-        size = size.smaller(grain, layers_first=not across or size.width * size.height <= 2**16) or size
-        if size.layers == 1 and max(size[:2]) <= grain:
+    tile = TileSize(min(side, part.region.width), min(side, part.region.height), layers)
+    across = crosses_layers(root)
+    while info.software and tile.width * tile.height * tile.layers > _SOFTWARE_PIXELS:
+        tile = tile.smaller(grain, layers_first=not across or tile.width * tile.height <= 2**16) or tile
+        if tile.layers == 1 and max(tile[:2]) <= grain:
             break
     while True:
-        problem = _problem(root, _central(root, part, size), info, room)
-        smaller = size.smaller(grain, layers_first=not across or size.width * size.height <= 2**16)
-        if problem is None:
-            return size
+        tasks = needs(root, _central(root, part, tile))
+        excess = _excess(context, tasks, room)
+        if not excess:
+            return tile
+        smaller = tile.smaller(grain, layers_first=not across or tile.width * tile.height <= 2**16)
         if smaller is None:
-            raise problem
-        size = smaller
+            raise _refusal(tasks, excess)
+        tile = smaller
 
 
 def _central(root: Node, part: Part, size: TileSize) -> Part:
@@ -104,46 +132,30 @@ def _central(root: Node, part: Part, size: TileSize) -> Part:
     return Part(range(first, first + size.layers), Region(left, top, left + size.width, top + size.height))
 
 
-def _problem(root: Node, tile: Part, info: DeviceInfo, room: int) -> FloatscopeError | None:
-    parts = needs(root, tile, lambda node, _: isinstance(node, Held))
-    readers = count_readers(parts)
-    sizes: dict[Node, int] = {}
-    for node, (layers, region) in parts.items():
-        planes = len(layers) * node.extent.channels
-        sizes[node] = region.area * planes * format_of(node).bytes
-        if max(region.width, region.height * -(-planes // info.max_layers)) > info.max_size:
-            return _blame(parts, f"more than the {info.max_size:,} pixels a side that {info.name} can hold")
-        if sum(sizes.values()) > room:
-            return _blame(
-                parts, "more GPU memory than there is. Raise --gpu-memory, or make its reach smaller"
-            )
-        for one in node.inputs:
-            readers[one.node] -= 1
-            if not readers[one.node]:
-                sizes.pop(one.node, None)
-    return None
+def _excess(context: Context, tasks: Sequence[Task], room: int) -> str:
+    """What the tasks need that there is not, or nothing."""
+    info = context.info
+    for task in filter(size, tasks):
+        layers, region = task.part
+        folds = -(-len(layers) * task.node.extent.channels // info.max_layers)
+        if max(region.width, region.height * folds) > info.max_size:
+            return f"more than the {info.max_size:,} pixels a side that {info.name} can hold"
+    if peak(context, tasks) > room:
+        return "more GPU memory than there is. Raise --gpu-memory, or make its reach smaller"
+    return ""
 
 
-def _blame(parts: dict[Node, Part], what: str) -> FloatscopeError:
-    for node in parts:
-        if isinstance(node, Drawing) and node.blame:
-            step, name = node.blame
-            return StepError(
-                f"{name}: A shader with its own main() takes the whole image at once, which needs {what}.",
-                step,
-            )
-    dispatches = [node for node in parts if isinstance(node, Dispatch)]
-    if not dispatches:
-        return FloatscopeError(f"Even one small tile needs {what}.")
+def _refusal(tasks: Sequence[Task], excess: str) -> FloatscopeError:
+    """Blames the step that reads the most for one pixel."""
     pixel = Part(range(1), Region(0, 0, 1, 1))
-
-    def reach(node: Dispatch) -> int:
-        return max(
-            (len(need.layers) * need.region.area for need in (one.needed(pixel) for one in node.inputs)),
-            default=0,
-        )
-
-    worst = max(dispatches, key=reach)
-    return StepError(
-        f"{worst.kernel.members[0].stage.name}: Even for one small tile it needs {what}.", worst.steps[0]
+    steps = [(task.node, task.node.blame) for task in tasks if task.node.blame]
+    for node, blame in steps:
+        if node.covering(pixel, kept=False) != pixel:
+            takes = "A shader with its own main() takes the whole image at once"
+            return StepError(f"{blame.stage}: {takes}, which needs {excess}.", blame.step)
+    if not steps:
+        return FloatscopeError(f"Even one small tile needs {excess}.")
+    _, blame = max(
+        steps, key=lambda step: max((one.needed(pixel).pixels for one in step[0].inputs), default=0)
     )
+    return StepError(f"{blame.stage}: Even for one small tile it needs {excess}.", blame.step)

@@ -1,13 +1,13 @@
 """Stages with their values, wired into a chain."""
 
 import re
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Container, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
 from ..errors import StepError, UsageError, unknown
-from .parameter import Value
-from .stage import Stage
+from .parameter import INPUT_FIGURES, Value
+from .stage import INPUT, OTHER, Stage
 
 SOURCE = "source"
 SECOND = "second"  # a second dataset
@@ -20,12 +20,20 @@ class Step:
     stage: Stage
     values: Mapping[str, Value] = field(default_factory=dict)  # only those that were set
     name: str = ""  # a label by which later steps can take this one
-    input: str = ""  # a label or SOURCE; empty is the step before
-    other: str = ""  # the second input, likewise; empty is SOURCE
+    links: Mapping[str, str] = field(default_factory=dict)  # by port, a label or a source; only those set
     bypass: bool = False
 
     def value(self, name: str) -> Value:
         return self.values.get(name, self.stage.parameters[name].default)
+
+    def label(self, port: str) -> str:
+        """What feeds a port. Unless it is linked, INPUT has "", which is the step before, OTHER has SOURCE,
+        and any further port has its own name."""
+        return self.links.get(port) or {INPUT: "", OTHER: SOURCE}.get(port, port)
+
+    def with_links(self, links: Mapping[str, str]) -> "Step":
+        """An empty label gives a port back its default."""
+        return replace(self, links={port: label for port, label in {**self.links, **links}.items() if label})
 
     def with_values(self, values: Mapping[str, Any]) -> "Step":
         """Checks each value, and converts text. Raises UsageError."""
@@ -44,60 +52,74 @@ class Step:
         parameters = self.stage.parameters.values()
         return tuple(one.name for one in parameters if one.auto and one.name not in self.values)
 
+    @property
+    def needs_figures(self) -> bool:
+        """Whether such a default takes a look at the input's values, and not only at its size."""
+        formulas = (self.stage.parameters[name].auto for name in self.unsettled)
+        return any(formula and formula.names & INPUT_FIGURES for formula in formulas)
+
     def settled(self, figures: Mapping[str, float]) -> "Step":
-        """With numbers for those parameters, from the parameter.INPUT_FIGURES of the step's input."""
+        """With numbers for those of them whose formulas need no more than these figures of the input."""
         values = {}
         for parameter in map(self.stage.parameters.__getitem__, self.unsettled):
-            assert parameter.auto
-            value = float(parameter.auto(figures))
-            value = value if parameter.minimum is None else max(value, parameter.minimum)
-            values[parameter.name] = value if parameter.maximum is None else min(value, parameter.maximum)
-        return self.with_values(values)
+            if parameter.auto and parameter.auto.names <= figures.keys():
+                value = float(parameter.auto(figures))
+                value = value if parameter.minimum is None else max(value, parameter.minimum)
+                value = value if parameter.maximum is None else min(value, parameter.maximum)
+                values[parameter.name] = round(value) if parameter.kind == "int" else value
+        return self.with_values(values) if values else self
 
 
 # A step's position in the chain, or the name of a source.
 Tap = int | str
 
 
-@dataclass(frozen=True)
 class Wiring:
-    inputs: tuple[Tap, ...]  # for each step
-    others: tuple[Tap, ...]
-    outputs: tuple[Tap, ...]  # the step itself, or its input where it is bypassed
+    """What feeds each step. Raises StepError for a label that is missing, repeated or not yet computed."""
 
-    @property
-    def result(self) -> Tap:
-        return self.outputs[-1] if self.outputs else SOURCE
+    def __init__(self, steps: Sequence[Step], sources: Collection[str] = (SOURCE,)) -> None:
+        self.inputs: list[dict[str, Tap]] = []  # for each step, by port
+        self.result: Tap = SOURCE  # the last step, or what it passes on if it is bypassed
+        self.labels: dict[str, Tap] = {name: name for name in sources}
+        for index, step in enumerate(steps):
+            ports = [
+                port for port in step.stage.ports if port == INPUT or port in step.links or not step.bypass
+            ]
+            if problem := self._problem(step, ports, steps[index:]):
+                raise StepError(f"{step.stage.name}: {problem}", index)
+            taps = {
+                port: self.labels[label] if (label := step.label(port)) else self.result for port in ports
+            }
+            self.inputs.append(taps)
+            self.result = taps[INPUT] if step.bypass else index
+            if step.name:
+                self.labels[step.name] = self.result
+
+    def needed(self, taps: Iterable[Tap] = ()) -> set[Tap]:
+        """The steps and the sources on which these depend, by default the result."""
+        needed = set(taps) or {self.result}
+        for index in reversed(range(len(self.inputs))):
+            if index in needed:
+                needed.update(self.inputs[index].values())
+        return needed
+
+    def _problem(self, step: Step, ports: Sequence[str], remaining: Sequence[Step]) -> str:
+        for port in ports:
+            if (label := step.label(port)) and label not in self.labels:
+                if any(later.name == label for later in remaining):
+                    return f"'{label}' must come before this step."
+                if port not in step.links:
+                    return (
+                        f"Nothing feeds '{port}'. Give {port}=LABEL, with one of: {', '.join(self.labels)}."
+                    )
+                return unknown("input", label, self.labels)
+        return name_problem(step.name, self.labels)
 
 
-def wire(steps: Sequence[Step], sources: Collection[str] = (SOURCE,)) -> Wiring:
-    """Resolves labels. Raises StepError for one that is missing, repeated or not yet computed."""
-    labels: dict[str, Tap] = {name: name for name in sources}
-    inputs: list[Tap] = []
-    others: list[Tap] = []
-    outputs: list[Tap] = []
-    for index, step in enumerate(steps):
-        wanted = (step.input, step.other if step.stage.takes_other else "")
-        if problem := _label_problem(step, wanted, labels, [later.name for later in steps[index:]]):
-            raise StepError(f"{step.stage.name}: {problem}", index)
-        inputs.append(labels[step.input] if step.input else outputs[-1] if outputs else SOURCE)
-        others.append(labels[wanted[1] or SOURCE])
-        outputs.append(inputs[-1] if step.bypass else index)
-        if step.name:
-            labels[step.name] = outputs[-1]
-    return Wiring(tuple(inputs), tuple(others), tuple(outputs))
-
-
-def _label_problem(step: Step, wanted: Sequence[str], labels: Collection[str], later: Collection[str]) -> str:
-    for label in wanted:
-        if label and label not in labels:
-            return (
-                f"'{label}' must come before this step."
-                if label in later
-                else unknown("input", label, labels)
-            )
-    if step.name in labels:
-        return f"The name '{step.name}' is taken."
-    if step.name and not re.fullmatch(r"[\w.-]+", step.name):
-        return f"The name '{step.name}' may hold only letters, digits, '_', '-' and '.'."
+def name_problem(name: str, taken: Container[str]) -> str:
+    """Why a step cannot have this name, or nothing."""
+    if name in taken:
+        return f"The name '{name}' is taken."
+    if name and not re.fullmatch(r"[\w.-]+", name):
+        return f"The name '{name}' may hold only letters, digits, '_', '-' and '.'."
     return ""

@@ -15,8 +15,9 @@ from .glsl_scan import split
 Kind = Literal["float", "int", "bool", "choice", "vec2", "colour", "formula"]
 Value = float | int | bool | str | tuple[float, ...]  # a choice is its name
 
-# What an `auto=` formula may read: figures of the stage's input.
+# What an `auto=` formula may read of the stage's input: figures of its values, and its size.
 INPUT_FIGURES = frozenset({"low", "high", "mean", "std", "p2", "p50", "p98"})
+INPUT_SIZE = ("width", "height")
 FLOAT32_MAX = float(np.finfo(np.float32).max)
 
 _KINDS: dict[str, Kind] = {"float": "float", "int": "int", "bool": "bool", "vec2": "vec2", "vec3": "colour"}
@@ -139,8 +140,8 @@ def declare(glsl_type: str, name: str, initial: str | None, annotation: str) -> 
     choices = tuple(split(words["choices"])) if "choices" in words else ()
     if choices and (kind != "int" or not all(re.fullmatch(r"\w+", choice, re.ASCII) for choice in choices)):
         raise FloatscopeError("choices= takes plain words, and belongs on an int.")
-    if "auto" in words and kind != "float":
-        raise FloatscopeError("auto= belongs on a float.")
+    if "auto" in words and (kind not in ("float", "int") or choices or "odd" in words):
+        raise FloatscopeError("auto= belongs on a float or a plain int.")
     start = slider[0] if slider else limits[0]
     if "log" in words and words.get("unit") != "delta" and (start is None or start <= 0):
         raise FloatscopeError("A log slider needs a min= or slider= that starts above 0.")
@@ -163,7 +164,7 @@ def declare(glsl_type: str, name: str, initial: str | None, annotation: str) -> 
         odd="odd" in words,
         unit=words.get("unit", ""),
         choices=choices,
-        auto=Expression.parse(words["auto"], INPUT_FIGURES) if "auto" in words else None,
+        auto=Expression.parse(words["auto"], INPUT_FIGURES.union(INPUT_SIZE)) if "auto" in words else None,
         tooltip=tooltip,
     )
     parameter.check(default)

@@ -3,6 +3,7 @@
 import functools
 import hashlib
 import re
+from collections.abc import Collection, Set
 from dataclasses import replace
 from pathlib import Path
 from typing import Literal
@@ -11,16 +12,34 @@ from ..errors import FloatscopeError, unknown
 from . import glsl_scan, interface, shift_invariance, text
 from .expression import Expression
 from .parameter import Parameter, declare
-from .stage import COMPONENTS, EDGES, INPUT_STATISTICS, OFFSETS, Derived, Pass, Read, Stage
+from .stage import (
+    CHANNELS,
+    COMPONENTS,
+    EDGES,
+    INPUT,
+    INPUT_STATISTICS,
+    OFFSETS,
+    OTHER,
+    OWN_IMAGES,
+    Derived,
+    Pass,
+    Read,
+    Stage,
+)
 from .text import Line
 
 # Words that a stage SPEC or a recipe uses for the step itself.
-RESERVED = ("name", "input", "other")
+RESERVED = ("name", INPUT, OTHER)
 # What a formula may read beside the parameters: facts of the stage's input, at the level being computed.
 FACTS = ("width", "height", "layer_count")
 
 _DIRECTIVE = re.compile(
-    r"\s*//\s*(halo|edge|offset|layers|repeat|channels|filter|invocations|(?:pass|cells|offset)\s+\w+)\s*:(.*)"
+    r"\s*//\s*(halo|edge|offset|layers|repeat|channels|filter|invocations|(?:pass|cells|offset)\s+\w+"
+    r'|result\s+region|result\s+unit(?=\s*:\s*"))\s*:(.*)'
+)
+_PORT = re.compile(r"\s*//\s*input\s*:\s*([A-Za-z_]\w*)\s*(?://.*)?$", re.ASCII)
+_LAST_ROUND = re.compile(
+    r"(?:[(,?:]|&&|\|\||[^=!<>]=|\breturn)\s*iteration\s*==\s*iterations\s*-\s*1(?=\s*(?:[),?:;]|&&|\|\|))"
 )
 _UNIFORM = re.compile(r"\s*uniform\s+(\w+)\s+(\w+)\s*(\[\s*\])?\s*(?:=([^;]*))?;\s*$", re.ASCII)
 _FORMULA = re.compile(r"\s*#\s*define\s+(\w+)\s+(.*?)\s*//\s*formula\b(.*)", re.ASCII)
@@ -73,20 +92,23 @@ def _parse(name: str, lines: tuple[Line, ...]) -> Stage:
     known = frozenset([*FACTS, *parameters, *(one.name for one in derived)])
     joined = "\n".join(code)
     names = glsl_scan.scan(joined)
-    for key, (line, _) in directives.items():
-        if key.split()[0] in (("pass", "cells", "layers") if plain else ("filter", "invocations")):
+    ports = {} if plain else _ports(lines, joined, names, directives, parameters)
+    for key, (line, word) in directives.items():
+        for_process = key.split()[0] in ("pass", "cells", "layers") or (key, word) == ("channels", "colour")
+        if for_process if plain else key in ("filter", "invocations"):
             raise line.error(f"'{key}' belongs to a stage with {'process()' if plain else 'its own main()'}.")
     if plain:
         passes = _main(plain, lines, joined, directives, known)
     elif "process" in names.functions:
-        passes = _passes(lines, names, directives, known)
+        passes = _passes(lines, names, directives, known, tuple(ports))
     else:
         file = lines[-1].file if lines else name
         raise FloatscopeError(f"{file}: A stage needs a function 'float process(ivec2 p)' or 'void main()'.")
-    return Stage(
+    mentioned = known | {"iteration", "iterations"} if "##" in joined else glsl_scan.names_in(joined)
+    stage = Stage(
         name=name,
         digest=hashlib.sha256(source.encode(errors="replace")).hexdigest(),
-        description=_description(lines),
+        description=_description(lines, ports.values()),
         lines=lines,
         code=joined,
         names=names,
@@ -103,9 +125,74 @@ def _parse(name: str, lines: tuple[Line, ...]) -> Stage:
         ),
         layers=_layers(directives, passes, known),
         repeat=_formula(directives["repeat"], known) if "repeat" in directives else None,
-        one_channel=_word(directives, "channels", ("same", "1")) == "1",
+        channels=_word(directives, "channels", CHANNELS),
+        declared_ports=tuple(ports),
+        unit=_unit(directives),
+        region=_formula(directives["result region"], known) if "result region" in directives else None,
+        values_read=_values_read(known, mentioned, plain),
+        reads_round="iteration" in mentioned,
+        reads_round_count="iterations" in mentioned
+        and "iterations" not in known
+        and ("##" in joined or _reads_round_count(joined)),
+        copies=len(passes) == 1 and _copies(names),
         plain=plain,
     )
+    if stage.region and (stage.kind != "per pixel" or len(passes) > 1 or stage.repeat):
+        raise directives["result region"][0].error("'result region' belongs to one per-pixel process().")
+    return stage
+
+
+def _ports(
+    lines: tuple[Line, ...],
+    code: str,
+    names: glsl_scan.Globals,
+    directives: _Directives,
+    parameters: dict[str, Parameter],
+) -> dict[str, Line]:
+    """`// input: NAME` is a mere remark unless the code calls a NAME_at that nothing else provides."""
+    ports, mentioned = {}, glsl_scan.names_in(code)
+    tables = {
+        match[2] for line in lines if (match := _UNIFORM.match(line.text.partition("//")[0])) and match[3]
+    }
+    for line in lines:
+        name = port[1] if (port := _PORT.match(line.text)) else ""
+        own = f"{name}_at" in (*names.functions, *names.macros, *names.variables, "colour_at")
+        if name and f"{name}_at" in mentioned and not (own or f"pass {name}" in directives or name in tables):
+            if name in (*RESERVED, *OWN_IMAGES, *parameters):
+                raise line.error(f"An input cannot be called '{name}': that name is taken.")
+            ports[name] = line
+    return ports
+
+
+def _values_read(
+    known: frozenset[str], mentioned: Set[str], plain: interface.Interface | None
+) -> frozenset[str]:
+    spellings = ("{}", "{}_at", "{}_count", f"{interface.IN_BLOCK}{{}}")
+    read = {name for name in known if any(one.format(name) in mentioned for one in spellings)}
+    formulas = [plain.invocations, *(member.length for member in plain.members.values())] if plain else []
+    return frozenset(read.union(*(formula.names for formula in formulas if formula)))
+
+
+def _unit(directives: _Directives) -> str | None:
+    if "result unit" not in directives:
+        return None
+    line, quoted = directives["result unit"]
+    unit = re.fullmatch(r'"((?:[^"{}]|\{value\}|\{ground\})*)"', quoted)
+    if not unit or not unit[1].isprintable():
+        raise line.error('A unit is text in quotes, such as "deg" or "{value}/{ground}".')
+    return unit[1]
+
+
+def _reads_round_count(code: str) -> bool:
+    shadowed = re.search(r"\bint\s+(?:\w+\s*(?:=[^;,]*)?,\s*)*iteration\b|\bdefine\s+iteration\b", code)
+    return bool(shadowed) or "iterations" in glsl_scan.names_in(_LAST_ROUND.sub("", code))
+
+
+def _copies(names: glsl_scan.Globals) -> bool:
+    process = names.functions.get("process", [])
+    return [(one.returns, "".join(one.arguments.split()), "".join(one.body.split())) for one in process] == [
+        ("float", "ivec2p", "returnat(p);")
+    ] and names.reach("process").keys() == {"process"}
 
 
 def _main(
@@ -157,7 +244,7 @@ def _offsets(directives: _Directives, parameters: dict[str, Parameter]) -> tuple
     return None
 
 
-def _description(lines: tuple[Line, ...]) -> str:
+def _description(lines: tuple[Line, ...], ports: Collection[Line]) -> str:
     """The comment that opens the file."""
     found = []
     for line in lines:
@@ -165,6 +252,7 @@ def _description(lines: tuple[Line, ...]) -> str:
             not line.text.lstrip().startswith("//")
             or _DIRECTIVE.match(line.text)
             or _REQUIRE.match(line.text)
+            or line in ports
             or line.file != lines[0].file
         ):
             break
@@ -239,12 +327,17 @@ def _continued(formula: str, following: tuple[Line, ...]) -> str:
 
 
 def _passes(
-    lines: tuple[Line, ...], names: glsl_scan.Globals, directives: _Directives, known: frozenset[str]
+    lines: tuple[Line, ...],
+    names: glsl_scan.Globals,
+    directives: _Directives,
+    known: frozenset[str],
+    ports: tuple[str, ...],
 ) -> tuple[Pass, ...]:
     declared = {
         key.removeprefix("pass "): value for key, value in directives.items() if key.startswith("pass ")
     }
     readers = {"at": "at", "colour_at": "at", "other": "other", "original": "original"}
+    readers |= {f"{port}_at": port for port in ports}
     for key, (line, _) in directives.items():
         if key.startswith("cells ") and key.removeprefix("cells ") not in declared.keys() - {"process"}:
             raise line.error("'cells' belongs to a pass before 'process', which a 'pass' line declares.")
@@ -308,8 +401,16 @@ def _reads(
             around = moved or bool(indirect) or any(call[0] != position for call in direct)
             across = any(len(call) > 1 for call in direct + indirect)
             own_layer = any(len(call) == 1 for call in direct + indirect)
-            before = reads.get(image, Read(image, around, across, own_layer))
+            named = [call[1] for call in direct + indirect if len(call) > 1]
+            constant = all(re.fullmatch(r"0|[1-9]\d{0,8}", one) for one in named)
+            before = reads.get(image, Read(image, around, False, own_layer))
             reads[image] = Read(
-                image, around or before.around, across or before.across, own_layer or before.own_layer
+                image,
+                around or before.around,
+                across or before.across,
+                own_layer or before.own_layer,
+                tuple(sorted({*map(int, named), *before.positions}))
+                if constant and (before.positions or not before.across)
+                else (),
             )
     return tuple(reads.values())

@@ -1,7 +1,8 @@
 """What a stage file declares. docs/writing-a-stage.md describes the format."""
 
+import functools
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal
 
@@ -15,6 +16,9 @@ if TYPE_CHECKING:
 
 EDGES = ("reflect", "mirror", "nearest", "missing")
 OFFSETS = ("true", "keeps", "removes", "ignores", "cancels")
+CHANNELS = ("same", "1", "colour")
+INPUT, OTHER = "input", "other"  # the ports that a stage has without declaring them
+OWN_IMAGES = ("at", "original")  # the images that come in through INPUT
 INPUT_STATISTICS = ("input_min", "input_max", "input_mean", "input_std", "input_count")
 COMPONENTS = {"float": 1, "vec2": 2, "vec3": 3, "vec4": 4, "int": 1, "ivec2": 2, "ivec3": 3, "ivec4": 4}
 
@@ -33,10 +37,11 @@ class Derived:
 class Read:
     """How a pass uses one image."""
 
-    image: str  # "at", "other", "original", or the name of an earlier pass
+    image: str  # one of OWN_IMAGES, a further port, or the name of an earlier pass
     around: bool  # it may read pixels other than the one being computed
     across: bool  # it may read other layers
     own_layer: bool = True  # it may read without naming a layer
+    positions: tuple[int, ...] = ()  # along the stack, where each read that names a layer names a constant
 
 
 @dataclass(frozen=True)
@@ -61,35 +66,47 @@ class Pass:
         return not self.names.isdisjoint(INPUT_STATISTICS)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False, repr=False)
 class Stage:
     """Two stages are equal when their names and flattened texts are."""
 
     name: str
     digest: str
-    description: str = field(compare=False)
-    lines: tuple[Line, ...] = field(compare=False, repr=False)
-    code: str = field(compare=False, repr=False)  # line for line, less comments and what the engine declares
-    names: Globals = field(compare=False, repr=False)
-    parameters: Mapping[str, Parameter] = field(compare=False, repr=False)
-    derived: tuple[Derived, ...] = field(compare=False, repr=False)
-    passes: tuple[Pass, ...] = field(compare=False, repr=False)
-    edge: str = field(compare=False, repr=False)
-    offset: str = field(compare=False, repr=False)
-    offsets: tuple[str, tuple[str, ...]] | None = field(
-        compare=False, repr=False
-    )  # a choice, and a word for each
-    requirements: tuple[tuple[Expression, str], ...] = field(
-        compare=False, repr=False
-    )  # with the refusal's text
-    layers: Expression | Literal["all", "reduce"] | None = field(compare=False, repr=False)
-    repeat: Expression | None = field(compare=False, repr=False)
-    one_channel: bool = field(compare=False, repr=False)
-    plain: "Interface | None" = field(compare=False, repr=False, default=None)  # where it has its own `main`
-    group: str = field(compare=False, default="")  # the folder of a built-in stage; empty for a user's
-    path: Path | None = field(compare=False, default=None)
+    description: str
+    lines: tuple[Line, ...]
+    code: str  # line for line, less comments and what the engine declares
+    names: Globals
+    parameters: Mapping[str, Parameter]
+    derived: tuple[Derived, ...]
+    passes: tuple[Pass, ...]
+    edge: str
+    offset: str
+    offsets: tuple[str, tuple[str, ...]] | None  # a choice parameter, and a word of OFFSETS for each choice
+    requirements: tuple[tuple[Expression, str], ...]  # with the refusal's text
+    layers: Expression | Literal["all", "reduce"] | None  # a formula gives a reach, or a list of positions
+    repeat: Expression | None
+    channels: str  # one of CHANNELS
+    declared_ports: tuple[str, ...]  # each is read as NAME_at(q)
+    unit: str | None  # of the result, with {value} and {ground} for the input's; None follows `offset`
+    region: Expression | None  # gives (column, row, width, height): the part of the input that is kept
+    values_read: frozenset[str]  # the parameters and derived values that its code can see
+    reads_round: bool  # it uses `iteration`
+    reads_round_count: bool  # it uses `iterations` for more than to recognise the last round
+    copies: bool  # it returns its input as it is
+    plain: "Interface | None" = None  # where it has its own `main`
+    group: str = ""  # the folder of a built-in stage; empty for a user's
+    path: Path | None = None
 
-    @property
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Stage) and (self.name, self.digest) == (other.name, other.digest)
+
+    def __hash__(self) -> int:
+        return hash(self.digest)
+
+    def __repr__(self) -> str:
+        return f"<Stage {self.name}>"
+
+    @functools.cached_property
     def text(self) -> str:
         """The source with its includes flattened: all that another machine needs."""
         return "".join(f"{line.text}\n" for line in self.lines)
@@ -102,17 +119,25 @@ class Stage:
     def image_types(self) -> dict[str, str]:
         """Of the images that a pass may read."""
         passes = {one.name: one.returns for one in self.passes[:-1]}
-        return {"at": "float", "other": "float", "original": "float", **passes}
+        return {**dict.fromkeys((*OWN_IMAGES, OTHER, *self.declared_ports), "float"), **passes}
+
+    @functools.cached_property
+    def ports(self) -> tuple[str, ...]:
+        """Those that it reads. The first is always INPUT."""
+        images = {read.image for one in self.passes for read in one.reads}
+        return (INPUT, *(port for port in (OTHER, *self.declared_ports) if port in images))
 
     @property
-    def takes_other(self) -> bool:
-        return any(read.image == "other" for one in self.passes for read in one.reads)
+    def possible_ports(self) -> tuple[str, ...]:
+        """Those that a step can wire: a formula may come to mention the second input."""
+        has_formula = any(one.kind == "formula" for one in self.parameters.values())
+        return tuple(dict.fromkeys((INPUT, *[OTHER] * has_formula, *self.ports)))
 
     @property
     def takes_statistics(self) -> bool:
         return any(one.takes_statistics for one in self.passes)
 
-    @property
+    @functools.cached_property
     def kind(self) -> str:
         if self.takes_statistics or any(one.halo is None for one in self.passes):
             return "global"

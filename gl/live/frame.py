@@ -2,15 +2,18 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any
+from functools import partial
 
 from ..device.tables import Table
-from ..display.composite import ChooseAxis, ShownPlan
+from ..display.composite import shown
 from ..display.palette import Palette
 from ..display.settings import Display
 from ..geometry import Extent, Region
+from ..graph.descriptor import Descriptor
 from ..graph.nodes import Node
+from ..graph.plan import Plan
 from ..graph.source import Source
+from ..graph.steps import Use
 from ..language.chain import Step
 from ..runtime.pyramid import Patch
 
@@ -21,13 +24,11 @@ class Request:
     steps: tuple[Step, ...]
     display: Display
     colours: Table
-    layer: int = 0  # of the result; beyond the last is the last
-    continuous: bool = False  # recompute the whole chain for every frame
-    token: Any = None  # the caller's own
-    channel_axis: ChooseAxis | None = None  # for a composite; `layer` then counts along the other axes
+    layer: int  # of what is shown, which for a composite has one axis less; beyond the last is the last
+    continuous: bool  # recompute the whole chain for every frame
 
-    def plan(self, *, live: bool = False) -> ShownPlan:
-        return ShownPlan(self.sources, self.steps, self.channel_axis, live=live)
+    def plan(self, use: Use) -> Plan:
+        return Plan(self.sources, self.steps, use, partial(shown, display=self.display))
 
 
 @dataclass(frozen=True)
@@ -44,12 +45,19 @@ class Frame:
     """Finished textures. They stay as they are for as long as the frame is held."""
 
     request: Request
-    extent: Extent
+    plan: Plan
     layer: int
     overview: Patch
     detail: Patch | None  # drawn over the overview
     palette: Palette
     exact: bool  # for the view it was made for: its values and its range are those of an export
-    notices: tuple[tuple[int, str], ...]
-    plan: ShownPlan
     held: Node | None  # the layer's exact values, quick to scan, once they have been computed
+
+    @property
+    def descriptor(self) -> Descriptor:
+        """Of what is shown."""
+        return self.plan.root().descriptor
+
+    @property
+    def extent(self) -> Extent:
+        return self.descriptor.extent

@@ -3,23 +3,26 @@
 from collections.abc import Callable
 
 from ..device.image import Image
-from ..display.composite import ShownPlan
 from ..geometry import Part, Region
+from ..graph.cache import Key
 from ..graph.nodes import Held, Node
+from ..graph.plan import Plan
 from ..runtime import materialise, pyramid
+from ..runtime.defaults import input_figures
 from ..runtime.engine import Engine
 from ..runtime.pyramid import Patch
 from ..work import Work, resume
 from .frame import View
 
 _AFTERWORK = 6  # taps a value, for the range and the zoom levels
+_FIGURES_SECONDS = 0.2
 _ROUGH = 512  # the longest side of the image that a provisional range is taken from
 
 
 class Scene:
     """The overview covers the whole layer. The detail covers the view, where the overview is too coarse."""
 
-    def __init__(self, engine: Engine, plan: ShownPlan, layer: int, reduction: str) -> None:
+    def __init__(self, engine: Engine, plan: Plan, layer: int, reduction: str) -> None:
         self.plan, self.layer, self.reduction = plan, layer, reduction
         self.overview: Patch | None = None
         self.detail: Patch | None = None
@@ -28,7 +31,7 @@ class Scene:
         self._completing: Work[None] | None = None
 
     @property
-    def key(self) -> tuple[bytes, int, str]:
+    def key(self) -> tuple[Key, int, str]:
         return self.plan.root().key, self.layer, self.reduction
 
     def part(self, level: int = 0, region: Region | None = None) -> Part:
@@ -170,3 +173,17 @@ class Scene:
             ):
                 break
         return level
+
+
+def rough_figures(engine: Engine, plan: Plan, layer: int) -> Work[dict[str, float]]:
+    """The size of a plan's result, and the `input_figures` of one layer: of a preview, where that is slow."""
+    extent = plan.root().extent
+    scene = Scene(engine, plan, min(layer, extent.layers - 1), "mean")
+    level = scene.affordable(None, 0, _FIGURES_SECONDS)
+    root, part = plan.root(level), scene.part(level)
+    image = yield from pyramid.assemble(engine, root, part)
+    return {
+        "width": extent.width,
+        "height": extent.height,
+        **(yield from input_figures(engine, Held.of(root, image), part)),
+    }

@@ -13,6 +13,7 @@ from ..display import limits
 from ..display.palette import Palette
 from ..errors import FloatscopeError
 from ..geometry import Part
+from ..graph.plan import INTERACTIVE
 from ..runtime import materialise
 from ..runtime.engine import Engine
 from ..statistics.figures import Analysis
@@ -109,7 +110,7 @@ class Live:
 
     def _answer(self, engine: Engine, request: Request, view: View | None, *, changed: bool) -> Work[None]:
         before = self._scene
-        plan = before.plan if before and not changed else request.plan(live=True)
+        plan = before.plan if before and not changed else request.plan(INTERACTIVE)
         extent = plan.root().extent
         scene = Scene(engine, plan, min(request.layer, extent.layers - 1), request.display.reduction)
         view = scene.fitting(view)
@@ -135,12 +136,9 @@ class Live:
         self._scene = scene
         if self._guest:
             return
-        roots = (scene.plan.root(level) for level in engine.cache.levels())
-        needed = set() if afresh else {node.key for root in roots for node in root.order()}
-        uploads = {
-            source.key_at(level) for source in scene.plan.sources.values() for level in engine.cache.levels()
-        }
-        engine.cache.retain(needed | uploads)
+        roots = () if afresh else (scene.plan.root(level) for level in engine.cache.levels())
+        needed = {node.key.digest for root in roots for node in root.order()}
+        engine.cache.retain(needed | {source.digest for source in scene.plan.sources.values()})
         if afresh:
             self._range.forget()
 
@@ -219,18 +217,9 @@ class Live:
             return
         extent = scene.plan.root().extent
         palette = Palette.of(engine, request.display, request.colours, found.limits, extent.channels)
-        engine.backend.wait()
+        engine.slicer.wait()
         self._frame = Frame(
-            request,
-            extent,
-            scene.layer,
-            scene.overview,
-            scene.detail,
-            palette,
-            exact,
-            scene.plan.notices,
-            scene.plan,
-            scene.held,
+            request, scene.plan, scene.layer, scene.overview, scene.detail, palette, exact, scene.held
         )
         self._listener.on_frame(self._frame)
         now = self._published_at = time.perf_counter()

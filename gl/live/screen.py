@@ -6,11 +6,13 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from ..device import bindings
+from ..device import framebuffers
 from ..device.context import Device
+from ..device.fences import Fence
+from ..device.pool import Pool
 from ..device.programs import Programs, engine_code, generated
 from ..device.texels import RG32F, RGBA8
-from ..device.textures import Pool, Texture
+from ..device.textures import Texture
 from ..geometry import Region
 from ..runtime.pyramid import REDUCTIONS, Patch
 from .frame import Frame
@@ -36,7 +38,7 @@ class Screen:
     def __init__(self, device: Device) -> None:
         self._device, self._programs = device, Programs(device)
         self._pool = Pool(device, 0, lambda: False)
-        self._drawn: tuple[object, int] | None = None
+        self._drawn: tuple[object, Fence] | None = None
         self._sheet: tuple[Texture, Region] | None = None
 
     def lay_over(self, pixels: NDArray[np.uint8] | None, region: Region, place: Placement) -> None:
@@ -45,7 +47,6 @@ class Screen:
         if pixels is not None:
             self._sheet = (self._pool.take(place.width, place.height, 1, RGBA8), region)
             self._pool.write(self._sheet[0], region.left, region.top, 0, pixels)
-            self._device.gl.PixelStorei(bindings.UNPACK_ROW_LENGTH, 0)  # Qt's own uploads count on it
 
     def draw(
         self,
@@ -57,20 +58,15 @@ class Screen:
         split: int = 0,
     ) -> None:
         """`before` takes the place of `frame` in the framebuffer's first `split` columns."""
-        gl = self._device.gl
-        gl.BindFramebuffer(bindings.FRAMEBUFFER, framebuffer)
-        gl.Disable(bindings.DITHER)
-        gl.ClearColor(*background, 1.0)
-        gl.Clear(bindings.COLOR_BUFFER_BIT)
+        framebuffers.begin(self._device, framebuffer, background)
         self._retire()
         if frame:
             if before:
                 self._frame(before, place, range(split))
             self._frame(frame, place, range(split if before else 0, place.width))
             self._cover(place)
-            self._drawn = ((frame, before), gl.FenceSync(bindings.SYNC_GPU_COMMANDS_COMPLETE, 0))
-        gl.ActiveTexture(bindings.TEXTURE0)  # Qt's own painting counts on it
-        self._device.check()
+            self._drawn = ((frame, before), Fence(self._device))
+        framebuffers.end(self._device)
 
     def close(self) -> None:
         self._retire()
@@ -87,19 +83,17 @@ class Screen:
 
     def _cover(self, place: Placement) -> None:
         if self._sheet:
-            (texture, region), context = self._sheet, self._device.context
+            texture, region = self._sheet
             program = self._programs.get("sheet", lambda: engine_code("../measure/sheet"), compute=False)
             program.use({"sheet": texture, "height": place.height})
-            context.enable(context.BLEND)
-            context.blend_func = context.ONE, context.ONE_MINUS_SRC_ALPHA
-            self._device.fill(region.left, place.height - region.bottom, region.width, region.height)
-            context.disable(context.BLEND)
+            with framebuffers.blending(self._device):
+                self._device.fill(region.left, place.height - region.bottom, region.width, region.height)
 
     def _retire(self) -> None:
         """Lets go of the last frame only once it is drawn, since the engine then reuses its textures."""
         if self._drawn:
-            self._device.gl.ClientWaitSync(self._drawn[1], bindings.SYNC_FLUSH_COMMANDS_BIT, 10**9)
-            self._device.gl.DeleteSync(self._drawn[1])
+            self._drawn[1].reached(10**9)
+            self._drawn[1].release()
             self._drawn = None
 
     def _bounds(self, frame: Frame, patch: Patch, place: Placement) -> tuple[int, int, int, int]:

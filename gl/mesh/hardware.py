@@ -5,56 +5,58 @@ fixed grid, and a tile is copied out of those.
 """
 
 from functools import partial
-from typing import Any
 
 import numpy as np
 
-from ..device import bindings
 from ..device.image import Image
-from ..device.passes import Shader
 from ..device.programs import generated
-from ..device.texels import R32F, TexelFormat
-from ..device.textures import Texture
+from ..device.texels import DEPTH32F, R32F
+from ..device.timing import MIN_TAPS
+from ..device.triangles import Attributes, TriangleProgram
 from ..geometry import Part, Region
-from ..language import text
-from ..runtime.engine import Engine
+from ..graph.cache import Key
+from ..graph.nodes import Context
 from ..work import Work
 from .camera import Camera
 from .code import mesh_code
 from .model import Doubles
-from .pacing import Pacer
 from .shot import Shot
 from .store import Batch, Store, split
 
-_DEPTH_ATTACHMENT, _DEPTH_BUFFER_BIT, _DEPTH_TEST = 0x8D00, 0x0100, 0x0B71
-_DEPTH32F = TexelFormat("", 0x8CAC, 0x1902, bindings.FLOAT, np.dtype("f4"), 1)
-_COPY = Shader(("mesh", "copy"), lambda _: mesh_code("copy"))
+_TAPS = 256  # a guess at one triangle's work
 
 
-def draw(engine: Engine, store: Store, shot: Shot, target: Image, level: int) -> Work[None]:
-    camera, (layers, region) = shot.camera.reduced(level), target.part
-    halvings = 10 if engine.info.software else 12
+def draw(context: Context, shot: Shot, target: Image, level: int) -> Work[None]:
+    camera, (layers, region), halvings = shot.camera.reduced(level), target.part, _cell_halvings(context)
     for square in region.aligned(halvings).tiles(1 << halvings, 1 << halvings):
         cell = Part(layers, square.within(Region(0, 0, camera.width, camera.height)))
         if cell == target.stored:
-            yield from _draw_cell(engine, store, shot, camera, target)
+            yield from _draw_cell(context, shot, camera, target)
             continue
-        key = shot.key + bytes([level])
-        image = engine.cache.find(key, cell)
+        key = Key(shot.key, level)
+        image = context.cache.find(key, cell)
         if image is None:
-            image = Image.blank(engine.pool, cell, shot.channels, R32F)
-            yield from _draw_cell(engine, store, shot, camera, image)
-            engine.cache.add(key, image)
-        overlap = target.view(Part(layers, square.within(region)))
-        uniforms = {"image": image.texture, "place": image.place}
-        yield from engine.backend.run(_COPY, uniforms, overlap, "mesh", _COPY.key, 1)
+            image = Image.blank(context.pool, cell, shot.channels, R32F)
+            yield from _draw_cell(context, shot, camera, image)
+            context.cache.add(key, image)
+        yield from context.passes.copy(image, target.view(Part(layers, square.within(region))), "mesh")
 
 
-def _draw_cell(engine: Engine, store: Store, shot: Shot, camera: Camera, image: Image) -> Work[None]:
-    cell, pacer = image.part.region, Pacer(engine, store)
-    depths = engine.pool.take(cell.width, cell.height, 1, _DEPTH32F)
-    bones = engine.tables.texture(shot.bones) if shot.bones else None
-    program, pivot = _program(engine, store, shot), split(camera.pivot - shot.mesh.origin)
+def scratch(context: Context, shot: Shot, part: Part, level: int) -> int:
+    """The bytes of one cell and its depths."""
+    camera, side = shot.camera.reduced(level), 1 << _cell_halvings(context)
+    return min(side, camera.width) * min(side, camera.height) * 4 * (shot.channels + 1)
+
+
+def _cell_halvings(context: Context) -> int:
+    """A cell's side is 2 to this power, whatever the memory budget, which must not change a result."""
+    return 10 if context.info.software else 12
+
+
+def _draw_cell(context: Context, shot: Shot, camera: Camera, image: Image) -> Work[None]:
+    cell, store = image.part.region, context.state(Store)
+    depths = context.pool.take(cell.width, cell.height, 1, DEPTH32F)
+    pivot, key = split(camera.pivot - shot.mesh.origin), (shot.output_number, bool(shot.bones))
     uniforms = {
         "pivot_coarse": pivot[:3],
         "pivot_fine": pivot[3:],
@@ -62,47 +64,31 @@ def _draw_cell(engine: Engine, store: Store, shot: Shot, camera: Camera, image: 
         "projection": _clip_space(camera, cell).T.ravel(),
         "lens": camera.lens,
         "datum": shot.datum,
+        **({"bones": context.tables.texture(shot.bones)} if shot.bones else {}),
     }
 
-    def submit(batch: Batch, channel: int, start: int, stop: int) -> None:
-        for name, value in {**uniforms, "first_triangle": batch.first + start, "channel": channel}.items():
-            if (uniform := program.get(name, None)) is not None:
-                uniform.value = value
-        vertices = _vertex_array(engine, program, shot, batch)
-        try:
-            _begin(engine, image, channel, depths, bones, clear=batch.first + start == 0)
-            vertices.render(bindings.TRIANGLES, vertices=3 * (stop - start), first=3 * start)
-        finally:
-            vertices.release()
-            _end(engine)
+    def program() -> TriangleProgram:
+        if key not in store.programs:
+            head = generated("#version 410 core", OUTPUT=key[0], SKINNED=key[1])
+            vertex, fragment = ([*head, *mesh_code(f"hardware_{stage}")] for stage in ("vertex", "fragment"))
+            store.programs[key] = TriangleProgram(context.device, vertex, fragment)
+        return store.programs[key]
+
+    def submit(batch: Batch, channel: int, program: TriangleProgram, first: int, count: int) -> None:
+        own = {**uniforms, "first_triangle": batch.first + first, "channel": channel}
+        triangles, clear = range(first, first + count), batch.first + first == 0
+        program.draw(
+            own, _attributes(shot, batch), batch.faces, triangles, image, channel, depths, clear=clear
+        )
 
     for channel in range(shot.channels):
-        for batch in store.batches(shot.mesh):
-            yield from pacer.run(
-                ("mesh", program.glo), range(batch.triangles), 256, 2**21, partial(submit, batch, channel)
-            )
+        for run in store.runs(shot.mesh):
+            submitted = partial(submit, store.batch(shot.mesh, run), channel)
+            yield from context.slicer.run("mesh", ("mesh", key), len(run), 1, _TAPS, program, _fit, submitted)
 
 
-def _begin(
-    engine: Engine, image: Image, channel: int, depths: Texture, bones: Texture | None, *, clear: bool
-) -> None:
-    device, gl, cell = engine.device, engine.device.gl, image.part.region
-    device.attach(image.texture.name, channel)
-    gl.FramebufferTextureLayer(bindings.FRAMEBUFFER, _DEPTH_ATTACHMENT, depths.name, 0, 0)
-    gl.Viewport(0, 0, cell.width, cell.height)
-    device.context.enable_direct(_DEPTH_TEST)
-    if bones:
-        gl.ActiveTexture(bindings.TEXTURE0)
-        gl.BindTexture(bindings.ARRAY, bones.name)
-    if clear:
-        gl.ClearColor(np.nan, 0, 0, 0)
-        gl.Clear(bindings.COLOR_BUFFER_BIT | _DEPTH_BUFFER_BIT)
-
-
-def _end(engine: Engine) -> None:
-    engine.device.gl.Disable(_DEPTH_TEST)
-    engine.device.gl.FramebufferTextureLayer(bindings.FRAMEBUFFER, _DEPTH_ATTACHMENT, 0, 0, 0)
-    engine.device.attach(0, 0)
+def _fit(first: int, affordable: int) -> int:
+    return max(affordable, 2 * MIN_TAPS // _TAPS)
 
 
 def _clip_space(camera: Camera, cell: Region) -> Doubles:
@@ -124,25 +110,13 @@ def _clip_space(camera: Camera, cell: Region) -> Doubles:
     )
 
 
-def _program(engine: Engine, store: Store, shot: Shot) -> Any:
-    key = (shot.output_number, bool(shot.bones))
-    if key not in store.programs:
-        head = generated("#version 410 core", OUTPUT=key[0], SKINNED=key[1])
-        vertex, fragment = (
-            text.blank_comments("\n".join(line.text for line in (*head, *mesh_code(f"hardware_{stage}"))))
-            for stage in ("vertex", "fragment")
-        )
-        store.programs[key] = engine.device.context.program(vertex_shader=vertex, fragment_shader=fragment)
-    return store.programs[key]
-
-
-def _vertex_array(engine: Engine, program: Any, shot: Shot, batch: Batch) -> Any:
-    content: list[tuple[Any, ...]] = [(batch.positions, "3f 3f", "coarse", "fine")]
+def _attributes(shot: Shot, batch: Batch) -> list[Attributes]:
+    attributes = [Attributes(batch.positions, "3f 3f", ("coarse", "fine"))]
     if shot.bones:
-        content = [
-            (batch.positions, "3f 12x", "coarse"),
-            (batch.influences(shot.mesh), "4u 4f", "joints", "weights"),
+        attributes = [
+            Attributes(batch.positions, "3f 12x", ("coarse",)),
+            Attributes(batch.influences(shot.mesh), "4u 4f", ("joints", "weights")),
         ]
     if shot.value is not None:
-        content.append((batch.values(shot.mesh, shot.value), "1f", "given"))
-    return engine.device.context.vertex_array(program, content, batch.faces)
+        attributes.append(Attributes(batch.values(shot.mesh, shot.value), "1f", ("given",)))
+    return attributes

@@ -1,7 +1,7 @@
 """What the rasterisers keep on the device between drawings: meshes, working buffers and programs."""
 
 import weakref
-from collections import deque
+from collections import OrderedDict, deque
 from collections.abc import Callable, Hashable, Iterator
 from contextlib import contextmanager
 from typing import Any
@@ -9,12 +9,17 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ..device.context import Device
+from ..device.buffers import Buffer
+from ..device.pool import Pool
+from ..device.triangles import TriangleProgram
+from ..graph.nodes import Context, State
 from .model import Doubles, Mesh, offset_for
 
 # No buffer of a batch exceeds 128 MiB, the largest storage block that every driver takes.
 BATCH_TRIANGLES = 2**21
 BATCH_VERTICES = 2**22
+_VERTEX_BYTES = 24 + 4 + 32 + 16  # its position, value and influences, and its corner once it is projected
+_TRIANGLE_BYTES = 12 + 48  # its indices, and its piece
 
 
 def split(values: Doubles) -> NDArray[np.float32]:
@@ -27,9 +32,9 @@ def split(values: Doubles) -> NDArray[np.float32]:
 class Batch:
     """A run of a mesh's triangles with the vertices that they use. It holds no reference to the mesh."""
 
-    def __init__(self, device: Device, mesh: Mesh, triangles: slice) -> None:
-        self._device = device
-        self._buffers: dict[Hashable, Any] = {}
+    def __init__(self, pool: Pool, mesh: Mesh, triangles: slice) -> None:
+        self._pool = pool
+        self._buffers: dict[Hashable, Buffer] = {}
         faces: NDArray[Any] = mesh.faces[triangles]
         if not mesh.sound[triangles].all():  # hardware may do anything with NaN, but skips what has no area
             faces = np.where(mesh.sound[triangles, None], faces, faces[:, :1])
@@ -38,14 +43,10 @@ class Batch:
             self._used, faces = np.unique(faces, return_inverse=True)
         positions = split(mesh.vertices[self._used] - mesh.origin)
         self.first, self.triangles, self.vertices = int(triangles.start), faces.size // 3, len(positions)
-        try:
-            self.faces = self._kept("faces", lambda: faces.astype(np.uint32, copy=False))
-            self.positions = self._kept("positions", lambda: positions)
-        except BaseException:
-            self.release()
-            raise
+        self.faces = self._kept("faces", lambda: faces.astype(np.uint32, copy=False))
+        self.positions = self._kept("positions", lambda: positions)
 
-    def values(self, mesh: Mesh, name: str) -> Any:
+    def values(self, mesh: Mesh, name: str) -> Buffer:
         def stored() -> NDArray[np.float32]:
             offset = offset_for(*mesh.value_spans[name])
             with np.errstate(over="ignore", under="ignore"):
@@ -53,7 +54,7 @@ class Batch:
 
         return self._kept(("values", name), stored)
 
-    def influences(self, mesh: Mesh) -> Any:
+    def influences(self, mesh: Mesh) -> Buffer:
         """Four joints and four weights a vertex."""
 
         def packed() -> NDArray[np.uint32]:
@@ -63,95 +64,97 @@ class Batch:
 
         return self._kept("influences", packed)
 
-    def release(self) -> None:
-        while self._buffers:
-            self._buffers.popitem()[1].release()
-
-    def _kept(self, key: Hashable, data: Callable[[], NDArray[Any]]) -> Any:
+    def _kept(self, key: Hashable, data: Callable[[], NDArray[Any]]) -> Buffer:
         if key not in self._buffers:
-            self._buffers[key] = _buffer(self._device, np.ascontiguousarray(data()))
+            self._buffers[key] = self._pool.upload(np.ascontiguousarray(data()))
         return self._buffers[key]
 
 
 class Scratch:
     """The working buffers of one drawing. Drawings take turns slice by slice, so each has its own."""
 
-    def __init__(self, device: Device) -> None:
-        self._device = device
-        self._buffers: dict[str, Any] = {}
+    def __init__(self, pool: Pool) -> None:
+        self._pool = pool
+        self._buffers: dict[str, Buffer] = {}
 
-    def take(self, name: str, size: int = 16) -> Any:
+    def take(self, name: str, size: int = 16) -> Buffer:
         """A buffer of at least `size` bytes. It keeps its content unless it has to grow."""
-        if name in self._buffers and self._buffers[name].size < size:
-            self._buffers.pop(name).release()
-        if name not in self._buffers:
-            self._buffers[name] = _buffer(self._device, reserve=size)
+        if name not in self._buffers or self._buffers[name].size < size:
+            self._buffers.pop(name, None)
+            self._buffers[name] = self._pool.buffer(size)
         return self._buffers[name]
 
-    def release(self) -> None:
-        while self._buffers:
-            self._buffers.popitem()[1].release()
 
+class Store(State):
+    """A mesh that does not fit the memory budget is uploaded batch by batch, as often as it is drawn.
 
-class Store:
-    """Belongs to an engine's thread. Meshes and drawings may be dropped on any thread."""
+    Meshes and drawings may be dropped on any thread.
+    """
 
-    def __init__(self, device: Device) -> None:
-        self.programs: dict[Hashable, Any] = {}  # moderngl's, for the hardware rasteriser
-        self.warm: set[Hashable] = set()  # the passes that have run before
-        self._device = device
-        self._meshes: dict[weakref.ref[Mesh], list[Batch]] = {}
-        self._scratches: list[Scratch] = []
+    def __init__(self, context: Context) -> None:
+        self.programs: dict[Hashable, TriangleProgram] = {}
+        self.uploads = 0  # of batches, so far
+        self._pool = context.pool
+        self._batches: OrderedDict[tuple[weakref.ref[Mesh], range], Batch] = OrderedDict()  # oldest first
         self._idle: deque[Scratch] = deque()
 
     def __len__(self) -> int:
         """The meshes that are on the device."""
-        return len(self._meshes)
+        return len({mesh for mesh, _ in self._batches})
 
-    def batches(self, mesh: Mesh) -> list[Batch]:
-        self._collect()
-        batches = self._meshes.setdefault(weakref.ref(mesh), [])
-        step = BATCH_TRIANGLES if len(mesh.vertices) <= BATCH_VERTICES else BATCH_VERTICES // 3
-        for first in range(len(batches) * step, len(mesh.faces), step):
-            batches.append(Batch(self._device, mesh, slice(first, first + step)))
-        return batches
+    def runs(self, mesh: Mesh) -> list[range]:
+        """The triangles of each batch."""
+        most, triangles = self._most_triangles(mesh), range(len(mesh.faces))
+        return [triangles[first : first + most] for first in triangles[::most]]
+
+    def batch(self, mesh: Mesh, triangles: range) -> Batch:
+        key = (weakref.ref(mesh), triangles)
+        if key not in self._batches:
+            self._forget_dropped()
+            self._batches[key] = Batch(self._pool, mesh, slice(triangles.start, triangles.stop))
+            self.uploads += 1
+        self._batches.move_to_end(key)
+        return self._batches[key]
+
+    def batch_bytes(self, mesh: Mesh) -> int:
+        """At most what drawing one batch takes for its triangles and vertices."""
+        return _bytes(mesh, min(len(mesh.faces), self._most_triangles(mesh)))
 
     @contextmanager
     def scratch(self) -> Iterator[Scratch]:
-        if not self._idle:
-            self._scratches.append(Scratch(self._device))
-            self._idle.append(self._scratches[-1])
-        scratch = self._idle.pop()
+        scratch = self._idle.pop() if self._idle else Scratch(self._pool)
         try:
             yield scratch
         finally:
             self._idle.append(scratch)
 
+    def evict(self) -> bool:
+        if self._idle:
+            self._idle.pop()
+        elif self._batches:
+            self._batches.popitem(last=False)
+        else:
+            return False
+        return True
+
     def trim(self) -> None:
-        """Gives the driver back what no mesh and no drawing is using."""
-        self._collect()
-        for scratch in list(self._idle):
-            scratch.release()
+        self._forget_dropped()
+        self._idle.clear()
 
     def close(self) -> None:
-        batches = [batch for batches in self._meshes.values() for batch in batches]
-        owners: list[Any] = [*batches, *self._scratches, *self.programs.values()]
-        for one in owners:
-            one.release()
-        self._meshes.clear()
-        self.programs.clear()
+        while self.programs:
+            self.programs.popitem()[1].release()
 
-    def _collect(self) -> None:
-        for gone in [mesh for mesh in self._meshes if mesh() is None]:
-            for batch in self._meshes.pop(gone):
-                batch.release()
+    def _most_triangles(self, mesh: Mesh) -> int:
+        most = BATCH_TRIANGLES if len(mesh.vertices) <= BATCH_VERTICES else BATCH_VERTICES // 3
+        while most > 1 and _bytes(mesh, min(most, len(mesh.faces))) > self._pool.budget // 5:
+            most //= 2
+        return most
+
+    def _forget_dropped(self) -> None:
+        for key in [key for key in self._batches if key[0]() is None]:
+            del self._batches[key]
 
 
-def _buffer(device: Device, data: NDArray[Any] | None = None, reserve: int = 0) -> Any:
-    buffer = device.context.buffer(data, reserve=reserve)
-    try:
-        device.check()
-    except BaseException:
-        buffer.release()
-        raise
-    return buffer
+def _bytes(mesh: Mesh, triangles: int) -> int:
+    return triangles * _TRIANGLE_BYTES + min(len(mesh.vertices), 3 * triangles) * _VERTEX_BYTES

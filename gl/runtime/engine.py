@@ -1,52 +1,50 @@
 """Evaluates any part of a node, whole or in tiles. An engine belongs to one thread."""
 
-from collections import OrderedDict, deque
-from collections.abc import Callable
-from concurrent.futures import Future, ThreadPoolExecutor
+from collections import deque
+from collections.abc import Callable, Hashable
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
+from typing import Any
+from weakref import WeakKeyDictionary
 
-import numpy as np
-
-from ..codegen.kernel import CUT_SHORT
-from ..codegen.variants import Variants
 from ..device import passes
 from ..device.context import Device
 from ..device.image import Image
-from ..device.passes import Backend
-from ..device.programs import Programs, ShaderError
-from ..device.tables import Table, Tables
-from ..device.textures import Pool
+from ..device.pool import Pool
+from ..device.programs import Programs
+from ..device.slicing import Slicer
+from ..device.tables import Tables
 from ..device.timing import Meter
-from ..errors import OutOfMemoryError, StepError
+from ..errors import OutOfMemoryError
 from ..geometry import Part
 from ..graph import tiling
 from ..graph.cache import Cache
-from ..graph.nodes import Dispatch, Drawing, Held, Input, Node, Upload
-from ..graph.source import Floats
-from ..mesh.store import Store
+from ..graph.nodes import Held, Input, Node, Numbers, Resolve, S, State, Task
+from ..graph.summary import Summary
 from ..settings import Settings
 from ..statistics.compute import ComputeStatistics
-from ..statistics.figures import Statistics, Summary
+from ..statistics.figures import Statistics
 from ..statistics.host import HostStatistics
-from ..work import Work
+from ..work import T, Work
+from .schedule import schedule
 
 Visit = Callable[[Image], Work[None] | None]
-_Ahead = dict[tuple[Node, Part], Future[list[Floats]]]
-
-_UPLOAD_SECONDS = 1e-9  # a pixel, for estimates
 
 
 class Engine:
+    """It is the `Context` in which nodes run, and graph/nodes.py describes those of its methods."""
+
     def __init__(self, device: Device, settings: Settings) -> None:
         self.device = device
         self.cache = Cache()
-        self.pool = Pool(device, device.info.memory, self.cache.evict)
+        self.pool = Pool(device, device.info.memory, self._evict)
         self.tables = Tables(self.pool)
         self.programs = Programs(device)
         self.meter = Meter(device)
-        self.meshes = Store(device)
-        self._counters = ComputeStatistics(device, self.programs, self.pool, self.tables, self.meter)
-        self._summaries: OrderedDict[tuple[bytes, int], Summary] = OrderedDict()
+        self.slicer = Slicer(device, self.meter)
+        self.passes = passes.Passes(device, self.programs, self.slicer)
+        self._states: dict[type[State], Any] = {}
+        self._schedules = WeakKeyDictionary[Node, Node | None]()  # None where the root is its own
         self._sized: tuple[object, tiling.TileSize] | None = None
         self._reader = ThreadPoolExecutor(1, thread_name_prefix="floatscope-read")
         self.configure(settings)
@@ -55,45 +53,30 @@ class Engine:
         """Call it only while no work is open."""
         name = passes.choose(self.device, settings.backend)
         self.info = replace(self.device.info, backend=name, memory=settings.memory or self.device.info.memory)
-        self.pool.budget, self.settings = self.info.memory, settings
-        self.backend = Backend(self.device, self.programs, self.meter, compute=name == "compute")
-        self._variants = Variants(self.backend, self.meter, self.info)
-        self.statistics: Statistics = self._counters if name == "compute" else HostStatistics(self.pool)
+        self.pool.budget, self.settings, self.passes.compute = self.info.memory, settings, name == "compute"
+        self.statistics: Statistics = HostStatistics(self.pool)
+        if self.passes.compute:
+            self.statistics = ComputeStatistics(
+                self.device, self.programs, self.pool, self.tables, self.meter
+            )
+
+    def state(self, kind: type[S]) -> S:
+        if kind not in self._states:
+            self._states[kind] = kind(self)
+        state: S = self._states[kind]
+        return state
 
     def trim(self) -> None:
         """Gives the driver back the memory that nothing is using."""
+        for state in self._states.values():
+            state.trim()
         self.pool.trim()
-        self.meshes.trim()
 
     def close(self) -> None:
         self._reader.shutdown(cancel_futures=True)
         self.cache.retain()
-        for owner in (self._counters, self.meshes, self.meter, self.programs, self.pool, self.device):
+        for owner in (*self._states.values(), self.meter, self.programs, self.pool, self.device):
             owner.close()
-
-    def tile_size(self, root: Node, part: Part, grain: int = 1) -> tiling.TileSize:
-        room = self.pool.budget // 2  # the other half is for what is made of the tiles
-        asked = (root.key, part, grain, room, self.settings.tile)
-        if self._sized is None or self._sized[0] != asked:
-            self._sized = asked, tiling.tile_size(root, part, self.info, room, self.settings.tile, grain)
-        return self._sized[1]
-
-    def estimate(self, root: Node, part: Part) -> float:
-        """The likely seconds for what is not in the cache."""
-        seconds = 0.0
-        for node, (layers, region) in tiling.needs(root, part, lambda *key: bool(self._find(*key))).items():
-            values = region.area * len(layers) * node.extent.channels
-            if isinstance(node, Drawing):
-                seconds += self.meter.cost(node.pace, 16 * values)
-                continue
-            if not isinstance(node, Dispatch):
-                seconds += values * _UPLOAD_SECONDS
-                continue
-            seconds += self._variants.cost(node, values)
-            if node.statistics and (node.statistics.node.key, layers.start) not in self._summaries:
-                counted = node.statistics.node
-                seconds += self.estimate(counted, Part(layers, counted.whole.region))
-        return seconds
 
     def scan(
         self,
@@ -109,15 +92,13 @@ class Engine:
 
         A tile for which the device has no memory is split. That includes the visit, if it is `repeatable`.
         """
-        at_hand = isinstance(root, Held) and not self.info.software and not self.settings.tile
-        tiles = deque([part] if at_hand else self.tile_size(root, part, grain).cut(part))
-        done = 0
-        ahead: _Ahead = {}
+        tiles, done = deque(self.tiles(root, part, grain)), 0
+        ahead: dict[tuple[Node, Part], Node] = {}
         while tiles:
             tile, image = tiles.popleft(), None
-            current, ahead = ahead, self._read_ahead(root, tiles[0]) if tiles and done else {}
+            started, ahead = ahead, self._start(root, tiles[0]) if tiles and done else {}
             try:
-                image = self._find(root, tile) or (yield from self._evaluate(root, tile, current))
+                image = yield from self._tile(root, tile, started)
                 yield from visit(image) or ()
             except OutOfMemoryError:
                 smaller = tiling.TileSize(tile.region.width, tile.region.height, len(tile.layers)).smaller(
@@ -130,18 +111,76 @@ class Engine:
                 tiles.extendleft(reversed(smaller.cut(tile)))
                 continue
             del image
-            done += tile.region.area * len(tile.layers)
+            done += tile.pixels
             if progress:
-                progress(done / (part.region.area * len(part.layers)))
+                progress(done / part.pixels)
             if tiles:
                 yield
 
-    def evaluate(self, root: Node, part: Part) -> Work[Image]:
-        """`part` in one piece, which must fit."""
-        return self._evaluate(root, part, {})
+    def tiles(self, root: Node, part: Part, grain: int = 1) -> list[Part]:
+        if isinstance(root, Held) and not self.info.software and not self.settings.tile:
+            return [part]
+        room = self.pool.budget // 2  # the other half is for what is made of the tiles
+        asked = (root.key, part, grain, room, self.settings)
+        if self._sized is None or self._sized[0] != asked:
+            self._sized = asked, tiling.tile_size(self, self._scheduled(root), part, room, grain)
+        size = self._sized[1]
+        # What several layers share then stays in the cache for as long as it is needed.
+        return size.cut(part, columns=size.layers < len(part.layers) and tiling.crosses_layers(root))
+
+    def resolve(self, node: Node, part: Part) -> Node:
+        if image := self.cache.find(node.key, part):
+            return Held(key=node.key, descriptor=node.descriptor, image=image)
+        return node.resumed(self.cache, part)
+
+    def tasks(self, root: Node, part: Part, resolve: Resolve) -> list[Task]:
+        return tiling.needs(self._scheduled(root), part, resolve)
+
+    def perform(self, tasks: list[Task], into: Image | None = None) -> Work[Image]:
+        # First, while no image takes up room: numbers may need a scan of their own.
+        for task in tasks:
+            for numbers in task.runner.numbers:
+                for layer in task.part.layers:
+                    yield from self.numbers(numbers, layer)
+        images: dict[Node, list[Image]] = {}
+        last_readers = tiling.last_readers(tasks)
+        for task in tasks:
+            node, runner, part, keep = task
+            if isinstance(runner, Held):
+                image = runner.image
+            else:
+                image = (task is tasks[-1] and into) or Image.blank(
+                    self.pool, part, node.extent.channels, node.format
+                )
+                yield from runner.run(
+                    self, image, [_covering(images[one.node], one, part) for one in runner.inputs]
+                )
+                if keep:
+                    self.device.check()  # it waits for the driver's thread, so only where a result leaves
+                    self.cache.add(node.key, image)
+            images.setdefault(node, []).append(image)
+            for one in runner.inputs:
+                if last_readers[one.node] is task:
+                    images.pop(one.node, None)
+        return image
+
+    def estimate(self, root: Node, part: Part) -> float:
+        seconds = 0.0
+        for _, runner, own, _ in self.tasks(root, part, self.resolve):
+            seconds += runner.cost(self, own)
+            for numbers in runner.numbers:
+                if self.cache.find_numbers(numbers.key, own.layers.start) is None:
+                    seconds += numbers.cost(self, own.layers.start) * len(own.layers)
+        return seconds
+
+    def numbers(self, node: Numbers[T], index: Hashable) -> Work[T]:
+        found: T | None = self.cache.find_numbers(node.key, index)
+        if found is None:
+            found = yield from node.compute(self, index)
+            self.cache.add_numbers(node.key, index, found, bulky=node.bulky)
+        return found
 
     def summary(self, root: Node, part: Part, channels: range) -> Work[Summary]:
-        """In stored values."""
         total = Summary()
 
         def visit(image: Image) -> None:
@@ -151,109 +190,49 @@ class Engine:
         yield from self.scan(root, part, visit)
         return total
 
-    def _find(self, node: Node, part: Part) -> Image | None:
-        return node.image.view(part) if isinstance(node, Held) else self.cache.find(node.key, part)
-
-    def _read_ahead(self, root: Node, part: Part) -> _Ahead:
-        parts = tiling.needs(root, part, lambda *key: bool(self._find(*key)))
-        return {
-            (node, need): self._reader.submit(list, node.layers(need))
-            for node, need in parts.items()
-            if isinstance(node, Upload)
-        }
-
-    def _evaluate(self, root: Node, part: Part, ahead: _Ahead) -> Work[Image]:
-        images: dict[Node, Image] = {}
-
-        def have(node: Node, part: Part) -> bool:
-            if image := self._find(node, part):
-                images[node] = image
-            return image is not None
-
-        parts = tiling.needs(root, part, have)
-        figures: dict[Node, Table] = {}
-        for node, need in parts.items():
-            if isinstance(node, Dispatch) and node.statistics:
-                figures[node] = yield from self._figures(node.statistics, need.layers)
-        runs = self._variants.join(parts)
-        readers = tiling.count_readers(runs.values())
-        for node, run in runs.items():
-            need = parts[node]
-            target = Image.blank(self.pool, need, node.extent.channels, tiling.format_of(node))
-            if isinstance(run, Upload):
-                read = ahead.pop((node, need), None)
-                for layer, values in zip(
-                    need.layers, read.result() if read else run.layers(need), strict=True
-                ):
-                    target.write(self.pool, layer, values)
-            elif isinstance(run, Drawing):
-                yield from run.draw(self, target, [images[one.node] for one in run.inputs])
-            elif isinstance(run, Dispatch):
-                yield from self._dispatch(
-                    run, [images[one.node] for one in run.inputs], target, figures.get(node)
-                )
-            images[node] = target
-            if node.keep or node is root:
-                self.device.check()  # it waits for the driver's thread, so only where a result leaves
-            if node.keep:
-                self.cache.add(node.key, target)
-            for one in run.inputs:
-                readers[one.node] -= 1
-                if not readers[one.node]:
-                    del images[one.node]
-        if isinstance(root, (Dispatch, Drawing)) and root in parts:
-            self.meter.pixels += part.region.area * len(part.layers)
-        return images[root].view(part)
-
-    def _figures(self, counted: Input, layers: range) -> Work[Table]:
-        """Each layer's statistics, as engine/stage.glsl reads them."""
-        node, entries = counted.node, []
-        for layer in layers:
-            key = (node.key, layer if node.extent.layers > 1 else 0)
-            if key not in self._summaries:
-                part = Part(range(key[1], key[1] + 1), node.whole.region)
-                self._summaries[key] = yield from self.summary(
-                    node, part, range(min(node.extent.channels, 3))
-                )
-                if len(self._summaries) > 20_000:
-                    self._summaries.popitem(last=False)
-            summary = self._summaries[key].mapped(*counted.mapping)
-            entries += [
-                (summary.minimum, summary.maximum, summary.mean, summary.std),
-                (summary.count, 0, 0, 0),
-            ]
-        with np.errstate(over="ignore"):
-            return Table.of(entries)
-
-    def _dispatch(
-        self, node: Dispatch, inputs: list[Image], target: Image, figures: Table | None
-    ) -> Work[None]:
-        uniforms, fold = dict(node.uniforms), 0
-        for name, table in node.tables.items():
-            uniforms[name] = self.tables.texture(table)
-        for index, image in enumerate(inputs):
-            uniforms[f"fs_slot{index}_image"], uniforms[f"fs_slot{index}_place"] = image.texture, image.place
-            fold = fold or image.fold
-        if figures:
-            uniforms |= {
-                "fs_statistics": self.tables.texture(figures),
-                "fs_first_layer": target.part.layers.start,
-            }
-        shader, pace = self._variants.choose(node, fold)
+    def _scheduled(self, root: Node) -> Node:
+        if not root.inputs and not root.computes:
+            return root
         try:
-            yield from self.backend.run(shader, uniforms, target, node.label, pace, node.taps, fold)
-        except ShaderError as error:
-            named = {line.file for line in error.lines}
-            members = zip(node.steps, node.kernel.members, strict=True)
-            index = next((step for step, one in members if one.stage.lines[-1].file in named), node.steps[0])
-            raise StepError(str(error), index) from error
-        if (
-            self.info.software
-            and shader.loops_freely
-            and (target.read(self.pool).view(np.uint32) == CUT_SHORT).any()
-        ):
-            raise StepError(
-                f"{node.label}: Its loops make more than 65,535 rounds for one pixel, "
-                "where software OpenGL ends them. Split the work into passes, or use a GPU.",
-                node.steps[0],
-            )
+            return self._schedules[root] or root
+        except KeyError:
+            scheduled = schedule(root)
+            self._schedules[root] = None if scheduled is root else scheduled
+            return scheduled
+
+    def _tile(self, root: Node, part: Part, started: dict[tuple[Node, Part], Node]) -> Work[Image]:
+        if isinstance(root, Held):
+            return root.image.view(part)
+        tasks = self.tasks(root, part, self.resolve)
+        if started:
+            tasks = [_preferring(started, task) for task in tasks]
+        image = yield from self.perform(tasks)
+        if not (isinstance(tasks[-1].runner, Held) or tasks[-1].keep):
+            self.device.check()
+        if tasks[-1].runner.computes:
+            self.meter.pixels += part.pixels
+        return image.view(part)
+
+    def _start(self, root: Node, part: Part) -> dict[tuple[Node, Part], Node]:
+        """Reads a tile's sources while the tile before it is computed."""
+        leaves = (
+            task
+            for task in self.tasks(root, part, self.resolve)
+            if task.runner is task.node and not task.node.inputs
+        )
+        return {(task.node, task.part): task.node.started(self._reader, task.part) for task in leaves}
+
+    def _evict(self) -> bool:
+        return self.cache.evict() or any(state.evict() for state in self._states.values())
+
+
+def _preferring(started: dict[tuple[Node, Part], Node], task: Task) -> Task:
+    runner = started.pop((task.node, task.part), None)
+    return task._replace(runner=runner) if runner and task.runner is task.node else task
+
+
+def _covering(images: list[Image], one: Input, part: Part) -> Image:
+    if len(images) == 1:
+        return images[0]
+    needed = one.needed(part)
+    return next(image for image in images if image.part.contains(needed))

@@ -11,8 +11,10 @@ import numpy as np
 from ..device.image import Image
 from ..errors import OutOfMemoryError
 from ..geometry import Part, Region
-from ..graph.nodes import Held, Node, Upload, unique_key
-from ..graph.source import Floats
+from ..graph.cache import Key
+from ..graph.encoding import Floats
+from ..graph.nodes import Held, Node
+from ..graph.source import Upload
 from ..work import Work
 from .engine import Engine
 from .pyramid import assemble
@@ -46,9 +48,7 @@ def hold(
         )
     except OSError:
         return root
-    return Upload(
-        key=unique_key(), extent=root.extent, level=root.level, encoding=root.encoding, read=spill.read
-    )
+    return Upload(key=Key.unique(root.level), descriptor=root.descriptor, read=spill.read)
 
 
 class _Spill:

@@ -80,6 +80,8 @@ def _halved(engine: Engine, image: Image, halvings: int, reduction: str) -> Work
 
 
 def _reduce(engine: Engine, image: Image, target: Image, halvings: int, reduction: str) -> Work[None]:
+    if not halvings:
+        return engine.passes.copy(image, target, "join tiles")
     shader = engine_shader(
         "reduce",
         SIDE=2**halvings,
@@ -87,5 +89,4 @@ def _reduce(engine: Engine, image: Image, target: Image, halvings: int, reductio
         WEIGHTED=image.texture.shape.format == RG32F,
     )
     uniforms = {"image": image.texture, "place": image.place, "region": tuple(image.part.region)}
-    label = "zoom levels" if halvings else "join tiles"
-    return engine.backend.run(shader, uniforms, target, label, "reduce", 4 + 4**halvings, image.fold)
+    return engine.passes.run(shader, uniforms, target, "zoom levels", "reduce", 4 + 4**halvings, image.fold)

@@ -8,8 +8,8 @@ from numpy.typing import NDArray
 
 from ..device.image import Image
 from ..geometry import Part
+from ..graph.encoding import PLAIN
 from ..graph.nodes import Node
-from ..graph.source import PLAIN
 from ..work import Work
 from .engine import Engine
 
@@ -38,13 +38,26 @@ def gather(
     return out
 
 
-def read_values(
-    engine: Engine, root: Node, part: Part, dtype: np.dtype[Any], progress: Progress | None = None
-) -> Work[Array]:
+def read_values(engine: Engine, root: Node, part: Part, progress: Progress | None = None) -> Work[Array]:
+    """True values, of the descriptor's type."""
+
     def fill(image: Image, into: Array) -> None:
         image.read(engine.pool, into)
         if root.encoding != PLAIN:
             into[...] = root.encoding.restore(into)
 
-    out = np.empty((len(part.layers), part.region.height, part.region.width, root.extent.channels), dtype)
+    out = _blank(root, part, root.descriptor.dtype)
     return gather(engine, root, part, out, fill, progress)
+
+
+def read_stored(engine: Engine, root: Node, part: Part) -> Work[Array]:
+    """The float32 values as the device has them."""
+
+    def fill(image: Image, into: Array) -> None:
+        image.read(engine.pool, into)
+
+    return gather(engine, root, part, _blank(root, part, np.dtype(np.float32)), fill, None)
+
+
+def _blank(root: Node, part: Part, dtype: np.dtype[Any]) -> Array:
+    return np.empty((len(part.layers), part.region.height, part.region.width, root.extent.channels), dtype)

@@ -1,24 +1,24 @@
 """Statistics in compute shaders. Percentiles are a radix selection that never leaves the device."""
 
 import math
-from collections.abc import Iterator
-from contextlib import contextmanager
 from functools import partial
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from ..device import bindings
+from ..device.buffers import Buffer
 from ..device.context import Device
 from ..device.image import Image
+from ..device.pool import Pool
 from ..device.programs import Programs, Uniforms, engine_code, generated
 from ..device.tables import Table, Tables
 from ..device.texels import RGBA32F
-from ..device.textures import Pool, Texture
+from ..device.textures import Texture
 from ..device.timing import Meter
-from ..work import Work
-from .figures import Scan, Summary
+from ..graph.summary import Summary
+from ..work import Work, finish
+from .figures import Scan
 
 MAX_VALUES = 2**32 - 1  # the counters have 32 bits
 _WIDTH, _HEIGHT = 128, 512  # of a work group's pixels, as in engine/statistics/walk.glsl
@@ -34,20 +34,19 @@ class ComputeStatistics:
             tables,
             meter,
         )
-        self._spare: list[Any] = []
 
     def cost(self, values: int) -> float:
-        return self._meter.cost("reduce", 8 * values)  # about that of three reductions, whose pace is learnt
+        return self._meter.cost(
+            "reduce", 8 * values
+        )  # about that of three reductions, whose cost is measured
 
     def summary(self, image: Image, channels: range) -> Summary:
         groups = _groups(image, channels)
-        with self._buffer(_STATE) as state, self._buffer(16 * math.prod(groups)) as moments:
-            self._walk("count", image, channels, [state], {"closing": 0}, DIGIT=-1)
-            self._walk("moments", image, channels, [state, moments], {})
-            words = self._read(state).view(np.uint32)
-            counts, means, squares, _ = (
-                self._read(moments).view(np.float32).reshape(-1, 4).T.astype(np.float64)
-            )
+        state, moments = self._zeros(_STATE), self._zeros(16 * math.prod(groups))
+        self._walk("count", image, channels, [state], {"closing": 0}, DIGIT=-1)
+        self._walk("moments", image, channels, [state, moments], {})
+        words = self._read(state, np.uint32)
+        counts, means, squares, _ = self._read(moments, np.float32).reshape(-1, 4).T.astype(np.float64)
         count, holes = int(words[2]), int(words[3])
         infinite = image.part.region.area * groups[2] - count - holes
         if not count:
@@ -62,10 +61,9 @@ class ComputeStatistics:
 
     def histogram(self, image: Image, channels: range, edges: NDArray[np.float32]) -> NDArray[np.int64]:
         bins = len(edges) - 1
-        with self._buffer(4 * bins) as counts:
-            uniforms = {"edges": self._tables.texture(Table.of(edges))}
-            self._walk("histogram", image, channels, [counts], uniforms, BINS=bins)
-            return self._read(counts).view(np.uint32).astype(np.int64)
+        counts, uniforms = self._zeros(4 * bins), {"edges": self._tables.texture(Table.of(edges))}
+        self._walk("histogram", image, channels, [counts], uniforms, BINS=bins)
+        return self._read(counts, np.uint32).astype(np.int64)
 
     def percentiles(self, scan: Scan, pixels: int, channels: range, low: float, high: float) -> Work[Texture]:
         result = self._pool.take(1, 1, 1, RGBA32F)
@@ -77,52 +75,33 @@ class ComputeStatistics:
             nonlocal left
             left -= image.part.region.area * len(image.part.layers)
             closing = 0 if left else math.prod(_groups(image, channels))
-            self._device.gl.BindImageTexture(
-                0, result.name, 0, True, 0, bindings.WRITE_ONLY, bindings.RGBA32F
-            )
+            result.bind_image(self._device, 0)
             uniforms = {"shares": (*first, *second), "closing": closing}
             self._walk("count", image, channels, [state], uniforms, DIGIT=digit)
 
-        with self._buffer(_STATE) as state:
-            for digit in [-1] if (low, high) == (0, 100) else range(3):
-                left = pixels
-                yield from scan(partial(count, digit))
-        self._device.gl.Flush()  # or the driver waits for more, and the device idles
+        state = self._zeros(_STATE)
+        for digit in [-1] if (low, high) == (0, 100) else range(3):
+            left = pixels
+            yield from scan(partial(count, digit))
+        self._device.flush()
         return result
 
-    def close(self) -> None:
-        while self._spare:
-            self._spare.pop().release()
+    def _zeros(self, size: int) -> Buffer:
+        buffer = self._pool.buffer(size)
+        buffer.clear()
+        return buffer
 
-    @contextmanager
-    def _buffer(self, size: int) -> Iterator[Any]:
-        """Zeros. The host never touches it: NVIDIA would move it to main memory, where atomics crawl."""
-        buffer = (
-            self._spare.pop() if size == _STATE and self._spare else self._device.context.buffer(reserve=size)
-        )
-        buffer.bind_to_storage_buffer(0)
-        self._device.gl.ClearBufferData(
-            bindings.STORAGE_BUFFER, bindings.R32F, bindings.RED, bindings.FLOAT, None
-        )
-        try:
-            yield buffer
-        finally:
-            if size == _STATE:
-                self._spare.append(buffer)
-            else:
-                buffer.release()
-
-    def _read(self, buffer: Any) -> NDArray[np.uint8]:
-        copy = self._device.context.buffer(reserve=buffer.size)
-        try:
-            self._device.context.copy_buffer(copy, buffer)
-            self._device.wait()  # moderngl would wait with the GIL held
-            return np.frombuffer(copy.read(), np.uint8)
-        finally:
-            copy.release()
+    def _read(self, buffer: Buffer, dtype: type[np.generic]) -> NDArray[Any]:
+        return np.frombuffer(finish(self._pool.download(buffer)), dtype)
 
     def _walk(
-        self, name: str, image: Image, channels: range, buffers: list[Any], uniforms: Uniforms, **macros: int
+        self,
+        name: str,
+        image: Image,
+        channels: range,
+        buffers: list[Buffer],
+        uniforms: Uniforms,
+        **macros: int,
     ) -> None:
         walked = {
             "image": image.texture,
@@ -138,10 +117,9 @@ class ComputeStatistics:
         )
         program.use({**walked, **uniforms})
         for binding, buffer in enumerate(buffers):
-            buffer.bind_to_storage_buffer(binding)
+            buffer.bind(binding)
         with self._meter.timing("statistics"):
-            self._device.gl.DispatchCompute(*_groups(image, channels))
-            self._device.gl.MemoryBarrier(bindings.ALL_BARRIER_BITS)
+            self._device.dispatch(*_groups(image, channels))
 
 
 def _groups(image: Image, channels: range) -> tuple[int, int, int]:

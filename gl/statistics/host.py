@@ -6,10 +6,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..device.image import Image
+from ..device.pool import Pool
 from ..device.texels import RGBA32F
-from ..device.textures import Pool, Texture
+from ..device.textures import Texture
+from ..graph.summary import Summary
 from ..work import Work
-from .figures import Scan, Summary
+from .figures import Scan
 
 # The high halves of all finite float32 values, in rising order of value.
 _RISING = np.concatenate([np.arange(0xFF7F, 0x7FFF, -1), np.arange(0, 0x7F80)])

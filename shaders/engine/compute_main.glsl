@@ -1,6 +1,12 @@
 // Runs fs_main for a band of the target. A run lies in one column, and is stored only when all of it is done.
 
+#if FS_FLAT
+layout(FS_FORMAT, binding = 0) writeonly uniform image2D fs_target;
+#define FS_TEXEL ivec2
+#else
 layout(FS_FORMAT, binding = 0) writeonly uniform image2DArray fs_target;
+#define FS_TEXEL ivec3
+#endif
 uniform ivec3 fs_first; // the band's first pixel and plane
 uniform ivec3 fs_start; // where that lies in the target
 uniform ivec2 fs_band;  // its size
@@ -19,7 +25,7 @@ void fs_block(ivec2 corner, int plane) {
 #define FS_COMPUTE(k) FS_VALUE(k, fs_main)
         FS_FOR_RUN(FS_COMPUTE)
 #endif
-#define FS_STORE(k) imageStore(fs_target, fs_start + ivec3(q.x, q.y + k, plane), values[k]);
+#define FS_STORE(k) imageStore(fs_target, FS_TEXEL(fs_start + ivec3(q.x, q.y + k, plane)), values[k]);
 #define FS_STORE_INSIDE(k) if (row + k < rows) FS_STORE(k)
         if (FS_RUN == 1 || row + FS_RUN <= rows) { FS_FOR_RUN(FS_STORE) } else { FS_FOR_RUN(FS_STORE_INSIDE) }
     }

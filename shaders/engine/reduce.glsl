@@ -1,4 +1,4 @@
-// Merges each SIDE x SIDE pixels of an image into one. A side of 1 copies.
+// Merges each SIDE x SIDE pixels of an image into one.
 
 #include "merge.glsl"
 
@@ -6,9 +6,6 @@ uniform sampler2DArray image;
 uniform ivec4 place, region;
 
 vec4 fs_main(ivec2 p, int plane) {
-#if SIDE == 1
-    return fs_texel(image, place, p, plane);
-#else
     Merge merge = merge_begin();
     for (int k = 0; k < SIDE * SIDE; ++k) {
         ivec2 q = p * SIDE + ivec2(k % SIDE, k / SIDE), inside = clamp(q, region.xy, region.zw - 1);
@@ -16,5 +13,4 @@ vec4 fs_main(ivec2 p, int plane) {
         merge_add(merge, vec2(pixel.x, WEIGHTED == 1 ? pixel.y : 1.0), q == inside ? 1.0 / float(SIDE * SIDE) : 0.0);
     }
     return merge_end(merge).xyxy;
-#endif
 }

@@ -2,9 +2,11 @@ import numpy as np
 import pytest
 from numpy.testing import assert_array_equal
 
-from floatscope.data.dataset import Dataset, Grid, Header, from_array
+from floatscope.data.dataset import Dataset, from_array
 from floatscope.data.packing import Packing
+from floatscope.gl import Descriptor, Grid
 from floatscope.gl.errors import FloatscopeError, UsageError
+from floatscope.gl.geometry import Region
 
 WHOLE = slice(0, 2, 1), slice(0, 3, 1)
 
@@ -91,7 +93,7 @@ def test_a_later_nodata_replaces_an_earlier_one():
     assert_array_equal(dataset.override(nodata=2), [[1, np.nan]])
     assert_array_equal(dataset.override(nodata=np.nan), [[1, 2]])
     kept = np.ones((2, 3, 1), "f4")
-    assert np.isnan(Dataset("own reader", Header(2, 3), lambda *_: kept).override(nodata=1)).all()
+    assert np.isnan(Dataset("own reader", Descriptor(2, 3), lambda *_: kept).override(nodata=1)).all()
     assert kept.min() == 1
 
 
@@ -102,10 +104,10 @@ def test_a_pixel_size_does_not_move_a_map():
 
 
 def test_crop_and_flip_keep_pixels_in_place():
-    header = Header(10, 20, grid=Grid.from_transform((3, 8, 100, 4, 6, 200)))
-    cropped = header.crop(slice(2, 7), slice(5, None))
+    header = Descriptor(10, 20, grid=Grid.from_transform((3, 8, 100, 4, 6, 200)))
+    cropped = header.cropped(Region(5, 2, 20, 7))
     assert (cropped.shape, cropped.origin, corner(cropped, 1, 1)) == ((5, 15), (2, 5), corner(header, 3, 6))
     flipped = header.flipped()
     assert (corner(flipped, 1, 4), flipped.grid.bottom_up) == (corner(header, 9, 4), False)
     with pytest.raises(UsageError):
-        header.crop(slice(10, 12), slice(None))
+        header.cropped(Region(0, 10, 20, 12))

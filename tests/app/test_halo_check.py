@@ -1,7 +1,7 @@
 import pytest
 
 from floatscope.cli import main
-from floatscope.run import halo_check
+from floatscope.gl.runtime import halo_check
 
 
 @pytest.fixture

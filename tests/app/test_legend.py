@@ -6,12 +6,12 @@ from numpy.testing import assert_array_equal
 from PIL import ImageDraw
 
 import floatscope
-from floatscope.data.dataset import Axis, Grid, Header
 from floatscope.exports import legend
 from floatscope.exports.legend import add_legend
+from floatscope.gl import Axis, Descriptor, Grid
 
 RAMP = np.stack([np.arange(256), np.zeros(256), np.full(256, 200)], axis=1).astype(np.uint8)
-PICTURE = Header(100, 1000, channels=4, dtype=np.dtype("u1"))
+PICTURE = Descriptor(100, 1000, channels=4, dtype=np.dtype("u1"))
 
 
 @pytest.fixture

@@ -39,9 +39,8 @@ def values(parameter):
 def steps(draw):
     stage = draw(st.sampled_from(list(built_ins().values())))
     chosen = {name: draw(values(parameter)) for name, parameter in stage.parameters.items()}
-    return Step(
-        stage, name=draw(st.sampled_from(["", "a", "é-1"])), input=draw(st.sampled_from(["", "source"]))
-    ).with_values(chosen)
+    step = Step(stage, name=draw(st.sampled_from(["", "a", "é-1"])))
+    return step.with_links({"input": draw(st.sampled_from(["", "source"]))}).with_values(chosen)
 
 
 displays = st.builds(

@@ -4,7 +4,7 @@ from dataclasses import replace
 import pytest
 
 from floatscope.gl.errors import FloatscopeError
-from floatscope.gl.language.chain import wire
+from floatscope.gl.language.chain import Wiring
 from floatscope.recipe import load_recipe, parse_spec, rewiring
 
 RELIEF = load_recipe("relief").steps
@@ -12,12 +12,12 @@ RELIEF = load_recipe("relief").steps
 
 def formula(steps):
     """The result as nested calls, whatever the labels."""
-    wiring = wire(steps)
+    wiring = Wiring(steps)
 
     def term(tap):
         if isinstance(tap, str):
             return tap
-        taps = [wiring.inputs[tap], *[wiring.others[tap]] * steps[tap].stage.takes_other]
+        taps = wiring.inputs[tap].values()
         return f"{steps[tap].stage.name}({', '.join(map(term, taps))})"
 
     return term(wiring.result)
@@ -29,7 +29,7 @@ def chains():
     for _ in range(300):
         steps = tuple(map(parse_spec, dice.choices(["blend", "log", "scale"], k=dice.randint(1, 6))))
         for index in range(len(steps)):
-            for port in ("input", "other")[: 1 + steps[index].stage.takes_other]:
+            for port in steps[index].stage.ports:
                 steps = rewiring.linked(steps, index, port, dice.choice(["", "", "source", *range(index)]))
         yield steps, dice.randrange(len(steps)), dice.randrange(len(steps))
 
@@ -51,12 +51,12 @@ def test_a_moved_step_leaves_a_chain_that_can_be_wired():
     for steps, index, to in chains():
         moved = rewiring.moved(steps, index, to)
         assert moved[to].stage == steps[index].stage
-        assert len(wire(moved).outputs) == len(steps)
+        assert len(Wiring(moved).inputs) == len(steps)
 
 
 def test_links_follow_a_new_name():
     steps = rewiring.renamed(RELIEF, 0, "calm")
-    assert steps[2].input == "calm"
+    assert steps[2].links["input"] == "calm"
     assert formula(steps) == formula(RELIEF)
 
 

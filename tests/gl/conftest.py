@@ -1,6 +1,5 @@
 import pytest
 
-from floatscope.data import sources
 from floatscope.data.dataset import from_array
 from floatscope.gl.graph.plan import Plan
 from floatscope.gl.settings import Settings
@@ -14,7 +13,7 @@ def on_engine(backend):
 
     def run(values, work, *stages, colour=False, **settings):
         with headless.processor(Settings(backend, **settings)) as processor:
-            given = {"source": sources.source(from_array(values, colour=colour))}
+            given = {"source": from_array(values, colour=colour).source()}
             root = Plan(given, compose(None, stages).steps).root()
             return processor.thread.submit(lambda engine: work(engine, root)).result()
 

@@ -6,8 +6,9 @@ import numpy as np
 import pytest
 
 import floatscope
-from floatscope.data.dataset import Axis, from_array
+from floatscope.data.dataset import from_array
 from floatscope.exports import files
+from floatscope.gl import Axis
 from floatscope.gl.display.settings import MARKS, Display, Range, Tint, rgb
 from floatscope.gl.settings import Settings
 from floatscope.recipe import Recipe, dumps, loads, parse_spec

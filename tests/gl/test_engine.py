@@ -10,22 +10,25 @@ import pytest
 from rasters import assert_close, terrain
 
 import floatscope
-from floatscope.data import sources
 from floatscope.data.dataset import from_array
+from floatscope.gl.codegen.dispatch import Dispatch
+from floatscope.gl.codegen.separable import Separable
 from floatscope.gl.codegen.variants import Variants
 from floatscope.gl.device.texels import R32F
 from floatscope.gl.errors import OutOfMemoryError
 from floatscope.gl.geometry import Part, Region
-from floatscope.gl.graph.nodes import Dispatch
-from floatscope.gl.graph.plan import Plan
+from floatscope.gl.graph.loop import Loop
+from floatscope.gl.graph.plan import BATCH, INTERACTIVE, Plan
 from floatscope.gl.language.library import built_ins
+from floatscope.gl.runtime.readback import read_values
+from floatscope.gl.runtime.schedule import schedule
 from floatscope.gl.settings import Settings
 from floatscope.gl.work import finish
 from floatscope.recipe import compose
 from floatscope.run import headless
 
 VALUES = terrain((64, 80))
-SOURCES = {"source": sources.source(from_array(VALUES))}
+SOURCES = {"source": from_array(VALUES).source()}
 
 
 @pytest.fixture
@@ -34,12 +37,12 @@ def call(backend):
         yield processor.thread.call
 
 
-def passes_run(engine, steps, part=None, live=True):
-    root = Plan(SOURCES, steps, live=live).root()
-    engine.backend.wait()
+def passes_run(engine, steps, part=None, use=INTERACTIVE):
+    root = Plan(SOURCES, steps, use).root()
+    engine.slicer.wait()
     engine.meter.measure(0)
-    finish(engine.evaluate(root, part or root.whole))
-    engine.backend.wait()
+    finish(engine.scan(root, part or root.whole, lambda _: None))
+    engine.slicer.wait()
     measurement = engine.meter.measure(0)
     return [label for label, _ in measurement.passes], measurement.pixels
 
@@ -64,7 +67,7 @@ def test_per_pixel_stages_fuse_into_one_dispatch(call):
 def test_without_a_window_per_pixel_stages_also_fuse_into_the_pass_before(call, backend, specialised):
     hole = "float process(ivec2 p) { return present(at(p)) ? at(p) : -1.0; }"
     stages = ["gaussian:sigma=1", "scale:offset=-300", "log", hole, "hillshade", "blend"]
-    labels, _ = call(lambda engine: passes_run(engine, compose(None, stages).steps, live=False))
+    labels, _ = call(lambda engine: passes_run(engine, compose(None, stages).steps, use=BATCH))
     assert labels[-1] == "hillshade + blend"
     assert labels[-2].startswith("gaussian + scale + log + ")
     expected = VALUES
@@ -157,9 +160,9 @@ def test_stages_work_along_one_axis_of_several(backend):
 
 
 def test_a_preview_scales_lengths_and_the_pixel_size(call):
-    source = {"source": sources.source(from_array(VALUES, pixel_size=3))}
+    source = {"source": from_array(VALUES, pixel_size=3).source()}
     root = Plan(source, compose(None, ["gaussian:sigma=6", "hillshade"]).steps).root(1)
-    preview = call(lambda engine: finish(engine.evaluate(root, root.whole)).read(engine.pool))
+    preview = call(lambda engine: finish(read_values(engine, root, root.whole)))
     assert_close(
         preview[0, ..., 0],
         floatscope.process(VALUES[::2, ::2], "gaussian:sigma=3", "hillshade", pixel_size=6),
@@ -170,12 +173,12 @@ def test_textures_are_pooled_and_released(call):
     def drag(engine, values):
         for value in values:
             root = Plan(SOURCES, compose(None, [f"gaussian:sigma={value}", "hillshade"]).steps).root()
-            finish(engine.evaluate(root, root.whole))
+            finish(engine.scan(root, root.whole, lambda _: None))
         return len(engine.pool)
 
     settled = call(lambda engine: drag(engine, np.linspace(1, 2, 20)))
     assert call(lambda engine: drag(engine, np.linspace(2, 3, 60))) <= settled
-    assert call(lambda engine: (engine.pool.trim(), len(engine.pool))[1]) <= 16  # the tables stay
+    assert call(lambda engine: (engine.trim(), len(engine.pool))[1]) <= 16  # the tables stay
 
 
 def test_long_loops_are_right_or_refused(call, backend, tmp_path):
@@ -237,12 +240,19 @@ assert ctypes.CDLL("libGL.so.1").glXGetCurrentContext()
 @pytest.mark.parametrize("name", built_ins())
 def test_no_slider_changes_the_general_kernel(name):
     """So no drag waits for the compiler."""
-    stack = {"source": sources.source(from_array(np.broadcast_to(np.float32(0), (2000, 1024, 1024))))}
+    stack = {"source": from_array(np.broadcast_to(np.float32(0), (2000, 1024, 1024))).source()}
     (step,) = compose(None, [name]).steps
 
+    def general(root):
+        for node in schedule(root).order():
+            if isinstance(node, Loop):
+                yield from general(node.body)
+            for one in (node.rows, node.columns) if isinstance(node, Separable) else (node,):
+                if isinstance(one, Dispatch):
+                    yield one.kernels.general
+
     def kernels(step):
-        nodes = Plan(stack, [step], live=True).root().order()
-        return {node.kernel for node in nodes if isinstance(node, Dispatch)}
+        return set(general(Plan(stack, [step], INTERACTIVE).root()))
 
     first = kernels(step)
     assert first
@@ -256,22 +266,25 @@ def test_no_slider_changes_the_general_kernel(name):
 def test_a_drag_is_costed_at_the_general_kernels_pace(call, specialised):
     """Its values have no special kernel yet, however fast that of other values was."""
     root = Plan(
-        SOURCES, compose(None, ["bilateral:sigma_spatial=1.23,sigma_color=1"]).steps, live=True
+        SOURCES, compose(None, ["bilateral:sigma_spatial=1.23,sigma_color=1"]).steps, use=INTERACTIVE
     ).root()
 
+    kernels = schedule(root).kernels
+
     def estimate(engine):
-        with mock.patch.dict(engine.meter._rates, {(root.pace, False): 1e-3, (root.pace, True): 1e-9}):
+        rates = {(kernels.cost_key, False): 1e-3, (kernels.cost_key, True): 1e-9}
+        with mock.patch.dict(engine.meter._rates, rates):
             return engine.estimate(root, root.whole)
 
-    assert call(estimate) == pytest.approx(1e-3 * root.taps * VALUES.size, rel=1e-3)
+    assert call(estimate) == pytest.approx(1e-3 * kernels.taps * VALUES.size, rel=1e-3)
 
 
 @pytest.mark.parametrize(("times", "compiles"), [((0, 0.7, 1.4), True), ((0, 60), False)])
 def test_a_long_kernel_waits_for_values_that_rest_not_for_those_that_return(times, compiles, specialised):
-    root = Plan(SOURCES, compose(None, ["sky_view:directions=24"]).steps, live=True).root()
+    root = Plan(SOURCES, compose(None, ["sky_view:directions=24"]).steps, use=INTERACTIVE).root()
     backend = mock.Mock(**{"find.return_value": None})
-    variants = Variants(backend, mock.Mock(), mock.Mock(software=False))
+    variants = Variants(mock.Mock(passes=backend, info=mock.Mock(software=False)))
     with mock.patch("floatscope.gl.codegen.variants.time", mock.Mock(**{"monotonic.side_effect": times})):
         for _ in times:
-            variants.choose(root, 0)
+            variants.choose(schedule(root).kernels, 0)
     assert backend.prepare.call_count == compiles

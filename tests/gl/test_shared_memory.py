@@ -5,7 +5,6 @@ import pytest
 from rasters import terrain
 
 import floatscope
-from floatscope.data import sources
 from floatscope.data.dataset import from_array
 from floatscope.gl.graph.plan import Plan
 from floatscope.gl.language import parser
@@ -21,13 +20,13 @@ VALUES[np.arange(3, 330, 41), np.arange(3, 330, 41) % 70] = np.nan
 
 def dispatches(*stages):
     """How many different ones run. The rounds of a stage that repeats count once."""
-    root = Plan({"source": sources.source(from_array(VALUES))}, compose(None, stages).steps).root()
+    root = Plan({"source": from_array(VALUES).source()}, compose(None, stages).steps).root()
 
     def run(engine):
-        engine.backend.wait()
+        engine.slicer.wait()
         engine.meter.measure(0)
-        finish(engine.evaluate(root, root.whole))
-        engine.backend.wait()
+        finish(engine.scan(root, root.whole, lambda _: None))
+        engine.slicer.wait()
         return len(engine.meter.measure(0).passes)
 
     with headless.processor(Settings("compute")) as processor:

@@ -7,7 +7,7 @@ from rasters import assert_close, terrain, with_holes
 from scipy import ndimage
 
 import floatscope
-from floatscope.gl.device.textures import Pool
+from floatscope.gl.device.pool import Pool
 from floatscope.gl.errors import OutOfMemoryError
 from floatscope.gl.language.library import built_ins
 

@@ -123,8 +123,10 @@ def settled(name, values, given):
     figures = {"low": finite.min(), "high": finite.max(), "mean": finite.mean(), "std": finite.std() or 1.0}
     figures |= {f"p{rank}": np.percentile(finite, rank, method="lower") for rank in (2, 50, 98)}
     figures["p98"] += figures["p98"] == figures["p2"]
+    figures = {name: float(value) for name, value in figures.items()}
+    figures |= {"width": values.shape[-1], "height": values.shape[-2]}
     parameters = built_in(name).parameters.values()
-    return {one.name: float(one.auto(figures)) if one.auto else one.default for one in parameters} | given
+    return {one.name: one.auto(figures) if one.auto else one.default for one in parameters} | given
 
 
 def spec(name, parameters):
@@ -143,7 +145,7 @@ def results(name, values, given=None, **options):
     stages, extras = [spec(name, parameters)], {}
     if "pixel_size" in options:
         extras["pixel_size"] = options["pixel_size"]
-    if built_in(name).takes_other:
+    if "other" in built_in(name).ports:
         stages.insert(0, _MIRRORED)
         extras["other"] = values.astype(float)
     actual = floatscope.process(values, *stages, **options)

@@ -10,9 +10,9 @@ from typing import Any, Protocol
 import numpy as np
 from numpy.typing import NDArray
 
-from floatscope.gl import FloatscopeError
+from floatscope.gl import Axis, Descriptor, FloatscopeError, Grid
 
-from ...data.dataset import Axis, Grid, Header, unnamed_axes
+from ...data.dataset import unnamed_axes
 from ...data.packing import read_only
 from ..contract import StoredRaster
 from .limits import check_decodable
@@ -73,7 +73,7 @@ def array_source(
         check_decodable(chunks, array.dtype.itemsize)
     *sizes, height, width, channels = shape if colour else (*shape, 1)
     axes = unnamed_axes(sizes) if stack is None else tuple(stack)
-    header = Header(height, width, axes, channels, grid=grid or Grid())
+    header = Descriptor(height, width, axes, channels, grid=grid or Grid())
     source = StoredRaster(header, _Slicer(array, header, chunks), np.dtype(array.dtype), shape)
     if not colour and len(shape) > 2 and shape[-1] in (3, 4) and min(shape[-3:-1]) > 4:
         return replace(source, colour=array_source(array, colour=True, chunks=chunks))
@@ -88,7 +88,7 @@ def unnamed_source(array: Sliceable, chunks: Sequence[int] | None = None) -> Sto
 class _Slicer:
     """Fetches regions so that a chunk is decoded as seldom as memory allows."""
 
-    def __init__(self, array: Sliceable, header: Header, chunks: Sequence[int] | None) -> None:
+    def __init__(self, array: Sliceable, header: Descriptor, chunks: Sequence[int] | None) -> None:
         self._array, self._chunks, self._slabs = array, chunks, ChunkCache()
         self._sizes = [axis.size for axis in header.stack]
         self._height, self._width = header.height, header.width

@@ -6,14 +6,12 @@ from typing import Any, BinaryIO
 import numpy as np
 from numpy.typing import NDArray
 
-from floatscope.gl import FloatscopeError
-
-from ...data.dataset import Header
+from floatscope.gl import Descriptor, FloatscopeError
 
 Bands = Iterable[NDArray[Any]]
 
 
-def rebanded(header: Header, bands: Bands, rows: int) -> Iterator[NDArray[Any]]:
+def rebanded(header: Descriptor, bands: Bands, rows: int) -> Iterator[NDArray[Any]]:
     """Bands of `rows` rows; each layer's last may have fewer."""
     pending: list[NDArray[Any]] = []
     done = 0
@@ -34,7 +32,7 @@ def write_flat(file: BinaryIO, bands: Bands, dtype: np.dtype[Any]) -> None:
         file.write(band.astype(dtype, copy=False).data)
 
 
-def require_one_layer(header: Header, format_name: str) -> None:
+def require_one_layer(header: Descriptor, format_name: str) -> None:
     if header.layers > 1:
         raise FloatscopeError(
             f"{format_name} holds one layer, not {header.layers}. Pick one with --layer, or write a .tif"

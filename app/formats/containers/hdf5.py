@@ -11,9 +11,8 @@ from typing import Any
 import h5py
 import numpy as np
 
-from floatscope.gl import FloatscopeError
+from floatscope.gl import Axis, Descriptor, FloatscopeError, Grid
 
-from ...data.dataset import Axis, Grid, Header
 from ..access.arrays import array_source
 from ..access.bands import Bands, write_flat
 from ..access.limits import local_file
@@ -192,7 +191,7 @@ def _nexus_axes(group: Any, dataset: Any) -> list[str]:
     return names if len(names) == dataset.ndim else []
 
 
-def _calibrated(header: Header, variable: Variable) -> Header:
+def _calibrated(header: Descriptor, variable: Variable) -> Descriptor:
     """With the attributes that an export writes, or Fiji's `element_size_um`."""
     grid, stack = header.grid, header.stack
     size, transform, steps = (
@@ -219,7 +218,7 @@ def _calibrated(header: Header, variable: Variable) -> Header:
     return replace(header, grid=grid, stack=stack, native=wkt, unit=variable.text("units"))
 
 
-def write(path: Path, header: Header, bands: Bands, recipe: str) -> None:
+def write(path: Path, header: Descriptor, bands: Bands, recipe: str) -> None:
     """One contiguous dataset, /data, which NeXus viewers plot by default."""
     grid = header.grid
     said = {

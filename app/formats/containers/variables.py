@@ -9,9 +9,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from floatscope.gl import FloatscopeError
+from floatscope.gl import Axis, FloatscopeError, Grid
 
-from ...data.dataset import Axis, Grid, unnamed_axes
+from ...data.dataset import unnamed_axes
 from ...data.packing import Packing
 from ..access.arrays import Sliceable, array_source, unnamed_source
 from ..access.limits import check_size

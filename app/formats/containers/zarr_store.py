@@ -10,7 +10,8 @@ import zarr
 from numpy.typing import NDArray
 from zarr.storage import LocalStore
 
-from ...data.dataset import Axis, Grid
+from floatscope.gl import Axis, Grid
+
 from ...data.notes import noting_warnings
 from ..access.arrays import array_source
 from ..access.overviews import overview_region

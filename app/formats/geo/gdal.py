@@ -21,9 +21,8 @@ from rasterio.crs import CRS
 from rasterio.enums import ColorInterp, MaskFlags
 from rasterio.windows import Window
 
-from floatscope.gl import FloatscopeError
+from floatscope.gl import Axis, Descriptor, FloatscopeError, Grid
 
-from ...data.dataset import Axis, Grid, Header
 from ...data.notes import noting_warnings
 from ...data.packing import Packing
 from ..access.arrays import MAX_BAND_BYTES
@@ -122,7 +121,7 @@ def _source(file: Any, notes: list[str]) -> StoredRaster:
         for nodata, scale, offset in zip(file.nodatavals, file.scales, file.offsets, strict=True)
     )
     labels = tuple(text or "" for text in file.descriptions) if any(file.descriptions) else ()
-    header = Header(
+    header = Descriptor(
         file.height,
         file.width,
         (Axis("band", file.count, labels=labels),),

@@ -5,9 +5,8 @@ from collections.abc import Sequence
 from html import unescape
 from pathlib import Path
 
-from floatscope.gl import FloatscopeError
+from floatscope.gl import FloatscopeError, Grid
 
-from ...data.dataset import Grid
 from ..contract import ReadRequest, StoredRaster
 from ..registry import installed
 from .wkt import crs_name, in_metres, is_geographic

@@ -6,9 +6,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from floatscope.gl import FloatscopeError
+from floatscope.gl import FloatscopeError, Grid
 
-from ...data.dataset import Grid
 from ...data.packing import Packing
 from ..access.arrays import array_source
 from ..access.flat import FlatArray

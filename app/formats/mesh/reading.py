@@ -9,7 +9,7 @@ import numpy as np
 
 from floatscope.gl import FloatscopeError, Mesh, MeshView, Shot, unknown
 
-from ...run.meshes import MeshDataset
+from ...data.meshes import MeshContent
 from ..access.limits import check_decodable
 from ..contract import ReadRequest
 from ..failures import pickled
@@ -31,7 +31,7 @@ def holds_mesh(path: Path) -> bool:
         return {"vertices.npy", "faces.npy"} <= set(archive.namelist())
 
 
-def read(request: ReadRequest) -> MeshDataset:
+def read(request: ReadRequest) -> MeshContent:
     """`select` names the vertex value to draw in place of the height."""
     mesh = _reader(request.path)(request)
     if not mesh.sound.any():
@@ -42,7 +42,7 @@ def read(request: ReadRequest) -> MeshDataset:
     if request.select and request.select not in mesh.values:
         raise FloatscopeError(unknown("vertex value", request.select, mesh.values))
     view = MeshView().changed({"value": request.select or ""})
-    return MeshDataset.of(
+    return MeshContent.of(
         Shot.of(mesh, view),
         request.path.name,
         metadata=_facts(mesh),

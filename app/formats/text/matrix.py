@@ -9,9 +9,8 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from floatscope.gl import FloatscopeError
+from floatscope.gl import Descriptor, FloatscopeError
 
-from ...data.dataset import Header
 from ..access.arrays import array_source
 from ..access.bands import Bands
 from ..contract import ReadRequest, StoredRaster
@@ -174,7 +173,7 @@ def _listed(lines: Sequence[TextRow]) -> str:
     return f"line {numbers}" if len(lines) == 1 else f"lines {numbers}{more}"
 
 
-def write(path: Path, header: Header, bands: Bands, recipe: str) -> None:
+def write(path: Path, header: Descriptor, bands: Bands, recipe: str) -> None:
     """Numbers only, with the digits that give each value back. Layers follow one another."""
     delimiter = header.native.get("delimiter", ",")
     with path.open("w", encoding="ascii", newline="") as file:

@@ -7,7 +7,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ...data.dataset import Grid
+from floatscope.gl import Grid
+
 from ..access.arrays import array_source
 from ..contract import ReadRequest, StoredRaster
 from ..geo.sidecars import located

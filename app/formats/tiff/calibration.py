@@ -9,7 +9,8 @@ from xml.etree import ElementTree
 
 import tifffile
 
-from ...data.dataset import Axis, Grid, Header
+from floatscope.gl import Axis, Descriptor, Grid
+
 from ..units import METRES, canonical
 
 AXIS_NAMES = {"T": "time", "Z": "z", "C": "channel", "S": "band"}
@@ -77,7 +78,7 @@ def plain(page: tifffile.TiffPage, described: Mapping[str, Any]) -> Calibration:
     return Calibration()
 
 
-def letters(header: Header) -> str | None:
+def letters(header: Descriptor) -> str | None:
     """The stack as ImageJ and OME name axes, or None if it has more than their three."""
     known = {"time": "T", "t": "T", "z": "Z", "channel": "C", "c": "C", "band": "C"}
     found = [known.get(axis.name.lower()) for axis in header.stack]
@@ -89,7 +90,7 @@ def letters(header: Header) -> str | None:
     )
 
 
-def imagej_metadata(header: Header, axes: str) -> dict[str, Any]:
+def imagej_metadata(header: Descriptor, axes: str) -> dict[str, Any]:
     def escaped(unit: str) -> str:
         return "".join(c if " " <= c <= "~" else f"\\u{ord(c):04X}" for c in unit)
 
@@ -106,7 +107,7 @@ def imagej_metadata(header: Header, axes: str) -> dict[str, Any]:
     return said
 
 
-def ome_metadata(header: Header, axes: str) -> dict[str, Any]:
+def ome_metadata(header: Descriptor, axes: str) -> dict[str, Any]:
     said: dict[str, Any] = {}
 
     def measure(name: str, value: float, unit: str) -> None:

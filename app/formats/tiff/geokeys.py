@@ -1,6 +1,7 @@
 """GeoTIFF's tags, read and made without GDAL wherever that is possible."""
 
 import io
+import itertools
 import re
 from collections.abc import Iterator
 from html import escape, unescape
@@ -10,7 +11,8 @@ from xml.etree import ElementTree
 import numpy as np
 import tifffile
 
-from ...data.dataset import Grid, Header
+from floatscope.gl import Descriptor, Grid
+
 from ...data.notes import noting_warnings
 from ...data.packing import Packing
 from ..failures import not_installed
@@ -23,6 +25,7 @@ _SCALE, _TIEPOINTS, _MATRIX = 33550, 33922, 34264
 _DIRECTORY, _DOUBLES, _TEXT = 34735, 34736, 34737
 _METADATA, _NODATA = 42112, 42113
 _MODEL, _RASTER, _GEOGRAPHIC_CRS, _PROJECTED_CRS, _LINEAR_UNIT = 1024, 1025, 2048, 3072, 3076
+_CITATION, _VERTICAL = 1026, range(4096, 5120)
 _USER_DEFINED = 32767
 _UNITS = {9001: "m", 9002: "ft", 9003: "ft", 9036: "km"}
 
@@ -73,7 +76,7 @@ def packings(page: tifffile.TiffPage) -> tuple[Packing, ...]:
     return tuple(Packing(missing, float(scale or 1), float(offset or 0)) for scale, offset in pairs)
 
 
-def tags(header: Header) -> Iterator[Tag]:
+def tags(header: Descriptor) -> Iterator[Tag]:
     """The tags that put `header` on the map, and describe its bands."""
     points = list(header.native.get("control points", ()))
     if header.grid.transform:
@@ -89,6 +92,7 @@ def tags(header: Header) -> Iterator[Tag]:
         yield _TIEPOINTS, "d", len(points), points, True
     keys = header.native.get("geokeys") or _keys_for(header)
     if directory := list(keys.get(_DIRECTORY, ())):
+        directory = directory if header.same_quantity else _horizontal(directory)
         for i in range(4, len(directory) - 3, 4):
             if directory[i] == _RASTER and header.grid.transform:
                 directory[i + 3] = 1  # a Grid's transform is that of pixel corners
@@ -104,7 +108,16 @@ def tags(header: Header) -> Iterator[Tag]:
             yield _METADATA, "s", 0, metadata, True
 
 
-def _keys_for(header: Header) -> dict[int, Any]:
+def _horizontal(directory: list[int]) -> list[int]:
+    """Without the vertical CRS, from which GDAL would take the unit of values that are no longer heights."""
+    entries = [directory[i : i + 4] for i in range(4, len(directory) - 3, 4)]
+    kept = [entry for entry in entries if entry[0] not in _VERTICAL]
+    if len(kept) < len(entries):  # the citation names the compound CRS
+        kept = [entry for entry in kept if entry[0] != _CITATION]
+    return [*directory[:3], len(kept), *itertools.chain(*kept)]
+
+
+def _keys_for(header: Descriptor) -> dict[int, Any]:
     """The key tags for a CRS that did not come from a GeoTIFF."""
     crs = header.native.get("wkt") or header.grid.crs
     if not crs:
@@ -127,7 +140,7 @@ def _epsg_keys(code: int, *, geographic: bool) -> dict[int, Any]:
     return {_DIRECTORY: (1, 1, 0, 3, _MODEL, 0, 1, model, _RASTER, 0, 1, 1, key, 0, 1, code)}
 
 
-def _band_metadata(header: Header) -> bytes:
+def _band_metadata(header: Descriptor) -> bytes:
     root = ElementTree.Element("GDALMetadata")
     labels = header.stack[0].labels if len(header.stack) == 1 else ()
     for role, texts in (("description", labels), ("unittype", [header.unit] * header.layers)):

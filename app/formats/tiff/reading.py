@@ -15,9 +15,8 @@ import numpy as np
 import tifffile
 from numpy.typing import NDArray
 
-from floatscope.gl import FloatscopeError
+from floatscope.gl import Descriptor, FloatscopeError
 
-from ...data.dataset import Header
 from ...data.notes import noting_warnings
 from ...data.packing import Packing
 from ..access.flat import FlatArray
@@ -155,7 +154,7 @@ def _series_source(
         request.notes.append(f"Its Orientation tag ({int(orientation)}) is not applied.")
     grid = replace(calibration.grid, bottom_up=orientation == 4 or BOTTOM_UP_TAG in key.tags)
     axes = tuple(calibration.axis(letter, size) for letter, size in stack)
-    header = Header(height, width, axes, samples if colour else 1, grid=grid, unit=calibration.unit)
+    header = Descriptor(height, width, axes, samples if colour else 1, grid=grid, unit=calibration.unit)
     check_size(header.shape, header.layers)
     fetch = _SeriesReader(series, header)
     metadata = {tag.name: tag.value for tag in key.tags.values() if tag.code not in _LAYOUT_TAGS}
@@ -181,7 +180,7 @@ def _is_colour(page: tifffile.TiffPage) -> bool:
 
 
 class _SeriesReader:
-    def __init__(self, series: tifffile.TiffPageSeries, header: Header) -> None:
+    def __init__(self, series: tifffile.TiffPageSeries, header: Descriptor) -> None:
         self._series, self._colour, self._pages = series, header.channels > 1, PageReader()
         key, self._flat = series.keyframe, None
         if series.dataoffset is not None and key.is_final:  # past 4 GiB, ImageJ lists only the first page

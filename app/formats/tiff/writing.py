@@ -9,9 +9,8 @@ import numpy as np
 import tifffile
 from numpy.typing import NDArray
 
-from floatscope.gl import FloatscopeError
+from floatscope.gl import Descriptor, FloatscopeError
 
-from ...data.dataset import Header
 from ..access.bands import Bands, rebanded, write_flat
 from ..units import METRES
 from . import calibration, geokeys
@@ -26,7 +25,7 @@ _CLASSIC_BYTES = 2**32 - 2**26  # leaves room for the tags
 _MAX_BANDS = 65535
 
 
-def write(path: Path, header: Header, bands: Bands, recipe: str) -> None:
+def write(path: Path, header: Descriptor, bands: Bands, recipe: str) -> None:
     flavour, picture = _flavour(header), header.dtype.kind == "u"
     tags: list[geokeys.Tag] = []
     if recipe:
@@ -80,7 +79,7 @@ def write(path: Path, header: Header, bands: Bands, recipe: str) -> None:
         write_flat(file, bands, header.dtype)
 
 
-def _flavour(header: Header) -> str:
+def _flavour(header: Descriptor) -> str:
     axes = calibration.letters(header)
     if header.flavour == "ome" and axes is not None:
         return "ome"
@@ -98,7 +97,7 @@ def _flavour(header: Header) -> str:
     return "imagej" if fits else "ome"
 
 
-def _calibrated(header: Header, flavour: str) -> dict[str, Any]:
+def _calibrated(header: Descriptor, flavour: str) -> dict[str, Any]:
     """tifffile's options for the axes and the pixel size."""
     axes, size = calibration.letters(header), header.grid.pixel_size
     options: dict[str, Any] = {"metadata": {}}
@@ -114,7 +113,7 @@ def _calibrated(header: Header, flavour: str) -> dict[str, Any]:
     return options
 
 
-def _tiles(header: Header, bands: Bands) -> Iterator[NDArray[Any]]:
+def _tiles(header: Descriptor, bands: Bands) -> Iterator[NDArray[Any]]:
     for band in rebanded(header, bands, _TILE):
         for left in range(0, header.width, _TILE):
             yield band[:, left : left + _TILE].copy()  # tifffile may hold it past the next band

@@ -1,5 +1,6 @@
 """`floatscope.process` for Dask arrays."""
 
+import functools
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import pairwise
@@ -11,37 +12,35 @@ import numpy as np
 from floatscope.gl import (
     PLAIN,
     SOURCE,
-    Extent,
+    ArraySource,
+    Descriptor,
     Floats,
-    Ground,
     Part,
+    PixelSize,
     Plan,
     Region,
     Settings,
-    Source,
     Step,
     StepError,
     Upload,
     encoding_of,
-    tiling,
+    needs,
+    with_formulas,
 )
 
-from ...data import sources
-from ...data.dataset import PixelSize, from_array
+from ...data.dataset import from_array
 from ...recipe import Recipe, dumps, loads
 from .. import headless
 from ..processor import selected
 
 
 @dataclass(frozen=True)
-class _Job:
+class _ChunkJob:
     """All that a worker needs, as plain data."""
 
     recipe: str
     settings: Settings
-    extent: Extent
-    ground: Ground
-    dtype: np.dtype[Any]
+    header: Descriptor
 
 
 def process_lazily(
@@ -56,60 +55,60 @@ def process_lazily(
     stand_in = from_array(
         np.broadcast_to(np.zeros((), array.dtype), array.shape), colour=colour, pixel_size=pixel_size
     )
-    source = replace(sources.source(stand_in), given_encoding=PLAIN)
-    plan = Plan({SOURCE: source}, steps)
+    plan = Plan({SOURCE: replace(stand_in.source(), given_encoding=PLAIN)}, steps)
     _refuse_global(plan)
-    root, extent = plan.root(), source.extent
-    job = _Job(dumps(Recipe(tuple(steps))), settings, extent, source.ground, stand_in.header.dtype)
+    root, extent, dtype = plan.root(), stand_in.header.extent, stand_in.header.dtype
+    job = _ChunkJob(dumps(Recipe(tuple(steps))), settings, stand_in.header)
     flat = array.reshape(extent.layers, extent.height, extent.width, extent.channels)
     wanted = selected(root.extent, layer).layers
     together = flat.chunks[0] if len(wanted) == extent.layers else (1,) * len(wanted)
 
     def block(part: Part) -> Any:
-        needs = tiling.needs(root, part, lambda *_: False)
-        given = next((need for node, need in needs.items() if isinstance(node, Upload)), None)
-        given = given or Part(range(1), part.region)
+        uploads = [task.part for task in needs(root, part) if isinstance(task.node, Upload)]
+        given = functools.reduce(Part.joined, uploads) if uploads else Part(range(1), Region(0, 0, 1, 1))
         left, top, right, bottom = given.region
         values = flat[given.layers.start : given.layers.stop, top:bottom, left:right]
         shape = (len(part.layers), part.region.height, part.region.width, root.extent.channels)
         task = dask.delayed(_compute, pure=True)(values, _Places(job, given, part))
-        return dask.array.from_delayed(task, shape, job.dtype, meta=np.empty((0,) * 4, job.dtype))
+        return dask.array.from_delayed(task, shape, dtype, meta=np.empty((0,) * 4, dtype))
 
+    kept = root.descriptor.region_in(stand_in.header)
     blocks = [
         [
             [
                 [block(Part(layers, Region(columns.start, rows.start, columns.stop, rows.stop)))]
-                for columns in _spans(flat.chunks[2])
+                for columns in _spans(flat.chunks[2], -kept.left, kept.width)
             ]
-            for rows in _spans(flat.chunks[1])
+            for rows in _spans(flat.chunks[1], -kept.top, kept.height)
         ]
-        for layers in _spans(together, wanted.start)
+        for layers in _spans(together, wanted.start, wanted.stop)
     ]
-    return dask.array.block(blocks).reshape(sources.result_header(stand_in.header, root.extent, layer).shape)
+    return dask.array.block(blocks).reshape(root.descriptor.of_layer(layer).shape)
 
 
 class _Places:
     """Opaque to Dask, which would otherwise look for tasks inside tuples and dataclasses."""
 
-    def __init__(self, job: _Job, given: Part, wanted: Part) -> None:
+    def __init__(self, job: _ChunkJob, given: Part, wanted: Part) -> None:
         self.job, self.given, self.wanted = job, given, wanted
 
 
-def _spans(sizes: Sequence[int], start: int = 0) -> list[range]:
-    ends = np.cumsum([start, *sizes]).tolist()
+def _spans(sizes: Sequence[int], start: int, stop: int) -> list[range]:
+    """Chunks of these sizes from `start` on, as far as they lie between 0 and `stop`."""
+    ends = np.cumsum([start, *sizes]).clip(0, stop).tolist()
     return [range(begin, end) for begin, end in pairwise(ends) if end > begin]
 
 
 def _refuse_global(plan: Plan) -> None:
-    for index, step in enumerate(plan.runnable):
+    for index, step in enumerate(plan.steps):
         if step.bypass:
             continue
-        if step.stage.kind == "global":
+        if with_formulas(step).stage.kind == "global":
             raise StepError(
                 f"{step.stage.name}: It needs the whole image, so it cannot run on a Dask array's chunks.",
                 index,
             )
-        if step.unsettled:
+        if step.needs_figures:
             names = " and ".join(step.unsettled)
             raise StepError(
                 f"{step.stage.name}: Give {names}. A default would need the whole Dask array.", index
@@ -126,11 +125,9 @@ def _compute(values: Any, places: _Places) -> Floats:
             layer - layers.start, down, slice(columns.start - region.left, columns.stop - region.left, 1)
         )
 
-    wide = job.dtype.itemsize > 4
+    wide = job.header.dtype.itemsize > 4
     whole = (slice(0, region.height, 1), slice(0, region.width, 1))
     encoding = encoding_of(held.read(layer, *whole) for layer in range(len(layers))) if wide else PLAIN
-    source = Source(job.extent, read, wide, job.ground, given_encoding=encoding)
+    source = ArraySource(job.header, read, given_encoding=encoding)
     with headless.processor(job.settings) as processor:
-        return processor.values(
-            Plan({SOURCE: source}, loads(job.recipe).steps).root(), places.wanted, job.dtype
-        )
+        return processor.values(Plan({SOURCE: source}, loads(job.recipe).steps).root(), places.wanted)

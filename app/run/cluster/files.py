@@ -2,38 +2,34 @@
 
 import functools
 import uuid
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
-import numpy as np
-
 from floatscope.gl import (
-    PLAIN,
-    Drawing,
-    Engine,
+    SOURCE,
+    Context,
     Floats,
     FloatscopeError,
     Image,
+    MeshSource,
     Node,
     Part,
     Plan,
-    Progress,
     Region,
     Settings,
-    Step,
     Work,
+    read_stored,
 )
 
-from ...data.dataset import Dataset
+from ...data.dataset import Content
 from ...recipe import Recipe, dumps, loads
 from .. import headless
-from ..meshes import viewed
-from ..processor import Processor, no_progress
+from ..processor import Processor
 
 BLOCK = 2048  # the side of one task's tile, unless --tile gives it
-Opener = Callable[[], Dataset]
+Opener = Callable[[], Content]
 
 
 @contextmanager
@@ -67,7 +63,7 @@ def result_of(future: Any) -> Any:
 
 
 @dataclass(frozen=True)
-class _Job:
+class _FileJob:
     token: str
     opener: Opener
     second: Opener | None
@@ -84,36 +80,25 @@ class Spread(Processor):
         super().__init__(local.thread)
         self._client, self._openers, self._settings = client, (opener, second), settings
 
-    def plan(
-        self,
-        dataset: Dataset,
-        steps: Sequence[Step],
-        progress: Progress = no_progress,
-        second: Dataset | None = None,
-    ) -> Plan:
-        local = super().plan(dataset, steps, progress, second)
-        recipe = Recipe(local.steps, mesh=dataset.shot.view if dataset.shot else None)
-        job = _Job(uuid.uuid4().hex, *self._openers, dumps(recipe), self._settings)
-        return _Remote(local, _Tiles(self._client, job, local.root()))
+    def result(self, plan: Plan) -> Node:
+        source, local = plan.sources[SOURCE], plan.result
+        recipe = Recipe(plan.steps, mesh=source.shot.view if isinstance(source, MeshSource) else None)
+        job = _FileJob(uuid.uuid4().hex, *self._openers, dumps(recipe), self._settings)
+        return _Remote(key=local.key, descriptor=local.descriptor, tiles=_Tiles(self._client, job, local))
 
 
-class _Remote(Plan):
-    def __init__(self, local: Plan, tiles: "_Tiles") -> None:
-        like = local.root()
-        self._root = Drawing(
-            key=like.key, extent=like.extent, level=0, encoding=like.encoding, draw=tiles.draw
-        )
-        super().__init__(local.sources, local.steps)
+@dataclass(eq=False, kw_only=True)
+class _Remote(Node):
+    tiles: "_Tiles"
 
-    def root(self, level: int = 0) -> Node:
-        super().root(level)
-        return self._root
+    def run(self, context: Context, target: Image, inputs: list[Image]) -> Work[None]:
+        return self.tiles.fill(context, target)
 
 
 class _Tiles:
     """Keeps workers a few tiles ahead of the one that is wanted, and lets go of those well behind it."""
 
-    def __init__(self, client: Any, job: _Job, root: Node) -> None:
+    def __init__(self, client: Any, job: _FileJob, root: Node) -> None:
         self._client, self._job = client, job
         self._side = job.settings.tile or BLOCK
         self._regions = list(root.whole.region.tiles(self._side, self._side))
@@ -125,7 +110,7 @@ class _Tiles:
         self._futures: dict[int, Any] = {}
         self._fetch = functools.lru_cache(maxsize=4)(self._fetch_tile)
 
-    def draw(self, engine: Engine, target: Image, _: list[Image]) -> Work[None]:
+    def fill(self, context: Context, target: Image) -> Work[None]:
         (layers, wanted), side = target.part, self._side
         for layer in layers:
             for row in range(wanted.top // side, -(-wanted.bottom // side)):
@@ -135,7 +120,7 @@ class _Tiles:
                     common = region.within(wanted)
                     rows = slice(common.top - region.top, common.bottom - region.top)
                     columns = slice(common.left - region.left, common.right - region.left)
-                    target.view(Part(layers, common)).write(engine.pool, layer, values[rows, columns])
+                    target.view(Part(layers, common)).write(context.pool, layer, values[rows, columns])
                     yield
 
     def _fetch_tile(self, index: int) -> Floats:
@@ -153,18 +138,16 @@ class _Tiles:
 _plans: dict[str, Plan] = {}  # a worker's last job, with its open files and any statistics it has taken
 
 
-def _compute(job: _Job, layer: int, region: Region) -> Floats:
+def _compute(job: _FileJob, layer: int, region: Region) -> Floats:
     """Stored values: the client restores the true ones."""
     with headless.processor(job.settings) as processor:
         if job.token not in _plans:
             recipe = loads(job.recipe)
             _plans.clear()
-            dataset = viewed(job.opener(), recipe.mesh)
+            dataset = job.opener().viewed(recipe.mesh)
             _plans[job.token] = processor.plan(
                 dataset, recipe.steps, second=job.second() if job.second else None
             )
-        root = replace(_plans[job.token].root(), encoding=PLAIN)
-        values: Floats = processor.values(root, Part(range(layer, layer + 1), region), np.dtype(np.float32))[
-            0
-        ]
-        return values
+        root, part = _plans[job.token].root(), Part(range(layer, layer + 1), region)
+        stored: Floats = processor.run(lambda engine, _: read_stored(engine, root, part))[0]
+        return stored

@@ -1,85 +1,107 @@
 """Keeps sliders' spans, and defaults that come from the data, in step with each stage's input."""
 
-from collections.abc import Callable
-from concurrent.futures import CancelledError, Future
-from dataclasses import dataclass
+from concurrent.futures import Future
+from dataclasses import dataclass, replace
+from typing import Generic, TypeVar
 
 from PySide6.QtCore import QObject, Qt, Signal
 
-from floatscope.gl import FloatscopeError
+from floatscope.gl import INPUT, FloatscopeError, Step
 
-from ...data.dataset import Dataset
-from ...recipe import Recipe
+from ..controls.scale import follows_input
 from ..document import Document
 from .mailbox import Mailbox
+from .renderer import Renderer
 
-Measure = Callable[
-    [Dataset, Recipe, int, int, Dataset | None], Future[dict[str, float]]
-]  # Renderer.input_figures
+T = TypeVar("T")
 
 
 @dataclass
-class _Query:
-    upstream: tuple[object, ...]  # all that the input depends on
-    figures: Future[dict[str, float]]
+class _Query(Generic[T]):
+    upstream: tuple[object, ...]  # all that the answer depends on
+    future: Future[T]
+
+    @property
+    def answer(self) -> T | None:
+        """None until it is there. A failure is the frame's too, and that goes to the card."""
+        if (
+            not self.future.done()
+            or self.future.cancelled()
+            or isinstance(self.future.exception(), FloatscopeError)
+        ):
+            return None
+        return self.future.result()
 
 
 class InputFigures(QObject):
     found = Signal(int, object)  # a step's index, and the Figures of its input
 
-    def __init__(self, document: Document, measure: Measure, parent: QObject) -> None:
+    def __init__(self, document: Document, renderer: Renderer, parent: QObject) -> None:
         super().__init__(parent)
-        self._document, self._measure = document, measure
-        self._queries: dict[int, _Query] = {}
-        self._hopeless: set[int] = set()  # steps whose defaults cannot be found
+        self._document, self._renderer = document, renderer
+        self._spans: dict[int, _Query[dict[str, float]]] = {}
+        self._defaults: _Query[tuple[Step, ...]] | None = None
         self._mailbox = Mailbox(self)
-        document.recipe_changed.connect(self._refresh, Qt.ConnectionType.QueuedConnection)
-        document.second_changed.connect(self._refresh, Qt.ConnectionType.QueuedConnection)
-        document.released.connect(self._refresh, Qt.ConnectionType.QueuedConnection)
+        for signal in (document.recipe_changed, document.second_changed, document.released):
+            signal.connect(self._refresh, Qt.ConnectionType.QueuedConnection)
 
     @property
     def busy(self) -> bool:
         """Whether a default is still to be stored in the recipe."""
+        last, query = self._last_unsettled(), self._defaults
+        failed = query and query.upstream == self._for_defaults() and query.future.done() and not query.answer
+        return last >= 0 and not failed
+
+    def _last_unsettled(self) -> int:
         steps = enumerate(self._document.recipe.steps)
-        return any(step.unsettled and index not in self._hopeless for index, step in steps)
+        return max((index for index, step in steps if step.unsettled and not step.bypass), default=-1)
+
+    def _upstream(self, count: int) -> tuple[object, ...]:
+        document = self._document
+        return document.dataset, document.second, document.recipe.mesh, document.recipe.steps[:count]
+
+    def _for_defaults(self) -> tuple[object, ...]:
+        return self._upstream(self._last_unsettled() + 1)
 
     def _refresh(self) -> None:
-        document = self._document
-        if document.dataset is None or document.dragging:  # a drag has the engine to itself
-            return
-        earlier, self._queries, self._hopeless = self._queries, {}, set()
-        for index, step in enumerate(document.recipe.steps):
-            if not any(one.auto or one.unit in ("data", "delta") for one in step.stage.parameters.values()):
-                continue
-            upstream = (
-                document.dataset,
-                document.second,
-                document.recipe.mesh,
-                document.recipe.steps[:index],
-                step.input,
-            )
-            if index in earlier and earlier[index].upstream == upstream:
-                query = earlier.pop(index)
-            else:
-                future = self._measure(
-                    document.dataset, document.recipe, index, document.layer, document.second
-                )
-                query = _Query(upstream, future)
-                self._mailbox.when_done(future, self._refresh)
-            self._queries[index] = query
-            if query.figures.done():
-                self._use(index, query.figures)
-        for stale in earlier.values():
-            stale.figures.cancel()
+        if self._document.dataset and not self._document.dragging:  # a drag has the engine to itself
+            self._refresh_defaults()
+            self._refresh_spans()
 
-    def _use(self, index: int, figures: Future[dict[str, float]]) -> None:
-        recipe = self._document.recipe
-        try:
-            self.found.emit(index, figures.result())
-            if recipe.steps[index].unsettled:
-                self._document.amend(recipe.with_step(index, recipe.steps[index].settled(figures.result())))
-        except (
-            FloatscopeError,
-            CancelledError,
-        ):  # the frame fails in the same way, and that goes to the card
-            self._hopeless.add(index)
+    def _refresh_defaults(self) -> None:
+        document, count = self._document, self._last_unsettled() + 1
+        assert document.dataset
+        recipe = document.recipe
+        if self._defaults and self._defaults.upstream != self._for_defaults():
+            self._defaults.future.cancel()
+            self._defaults = None
+        if count and not self._defaults:
+            future = self._renderer.settle(
+                document.dataset, replace(recipe, steps=recipe.steps[:count]), document.second
+            )
+            self._defaults = _Query(self._for_defaults(), future)
+            self._mailbox.when_done(future, self._refresh)
+        if self._defaults and (settled := self._defaults.answer):
+            document.amend(replace(recipe, steps=(*settled, *recipe.steps[count:])))
+
+    def _refresh_spans(self) -> None:
+        document, earlier, self._spans = self._document, self._spans, {}
+        assert document.dataset
+        for index, step in enumerate(document.recipe.steps):
+            if any(map(follows_input, step.stage.parameters.values())):
+                upstream = (*self._upstream(index), step.label(INPUT))
+                if index in earlier and earlier[index].upstream == upstream:
+                    query = earlier.pop(index)
+                else:
+                    future = self._renderer.slider_figures(
+                        document.dataset, document.recipe, index, document.layer, document.second
+                    )
+                    query = _Query(upstream, future)
+                    self._mailbox.when_done(future, self._refresh)
+                self._spans[index] = query
+                if figures := query.answer:
+                    self.found.emit(index, figures)
+            if step.unsettled and not step.bypass and self.busy:
+                break  # the inputs of later steps are about to change
+        for stale in earlier.values():
+            stale.future.cancel()

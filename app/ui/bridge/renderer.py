@@ -3,46 +3,45 @@
 import atexit
 from collections.abc import Sequence
 from concurrent.futures import Future
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 from PySide6.QtCore import QObject, Signal
 
 from floatscope.gl import (
+    INTERACTIVE,
     Analysis,
     Display,
     Engine,
     EngineThread,
     FloatscopeError,
     Frame,
-    Held,
     Live,
     Measurement,
     Pair,
+    Plan,
+    Region,
     Request,
-    Scene,
     Settings,
-    ShownPlan,
+    Step,
     View,
     Work,
-    limits,
-    pyramid,
+    before,
+    library,
+    rough_figures,
+    settle,
 )
 
-from ...data import sources
-from ...data.dataset import Dataset
+from ...data.dataset import Content, named_sources
 from ...exports import pictures
 from ...measure.shapes import Pixel
 from ...recipe import Recipe
-from ...run.meshes import viewed
 from ...run.processor import Processor
 from ..document import Subject
 from .gl_context import SharedContext
 from .inquiry import Inquiry
 from .mailbox import Mailbox
 from .values import Values
-
-_FIGURES_SECONDS = 0.2  # figures for a slider's span come from a preview where they would take longer
 
 
 class EngineFault(FloatscopeError):
@@ -88,26 +87,27 @@ class Renderer(QObject):
 
     def show(
         self,
-        dataset: Dataset,
+        dataset: Content,
         recipe: Recipe,
         *,
         layer: int = 0,
         continuous: bool = False,
-        second: Dataset | None = None,
+        second: Content | None = None,
     ) -> None:
         """Cheap. Of several requests, the newest wins."""
         try:
-            raster = viewed(dataset, recipe.mesh)
+            raster = dataset.viewed(recipe.mesh)
         except FloatscopeError as error:
             self.on_failure(error)
             return
-        subject = Subject(dataset, recipe, second, raster)
-        self._live.request = _request(raster, second, recipe, layer, continuous, subject)
+        self._live.request = _subject(dataset, recipe, second, raster, layer, continuous)
         self._thread.wake()
 
-    def show_source(self, raster: Dataset, display: Display, layer: int) -> None:
-        """Answered by `source_ready`, with frames whose token is (raster, layer), until `drop_source`."""
-        self._source.request = _request(raster, None, Recipe((), display), layer, False, (raster, layer))
+    def show_source(self, raster: Content, region: Region, display: Display, layer: int) -> None:
+        """Answered by `source_ready`, until `drop_source`."""
+        place = {"column": region.left, "row": region.top, "width": region.width, "height": region.height}
+        steps = () if region == raster.header.extent.region() else (Step(library.built_in("crop"), place),)
+        self._source.request = _subject(raster, Recipe(steps, display), None, raster, layer, False)
         self._thread.wake()
 
     def drop_source(self) -> None:
@@ -134,15 +134,25 @@ class Renderer(QObject):
         if frame and frame.extent.region().contains(pixel.bounds):
             self._probing.ask(object(), lambda check: _probe(Values(frame, self.processor, check), pixel))
 
-    def input_figures(
-        self, dataset: Dataset, recipe: Recipe, index: int, layer: int, second: Dataset | None = None
-    ) -> Future[dict[str, float]]:
-        def measure(engine: Engine) -> Work[dict[str, float]]:
-            steps = (*recipe.steps[:index], replace(recipe.steps[index], bypass=True))
-            given = sources.named(viewed(dataset, recipe.mesh), second, shared=True)
-            return _figures(engine, ShownPlan(given, steps, None, live=True), layer)
+    def settle(self, dataset: Content, recipe: Recipe, second: Content | None) -> Future[tuple[Step, ...]]:
+        """The steps with the defaults that come from the data."""
 
-        return self._thread.submit(measure)
+        def work(engine: Engine) -> Work[tuple[Step, ...]]:
+            sources = named_sources(dataset.viewed(recipe.mesh), second, shared=True)
+            return settle(engine, sources, recipe.steps, INTERACTIVE)
+
+        return self._thread.submit(work)
+
+    def slider_figures(
+        self, dataset: Content, recipe: Recipe, index: int, layer: int, second: Content | None
+    ) -> Future[dict[str, float]]:
+        """Of one layer of a step's input, perhaps of a preview: good only for a slider's span."""
+
+        def work(engine: Engine) -> Work[dict[str, float]]:
+            sources = named_sources(dataset.viewed(recipe.mesh), second, shared=True)
+            return rough_figures(engine, Plan(sources, before(recipe.steps, index), INTERACTIVE), layer)
+
+        return self._thread.submit(work)
 
     def close(self) -> None:
         self._mailbox.close()
@@ -200,31 +210,15 @@ class _SourceListener:
     def on_failure(self, error: Exception) -> None: ...
 
 
-def _request(
-    raster: Dataset, second: Dataset | None, recipe: Recipe, layer: int, continuous: bool, token: object
-) -> Request:
-    display = recipe.display
-    colours, axis = pictures.colours(display), pictures.composing(raster.header, display)
-    return Request(
-        sources.named(raster, second, shared=True),
-        recipe.steps,
-        display,
-        colours,
-        layer,
-        continuous,
-        token,
-        axis,
+def _subject(
+    dataset: Content, recipe: Recipe, second: Content | None, raster: Content, layer: int, continuous: bool
+) -> Subject:
+    sources, colours = named_sources(raster, second, shared=True), pictures.colours(recipe.display)
+    return Subject(
+        sources, recipe.steps, recipe.display, colours, layer, continuous, dataset, recipe, second, raster
     )
 
 
 def _probe(values: Values, pixel: Pixel) -> Probe:
     source = values.source(pixel.bounds).ravel() if values.has_source else ()
     return Probe(*pixel, tuple(source), tuple(values.result(pixel.bounds).ravel()))
-
-
-def _figures(engine: Engine, plan: ShownPlan, layer: int) -> Work[dict[str, float]]:
-    scene = Scene(engine, plan, min(layer, plan.root().extent.layers - 1), "mean")
-    level = scene.affordable(None, 0, _FIGURES_SECONDS)
-    root, part = plan.root(level), scene.part(level)
-    image = yield from pyramid.assemble(engine, root, part)
-    return (yield from limits.input_figures(engine, Held.of(root, image), part))

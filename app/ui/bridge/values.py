@@ -5,29 +5,37 @@ from functools import cached_property
 
 import numpy as np
 
-from floatscope.gl import SECOND, SOURCE, Floats, Frame, Node, Part, Plan, Region, members, shown_channels
+from floatscope.gl import (
+    BATCH,
+    SECOND,
+    SOURCE,
+    Floats,
+    Frame,
+    Node,
+    Part,
+    Region,
+    before,
+    result_layers,
+    shown_channels,
+)
 
-from ...data import sources
-from ...data.dataset import Dataset, Header
-from ...exports import pictures
 from ...measure.shapes import Read
 from ...run.processor import Processor
-from ..document import Subject
+from ..document import Subject, subject_of
 from .inquiry import Check
-
-
-def shown_header(frame: Frame) -> Header:
-    """Of the picture: without the axes that the chain reduced, or that a composite took."""
-    header = sources.result_header(frame.request.token.raster.header, frame.plan.stacked)
-    stack = tuple(axis for index, axis in enumerate(header.stack) if index != frame.plan.axis)
-    unit = header.unit if pictures.keeps_unit(frame.plan) else ""
-    return replace(header, stack=stack, channels=frame.extent.channels, unit=unit)
 
 
 def shares_scale(frame: Frame) -> bool:
     """Whether source and result are the same quantity, so that one range or one axis serves both."""
-    same_channels = frame.plan.stacked.channels == frame.request.sources[SOURCE].extent.channels
-    return same_channels and all(step.bypass or step.stage.offset == "keeps" for step in frame.plan.runnable)
+    result = frame.plan.result.descriptor
+    return result.same_quantity and result.channels == subject_of(frame).raster.header.channels
+
+
+def source_region(frame: Frame) -> Region | None:
+    """The part of the source that the result covers. None where it came from another file's other pixels."""
+    source = subject_of(frame).raster.header
+    region = frame.descriptor.region_in(source)
+    return region if source.extent.region().contains(region) else None
 
 
 @dataclass(frozen=True)
@@ -40,33 +48,35 @@ class Values:
 
     @property
     def subject(self) -> Subject:
-        subject: Subject = self.frame.request.token
-        return subject
+        return subject_of(self.frame)
+
+    @property
+    def is_processed(self) -> bool:
+        return self.frame.plan.wiring.result != SOURCE
 
     @property
     def has_source(self) -> bool:
         """False where the result has lost an axis, so that no one layer of the source belongs to it."""
-        return self.frame.plan.stacked.layers == self.subject.raster.header.layers
+        same_layers = self.frame.plan.result.extent.layers == self.subject.raster.header.layers
+        return same_layers and source_region(self.frame) is not None
 
     def source(self, region: Region, layer: int | None = None) -> Floats:
-        return self._read(SOURCE, self.subject.raster, region, layer)
+        """`region` and `layer` are the picture's."""
+        return self._read(SOURCE, region, layer)
 
     def second(self, region: Region) -> Floats:
-        assert self.subject.second
-        return self._read(SECOND, self.subject.second, region, None)
+        return self._read(SECOND, region, None)
 
     def result(self, region: Region) -> Floats:
         return self.results(region, range(self.frame.layer, self.frame.layer + 1))[0, ...]
 
     def results(self, region: Region, layers: range) -> Floats:
         """As (layer, row, column, channel)."""
-        tap, dataset = self.frame.plan.wiring.result, self.subject.raster
-        if tap == SOURCE:  # float64 then need not pass through float32
-            return np.stack([self.source(region, layer) for layer in layers])
-        held = self.frame.held if layers == range(self.frame.layer, self.frame.layer + 1) else None
-        return self.processor.values(
-            held or self._root, Part(layers, region), dataset.header.dtype, lambda _: self.check()
+        at_hand = (
+            layers == range(self.frame.layer, self.frame.layer + 1) and not self.frame.plan.root().verbatim()
         )
+        root = (at_hand and self.frame.held) or self._root
+        return self.processor.values(root, Part(layers, region), lambda _: self.check())
 
     def counted(self, channels: int) -> range:
         """The channels whose figures the display gives."""
@@ -84,25 +94,27 @@ class Values:
 
     def before_second(self) -> "Values":
         """The input of the first step that takes the second file, or else this result."""
-        request, plan = self.frame.request, self.frame.plan
-        index = next((i for i, tap in enumerate(plan.wiring.others) if tap == SECOND), None)
+        request, wiring = self.frame.request, self.frame.plan.wiring
+        index = next((i for i, taps in enumerate(wiring.inputs) if SECOND in list(taps.values())[1:]), None)
         if index is None:
             return self
-        request = replace(request, steps=(*request.steps[:index], replace(request.steps[index], bypass=True)))
-        return replace(self, frame=replace(self.frame, request=request, plan=request.plan(), held=None))
+        request = replace(request, steps=before(request.steps, index))
+        return replace(self, frame=replace(self.frame, request=request, plan=request.plan(BATCH), held=None))
 
     @cached_property
     def _root(self) -> Node:
-        return self.frame.request.plan().root()
+        return self.frame.request.plan(BATCH).root()
 
-    def _read(self, name: str, dataset: Dataset, region: Region, layer: int | None) -> Floats:
-        self.check()
-        if dataset.shot:  # a mesh is drawn, and this engine has it already
-            root = Plan({SOURCE: self.frame.request.sources[name]}, ()).root()
-            drawn: Floats = self.processor.values(root, Part(range(1), region), dataset.header.dtype)[0]
-            return drawn
-        plan, layer = self.frame.plan, self.frame.layer if layer is None else layer
-        layers = [layer] if plan.axis is None else members(plan.stacked.stack, plan.axis, layer)
-        window = (slice(region.top, region.bottom, 1), slice(region.left, region.right, 1))
-        planes = [dataset.read(one % dataset.header.layers, *window) for one in layers]
-        return planes[0] if len(planes) == 1 else np.concatenate(planes, axis=2)
+    def _read(self, name: str, region: Region, layer: int | None) -> Floats:
+        node, corner = (
+            self.frame.request.sources[name].node(0),
+            self.frame.descriptor.region_in(self.subject.raster.header),
+        )
+        layers = result_layers(self.frame.plan.root(), self.frame.layer if layer is None else layer)
+        parts = (
+            Part(range(one % node.extent.layers, one % node.extent.layers + 1), region.moved(*corner[:2]))
+            for one in layers
+        )
+        return np.concatenate(
+            [self.processor.values(node, part, lambda _: self.check())[0] for part in parts], axis=2
+        )

@@ -9,8 +9,8 @@ from PySide6.QtWidgets import QApplication
 from floatscope.gl import Analysis, Display, Frame, Range
 
 from ..bridge.renderer import Renderer
-from ..bridge.values import shares_scale
-from ..document import Document
+from ..bridge.values import shares_scale, source_region
+from ..document import Document, subject_of
 from ..measure.drawing import stroke
 from .widget import Canvas
 
@@ -71,9 +71,10 @@ class Comparison(QObject):
         frame, canvas = self._canvas.frame, self._canvas
         if frame is None or not (self.active or self._asked):
             return
-        dataset = frame.request.token.raster
         if self.active:
-            wanted = (dataset, _for_source(frame.request.display), frame.layer)
+            raster = subject_of(frame).raster
+            region = source_region(frame) or raster.header.extent.region()
+            wanted = (raster, region, _for_source(frame.request.display), frame.layer)
             if wanted != self._asked:
                 self._asked = wanted
                 self._renderer.show_source(*wanted)
@@ -103,7 +104,12 @@ class Comparison(QObject):
     def _fits(self) -> bool:
         """Another file's or another layer's source would be a false comparison."""
         frame, source = self._canvas.frame, self.source
-        return bool(frame and source and source.request.token == (frame.request.token.raster, frame.layer))
+        return bool(
+            frame
+            and source
+            and (subject_of(source).raster, source.request.layer) == (subject_of(frame).raster, frame.layer)
+            and source_region(source) == source_region(frame)
+        )
 
     def _take(self, frame: Frame) -> None:
         self.source = frame if self.active else None

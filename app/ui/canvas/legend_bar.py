@@ -12,7 +12,6 @@ from floatscope.gl import MARKS, Analysis
 
 from ...data import coordinates
 from ...exports import legend, pictures
-from ..bridge.values import shown_header
 from ..controls import digits, theme
 from ..controls.throttle import Throttle
 from ..panels.colormap import gradient
@@ -45,9 +44,7 @@ class LegendBar(QWidget):
             return None
         row = min(max((view.top + view.bottom) / 2, 0), frame.extent.height)
         columns = np.array([0, 1]) + (view.left + view.right) / 2
-        lengths, unit = coordinates.distances(
-            frame.request.token.raster.header.grid, columns, np.full(2, row)
-        )
+        lengths, unit = coordinates.distances(frame.descriptor.grid, columns, np.full(2, row))
         each = float(lengths[1]) * self._canvas.devicePixelRatioF() / self._canvas.zoom
         if not 0 < each < math.inf:
             return None
@@ -93,7 +90,7 @@ class LegendBar(QWidget):
             frame, marks = self._canvas.frame, self.marks()
             if frame is None:
                 return
-            unit = painter.fontMetrics().elidedText(shown_header(frame).unit, Qt.TextElideMode.ElideRight, 90)
+            unit = painter.fontMetrics().elidedText(frame.descriptor.unit, Qt.TextElideMode.ElideRight, 90)
             unit_width = painter.fontMetrics().horizontalAdvance(f"  {unit}") * bool(unit)
             width = min(_LONGEST_RAMP, right - _LONGEST_SCALE - 3 * _MARGIN - unit_width - 40 * len(marks))
             if width < 40:

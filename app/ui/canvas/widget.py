@@ -8,10 +8,11 @@ from PySide6.QtGui import QColor, QMouseEvent, QNativeGestureEvent, QPainter, QW
 from PySide6.QtOpenGLWidgets import QOpenGLWidget
 from PySide6.QtWidgets import QWidget
 
-from floatscope.gl import SOURCE, Frame, Region, Screen
+from floatscope.gl import Frame, Region, Screen
 
 from ..bridge import gl_context
 from ..bridge.renderer import Renderer
+from ..document import subject_of
 from .sheet import Sheet
 from .viewport import Viewport
 
@@ -166,9 +167,9 @@ class Canvas(QOpenGLWidget):
     def _show(self, frame: Frame) -> None:
         before, self.frame, viewport = self.frame, frame, self._viewport
         image = frame.extent.width, frame.extent.height
-        bottom_up = frame.request.sources[SOURCE].ground.bottom_up
+        bottom_up = frame.descriptor.grid.bottom_up
         if (image, bottom_up) != (viewport.image, viewport.bottom_up):
-            turned = before and before.request.token.dataset is frame.request.token.dataset  # a mesh
+            turned = before and subject_of(before).dataset is subject_of(frame).dataset  # a mesh, or a crop
             self._look(
                 viewport.reframed(image) if turned else Viewport(viewport.screen, image, bottom_up).fit()
             )

@@ -8,9 +8,10 @@ from floatscope.gl import Parameter
 
 from .digits import snapped
 
-Figures = Mapping[str, float]  # of a step's input: low, high, mean, std, p2, p50, p98
+Figures = Mapping[str, float]  # of a step's input: width, height, low, high, mean, std, p2, p50, p98
 
 _POSITIONS = 1000
+_SIDES = {"columns": "width", "rows": "height"}
 
 
 @dataclass(frozen=True)
@@ -55,6 +56,11 @@ class Scale:
         return replace(self, low=min(self.low, value), high=max(self.high, value))
 
 
+def follows_input(parameter: Parameter) -> bool:
+    """Whether the span depends on the figures of the step's input."""
+    return parameter.unit in ("data", "delta", *_SIDES)
+
+
 def scale_for(parameter: Parameter, figures: Figures | None = None) -> Scale:
     """The declared span; or else one that suits the data, the limits or the default."""
     floor = -math.inf if parameter.minimum is None else parameter.minimum
@@ -72,6 +78,8 @@ def scale_for(parameter: Parameter, figures: Figures | None = None) -> Scale:
 
 
 def _span_of_data(parameter: Parameter, figures: Figures | None) -> tuple[float, float] | None:
+    if figures and parameter.unit in _SIDES:
+        return 0, figures[_SIDES[parameter.unit]]
     if parameter.unit not in ("data", "delta") or not figures or not math.isfinite(figures["low"]):
         return None
     low, high = figures["low"], figures["high"]

@@ -42,7 +42,7 @@ class Exports(QObject):
         stem = dataset.path.stem if dataset.path else "_".join(re.findall(r"\w+", dataset.name.lower()))
         path = last.path.with_name(f"{stem}_{'region' if region else 'processed'}{last.path.suffix}")
         suggestion = Target(path, replace(last.options, region=region))
-        index, regrouped = self._document.inspected, frame.plan.axis is not None
+        index, regrouped = self._document.inspected, frame.plan.root() is not frame.plan.result
         note = "" if index is None else f"This is the output of stage {index + 1}, which is on screen."
         scene = OnScreen(frame.extent, frame.layer, self._canvas.visible_region(), region, regrouped, note)
         ExportDialog(self._window, scene, suggestion, self.write).open()

@@ -12,7 +12,7 @@ from PySide6.QtCore import QFileSystemWatcher, QObject, QTimer, Signal
 
 from floatscope.gl import FloatscopeError
 
-from ...data.dataset import Dataset
+from ...data.dataset import Content, Dataset
 from ...data.packing import Unpacker, read_only
 from ..bridge.jobs import Jobs, Progress
 from .shelf import OpenFile, Shelf, path_of
@@ -73,11 +73,11 @@ class Following(QObject):
             job = self._jobs.start(f"Reloading {file.dataset.name}", work, partial(self._take, file))
             job.destroyed.connect(self._rest)  # also where it is cancelled
 
-    def _take(self, file: OpenFile, found: tuple[object, Dataset | FloatscopeError] | None) -> None:
+    def _take(self, file: OpenFile, found: tuple[object, Content | FloatscopeError] | None) -> None:
         if found is None or file is not self._followed:
             return
         stamp, outcome = found
-        if isinstance(outcome, Dataset):
+        if isinstance(outcome, Content):
             reloaded, file.stamp = file.stamp is not None, stamp
             self._shelf.renew(file, outcome)
             self.told.emit(time.strftime("Reloaded at %X") if reloaded else f"Following {outcome.name}")
@@ -93,14 +93,14 @@ class Following(QObject):
 
 def _reloaded(
     file: OpenFile, refused: object, progress: Progress
-) -> tuple[object, Dataset | FloatscopeError] | None:
+) -> tuple[object, Content | FloatscopeError] | None:
     """None where there is nothing new, or where it is still being written, which brings another notice."""
     files = file.as_read.files
     stamp = _stamp(files)
     if stamp in (file.stamp, refused):
         return None
     time.sleep(_QUIET)
-    outcome: Dataset | FloatscopeError
+    outcome: Content | FloatscopeError
     try:
         outcome = _in_memory(file.opener(), progress)
     except FloatscopeError as error:
@@ -115,11 +115,11 @@ def _stamp(files: tuple[Path, ...]) -> object:
         return "missing"
 
 
-def _in_memory(dataset: Dataset, progress: Progress) -> Dataset:
+def _in_memory(dataset: Content, progress: Progress) -> Content:
     """Values are read as they are needed, so the next rewrite would otherwise show through this picture."""
-    header, read = dataset.header, dataset.read
-    if not isinstance(read, Unpacker):
+    if not (isinstance(dataset, Dataset) and isinstance(read := dataset.read, Unpacker)):
         return dataset
+    header = dataset.header
     if math.prod(header.shape) * header.dtype.itemsize > _COPIED_BYTES:
         read(header.layers - 1, slice(header.height - 1, header.height, 1), slice(0, header.width, 1))
         return dataset

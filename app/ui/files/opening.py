@@ -8,11 +8,11 @@ from typing import Any
 from PySide6.QtCore import QObject, Signal
 from PySide6.QtWidgets import QWidget
 
-from floatscope.gl import FloatscopeError
+from floatscope.gl import FloatscopeError, PixelSize
 
 from ... import formats
 from ...data import samples
-from ...data.dataset import Dataset, PixelSize
+from ...data.dataset import Content, Dataset
 from ...recipe import Recipe, load_recipe, presets
 from ..bridge.jobs import Jobs
 from ..canvas.banner import Remedy
@@ -77,7 +77,7 @@ class Opening(QObject):
         path = path_of(opener)
         self._start(opener, f"Opening {path.name}" if path else "Opening", recipe, layer, None)
 
-    def show(self, dataset: Dataset, recipe: Recipe | None = None, layer: int = 0) -> None:
+    def show(self, dataset: Content, recipe: Recipe | None = None, layer: int = 0) -> None:
         """For a dataset that is open already."""
         self._show(lambda: dataset, next(self._orders), recipe, layer, None, dataset)
 
@@ -129,7 +129,7 @@ class Opening(QObject):
         recipe: Recipe | None,
         layer: int,
         own: Recipe | None,
-        dataset: Dataset,
+        dataset: Content,
     ) -> None:
         document, shelf, origin = self._document, self.shelf, self.shelf.current
         file = OpenFile(opener, dataset, order, own)
@@ -165,9 +165,9 @@ class Opening(QObject):
         self.failed.emit(error, remedy)
 
 
-def _readable(dataset: Dataset) -> Dataset:
+def _readable(dataset: Content) -> Content:
     """Reading is lazy, so a file that was cut short would fail only after it had replaced the picture."""
-    if dataset.shot:  # a mesh is read whole
+    if not isinstance(dataset, Dataset):  # a mesh is read whole
         return dataset
     header = dataset.header
     for layer, row, column in ((0, 0, 0), (header.layers - 1, header.height - 1, header.width - 1)):

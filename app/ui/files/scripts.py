@@ -8,9 +8,11 @@ from typing import Any
 
 from floatscope.gl import SECOND, Display, FloatscopeError, Frame
 
+from ...data.meshes import MeshContent
 from ...formats import RawLayout, TextOptions
 from ...formats.options import DELIMITERS
 from ...recipe import Recipe, compose, dumps, format_spec
+from ..document import subject_of
 from .shelf import OpenFile, Shelf
 
 _WORDS = {
@@ -56,13 +58,13 @@ def as_python(shelf: Shelf, frame: Frame) -> str:
 
 def _files(shelf: Shelf, frame: Frame) -> tuple[OpenFile, OpenFile | None]:
     assert shelf.current
-    taken = any(SECOND in (step.input, step.other) for step in frame.request.steps)
+    taken = any(SECOND in step.links.values() for step in frame.request.steps)
     return shelf.current, shelf.second if taken else None
 
 
 def _processing(frame: Frame) -> tuple[list[str], dict[str, Any]]:
     """Stages and options where they say all of the recipe, and else the recipe's own text."""
-    recipe: Recipe = frame.request.token.recipe
+    recipe: Recipe = subject_of(frame).recipe
     specs, display = [format_spec(step) for step in recipe.steps], recipe.display
     names = ("colormap", "stretch", "range")
     settings: dict[str, Any] = {
@@ -82,8 +84,10 @@ def _processing(frame: Frame) -> tuple[list[str], dict[str, Any]]:
 
 
 def _reading(file: OpenFile, frame: Frame) -> dict[str, Any]:
-    options, view = file.options, frame.request.token.recipe.mesh
-    if file.dataset.shot and view and (view.size or view.pixel_size):  # the recipe has overruled it
+    options, view = file.options, subject_of(frame).recipe.mesh
+    if (
+        isinstance(file.dataset, MeshContent) and view and (view.size or view.pixel_size)
+    ):  # the recipe has overruled it
         options.pop("pixel_size", None)
     if "pixel_size" in options:
         size = options["pixel_size"]

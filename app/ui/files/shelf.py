@@ -9,22 +9,22 @@ from typing import Any
 from PySide6.QtCore import QObject, Signal
 
 from ... import formats
-from ...data.dataset import Dataset
+from ...data.dataset import Content
 from ...recipe import Recipe
 from ..document import Document
 
-Opener = Callable[[], Dataset]  # where it is a partial of `formats.load`, its options outlive a new selection
+Opener = Callable[[], Content]  # where it is a partial of `formats.load`, its options outlive a new selection
 
 
 @dataclass(eq=False)
 class OpenFile:
     opener: Opener
-    as_read: Dataset
+    as_read: Content
     order: int  # files are listed as they were asked for, however long each took
     sample_recipe: Recipe | None = None
     corrections: dict[str, Any] = field(default_factory=dict)
     stamp: object = None  # of the files on disk, where `as_read` is a copy of them
-    dataset: Dataset = field(init=False)  # with the corrections
+    dataset: Content = field(init=False)  # with the corrections
 
     def __post_init__(self) -> None:
         self.dataset = self.as_read
@@ -92,7 +92,7 @@ class Shelf(QObject):
         self._document.set_second(file.dataset if file else None)
         self.changed.emit()
 
-    def renew(self, file: OpenFile, as_read: Dataset) -> None:
+    def renew(self, file: OpenFile, as_read: Content) -> None:
         """Gives a file new values. Its corrections, the recipe and the view stay."""
         file.as_read, file.dataset = as_read, as_read.override(**file.corrections)
         if file is self.current:

@@ -3,7 +3,7 @@
 from PySide6.QtCore import QSignalBlocker, Qt
 from PySide6.QtWidgets import QFrame, QTabBar
 
-from ...data.dataset import Dataset
+from ...data.dataset import Content
 from ...measure.extremes import Discrepancy
 from ..bridge.inquiry import Inquiry
 from ..controls import digits, plain
@@ -56,7 +56,7 @@ class FileTabs(QFrame):
         self.errors.setEnabled(inquiry.current)
 
 
-def _name(dataset: Dataset) -> str:
+def _name(dataset: Content) -> str:
     return f"{dataset.name} · {dataset.selection}" if len(dataset.choices) > 1 else dataset.name
 
 

@@ -10,14 +10,14 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from floatscope.gl import SOURCE, Floats, members
+from floatscope.gl import Floats, members
 
 from ...data import coordinates
 from ...formats.access.atomic import replacing
 from ...formats.failures import explaining
 from ...measure.profile import profile, stations
 from ...measure.shapes import Pixel, Transect
-from ..bridge.values import Values, shares_scale, shown_header
+from ..bridge.values import Values, shares_scale
 
 _LAYERS_A_READ = 64
 
@@ -35,7 +35,7 @@ class Curves:
 
 def along_line(values: Values, line: Transect) -> Curves:
     image, (columns, rows) = values.frame.extent.region(), stations(line)
-    distances, unit = coordinates.distances(values.subject.raster.header.grid, columns, rows)
+    distances, unit = coordinates.distances(values.frame.descriptor.grid, columns, rows)
     source = profile(values.source, image, line) if values.has_source else None
     places = {"column": columns.tolist(), "row": rows.tolist()}
     return _curves(
@@ -46,7 +46,7 @@ def along_line(values: Values, line: Transect) -> Curves:
 def through_layers(values: Values, pixel: Pixel, along: int) -> Curves:
     """Along one axis of the picture's stack, where the others stay as they are."""
     stack, region = values.frame.extent.stack, pixel.bounds
-    axis, stride = shown_header(values.frame).stack[along], math.prod(stack[along + 1 :])
+    axis, stride = values.frame.descriptor.stack[along], math.prod(stack[along + 1 :])
     layer = values.frame.layer
     layers = members(stack, along, layer // (stride * axis.size) * stride + layer % stride)
     run = _LAYERS_A_READ if stride == 1 else 1
@@ -87,9 +87,7 @@ def _curves(
     result: Floats,
 ) -> Curves:
     frame = values.frame
-    return Curves(
-        title, along, places, source, result, shares_scale(frame), frame.plan.wiring.result != SOURCE
-    )
+    return Curves(title, along, places, source, result, shares_scale(frame), values.is_processed)
 
 
 def _cell(value: Any) -> str:

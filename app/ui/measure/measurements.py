@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 import numpy as np
 from PySide6.QtCore import QObject
 
-from floatscope.gl import SOURCE, Floats, FloatscopeError, Frame, Region
+from floatscope.gl import Floats, FloatscopeError, Frame, Region
 
 from ...data import coordinates
 from ...measure.extremes import Discrepancy, discrepancy
@@ -125,8 +125,10 @@ class Measurements(QObject):
                 (lambda check: work(values(check), where)) if ready and values else None,
             )
 
-        header = frame.request.token.raster.header
-        self.world.ask(raster, (lambda _: coordinates.world(header)) if values else None)
+        header = frame.descriptor
+        # While the picture is behind, it may still lie elsewhere, and is asked about again once it has caught
+        # up.
+        self.world.ask((raster, header.origin), (lambda _: coordinates.world(header)) if values else None)
         visible = self._canvas.visible_region()
         legible = self._canvas.zoom >= LEGIBLE_ZOOM * self._canvas.devicePixelRatioF() and visible.area
         # Aligned, so that a small pan asks nothing new.
@@ -148,14 +150,14 @@ def _window(values: Values, region: Region) -> Window:
 
 def _region(values: Values, area: Area) -> RegionFigures:
     result = figures(values.shown(values.result), area)
-    source = result if values.frame.plan.wiring.result == SOURCE else None
+    source = None if values.is_processed else result
     if source is None and values.has_source:
         source = figures(values.shown(values.source), area)
     channels = values.counted(values.frame.extent.channels) if values.frame.extent.channels > 1 else None
-    return RegionFigures(source, result, values.subject.raster.header.dtype, channels)
+    return RegionFigures(source, result, values.frame.descriptor.dtype, channels)
 
 
-def _errors(values: Values, image: Region) -> dict[str, Discrepancy]:
+def _errors(values: Values, _: Region) -> dict[str, Discrepancy]:
     """Against the second file: of the source, and of what the stages make of it."""
     first, second = values.subject.raster.header, values.subject.second
     assert second
@@ -165,15 +167,15 @@ def _errors(values: Values, image: Region) -> dict[str, Discrepancy]:
             f"It is {other.width} × {other.height}, and this file {first.width} × {first.height}."
         )
     processed = values.before_second()
-    sides: list[tuple[str, Read, int, int]] = []
+    sides: list[tuple[str, Values, Read, int, int]] = []
     if values.has_source:
-        sides.append(("source", values.source, first.channels, first.layers))
-    if processed.frame.plan.wiring.result != SOURCE:
-        extent = processed.frame.plan.stacked
-        sides.append(("processed", processed.result, extent.channels, extent.layers))
-    for name, read, channels, layers in sides:
+        sides.append(("source", values, values.source, first.channels, first.layers))
+    if processed.is_processed:
+        extent = processed.frame.plan.result.extent
+        sides.append(("processed", processed, processed.result, extent.channels, extent.layers))
+    for name, side, read, channels, layers in sides:
         if other.layers in (1, layers) and other.channels in (1, channels):
-            found[name] = discrepancy(values.shown(read), values.shown(values.second), image)
+            found[name] = discrepancy(side.shown(read), side.shown(side.second), side.frame.extent.region())
     if not found:
         raise FloatscopeError("Its layers or channels do not match this file's.")
     return found

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from PySide6.QtGui import QKeySequence
 from PySide6.QtWidgets import QMenu
 
-from floatscope.gl import SECOND
+from floatscope.gl import OTHER, SECOND
 
 from ...recipe import parse_spec
 from ..canvas.compare import PEEK_KEY
@@ -64,7 +64,8 @@ def fill_compare(menu: QMenu, commands: Commands, window: "MainWindow") -> None:
 
     def is_difference() -> bool:
         return any(
-            (step.stage.name, step.other) == ("difference", SECOND) for step in document.recipe.steps[-1:]
+            (step.stage.name, step.label(OTHER)) == ("difference", SECOND)
+            for step in document.recipe.steps[-1:]
         )
 
     def set_difference(on: bool) -> None:

@@ -9,16 +9,18 @@ from PySide6.QtCore import QPoint, Qt, Signal
 from PySide6.QtGui import QMouseEvent
 from PySide6.QtWidgets import QApplication, QFrame, QToolButton, QWidget
 
-from floatscope.gl import SECOND, SOURCE, FloatscopeError, Step, Tap
+from floatscope.gl import INPUT, OTHER, SECOND, SOURCE, FloatscopeError, Step, Tap
 
 from ...recipe import rewiring
-from ...recipe.rewiring import Port, Steps
+from ...recipe.rewiring import Steps
 from ..controls import plain, theme
 from ..controls.basic import Choice, Field, icon_button, switch
 from ..controls.layout import Form, column, padded, row
 from ..controls.parameter import CAPTION_WIDTH, control_for
 from ..controls.scale import Figures
 from ..document import Document
+
+_PORT_TIPS = {INPUT: "What this stage works on.", OTHER: "The second input."}
 
 
 class Card(QFrame):
@@ -145,14 +147,13 @@ class Card(QFrame):
         self.name = Field("name", "none")
         self.name.setToolTip(plain.tooltip("A label by which later stages can take this one's result."))
         self.name.edited.connect(self._rename)
-        self.input, self.other = Choice("input"), Choice("other")
-        self.input.setToolTip(plain.tooltip("What this stage works on."))
-        self.other.setToolTip(plain.tooltip("The second input."))
-        self.input.edited.connect(partial(self._link, "input"))
-        self.other.edited.connect(partial(self._link, "other"))
         self._wiring = Form(CAPTION_WIDTH)
-        for caption, control in (("name", self.name), ("input", self.input), ("other", self.other)):
-            self._wiring.add(caption, control)
+        self._wiring.add("name", self.name)
+        self.ports = {port: Choice(port) for port in self.stage.possible_ports}
+        for port, choice in self.ports.items():
+            choice.setToolTip(plain.tooltip(_PORT_TIPS.get(port, "A further input.")))
+            choice.edited.connect(partial(self._link, port))
+            self._wiring.add(port, choice)
         return self._wiring
 
     def _show_step(self) -> None:
@@ -174,15 +175,25 @@ class Card(QFrame):
             for index, one in enumerate(self._document.recipe.steps[: self.index])
         ]
         self.name.show_value(step.name)
-        self.input.offer([("the stage above", ""), (SOURCE, SOURCE), *earlier] if earlier else [(SOURCE, "")])
-        self.input.show_value(step.input if earlier or step.input != SOURCE else "")
-        second = (self._document.second or step.other == SECOND) and (SECOND, SECOND) not in earlier
-        self.other.offer([(SOURCE, ""), *earlier, *([("the second file", SECOND)] if second else [])])
-        self.other.show_value("" if step.other == SOURCE else step.other)
+        for port, choice in self.ports.items():
+            label = step.label(port)
+            second = (self._document.second or label == SECOND) and (SECOND, SECOND) not in earlier
+            taps = [*earlier, *([("the second file", SECOND)] if second else [])]
+            if port == INPUT:
+                choice.offer(
+                    [("the stage above", ""), (SOURCE, SOURCE), *earlier] if earlier else [(SOURCE, "")]
+                )
+                choice.show_value(label if earlier or label != SOURCE else "")
+            elif port == OTHER:
+                choice.offer([(SOURCE, ""), *taps])
+                choice.show_value("" if label == SOURCE else label)
+            else:
+                fed = label == SOURCE or any(label == tap for _, tap in taps)
+                choice.offer([*([] if fed else [("choose…", label)]), (SOURCE, SOURCE), *taps])
+                choice.show_value(label)
         unfolded = self.wiring_button.isChecked()
         self._wiring.setRowVisible(self.name, unfolded)
-        self._wiring.setRowVisible(self.input, unfolded or bool(step.input))
-        self._wiring.setRowVisible(self.other, rewiring.has_other(step.stage))
+        self._wiring.setRowVisible(self.ports[INPUT], unfolded or INPUT in step.links)
 
     def _set_value(self, name: str, value: Any) -> None:
         self._edit_step(lambda step: step.with_values({name: value}))
@@ -194,7 +205,7 @@ class Card(QFrame):
     def _rename(self, name: str) -> None:
         self._edit(lambda steps: rewiring.renamed(steps, self.index, name))
 
-    def _link(self, port: Port, tap: Tap) -> None:
+    def _link(self, port: str, tap: Tap) -> None:
         self._edit(lambda steps: rewiring.linked(steps, self.index, port, tap))
 
     def _edit_step(self, change: Callable[[Step], Step]) -> None:

@@ -20,9 +20,9 @@ from floatscope.gl import (
     Range,
     Tint,
     UsageError,
+    channel_names,
 )
 
-from ...data import sources
 from ...exports import pictures
 from ..controls import digits, plain
 from ..controls.basic import Choice, Field, Swatch, icon_button, switch
@@ -77,7 +77,10 @@ class DisplayPanel(QWidget):
         self._analysed.request()
 
     def show_frame(self, frame: Frame) -> None:
-        if (shown := (frame.extent, _channel_names(frame))) != (self.extent, self.channel_names):
+        if (shown := (frame.extent, channel_names(frame.plan.result.descriptor))) != (
+            self.extent,
+            self.channel_names,
+        ):
             self.extent, self.channel_names = shown
             self._refresh()
 
@@ -274,16 +277,3 @@ class DisplayPanel(QWidget):
     def _refuse(self, error: FloatscopeError) -> None:
         self._refresh()
         self.error.say(str(error))
-
-
-def _channel_names(frame: Frame) -> tuple[str, ...]:
-    header, extent = frame.request.token.raster.header, frame.plan.stacked
-    if extent.channels > 1:
-        return tuple(CHANNELS[channel] for channel in range(extent.channels))
-    index = pictures.channel_axis(header, extent)
-    if index is None:
-        return ()
-    axis = sources.result_header(header, extent).stack[index]
-    return (
-        axis.labels if len(axis.labels) == axis.size else tuple(f"{axis.name} {n}" for n in range(axis.size))
-    )

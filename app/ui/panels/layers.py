@@ -8,7 +8,8 @@ import numpy as np
 from PySide6.QtCore import Qt, QTimer, Signal
 from PySide6.QtWidgets import QFrame, QSpinBox, QWidget
 
-from ...data.dataset import Axis
+from floatscope.gl import Axis
+
 from ..controls import digits, plain, theme
 from ..controls.basic import Slider, icon_button
 from ..controls.layout import column, padded, row

@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QFrame
 
 from floatscope.gl import OUTPUTS, PARAMETERS, FloatscopeError
 
-from ...run.meshes import MeshDataset, viewed
+from ...data.meshes import MeshContent
 from ..controls import digits, plain, theme
 from ..controls.basic import Choice, Field
 from ..controls.layout import Form, column, padded, row
@@ -57,16 +57,16 @@ class MeshCard(QFrame):
             self._shown = shown
             self._show()
 
-    def _seen(self) -> tuple[MeshDataset | None, str]:
+    def _seen(self) -> tuple[MeshContent | None, str]:
         """The mesh as the recipe sees it; or else as it was opened, and why the recipe does not suit it."""
         dataset = self._document.dataset
-        if not isinstance(dataset, MeshDataset):
+        if not isinstance(dataset, MeshContent):
             return None, ""
         try:
-            seen = viewed(dataset, self._document.recipe.mesh)
+            seen = dataset.viewed(self._document.recipe.mesh)
         except FloatscopeError as error:
             return dataset, str(error)
-        assert isinstance(seen, MeshDataset)
+        assert isinstance(seen, MeshContent)
         return seen, ""
 
     def _show(self, refusal: str = "") -> None:
@@ -112,7 +112,7 @@ class MeshCard(QFrame):
             return
         try:
             view = seen.shot.view.changed(settings)
-            viewed(document.dataset, view)
+            document.dataset.viewed(view)
         except FloatscopeError as error:
             self._show(str(error))
             return

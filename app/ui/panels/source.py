@@ -7,7 +7,7 @@ from PySide6.QtWidgets import QSizePolicy, QTreeWidgetItem, QWidget
 
 from floatscope.gl import FloatscopeError
 
-from ...data.dataset import Dataset
+from ...data.dataset import Content, Dataset
 from ..controls import digits, plain, theme
 from ..controls.basic import Choice, Field, table
 from ..controls.layout import Form, column, padded, row
@@ -30,7 +30,7 @@ class SourcePanel(QWidget):
         )
         self.pixel_size.edited.connect(self._set_pixel_size)
         self._form = Form(74)
-        self._form.add("Dataset", self.selection)
+        self._form.add("Content", self.selection)
         self._form.add("No data", self.nodata)
         self._unit = plain.ElidedLabel(role="muted")
         self._size_row = row(self.pixel_size, self._unit, grow=self.pixel_size)
@@ -54,13 +54,13 @@ class SourcePanel(QWidget):
         dataset = self._document.dataset
         if dataset is None:
             return
-        grid = dataset.header.grid
+        grid, raster = dataset.header.grid, dataset if isinstance(dataset, Dataset) else None
         self.selection.offer((name, name) for name in dataset.choices)
         self.selection.show_value(dataset.selection)
         self._form.setRowVisible(self.selection, len(dataset.choices) > 1)
-        self._form.setRowVisible(self.nodata, not dataset.shot)
-        self._form.setRowVisible(self._size_row, not dataset.shot)  # a mesh has it on its card
-        self.nodata.show_value("" if dataset.nodata is None else digits.shortest(dataset.nodata))
+        self._form.setRowVisible(self.nodata, raster is not None)
+        self._form.setRowVisible(self._size_row, raster is not None)  # a mesh has it on its card
+        self.nodata.show_value(digits.shortest(raster.nodata) if raster and raster.nodata is not None else "")
         self.pixel_size.show_value(digits.sizes(grid.pixel_size or ()))
         self._unit.setText(grid.unit)
         self._unit.setVisible(bool(grid.unit))
@@ -96,10 +96,12 @@ class SourcePanel(QWidget):
             self.error.say(str(error))
 
 
-def _facts(dataset: Dataset) -> list[tuple[str, str]]:
-    header = dataset.header
+def _facts(dataset: Content) -> list[tuple[str, str]]:
+    header, name = dataset.header, ("File" if dataset.path else "Name", dataset.name)
+    if not isinstance(dataset, Dataset):
+        return [name]
     facts = [
-        ("File" if dataset.path else "Name", dataset.name),
+        name,
         ("Size", f"{header.width} × {header.height}"),
         ("Layers", " × ".join(f"{axis.size} {axis.name}" for axis in header.stack)),
         ("Channels", {3: "RGB", 4: "RGBA"}.get(header.channels, "")),
@@ -108,4 +110,4 @@ def _facts(dataset: Dataset) -> list[tuple[str, str]]:
         ("CRS", header.grid.crs or ""),
         ("First row", "at the bottom" if header.grid.bottom_up else ""),
     ]
-    return facts[:1] if dataset.shot else [(key, value) for key, value in facts if value]
+    return [(key, value) for key, value in facts if value]

@@ -9,10 +9,9 @@ from PySide6.QtCore import Qt, QTimer, Signal
 from PySide6.QtWidgets import QMainWindow, QPushButton, QStackedWidget, QTabBar, QWidget
 
 from floatscope import shaders
-from floatscope.gl import FloatscopeError, Stage, parser, text
+from floatscope.gl import FloatscopeError, Stage, halo_check, parser, text
 
 from ...recipe import rewiring, user_stages
-from ...run import halo_check
 from ..bridge.renderer import Renderer
 from ..controls import plain
 from ..controls.basic import icon_button

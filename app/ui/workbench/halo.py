@@ -2,9 +2,8 @@
 
 from PySide6.QtCore import QObject
 
-from floatscope.gl import Request
+from floatscope.gl import Request, halo_check
 
-from ...run import halo_check
 from ..bridge.mailbox import Mailbox
 from ..bridge.renderer import Renderer
 from ..document import Document

@@ -5,11 +5,11 @@ from concurrent.futures import Future
 import numpy as np
 from PySide6.QtCore import QObject, Signal
 
-from floatscope.gl import Array, Engine, Layout, Plan, Request, Work, composite, layouts
+from floatscope.gl import Array, BufferContents, Engine, Layout, Request, Use, Work, result_layers
 
 from ..bridge.mailbox import Mailbox
 from ..bridge.renderer import Renderer
-from ..document import Document
+from ..document import Document, Subject
 
 _MOST = 16  # numbers of one member that are shown, and runs
 
@@ -37,7 +37,7 @@ class Readouts(QObject):
     def _subject(self, index: int) -> object:
         """Later steps matter only for which layers are on view, and whether this one runs."""
         document, recipe = self._document, self._document.shown
-        later = [(one.stage.layers, one.bypass, one.input, one.other) for one in recipe.steps[index + 1 :]]
+        later = [(one.stage.layers, one.bypass, one.links) for one in recipe.steps[index + 1 :]]
         view = document.layer, bool(recipe.display.composite)
         return document.dataset, document.second, recipe.mesh, view, recipe.steps[: index + 1], later
 
@@ -64,8 +64,8 @@ class Readouts(QObject):
             self._texts = texts
             self.found.emit(texts)
 
-    def _read(self, request: Request) -> None:
-        current = self._document.matches(request.token, request.layer)
+    def _read(self, request: Subject) -> None:
+        current = self._document.matches(request, request.layer)
         wanted = [index for index in self._buffered() if index not in self._subjects]
         if current and wanted and not self._reading:
             self._asked = wanted
@@ -88,17 +88,15 @@ def _blanked(text: str) -> str:
 
 
 def _texts(engine: Engine, request: Request, wanted: list[int]) -> Work[dict[int, str]]:
-    plan, texts = Plan(request.sources, request.steps, live=True), dict.fromkeys(wanted, "")
-    result = plan.root().extent
-    axis = request.channel_axis(result) if request.channel_axis else None
-    layer = min(request.layer, result.layers // (1 if axis is None else result.stack[axis]) - 1)
-    shown = range(layer, layer + 1) if axis is None else composite.members(result.stack, axis, layer)
-    for index, node in plan.buffered.items():
+    plan, texts = request.plan(Use(interactive=True, reads_buffers=True)), dict.fromkeys(wanted, "")
+    shown = result_layers(plan.root(), min(request.layer, plan.root().extent.layers - 1))
+    for index, call in plan.buffered.items():
         if index not in wanted:
             continue
+        node = BufferContents(call)
         # Where a later stage joins the layers, no one of them is on view.
-        layers = shown if node.extent.stack == result.stack else node.whole.layers
-        runs, sizes = len(list(node.job.runs(layers))), layouts(node.job.binding)
+        layers = shown if call.extent.stack == plan.result.extent.stack else call.whole.layers
+        runs, sizes = len(list(node.job.runs(layers))), node.job.layouts
         names = [one.name for block in node.job.plain.blocks if block.written for one in block.members]
         small = [name for name in names if _numbers(sizes[name]) <= _MOST and runs <= _MOST]
         found = (yield from node.read(engine, layers)) if small else {}

@@ -9,8 +9,9 @@ import numpy as np
 import pytest
 from numpy.typing import NDArray
 
-from floatscope.data.dataset import Dataset, Header
+from floatscope.data.dataset import Dataset
 from floatscope.formats import write
+from floatscope.gl import Descriptor
 
 RECIPE = (
     "version = 1\n# µ & 'single' \"double\" <b> \\ %41\n" + '[[stage]]\nname = "gaussian"\nsigma = 2.0\n' * 9
@@ -32,7 +33,7 @@ def field() -> NDArray[np.float32]:
 def export(tmp_path: Path) -> Callable[..., Path]:
     """Writes a dataset, or a header and its values, in bands of uneven heights."""
 
-    def run(name: str, what: Dataset | Header, values: Any = None) -> Path:
+    def run(name: str, what: Dataset | Descriptor, values: Any = None) -> Path:
         header = what.header if isinstance(what, Dataset) else what
         layers = np.asarray(what if values is None else values)
         layers = layers.reshape(header.layers, header.height, header.width, header.channels)

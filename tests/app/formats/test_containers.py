@@ -11,8 +11,9 @@ import rasterio
 import zarr
 from numpy.testing import assert_allclose, assert_array_equal
 
-from floatscope.data.dataset import Axis, Grid, from_array
+from floatscope.data.dataset import from_array
 from floatscope.formats import load
+from floatscope.gl import Axis, Grid
 from floatscope.gl.errors import FloatscopeError
 
 VOLUME = np.random.default_rng(4).normal(size=(5, 12, 14)).astype(np.float32)

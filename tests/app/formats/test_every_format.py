@@ -24,9 +24,9 @@ from astropy.io import fits
 from numpy.testing import assert_array_equal
 from PIL import Image
 
-from floatscope.data.dataset import Axis, Grid, Header
 from floatscope.formats import FORMATS, UnknownFormatError, embedded_recipe, load, output_kind, write
 from floatscope.formats.access.atomic import replacing
+from floatscope.gl import Axis, Descriptor, Grid
 from floatscope.gl.errors import CancelledError, FloatscopeError, UsageError
 
 VALUES = np.random.default_rng(5).integers(0, 255, (120, 150)).astype(np.float32)
@@ -212,8 +212,8 @@ OUTPUTS = [
 
 def header_for(name, height=300, width=400):
     if name in ("picture.tif", "a.png", "a.jpg"):
-        return Header(height, width, channels=4, dtype=np.dtype("u1"))
-    return Header(height, width, grid=ON_THE_MAP if name == "geo.tif" else Grid())
+        return Descriptor(height, width, channels=4, dtype=np.dtype("u1"))
+    return Descriptor(height, width, grid=ON_THE_MAP if name == "geo.tif" else Grid())
 
 
 def noise(header, rows=100):

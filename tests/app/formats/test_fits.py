@@ -10,6 +10,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from floatscope.data.dataset import from_array
 from floatscope.formats import load
 from floatscope.gl.errors import FloatscopeError
+from floatscope.gl.geometry import Region
 
 SKY = {
     "CTYPE1": "RA---TAN",
@@ -97,7 +98,7 @@ def test_a_crop_keeps_its_place_on_the_sky(tmp_path, export, field):
         "deg",
         False,
     )
-    header = header.crop(slice(2, 30), slice(1, 40)).crop(slice(3, None), slice(6, None))
+    header = header.cropped(Region(1, 2, 40, 30)).cropped(Region(6, 3, 39, 28))
     after = WCS(fits.getheader(export("out.fits", header, field[5:30, 7:40])))
     assert_allclose(after.pixel_to_world_values(0, 0), WCS(SKY).pixel_to_world_values(7, 5), rtol=1e-13)
 

@@ -14,6 +14,7 @@ from rasterio.enums import ColorInterp
 
 from floatscope.formats import load
 from floatscope.gl.errors import FloatscopeError
+from floatscope.gl.geometry import Region
 
 NORTH_UP = Affine(2, 0, 500_000, 0, -3, 4_000_000)
 CUSTOM = "+proj=laea +lat_0=12 +lon_0=34 +ellps=GRS80 +units=m"
@@ -64,7 +65,7 @@ class TestGeoTiff:
         assert (grid.pixel_size, grid.bottom_up, grid.geographic) == (size, bottom_up, crs == "EPSG:4326")
         assert (dataset.shape, dataset.stored_shape, dataset.nodata) == ((37, 53), (1, 37, 53), -9999)
         region = slice(2, 30), slice(1, 9)
-        out = export("out.tif", dataset.header.crop(*region), np.asarray(dataset)[region])
+        out = export("out.tif", dataset.header.cropped(Region(1, 2, 9, 30)), np.asarray(dataset)[region])
         with rasterio.open(path) as before, rasterio.open(out) as after:
             assert after.crs == before.crs
             assert after.xy(0, 0) == before.xy(2, 1)
@@ -143,7 +144,7 @@ class TestGeoTiff:
         ]
         dataset = load(save(tmp_path / "in.tif", field, transform=None, gcps=points))
         with rasterio.open(
-            export("out.tif", dataset.header.crop(slice(4, None), slice(None)), field[4:])
+            export("out.tif", dataset.header.cropped(Region(0, 4, *field.shape[::-1])), field[4:])
         ) as file:
             assert [(point.row, point.y) for point in file.gcps[0]] == [(-4, 0), (5, 27), (-4, 0)]
 

@@ -7,9 +7,11 @@ import pytest
 from numpy.testing import assert_array_equal
 from PIL import Image
 
-from floatscope.data.dataset import Header, from_array
+from floatscope.data.dataset import from_array
 from floatscope.formats import load
+from floatscope.gl import Descriptor
 from floatscope.gl.errors import FloatscopeError
+from floatscope.gl.geometry import Region
 
 RGBA = np.random.default_rng(3).integers(1, 65536, (21, 34, 4), np.uint16)
 LIGHT = (RGBA / np.float32(5000)).astype(np.float32)
@@ -40,14 +42,14 @@ def test_png_palettes_and_single_bits(tmp_path):
 @pytest.mark.parametrize("name", ["out.png", "out.tif"])
 def test_lossless_picture_exports(export, name, dtype):
     pixels = np.random.default_rng(0).integers(0, np.iinfo(dtype).max, (530, 1100, 4), dtype)
-    path = export(name, Header(530, 1100, channels=4, dtype=np.dtype(dtype)), pixels)
+    path = export(name, Descriptor(530, 1100, channels=4, dtype=np.dtype(dtype)), pixels)
     assert_array_equal(imagecodecs.imread(path), pixels)
 
 
 @pytest.mark.parametrize("dtype", [np.uint8, np.uint16])
 def test_jpeg_export_drops_alpha(export, dtype):
     pixels = np.full((21, 34, 4), (200, 100, 50, 0), dtype) * dtype(np.iinfo(dtype).max // 255)
-    path = export("out.jpg", Header(21, 34, channels=4, dtype=np.dtype(dtype)), pixels)
+    path = export("out.jpg", Descriptor(21, 34, channels=4, dtype=np.dtype(dtype)), pixels)
     with Image.open(path) as image:
         assert np.abs(np.asarray(image, int) - (200, 100, 50)).max() <= 1
         assert_array_equal(load(path), np.asarray(image))
@@ -85,7 +87,8 @@ def test_exr_windows_come_back(tmp_path, export):
     windows = {"dataWindow": ((30, 40), (63, 60)), "displayWindow": ((0, 0), (99, 79))}
     said = {name: tuple(np.array(corner, "i4") for corner in box) for name, box in windows.items()}
     OpenEXR.File({**said, "owner": "me"}, planes(LIGHT, *"RGBA")).write(str(tmp_path / "in.exr"))
-    header = load(tmp_path / "in.exr").header.crop(slice(1, None), slice(2, None))
+    header = load(tmp_path / "in.exr").header
+    header = header.cropped(Region(2, 1, header.width, header.height))
     with OpenEXR.File(str(export("out.exr", header, LIGHT[1:, 2:]))) as file:
         assert_array_equal(file.channels()["RGBA"].pixels, LIGHT[1:, 2:])
         assert_array_equal(file.header()["dataWindow"], ((32, 41), (63, 60)))

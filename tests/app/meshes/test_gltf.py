@@ -57,8 +57,8 @@ def test_nodes_place_their_meshes(tmp_path, animated):
     ]
     arrays, rest = [TRIANGLE, [0, 1], [(0, 0, 0)] * 2], {"animations": slide(1)} if animated else {}
     dataset = floatscope.load(write(tmp_path / "a.gltf", arrays, nodes, "a%20b.bin", **rest))
-    assert_allclose(dataset.shot.mesh.bounds - [5e6, 0, 0], [(-3, 0, 0), (1, 2, 7)], atol=1e-8)
-    assert tmp_path / "a b.bin" in dataset.files
+    assert_allclose(dataset.mesh.shot.mesh.bounds - [5e6, 0, 0], [(-3, 0, 0), (1, 2, 7)], atol=1e-8)
+    assert tmp_path / "a b.bin" in dataset.mesh.files
 
 
 def test_a_node_with_no_skin_moves_its_mesh(tmp_path):
@@ -71,7 +71,7 @@ def test_a_node_with_no_skin_moves_its_mesh(tmp_path):
 @pytest.mark.parametrize(("mode", "faces"), [(5, [[0, 1, 2], [1, 2, 3]]), (6, [[0, 1, 2], [0, 2, 3]])])
 def test_strips_and_fans(tmp_path, mode, faces):
     path = write(tmp_path / "a.gltf", [[*TRIANGLE, (1, 1, 0)]], [{"mesh": 0}], primitive={"mode": mode})
-    assert floatscope.load(path).shot.mesh.faces.tolist() == faces
+    assert floatscope.load(path).mesh.shot.mesh.faces.tolist() == faces
 
 
 def test_a_sparse_accessor_changes_its_elements(tmp_path):
@@ -80,7 +80,7 @@ def test_a_sparse_accessor_changes_its_elements(tmp_path):
     indices = {"bufferView": 1, "componentType": 5125}
     tree["accessors"][0]["sparse"] = {"count": 1, "indices": indices, "values": {"bufferView": 2}}
     path.write_text(json.dumps(tree))
-    assert floatscope.load(path).shot.mesh.vertices[0].tolist() == [-2, 0, 5]
+    assert floatscope.load(path).mesh.shot.mesh.vertices[0].tolist() == [-2, 0, 5]
 
 
 @pytest.mark.parametrize(

@@ -99,14 +99,14 @@ def test_bad_arrays_get_a_clear_message(tmp_path, faces, cause):
 def test_negative_obj_indices_count_from_the_vertices_so_far(tmp_path):
     second = "o b\nusemtl x\nv 5 0 1\nv 6 0 1\nv 5 1 1\nf -3/1 -2/1 -1/1 # last\n"
     (tmp_path / "a.obj").write_text(f"mtllib absent.mtl\n{CORNERS}vt 0 0\nf -3 -2 -1\n{second}")
-    mesh = floatscope.load(tmp_path / "a.obj").shot.mesh
+    mesh = floatscope.load(tmp_path / "a.obj").mesh.shot.mesh
     assert sorted(mesh.vertices[mesh.faces][:, :, 0].tolist()) == [[0, 1, 0], [5, 6, 5]]
 
 
 def test_a_binary_stl_may_end_in_padding(tmp_path):
     facets = b"".join(struct.pack("<12fH", 0, 0, 1, *SQUARE[face].ravel(), 0) for face in FACES)
     (tmp_path / "a.stl").write_bytes(b"solid".ljust(80) + struct.pack("<I", 2) + facets + b"\0\0")
-    assert floatscope.load(tmp_path / "a.stl").shot.mesh.bounds.tolist() == [[0, 0, 0], [4, 2, 0]]
+    assert floatscope.load(tmp_path / "a.stl").mesh.shot.mesh.bounds.tolist() == [[0, 0, 0], [4, 2, 0]]
 
 
 def test_ply_properties_are_vertex_values(tmp_path):
@@ -119,8 +119,8 @@ def test_an_npz_gives_its_per_vertex_arrays(tmp_path):
     path = tmp_path / "a.npz"
     np.savez_compressed(path, vertices=SQUARE, faces=FACES, flow=SQUARE[:, :2] * 2, per_face=[1, 2])
     dataset = floatscope.load(path)
-    assert list(dataset.shot.mesh.values) == ["flow[0]", "flow[1]"]
-    assert "per_face" in dataset.notes[0]
+    assert list(dataset.mesh.shot.mesh.values) == ["flow[0]", "flow[1]"]
+    assert "per_face" in dataset.mesh.notes[0]
     assert_array_equal(floatscope.process(path, mesh="size=4,value=flow[1]"), [[3] * 4, [1] * 4])
     with pytest.raises(FloatscopeError, match=r"a\.npz: Unknown vertex value 'flo"):
         floatscope.process(path, mesh="value=flo")

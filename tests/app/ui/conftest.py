@@ -7,7 +7,7 @@ from PySide6.QtGui import QDragEnterEvent, QDropEvent, QImage, QKeySequence
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QDialog, QDialogButtonBox, QFileDialog, QLineEdit
 
-from floatscope.data.dataset import Dataset, from_array
+from floatscope.data.dataset import Content, from_array
 from floatscope.gl.display.settings import Display, Range
 from floatscope.recipe import Recipe, parse_spec
 
@@ -25,7 +25,7 @@ class User:
 
     def show(self, data, *specs, **display):
         """In gray from 0 to 255, so that a pixel on screen is the result's value."""
-        dataset = data if isinstance(data, Dataset) else from_array(np.asarray(data))
+        dataset = data if isinstance(data, Content) else from_array(np.asarray(data))
         settings = Display(**{"colormap": "gray", "range": Range("fixed", 0, 255), **display})
         self.window.opening.show(dataset, Recipe(tuple(map(parse_spec, specs)), settings))
         self.settle()

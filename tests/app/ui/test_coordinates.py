@@ -7,7 +7,7 @@ import pytest
 
 from floatscope import formats
 from floatscope.data import coordinates
-from floatscope.data.dataset import Grid, Header
+from floatscope.gl import Descriptor, Grid
 from floatscope.gl.errors import UsageError
 
 
@@ -51,4 +51,4 @@ def test_distances_are_in_real_units():
     degrees = Grid.from_transform((0.02, 0, 0, 0, -0.02, 45.51), geographic=True)
     lengths, unit = coordinates.distances(degrees, np.zeros(51), np.arange(51.0))
     assert (lengths[-1], unit) == (pytest.approx(111_132, abs=1), "m")  # a degree of latitude at 45°
-    assert coordinates.world(Header(4, 4)) is None
+    assert coordinates.world(Descriptor(4, 4)) is None

@@ -12,8 +12,9 @@ from PySide6.QtWidgets import QApplication
 from rasters import terrain, with_holes
 
 import floatscope
-from floatscope.data.dataset import Dataset, Header, from_array
+from floatscope.data.dataset import Dataset, from_array
 from floatscope.exports import files
+from floatscope.gl import Descriptor
 from floatscope.gl.device.programs import Program
 from floatscope.gl.display.settings import Range
 from floatscope.gl.settings import Settings
@@ -158,7 +159,7 @@ def test_a_raster_beyond_the_budget_is_read_by_region_and_zooms_to_exact_pixels(
         return ((x * 7 + y * 3) % 256).astype("f4")[..., None]
 
     user = user_with(memory=2**23)
-    user.show(Dataset("large", Header(2500, 3000), read), "scale")
+    user.show(Dataset("large", Descriptor(2500, 3000), read), "scale")
     seen, region = on_screen(user)
     assert largest[0] * 4 <= 2**22
     np.testing.assert_array_equal(

@@ -10,7 +10,8 @@ from PySide6.QtGui import QGuiApplication
 from PySide6.QtTest import QTest
 
 import floatscope
-from floatscope.data.dataset import Axis, Grid, from_array
+from floatscope.data.dataset import from_array
+from floatscope.gl import Axis, Grid
 from floatscope.gl.display.settings import Range
 from floatscope.gl.geometry import Region
 from floatscope.gl.settings import Settings

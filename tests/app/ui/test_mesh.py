@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from PySide6.QtCore import QPointF
 
-import floatscope
+from floatscope import formats
 from floatscope.gl.mesh.view import MeshView
 from floatscope.recipe import load_recipe
 
@@ -16,7 +16,7 @@ def card(user, tmp_path):
     """For a ramp of 64 × 32 pixels whose height is twice the column, and whose heat is 200."""
     vertices = [(0, 0, -1), (64, 0, 127), (64, 32, 127), (0, 32, -1)]
     np.savez(tmp_path / "ramp.npz", vertices=vertices, faces=[(0, 1, 2), (0, 2, 3)], heat=[200] * 4)
-    user.show(floatscope.load(tmp_path / "ramp.npz", pixel_size=1))
+    user.show(formats.load(tmp_path / "ramp.npz", pixel_size=1))
     return user.window.chain.mesh
 
 
@@ -77,7 +77,7 @@ def test_a_preset_keeps_the_view_and_another_file_drops_it(user, card, tmp_path,
 
 
 def test_the_time_slider_poses_the_fox_in_a_still_frame(user, shared_data):
-    user.show(floatscope.load(shared_data / "mesh_fox_skinned.glb", pixel_size=1))
+    user.show(formats.load(shared_data / "mesh_fox_skinned.glb", pixel_size=1))
     card = user.window.chain.mesh
     user.choose(card.animation, "Run")
     user.settle()

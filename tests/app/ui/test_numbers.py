@@ -21,7 +21,17 @@ NUMBERS = {
 def figures(values):
     p2, p50, p98 = np.percentile(values, (2, 50, 98)).tolist()
     low, high, mean, std = (float(f(values)) for f in (np.min, np.max, np.mean, np.std))
-    return {"low": low, "high": high, "mean": mean, "std": std, "p2": p2, "p50": p50, "p98": p98}
+    return {
+        "low": low,
+        "high": high,
+        "mean": mean,
+        "std": std,
+        "p2": p2,
+        "p50": p50,
+        "p98": p98,
+        "width": 5000,
+        "height": 7,
+    }
 
 
 @pytest.mark.parametrize(

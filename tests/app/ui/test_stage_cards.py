@@ -96,14 +96,14 @@ def test_a_second_input_is_chosen_on_the_card(user, ramp):
     user.show(ramp, "scale:factor=3", "scale:factor=2", "blend:mode=subtract")
     cards = user.window.chain.cards
     assert user.gray_at(5, 0) == 50
-    user.choose(cards[2].other, "scale (stage 1)")
+    user.choose(cards[2].ports["other"], "scale (stage 1)")
     assert user.gray_at(5, 0) == 30
 
     user.click(cards[0].wiring_button)
     user.type(cards[0].name, "triple")
-    assert cards[2].other.currentText() == "triple"
+    assert cards[2].ports["other"].currentText() == "triple"
     user.click(cards[2].wiring_button)
-    user.choose(cards[2].input, "triple")
+    user.choose(cards[2].ports["input"], "triple")
     assert user.gray_at(5, 0) == 0
     assert "does not depend" in cards[1].notice.text()
 

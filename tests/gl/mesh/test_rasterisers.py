@@ -314,13 +314,15 @@ def test_skinning_matches_numpy(draw, backend):
 def test_drawings_that_take_turns_keep_apart_and_meshes_leave_with_their_owner(draw, monkeypatch, rasteriser):
     shots = [Shot.of(scatter(seed), MeshView(size=60, output="value")) for seed in (1, 2)]
     expected = [draw(shot, "compute" if rasteriser is compute else "fragment") for shot in shots]
-    monkeypatch.setattr("floatscope.gl.mesh.pacing.SLICE", 0)
+    monkeypatch.setattr("floatscope.gl.device.slicing.SLICE", 0)
 
     def together(engine):
-        kept = store.Store(engine.device)
+        kept = engine.state(store.Store)
+        while kept.evict():
+            pass
         parts = [Extent(shot.camera.width, shot.camera.height).whole() for shot in shots]
         images = [Image.blank(engine.pool, part, 1, R32F) for part in parts]
-        works = [rasteriser.draw(engine, kept, shots[i], images[i], 0) for i in (0, 1)]
+        works = [rasteriser.draw(engine, shots[i], images[i], 0) for i in (0, 1)]
         while works:
             works = [work for work in works if next(work, False) is None]
         before = len(kept)
@@ -328,7 +330,6 @@ def test_drawings_that_take_turns_keep_apart_and_meshes_leave_with_their_owner(d
         gc.collect()
         kept.trim()
         counts = before, len(kept)
-        kept.close()
         return [image.read(engine.pool)[0, :, :, 0] for image in images], counts
 
     with headless.processor(Settings("compute")) as processor:

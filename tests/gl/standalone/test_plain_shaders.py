@@ -11,10 +11,9 @@ from rasters import ODD_SHAPES, assert_close, terrain, with_holes
 
 import floatscope
 from floatscope import FloatscopeError, shaders
-from floatscope.data import sources
 from floatscope.data.dataset import from_array
+from floatscope.gl.graph.grid import METRES_PER_DEGREE, Grid
 from floatscope.gl.graph.plan import Plan
-from floatscope.gl.graph.source import Ground
 from floatscope.gl.runtime.readback import read_values
 from floatscope.gl.settings import Settings
 from floatscope.recipe import parse_spec
@@ -60,8 +59,8 @@ def test_in_place_on_each_layer_and_channel(colour, backend):
 
 
 def test_slices_of_a_dispatch_count_as_one(monkeypatch, backend):
-    monkeypatch.setattr("floatscope.gl.standalone.execution._PROBE", 1)
-    monkeypatch.setattr("floatscope.gl.standalone.execution._MAX_GROUPS", 3)
+    monkeypatch.setattr("floatscope.gl.device.slicing.SLICE", 0)
+    monkeypatch.setattr("floatscope.gl.standalone.shader._MAX_GROUPS", 3)
     ids = (
         HEAD
         + """writeonly uniform image2D result;
@@ -194,7 +193,7 @@ def test_rebased_data_is_exact_or_warned_of(backend):
 def test_a_preview_is_the_same_shader_on_a_smaller_image():
     with headless.processor(Settings()) as processor:
         root = processor.plan(from_array(VALUES), [parse_spec(FLIP)]).root(1)
-        result = processor.run(lambda engine, _: read_values(engine, root, root.whole, np.dtype("f4")))
+        result = processor.run(lambda engine, _: read_values(engine, root, root.whole))
     np.testing.assert_array_equal(result[0, ..., 0], VALUES[::2, ::2][:, ::-1])
 
 
@@ -246,14 +245,15 @@ floatscope.process(numpy.ones((2, 2)), {str(shaders.ROOT / "templates" / "comput
 
 
 def test_pixel_size_follows_the_latitude(backend):
-    ground = Ground((100.0, 50.0), latitude=(60.0, -10.0))
-    source = replace(sources.source(from_array(np.zeros((4, 2), "f4"))), ground=ground)
+    grid = Grid.from_transform((100 / METRES_PER_DEGREE, 0, 0, 0, -10, 65), geographic=True)
+    source = from_array(np.zeros((4, 2), "f4")).source()
+    source = replace(source, header=replace(source.header, grid=grid))
     compute = HEAD + "writeonly uniform image2D o;\n"
     compute += "void main() { imageStore(o, ivec2(gl_GlobalInvocationID.xy), pixel_size.xxxx); }"
     for shader in ("out float o; void main() { o = pixel_size.x; }", compute):
         root = Plan({"source": source}, [parse_spec(shader)]).root()
         with headless.processor(Settings(backend)) as processor:
-            result = processor.values(root, root.whole, np.dtype("f4"))
+            result = processor.values(root, root.whole)
         assert_close(result[0, :, 0, 0], 100 * np.cos(np.radians([60, 50, 40, 30])))
 
 

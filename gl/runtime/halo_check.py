@@ -10,25 +10,18 @@ from dataclasses import replace
 from string import Template
 
 from floatscope import shaders
-from floatscope.gl import (
-    PLAIN,
-    SOURCE,
-    Engine,
-    Expression,
-    Part,
-    Pass,
-    Plan,
-    Source,
-    Stage,
-    Step,
-    Work,
-    bind,
-    glsl_scan,
-    input_plan,
-    parser,
-    runnable,
-    text,
-)
+
+from ..geometry import Part
+from ..graph.arguments import bind, runnable
+from ..graph.encoding import PLAIN
+from ..graph.plan import Plan, before
+from ..graph.source import Source
+from ..language import glsl_scan, parser, text
+from ..language.chain import Step
+from ..language.expression import Expression
+from ..language.stage import Pass, Stage
+from ..work import Work
+from .engine import Engine
 
 PASSED = "Every read stays within the halo, for these values and this data."
 
@@ -49,12 +42,13 @@ def check(
     engine: Engine, sources: Mapping[str, Source], steps: Sequence[Step], index: int, layer: int = 0
 ) -> Work[list[str]]:
     """A sentence for each pass of step `index` that reads too far. Passes on `cells` are not measured."""
-    step = runnable(replace(steps[index], bypass=False), sources[SOURCE].extent)
+    step = replace(steps[index], bypass=False)
     Plan(sources, [*steps[:index], step])  # its refusals come in the stage's own terms
-    given = input_plan(sources, steps, index).root().extent
-    binding = bind(step, 0, PLAIN, {"width": given.width, "height": given.height, "layer_count": given.depth})
-    layers = step.stage.layers
-    along = binding.count(layers, "layers") if isinstance(layers, Expression) else None
+    given = Plan(sources, before(steps, index)).root()
+    step = runnable(step, given.descriptor)
+    binding = bind(step, 0, PLAIN, given.extent)
+    along = binding.positions() if isinstance(step.stage.layers, Expression) else None
+    along = along if isinstance(along, int) else None  # a list of positions is no reach
     values = {name: one for name, one in step.values.items() if step.stage.parameters[name].kind != "formula"}
     faults = []
     for function in step.stage.passes:
@@ -89,7 +83,14 @@ def check(
 def _probe(stage: Stage, function: Pass) -> Stage:
     source = stage.text
     passes = [f"{one.name}_at" for one in stage.passes[:-1] if not one.cells]
-    readers = {"at", "colour_at", "other", "original", *passes} - stage.names.functions.keys()
+    readers = {
+        "at",
+        "colour_at",
+        "other",
+        "original",
+        *passes,
+        *(f"{port}_at" for port in stage.declared_ports),
+    } - stage.names.functions.keys()
     code = text.blank_comments(source)
     edits: list[tuple[int, int, str]] = []
     for call in re.finditer(rf"(?<![\w.])(?:{'|'.join(readers)})\s*\(", code):

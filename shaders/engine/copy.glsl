@@ -1,4 +1,5 @@
-// A part of a cell that the hardware rasteriser has drawn.
+// Copies an image.
+
 uniform sampler2DArray image;
 uniform ivec4 place;
 

@@ -1,18 +1,19 @@
-"""One use of a plain shader: how its ports meet the step's inputs, and what its result looks like."""
+"""One use of a shader with its own `main`: how its ports meet the step's inputs, and what it gives."""
 
 import math
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
 from ..errors import FloatscopeError
 from ..geometry import Extent
-from ..graph.arguments import Binding
-from ..graph.nodes import Input
-from ..graph.source import Ground
+from ..language.buffer_layout import Layout
 from ..language.interface import Interface, Port
-from .surfaces import ALL
+from .arguments import Binding
+from .descriptor import Descriptor
+
+ALL = -1  # in place of a channel
 
 
 class Run(NamedTuple):
@@ -25,10 +26,8 @@ class Run(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class ShaderJob:
-    step: int
     binding: Binding
-    inputs: Mapping[str, Input]  # "at", and "other" if it is read
-    ground: Ground
+    inputs: Mapping[str, Descriptor]  # "at", and "other" if it is read
     level: int
 
     @property
@@ -38,7 +37,7 @@ class ShaderJob:
 
     @property
     def given(self) -> Extent:
-        return self.inputs["at"].node.extent
+        return self.inputs["at"].extent
 
     @property
     def size(self) -> tuple[int, int]:
@@ -55,20 +54,26 @@ class ShaderJob:
     def by_channel(self) -> bool:
         """An r32f image can hold only one channel of a colour input, so the shader runs for each."""
         return any(
-            port.components == 1 and port.image and self.inputs[port.image].node.extent.channels > 1
+            port.components == 1 and port.image and self.inputs[port.image].channels > 1
             for port in self.plain.ports
         )
 
+    @property
+    def carries_state(self) -> bool:
+        """Whether a round leaves the next more than its result: in buffers, or in an image that it works on
+        in place, which can have more components than the result has channels."""
+        return bool(self.plain.blocks or (self.plain.result and self.plain.result.image))
+
     @cached_property
-    def extent(self) -> Extent:
+    def result_channels(self) -> int:
         result, channels = self.plain.result, self.given.channels
         if result is None:
-            return self.given
+            return channels
+        if self.binding.stage.channels == "1":
+            return 1
         if self.by_channel or not result.components:
-            channels = self._widest
-        else:
-            channels = 1 if result.components == 1 else max(3, channels)
-        return replace(self.given, channels=1 if self.binding.stage.one_channel else channels)
+            return self._widest
+        return 1 if result.components == 1 else max(3, channels)
 
     @property
     def channels(self) -> list[int]:
@@ -77,12 +82,12 @@ class ShaderJob:
 
     @property
     def _widest(self) -> int:
-        return max(one.node.extent.channels for one in self.inputs.values())
+        return max(one.channels for one in self.inputs.values())
 
     def components(self, port: Port) -> int:
         """Of the port's texture."""
         if port.kind == "sampler":
-            return 1 if self.by_channel or self.inputs[port.image].node.extent.channels == 1 else 4
+            return 1 if self.by_channel or self.inputs[port.image].channels == 1 else 4
         return 1 if port.components == 1 else 4
 
     def runs(self, layers: range) -> Iterator[Run]:
@@ -106,23 +111,47 @@ class ShaderJob:
             raise FloatscopeError("invocations takes one, two or three numbers above 0.")
         return (*map(math.ceil, counts), 1, 1)[:3]
 
+    @cached_property
+    def layouts(self) -> dict[str, Layout]:
+        """Of each member of its buffers, with the lengths of open arrays settled."""
+        plain, found = self.plain, {}
+        for name, member in plain.members.items():
+            if not member.open:
+                found[name] = member.layout
+            elif name in plain.contents:
+                found[name] = member.layout.repeated(len(plain.contents[name]))
+            elif member.length:
+                found[name] = member.layout.repeated(
+                    self.binding.count(member.length, f"The length of '{name}'")
+                )
+            else:
+                raise FloatscopeError(
+                    f"The array '{name}' has no length. Add '// length: width * height' or the like after "
+                    "it, or fill it from Python."
+                )
+        return found
+
     def check(self) -> None:
         """Refuses what could not give the right numbers."""
         stage, ports = self.binding.stage, self.plain.ports
         result = self.plain.result
         drops_alpha = result and result.components == 3 and self.given.channels > 3
-        if stage.repeat and (self.extent != self.given or not result or drops_alpha):
+        if stage.repeat and (self.result_channels != self.given.channels or not result or drops_alpha):
             raise FloatscopeError("A stage that repeats must give a result of its input's shape.")
         for port in ports:
-            layers = self.inputs[port.image or "at"].node.extent.layers
+            layers = self.inputs[port.image or "at"].layers
             if self.stacked and not port.array and layers > 1:
                 raise FloatscopeError(f"The shader takes the whole stack, so '{port.name}' must be an array.")
             if stage.repeat and port.image == "at" and port.array != self.stacked:
                 raise FloatscopeError(
                     f"To repeat, '{port.name}' and the result must both be arrays, or neither."
                 )
-        if self.ground.latitude and self.plain.invocations and "pixel_size" in stage.passes[0].names:
+        if (
+            self.inputs["at"].ground.latitude
+            and self.plain.invocations
+            and "pixel_size" in stage.passes[0].names
+        ):
             raise FloatscopeError(
                 "On a grid in degrees pixel_size varies by row, and 'invocations' hides the row."
             )
-        self.invocations()
+        _ = self.invocations(), self.layouts

@@ -1,0 +1,259 @@
+"""The node that runs one kernel: a pass of a stage, and any per-pixel stages that are fused into it."""
+
+import functools
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any, Self
+
+import numpy as np
+
+from ..device.image import Image
+from ..device.programs import ShaderError
+from ..device.tables import Table
+from ..device.texels import FLOATS, TexelFormat
+from ..errors import StepError
+from ..geometry import PIXELS, Part
+from ..graph.calls import ALONG, Call, Statistics
+from ..graph.footprints import OWN_LAYERS, Broadcast, Halo, Near, Positions, Shift
+from ..graph.nodes import Context, Input, Node
+from ..language.stage import Stage
+from ..work import Work
+from .kernel import CUT_SHORT, PREVIOUS, Kernel, Member, Slot, prefix_of
+from .variants import Candidates, Variants
+
+MAX_UNROLLED = 400  # table entries; compile time grows faster than the gain
+MIN_TILED = 5  # pixels in a neighbourhood that make shared memory worth its barrier
+
+
+@dataclass(eq=False, kw_only=True)
+class Dispatch(Node):
+    label: str
+    steps: tuple[int, ...]  # the position in the chain of each of the kernel's members
+    kernels: Candidates
+    uniforms: Mapping[str, Any]
+    tables: Mapping[str, Table]
+    statistics: Statistics | None
+
+    @property
+    def format(self) -> TexelFormat:
+        return self.kernels.format
+
+    def in_round(self, iteration: int) -> Self:
+        return replace(self, uniforms={**self.uniforms, "iteration": iteration})
+
+    def cost(self, context: Context, part: Part) -> float:
+        return context.state(Variants).cost(self.kernels, part.pixels * self.extent.channels)
+
+    def run(self, context: Context, target: Image, inputs: list[Image]) -> Work[None]:
+        uniforms, fold = dict(self.uniforms), 0
+        if self.statistics:
+            uniforms["fs_statistics"] = context.tables.texture(
+                (yield from self._figures(context, target.part))
+            )
+            uniforms["fs_first_layer"] = target.part.layers.start
+        for name, table in self.tables.items():
+            uniforms[name] = context.tables.texture(table)
+        for index, (one, image) in enumerate(zip(self.inputs, inputs, strict=True)):
+            place = image.place
+            if isinstance(one.across, Shift):
+                place = (place[0] - one.across.x, place[1] - one.across.y, *place[2:])
+            uniforms[f"fs_slot{index}_image"], uniforms[f"fs_slot{index}_place"] = image.texture, place
+            fold = fold or image.fold
+        shader, cost_key = context.state(Variants).choose(self.kernels, fold)
+        try:
+            yield from context.passes.run(
+                shader, uniforms, target, self.label, cost_key, self.kernels.taps, fold
+            )
+        except ShaderError as error:
+            named = {line.file for line in error.lines}
+            members = zip(self.steps, self.kernels.general.members, strict=True)
+            index = next((step for step, one in members if one.stage.lines[-1].file in named), self.steps[0])
+            raise StepError(str(error), index) from error
+        limited = context.info.software and shader.loops_freely
+        if limited and (target.read(context.pool).view(np.uint32) == CUT_SHORT).any():
+            raise StepError(
+                f"{self.label}: Its loops make more than 65,535 rounds for one pixel, "
+                "where software OpenGL ends them. Split the work into passes, or use a GPU.",
+                self.steps[0],
+            )
+
+    def _figures(self, context: Context, part: Part) -> Work[Table]:
+        """Each layer's statistics, as engine/stage.glsl reads them."""
+        assert self.statistics
+        entries: list[tuple[float, ...]] = []
+        for layer in part.layers:
+            summary = (yield from context.numbers(self.statistics.summary, layer)).mapped(
+                *self.statistics.mapping
+            )
+            entries += [
+                (summary.minimum, summary.maximum, summary.mean, summary.std),
+                (summary.count, 0, 0, 0),
+            ]
+        with np.errstate(over="ignore"):
+            return Table.of(entries)
+
+
+def dispatch(calls: Sequence[Call], nodes: Mapping[Node, Node]) -> Dispatch:
+    """Each call after the first takes the result of the one before. `nodes` compute their other inputs."""
+    first, last = calls[0], calls[-1]
+    outside = tuple(dict.fromkeys(one for call in calls for one in call.inputs if one.node not in calls))
+    inputs = tuple(one._replace(node=nodes[one.node]) for one in outside)
+    extent, given, ground = last.extent, first.given.extent, first.descriptor.ground
+    uniforms = first.facts() | slot_uniforms(inputs)
+    uniforms["fs_stack"] = (given.stride, given.depth if extent.layers == given.layers else 1)
+    tables: dict[str, Table] = {}
+    for position, call in enumerate(calls):
+        for name, value in call.binding.values.items():
+            if not isinstance(value, Table):
+                uniforms[prefix_of(position) + name] = value
+            elif not call.function.names.isdisjoint((name, f"{name}_at", f"{name}_count")):
+                uniforms[f"{prefix_of(position)}{name}_count"] = len(value)
+                tables[f"{prefix_of(position)}{name}_entries"] = value
+
+    around = {read.image for read in first.function.reads if read.around}  # only the first can look around
+    looked_around = [one for image, one in first.reads.items() if image.removesuffix(ALONG) in around]
+    slots = tuple(
+        Slot(
+            one.node.extent.channels,
+            one in looked_around,
+            _is_far(one, *uniforms["image_size"]),
+            one.mapping != (1, 0),
+        )
+        for one in outside
+    )
+    members = tuple(_member(call, outside, _switches(call.stage)) for call in calls)
+    general = Kernel(
+        members, slots, extent.channels, ground.bottom_up, by_latitude=ground.latitude is not None
+    )
+    entries, specialised = sum(map(len, tables.values())), None
+    if around and entries <= MAX_UNROLLED:
+        pixel_size = uniforms["fs_ground"][:2] if tables and "pixel_size" in first.function.names else None
+        specialised = replace(_specialised(general, first, outside, pixel_size), brief=first.interactive)
+
+    counts = (
+        value
+        for call in calls
+        for name, value in call.binding.values.items()
+        if isinstance(value, int) and name in call.stage.values_read and name not in _structure(call.stage)
+    )
+    neighbours = max(map(_window, inputs), default=1) * max(map(_depth, inputs), default=1)
+    return Dispatch(
+        key=last.key,
+        descriptor=last.descriptor,
+        cells=first.cells,
+        keep=last.keep,
+        inputs=inputs,
+        numbers=first.numbers,
+        blame=first.blame,
+        label=" + ".join(map(_label, calls)),
+        steps=tuple(call.blame.step for call in calls),
+        kernels=Candidates(
+            general=general,
+            specialised=specialised,
+            format=FLOATS[general.components],
+            interactive=first.interactive,
+            result=last.key,
+            area=first.whole.region.area,
+            layers=extent.layers,
+            entries=entries,
+            cost_key=(*((member.stage.digest, member.function.name) for member in members), *counts),
+            taps=4 + (entries or neighbours),
+        ),
+        uniforms=uniforms,
+        tables=tables,
+        statistics=first.statistics,
+    )
+
+
+def slot_uniforms(inputs: Sequence[Input]) -> dict[str, Any]:
+    return {
+        f"fs_slot{index}_{name}": value
+        for index, one in enumerate(inputs)
+        for name, value in (
+            ("map", one.mapping),
+            ("layered", int(one.node.extent.layers > 1)),
+            ("bounds", one.node.whole.region[2:]),
+        )
+    }
+
+
+def _regrids(one: Input) -> bool:
+    return one.node.cells != PIXELS or (isinstance(one.across, Halo) and one.across.reader != PIXELS)
+
+
+def _is_far(one: Input, width: int, height: int) -> bool:
+    """Whether a read may lie more than one image's size outside."""
+    halo = one.across
+    if not isinstance(halo, Halo):
+        return not isinstance(halo, Shift)
+    return halo.x >= width or halo.y >= height or _regrids(one)
+
+
+def _window(one: Input) -> int:
+    """At most how many of an input's cells one value reads. Where nothing bounds that, a guess."""
+    if isinstance(one.across, Shift):
+        return 1
+    halo, own = one.across if isinstance(one.across, Halo) else Halo(2, 2), one.node.cells
+    return -(-(halo.reader.width + 2 * halo.x) // own.width) * -(
+        -(halo.reader.height + 2 * halo.y) // own.height
+    )
+
+
+def _depth(one: Input) -> int:
+    """At most how many of an input's layers one value reads."""
+    along = one.along
+    if isinstance(along, Positions):
+        return along.last - along.first + 1
+    return 2 * along.reach + 1 if isinstance(along, Near) else 1
+
+
+def _label(call: Call) -> str:
+    name = call.stage.name
+    return name if call.function.name == "process" else f"{name} ({call.function.name})"
+
+
+def _member(call: Call, inputs: tuple[Input, ...], constants: frozenset[str]) -> Member:
+    slots = tuple(
+        (image, inputs.index(one) if one in inputs else PREVIOUS) for image, one in call.reads.items()
+    )
+    values = tuple((name, value) for name, value in call.binding.values.items() if name in constants)
+    keeps_alpha = call.stage.channels == "colour" and call.given.has_alpha
+    return Member(call.stage, call.function, slots, values, keeps_alpha)
+
+
+def _specialised(
+    kernel: Kernel, call: Call, inputs: tuple[Input, ...], pixel_size: tuple[float, float] | None
+) -> Kernel:
+    """With the neighbourhood compiled in, loops unroll and offsets into shared memory are constants."""
+    used = {name for name in _structure(call.stage) if name in call.function.names}
+    member = _member(call, inputs, _switches(call.stage) | used)
+
+    def tile(one: Input) -> tuple[int, int] | None:
+        one_plane = one.along in (OWN_LAYERS, Broadcast()) and not (
+            call.function.sees_colour and kernel.channels * one.node.extent.channels > 1
+        )
+        if isinstance(one.across, Halo) and one_plane and _window(one) >= MIN_TILED and not _regrids(one):
+            return one.across.x, one.across.y
+        return None
+
+    slots = tuple(replace(slot, tile=tile(one)) for slot, one in zip(kernel.slots, inputs, strict=True))
+    return replace(kernel, members=(member, *kernel.members[1:]), slots=slots, pixel_size=pixel_size)
+
+
+@functools.lru_cache(maxsize=256)
+def _switches(stage: Stage) -> frozenset[str]:
+    """Always compiled in: they change by a click, never by a drag, and software GL runs every branch."""
+    return frozenset(one.name for one in stage.parameters.values() if one.kind in ("bool", "choice"))
+
+
+@functools.lru_cache(maxsize=256)
+def _structure(stage: Stage) -> frozenset[str]:
+    """The tables, and the values that shape the neighbourhood."""
+    names = {name for one in stage.passes if one.halo for name in one.halo.names}
+    for derived in reversed(stage.derived):
+        if derived.table or derived.name in names:
+            names |= {derived.name, *derived.formula.names}
+    for derived in stage.derived:
+        if derived.formula.names <= names:
+            names.add(derived.name)
+    return frozenset(names)

@@ -1,0 +1,99 @@
+"""The node for one pass of one step. It says what to compute; runtime/schedule.py decides how."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+from ..device.tables import Table
+from ..language.stage import Pass, Stage
+from .arguments import Binding
+from .cache import Key
+from .descriptor import Descriptor
+from .footprints import Shift
+from .nodes import Blame, Input, LayerSummary, Node, ReadLayer
+
+ALONG = " along"  # after an image's name: the input that serves its reads which name a layer
+
+
+class Round(NamedTuple):
+    iteration: int | None  # None in a loop's body
+    iterations: int
+    all_at_once: bool = False  # a shader whose state goes beyond its result makes all its rounds itself
+
+
+class Statistics(NamedTuple):
+    """Of the stage's input, and how its stored values map to those that the stage sees."""
+
+    summary: LayerSummary
+    mapping: tuple[float, float]
+
+
+@dataclass(eq=False, kw_only=True)
+class Call(Node):
+    blame: Blame
+    binding: Binding
+    function: Pass
+    reads: Mapping[str, Input]  # by the name of the image
+    given: Descriptor  # of the stage's input
+    round: Round
+    statistics: Statistics | None
+    interactive: bool  # a window is waiting, so nothing may wait for the compiler
+    reads_back: bool = False  # what a shader leaves in its buffers is wanted
+
+    @classmethod
+    def of(cls, level: int, **fields: Any) -> "Call":
+        call = cls(key=Key(b"", level), **fields)
+        call.inputs = tuple(dict.fromkeys(call.reads.values()))
+        call.numbers = (call.statistics.summary,) if call.statistics else ()
+        call.key = Key.of(call._identity(), level)
+        return call
+
+    @property
+    def stage(self) -> Stage:
+        return self.binding.stage
+
+    def facts(self) -> dict[str, Any]:
+        """The uniforms that tell every kind of stage where it is."""
+        size, ground, scale = self.extent.region(self.level), self.descriptor.ground, 2**self.level
+        first_row, row_step = map(math.radians, ground.latitude or (0, 0))
+        return {
+            "image_size": (size.width, size.height),
+            "layer_count": self.given.extent.depth,
+            "iteration": self.round.iteration or 0,
+            "iterations": self.round.iterations,
+            "fs_ground": (*(side * scale for side in ground.pixel_size), first_row, row_step * scale),
+        }
+
+    def verbatim(self) -> ReadLayer | None:
+        given = self.reads.get("at")
+        if not (given and self.stage.copies and isinstance(shift := given.across, Shift)):
+            return None
+        read = given.node.verbatim()
+        return read and (lambda layer, region: read(layer, region.moved(shift.x, shift.y)))
+
+    def _identity(self) -> object:
+        """Without the number of rounds, unless the code reads it: a longer loop can then resume a shorter."""
+        stage, (iteration, iterations, all_at_once), encoding = self.stage, self.round, self.encoding
+        return (
+            (stage.digest, self.function.name),
+            [
+                (name, value.digest if isinstance(value, Table) else value)
+                for name, value in self.binding.values.items()
+                if name in stage.values_read
+            ],
+            [(image, one.identity) for image, one in self.reads.items()],
+            self.statistics and (self.statistics.summary.key, self.statistics.mapping),
+            (
+                iteration,
+                iterations if stage.reads_round_count or all_at_once else iteration == iterations - 1,
+            ),
+            (
+                self.extent,
+                self.given.extent,
+                self.cells,
+                encoding.offset,
+                encoding.scale,
+                self.descriptor.ground,
+            ),
+        )

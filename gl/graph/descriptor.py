@@ -1,0 +1,122 @@
+"""What a raster is, apart from its values: its shape, its place, its axes and its unit.
+
+A file gives one, every step maps its inputs' to its result's, and whatever shows or writes a result reads the
+root's.
+"""
+
+import functools
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from typing import Any, Literal, NamedTuple
+
+import numpy as np
+
+from ..errors import UsageError
+from ..geometry import Extent, Region
+from .axis import Axis
+from .encoding import PLAIN, Encoding
+from .grid import Grid, Ground
+
+
+class Channel(NamedTuple):
+    name: str
+    role: Literal["colour", "alpha", "plain"]
+
+
+_RGBA = (*(Channel(name, "colour") for name in ("Red", "Green", "Blue")), Channel("Alpha", "alpha"))
+
+
+@dataclass(frozen=True)
+class Descriptor:
+    height: int
+    width: int
+    stack: tuple[Axis, ...] = ()  # a layer's number counts through these in C order
+    channels: int = 1  # 3 is colour and 4 colour with alpha, unless they have `channel_names`
+    dtype: np.dtype[Any] = field(default_factory=lambda: np.dtype(np.float32))  # of the true values
+    grid: Grid = field(default_factory=Grid)
+    unit: str = ""  # of the values
+    flavour: str = ""  # the format module's name for the kind of file; an export keeps it where it can
+    native: Mapping[str, Any] = field(default_factory=dict)  # what only that format's writer understands
+    origin: tuple[int, int] = (0, 0)  # the (row, column) of the first pixel in the raster `native` describes
+    channel_names: tuple[str, ...] = ()  # of channels that are separate measurements, and not a colour
+    along: int | None = None  # the axis along which stages work across layers; None goes by the axes' names
+    same_quantity: bool = (
+        True  # the values are still the file's kind, such as heights, and not derived from it
+    )
+    encoding: Encoding = PLAIN  # of the values on the device
+
+    @property
+    def layers(self) -> int:
+        return math.prod(axis.size for axis in self.stack)
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        colour = (self.channels,) if self.channels > 1 else ()
+        return (*(axis.size for axis in self.stack), self.height, self.width, *colour)
+
+    @functools.cached_property
+    def extent(self) -> Extent:
+        """The sizes alone. Unless `along` says otherwise, stages work along z, else along time, else along
+        the longest axis that is not channels."""
+
+        def rank(index: int) -> tuple[int, ...]:
+            axis = self.stack[index]
+            return axis.size > 1, axis.name == "z", axis.name == "time", axis.name != "channel", axis.size
+
+        along = max(range(len(self.stack)), key=rank, default=0) if self.along is None else self.along
+        return Extent(self.width, self.height, tuple(axis.size for axis in self.stack), along, self.channels)
+
+    @property
+    def roles(self) -> tuple[Channel, ...]:
+        """Each channel's name and role."""
+        if self.channels > 1 and not self.channel_names:
+            return _RGBA[: self.channels]
+        return tuple(Channel(name, "plain") for name in self.channel_names or ("",))
+
+    @property
+    def has_alpha(self) -> bool:
+        return self.roles[-1].role == "alpha"
+
+    @property
+    def measured_channels(self) -> range:
+        """Those that count in statistics: all but alpha."""
+        return range(self.channels - self.has_alpha)
+
+    @functools.cached_property
+    def ground(self) -> Ground:
+        return self.grid.ground(self.width)
+
+    def without_axis(self, axis: int) -> "Descriptor":
+        """Stages then work along the first axis that is left."""
+        return replace(self, stack=self.stack[:axis] + self.stack[axis + 1 :], along=0)
+
+    def of_layer(self, layer: int | None) -> "Descriptor":
+        """One layer has no axes. None is all of them."""
+        return self if layer is None else replace(self, stack=())
+
+    def cropped(self, region: Region) -> "Descriptor":
+        """Of a region inside this raster, which stays where it was on the map or the sky."""
+        if not (region.area and self.extent.region().contains(region)):
+            raise UsageError("A region must hold at least one pixel, and lie inside the image.")
+        grid, (column, row, _, _) = self.grid, region
+        if grid.transform:
+            a, b, c, d, e, f = grid.transform
+            grid = replace(grid, transform=(a, b, c + a * column + b * row, d, e, f + d * column + e * row))
+        origin = (self.origin[0] + row, self.origin[1] + column)
+        return replace(self, height=region.height, width=region.width, grid=grid, origin=origin)
+
+    def region_in(self, other: "Descriptor") -> Region:
+        """Where this raster lies among the pixels of one that it was cropped from."""
+        top, left = self.origin[0] - other.origin[0], self.origin[1] - other.origin[1]
+        return Region(left, top, left + self.width, top + self.height)
+
+    def flipped(self) -> "Descriptor":
+        """Of the same raster with its rows reversed. Only `grid` still says where it lies."""
+        grid = replace(self.grid, bottom_up=not self.grid.bottom_up)
+        native: Mapping[str, Any] = {}
+        if grid.transform:
+            a, b, c, d, e, f = grid.transform
+            grid = replace(grid, transform=(a, 0 - b, c + b * self.height, d, 0 - e, f + e * self.height))
+            native = self.native  # beside a transform it describes the CRS, which rows do not affect
+        return replace(self, grid=grid, native=native)

@@ -1,0 +1,91 @@
+"""What a step's result is, given what its inputs are."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import replace
+
+from ..errors import FloatscopeError
+from ..language.stage import OTHER, Stage
+from .descriptor import Descriptor
+from .encoding import PLAIN, Encoding
+
+
+def encodings(stage: Stage, given: Encoding) -> tuple[Encoding, Encoding]:
+    """The encoding in which the stage sees its input, and that of its result."""
+    match stage.offset:
+        case "keeps":
+            return given, given
+        case "removes":
+            return given, Encoding(scale=given.scale)
+        case "ignores":
+            return replace(given, scale=1.0), PLAIN
+        case "cancels":
+            return given, PLAIN
+    return PLAIN, PLAIN
+
+
+def mapping(given: Encoding, seen: Encoding) -> tuple[float, float]:
+    """The factor and the term that turn stored values into those that a stage sees."""
+    return given.scale / seen.scale, (given.offset - seen.offset) / seen.scale
+
+
+def lost_detail(given: Encoding, seen: Encoding) -> float:
+    """The step in true values that the stage's view cannot resolve, where that matters, else 0."""
+    shift = abs(given.offset - seen.offset) / seen.scale
+    if shift > 3e38 or not 2.0**-40 < given.scale / seen.scale < 2.0**40:
+        raise FloatscopeError("Its input lies beyond the range of float32, which this stage computes in.")
+    step = math.ldexp(seen.scale, math.frexp(shift)[1] - 24) if shift else 0.0
+    return step if step > 2e-5 * given.spread > 0 else 0.0
+
+
+def check_inputs(stage: Stage, given: Descriptor, others: Mapping[str, Descriptor]) -> None:
+    for port, other in others.items():
+        if (other.width, other.height) != (given.width, given.height) or other.layers not in (
+            1,
+            given.layers,
+        ):
+            name = "second input" if port == OTHER else f"input '{port}'"
+            raise FloatscopeError(f"The {name} is {other.extent}, but the first is {given.extent}.")
+    if stage.layers is not None and given.extent.depth == 1:
+        raise FloatscopeError("This stage works across layers, and its input is a single image.")
+    if stage.layers == "reduce" and stage.takes_statistics:
+        raise FloatscopeError("A stage that reduces the layers cannot read its input's statistics.")
+
+
+def channels(stage: Stage, inputs: list[Descriptor]) -> int:
+    """Of the result of `process`."""
+    least = 3 if stage.passes[-1].returns == "vec3" else 1
+    return 1 if stage.channels == "1" else max(least, *(one.channels for one in inputs))
+
+
+def described(stage: Stage, given: Descriptor, channels: int, encoding: Encoding) -> Descriptor:
+    """The result's descriptor, before any `result region`."""
+    result = changed(
+        given,
+        channels=channels,
+        encoding=encoding,
+        unit=_unit(stage, given),
+        same_quantity=given.same_quantity and stage.offset == "keeps" and stage.unit in (None, "{value}"),
+    )
+    return result.without_axis(given.extent.axis) if stage.layers == "reduce" else result
+
+
+def changed(descriptor: Descriptor, **fields: object) -> Descriptor:
+    """The very same object where nothing changes, which spares planning its derived values again."""
+    if all(getattr(descriptor, name) == value for name, value in fields.items()):
+        return descriptor
+    return replace(descriptor, **fields)  # type: ignore[arg-type]
+
+
+def _unit(stage: Stage, given: Descriptor) -> str:
+    """Nothing where it would be made of a unit that is not known."""
+    if stage.unit is None:
+        return given.unit if stage.offset in ("keeps", "removes") else ""
+    units = {"value": given.unit, "ground": given.ground.unit}
+    if any(f"{{{name}}}" in stage.unit and not unit for name, unit in units.items()):
+        return ""
+    if stage.unit == "{value}":
+        return given.unit
+    return stage.unit.format(
+        **{name: unit if unit.isalpha() else f"({unit})" for name, unit in units.items()}
+    )

@@ -1,0 +1,192 @@
+"""The nodes of one step: a call for each pass, and a loop where the stage repeats."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+
+from ..errors import FloatscopeError
+from ..language.chain import Step
+from ..language.expression import Expression
+from ..language.stage import INPUT, Pass, Read
+from . import results
+from .arguments import bind, runnable
+from .cache import Key
+from .calls import ALONG, Call, Round, Statistics
+from .descriptor import Descriptor
+from .footprints import (
+    OWN_LAYERS,
+    Across,
+    Along,
+    Broadcast,
+    Everywhere,
+    Halo,
+    Near,
+    Positions,
+    Reduced,
+    Shift,
+)
+from .loop import Loop
+from .nodes import Blame, Given, Input, LayerSummary, Node
+from .shader_job import ShaderJob
+
+
+@dataclass(frozen=True)
+class Use:
+    """What a plan is for."""
+
+    # A window evaluates it again and again with small changes, so each step's result is kept, and nothing
+    # waits for the compiler.
+    interactive: bool = False
+    reads_buffers: bool = False  # what shaders leave in their buffers will be asked for
+
+
+class StepNodes:
+    """Raises FloatscopeError where the step cannot take these inputs, which go by port."""
+
+    def __init__(self, index: int, step: Step, inputs: Mapping[str, Node], use: Use) -> None:
+        first, self._use = inputs[INPUT], use
+        self._given = given = first.descriptor
+        step = runnable(step, given)
+        self._stage, self._level, self._blame = step.stage, first.level, Blame(index, step.stage.name)
+        stage = step.stage
+        others = {port: inputs[port] for port in stage.ports[1:]}
+        results.check_inputs(stage, given, {port: node.descriptor for port, node in others.items()})
+        self._seen, encoding = results.encodings(stage, given.encoding)
+        self.lost_detail = max(
+            results.lost_detail(node.encoding, self._seen) for node in (first, *others.values())
+        )
+        self._binding = bind(step, self._level, self._seen, given.extent)
+        self._statistics = (
+            Statistics(LayerSummary(first), self._mapping(first)) if stage.takes_statistics else None
+        )
+
+        descriptors = {image: node.descriptor for image, node in {"at": first, **others}.items()}
+        job = ShaderJob(self._binding, descriptors, self._level) if stage.plain else None
+        if job:
+            job.check()
+        channels = job.result_channels if job else results.channels(stage, [*descriptors.values()])
+        measures_only = job and not job.plain.result
+        self._result = given if measures_only else results.described(stage, given, channels, encoding)
+        self._shift: Shift | None = None
+        if stage.region:
+            region = bind(step, 0, self._seen, given.extent).region(given.extent)
+            self._result = self._result.cropped(region)
+            self._shift = Shift(region.left >> self._level, region.top >> self._level)
+        if stage.repeat and self._result.extent != given.extent:
+            raise FloatscopeError("A stage that repeats must give a result of its input's shape.")
+
+        constants = {"original": first, **others}
+        rounds = self._binding.repeats
+        if job and (job.carries_state or not rounds):
+            self.result = self._round(first, constants, Round(0, rounds, all_at_once=True), last=True)
+        else:
+            self.result = self._rounds(first, constants, rounds)
+
+    def _rounds(self, state: Node, constants: Mapping[str, Node], rounds: int) -> Node:
+        """The last round stands outside the loop, since it gives the result's encoding and a stage may treat
+        it apart. So does the first, if it has to convert the input's."""
+        if not rounds:
+            return state
+        first = 0
+        if rounds > 1 and self._mapping(state) != (1, 0):
+            state, first = self._round(state, constants, Round(0, rounds)), 1
+        if first < rounds - 1:
+            before = Given(key=Key(b"the round before", self._level), descriptor=self._inner)
+            stand_ins = {
+                name: Given(key=node.key, descriptor=node.descriptor) for name, node in constants.items()
+            }
+            state = Loop.of(
+                self._round(before, stand_ins, Round(None, rounds)),
+                before,
+                state,
+                {stand_ins[name]: node for name, node in constants.items()},
+                range(first, rounds - 1),
+                steady=not self._stage.reads_round,
+                keep=self._use.interactive,
+            )
+        return self._round(state, constants, Round(rounds - 1, rounds), last=True)
+
+    @property
+    def _inner(self) -> Descriptor:
+        """Until the stage is done, its images stay as it sees them."""
+        return results.changed(self._given, encoding=self._seen)
+
+    def _round(self, state: Node, constants: Mapping[str, Node], round: Round, *, last: bool = False) -> Node:
+        images = {"at": state, **constants}
+        for function in self._stage.passes:
+            done = last and function is self._stage.passes[-1]
+            images[function.name] = node = Call.of(
+                self._level,
+                descriptor=self._result if done else self._inner,
+                cells=self._binding.cells(function),
+                keep=done and self._use.interactive,
+                blame=self._blame,
+                binding=self._binding,
+                function=function,
+                reads=self._shader_reads(images) if self._stage.plain else self._reads(function, images),
+                given=self._given,
+                round=round,
+                statistics=self._statistics if function.takes_statistics else None,
+                interactive=self._use.interactive,
+                reads_back=self._use.reads_buffers,
+            )
+        return node
+
+    def _reads(self, function: Pass, images: Mapping[str, Node]) -> dict[str, Input]:
+        halo, cells, reads = self._binding.halo(function), self._binding.cells(function), {}
+        wanted = list(function.reads)
+        passes_alpha = function.name == "process" and (
+            function.returns == "vec3" or self._stage.channels == "colour"
+        )
+        if (
+            passes_alpha
+            and self._given.has_alpha
+            and not any(read.image == "at" and read.own_layer for read in wanted)
+        ):
+            wanted = [*(read for read in wanted if read.image != "at"), _with_own(wanted)]
+        for read in wanted:
+            node = images[read.image]
+            across: Across = self._shift or Halo(reader=cells)
+            if read.around:
+                across = Halo(*halo, cells) if halo else Everywhere()
+            along = self._along(function, read)
+            bounded = read.positions or isinstance(self._stage.layers, Expression)
+            if read.across and read.own_layer and bounded and not isinstance(along, Reduced):
+                # Its own layer may lie far from those, and one run of layers would take in all between.
+                reads[read.image + ALONG], along = self._input(node, across, along), OWN_LAYERS
+            reads[read.image] = self._input(node, across, along)
+        return reads
+
+    def _along(self, function: Pass, read: Read) -> Along:
+        layers, depth = self._stage.layers, self._given.extent.depth
+        reduces = layers == "reduce" and function.name == "process"
+        if not (read.across or reduces):
+            return OWN_LAYERS
+        positions = self._binding.positions() if isinstance(layers, Expression) else list(read.positions)
+        if isinstance(positions, int):
+            return Near(positions)
+        if not positions or max(positions) >= depth or (reduces and read.own_layer):
+            positions = [0, depth - 1]
+        return (Reduced if reduces else Positions)(min(positions), max(positions))
+
+    def _shader_reads(self, images: Mapping[str, Node]) -> dict[str, Input]:
+        """Its coordinates, atomics and shared memory all assume the whole image, so it is never tiled."""
+        assert self._stage.plain
+        ports, reads = self._stage.plain.ports, {}
+        for image in ("at", *self._stage.ports[1:]):
+            stacked = any(port.array for port in ports if (port.image or "at") == image)
+            along = Positions(0, self._given.extent.depth - 1) if stacked else OWN_LAYERS
+            reads[image] = self._input(images[image], Everywhere(), along)
+        return reads
+
+    def _input(self, node: Node, across: Across, along: Along) -> Input:
+        broadcast = node.extent.layers < self._given.extent.layers
+        return Input(node, across, Broadcast() if broadcast else along, self._mapping(node))
+
+    def _mapping(self, node: Node) -> tuple[float, float]:
+        return results.mapping(node.encoding, self._seen)
+
+
+def _with_own(reads: list[Read]) -> Read:
+    """The read of the input, which now takes the pixel's own alpha too."""
+    before = next((read for read in reads if read.image == "at"), Read("at", around=False, across=False))
+    return replace(before, own_layer=True)
