@@ -20,6 +20,7 @@ GROUPS = {
     "restore": "Denoising and deblurring",
     "morphology": "Morphology and backgrounds",
     "terrain": "Terrain",
+    "shape": "Shape",
     "stack": "Across layers",
     "pixel": "Per pixel",
     "colour": "Colour and HDR",

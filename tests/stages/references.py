@@ -438,3 +438,8 @@ def srgb(x, decode):
     if decode:
         return np.where(x <= 0.04045, x / 12.92, ((x + 0.055) / 1.055) ** 2.4)
     return np.where(x <= 0.0031308, 12.92 * x, 1.055 * x ** (1 / 2.4) - 0.055)
+
+
+@reference
+def crop(x, column, row, width, height):
+    return x[..., row : row + height, column : column + width]

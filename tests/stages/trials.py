@@ -18,6 +18,7 @@ EXACT = (
     "threshold",
     "mask",
     "contours",
+    "crop",
 )
 _BOUNDS = {"deconvolve": 1e-3, "frangi": 1e-3, "sky_view": 1e-4, "openness": 1e-4} | dict.fromkeys(EXACT, 0.0)
 
@@ -69,6 +70,7 @@ VARIATIONS = {
     "openness": _RAYS,
     "curvature": [{"mode": "profile"}, {"mode": "plan"}],
     "contours": [{"interval": 3, "base": 1000.5}],
+    "crop": [{"column": 7, "row": 3, "width": 20, "height": 1}, {"column": 52, "row": 9, "height": 999}],
     "project": [{"mode": mode} for mode in ("min", "mean", "sum", "std", "median")],
     "layer_gaussian": [{"sigma": 0}, {"sigma": 50}],
     "layer_difference": [{"reference": 0}, {"reference": 10}],
