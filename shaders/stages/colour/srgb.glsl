@@ -1,6 +1,7 @@
 // Encodes linear light as sRGB, for a screen, or decodes it.
 // 12.92·x up to 0.0031308, and 1.055·x^(1/2.4) − 0.055 above. Nothing is clipped.
 // Reference: NumPy.
+// channels: colour
 uniform bool decode = false; // "From sRGB to linear light"
 
 #include <maths.glsl>

@@ -2,6 +2,7 @@
 // Reinhard's curve is x / (1 + x). ACES is Narkowicz's fit, x·(2.51x + 0.03) / (x·(2.43x + 0.59) + 0.14), up to 1.
 // Each channel is mapped by itself, and negative light counts as 0. The result is linear: follow it with `srgb`.
 // Reference: NumPy.
+// channels: colour
 uniform int mode = 0; // choices=reinhard,aces "Reinhard is gentle; ACES has the contrast of film"
 
 float process(ivec2 p) {
