@@ -3,6 +3,7 @@
 // passes a missing neighbour takes the centre's value.
 // Reference: scipy.ndimage.gaussian_gradient_magnitude.
 // offset: removes
+// result unit: "{value}/pixel"
 uniform float sigma = 1.0; // min=0.5 max=50 log unit=px "How much is smoothed first"
 uniform float spread;      // = max(sigma, 0.5)
 uniform int reach;         // = int(4 * spread + 0.5)

@@ -3,6 +3,7 @@
 // Reference: scipy.ndimage.laplace.
 // halo: 1
 // offset: removes
+// result unit: "{value}/pixel^2"
 
 #include <horn.glsl>
 

@@ -3,6 +3,7 @@
 // negative values is lifted until its least is 0, and lowered again afterwards.
 // Reference: skimage.restoration.richardson_lucy with clip=False, away from the edges, which it pads with zeros.
 // repeat: num_iter
+// result unit: "{value}"
 uniform float sigma = 1.5; // min=0.3 max=20 log unit=px "Standard deviation of the blur to undo"
 uniform int num_iter = 10; // min=1 max=200 slider=1,50 "Rounds. More give a sharper and noisier result"
 uniform int reach;         // = int(4 * sigma + 0.5)

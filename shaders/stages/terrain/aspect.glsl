@@ -4,6 +4,7 @@
 // Reference: gdaldem aspect.
 // halo: 1
 // offset: cancels
+// result unit: "deg"
 
 #include <horn.glsl>
 #include <maths.glsl>

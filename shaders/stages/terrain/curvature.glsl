@@ -5,6 +5,7 @@
 // Reference: NumPy.
 // halo: 1
 // offset: removes
+// result unit: "{value}/{ground}^2"
 uniform int mode = 0; // choices=total,profile,plan "The direction in which the surface bends"
 
 #include <horn.glsl>

@@ -5,6 +5,7 @@
 // halo: radius
 // edge: mirror
 // offset: ignores
+// result unit: "deg"
 uniform int directions = 16; // min=1 max=64 slider=4,64 "How many rays look for the horizon"
 uniform int radius = 10;     // min=1 max=100 unit=px "How far each ray looks"
 

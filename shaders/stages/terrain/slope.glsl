@@ -3,6 +3,7 @@
 // Reference: gdaldem slope.
 // halo: 1
 // offset: ignores
+// result unit: "deg"
 uniform float z_factor = 1.0; // slider=0.1,20 log "Ground units in one unit of height"
 
 #include <horn.glsl>
