@@ -28,7 +28,7 @@ from .graph.source import ArraySource, Reader, Source, Upload
 from .graph.steps import Use
 from .graph.summary import Summary
 from .graph.tiling import needs
-from .language import library, parser, text
+from .language import library, parser, reserved, text
 from .language.buffer_layout import Layout
 from .language.chain import SECOND, SOURCE, Step, Tap, Wiring, name_problem
 from .language.glsl_scan import split
@@ -161,6 +161,7 @@ __all__ = [
     "read_picture",
     "read_stored",
     "read_values",
+    "reserved",
     "result_layers",
     "rgb",
     "rough_figures",

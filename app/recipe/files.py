@@ -6,7 +6,7 @@ from pathlib import Path
 import platformdirs
 
 from floatscope import resources
-from floatscope.gl import FloatscopeError, UsageError, text, unknown
+from floatscope.gl import FloatscopeError, UsageError, reserved, text, unknown
 
 from .. import formats
 from ..formats.access.atomic import replacing
@@ -19,19 +19,22 @@ def user_presets_folder() -> Path:
 
 
 def presets() -> dict[str, Path]:
-    """The built-in presets, then the user's own. A built-in name always means the built-in preset."""
-    found: dict[str, Path] = {}
-    for folder in (resources.ROOT / "presets", user_presets_folder()):
-        for path in sorted(folder.glob("*.toml")):
-            found.setdefault(path.stem, path)
-    return found
+    """The built-in presets, then the user's own, which take the place of any whose name is not reserved."""
+    built_in, own = (
+        {path.stem: path for path in sorted(folder.glob("*.toml"))}
+        for folder in (resources.ROOT / "presets", user_presets_folder())
+    )
+    return built_in | {name: path for name, path in own.items() if name not in reserved.PRESETS}
 
 
 def load_recipe(source: str | os.PathLike[str]) -> Recipe:
     """A preset by name, a .toml file, the recipe inside an export, or a recipe's own text."""
     if isinstance(source, str) and "\n" in source:
         return toml.loads(source)
-    path = presets().get(source, Path(source)) if isinstance(source, str) else Path(source)
+    path = Path(source)
+    if isinstance(source, str) and (preset := presets().get(source)):
+        yields = preset.is_relative_to(resources.ROOT) and source not in reserved.PRESETS and path.is_file()
+        path = path if yields else preset
     if not path.exists():
         if path.suffix or len(path.parts) > 1:
             raise FloatscopeError(f"{path}: No such file.")

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import platformdirs
 
-from floatscope.gl import FloatscopeError, Stage, UsageError, library, parser, unknown
+from floatscope.gl import FloatscopeError, Stage, UsageError, library, parser, reserved, unknown
 
 
 class Listing(NamedTuple):
@@ -22,23 +22,24 @@ def group(stage: Stage) -> str:
 
 
 def find(name: str) -> Stage:
-    """By the path of a .glsl file, or by name. A built-in name always means the built-in stage."""
+    """By the path of a .glsl file, or by name: the user's own first, unless the name is reserved."""
     if name.lower().endswith(".glsl"):
         return parser.load(Path(name).expanduser())
-    if name in library.names():
-        return library.built_in(name)
-    if name not in (files := _files()):
+    files = {} if name in reserved.STAGES else _files()
+    if name in files:
+        return parser.load(files[name])
+    if name not in library.names():
         raise UsageError(
             f"{unknown('stage', name, [*library.names(), *files])} 'floatscope stages' lists them all."
         )
-    return parser.load(files[name])
+    return library.built_in(name)
 
 
 def listed() -> Listing:
     listing = Listing(list(library.built_ins().values()), [])
     for name, path in _files().items():
         try:
-            if name in library.names():
+            if name in reserved.STAGES:
                 raise FloatscopeError(f"{path}: A built-in stage has this name. Rename the file.")
             listing.stages.append(parser.load(path))
         except FloatscopeError as error:

@@ -11,6 +11,7 @@ from pathlib import Path
 from floatscope import shaders
 
 from ..errors import FloatscopeError
+from . import reserved
 
 LIBRARY = shaders.ROOT / "lib"
 
@@ -60,7 +61,8 @@ def flatten(
 ) -> tuple[Line, ...]:
     """Replaces each #include by its file, once a file.
 
-    "name" is sought beside the including file and then in the library, <name> the other way round. Text
+    "name" is sought beside the including file and then in the library, <name> the other way round if it
+    is reserved. Text
     with no `path` came from elsewhere, such as a recipe, and can include the library alone. `sought` collects
     the places beside the user's files where an include was looked for, also if that fails.
     """
@@ -98,7 +100,7 @@ def _find(line: Line, code: str, path: Path | None, sought: set[Path]) -> Path:
     sought.update(beside)
     beside = list(filter(os.path.isfile, beside))
     library = [file for file in LIBRARY.glob("*.glsl") if file.name == wanted]
-    if found := beside + library if match[1] else library + beside:
+    if found := library + beside if match[2] in reserved.INCLUDES else beside + library:
         return found[0].resolve()
     places = "beside this file or in the library" if path else "in the library"
     raise line.error(f"The include '{wanted}' is not {places}.")
