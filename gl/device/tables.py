@@ -54,3 +54,10 @@ class Tables:
                 self._textures.popitem(last=False)
         self._textures.move_to_end(table)
         return self._textures[table]
+
+    def evict(self) -> bool:
+        """Drops the oldest, if together they take a share of the budget that results would miss."""
+        crowding = sum(texture.shape.bytes for texture in self._textures.values()) > self._pool.budget // 16
+        if crowding:
+            self._textures.popitem(last=False)
+        return crowding

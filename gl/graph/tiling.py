@@ -111,15 +111,19 @@ def tile_size(context: Context, root: Node, part: Part, room: int, grain: int = 
         tile = tile.smaller(grain, layers_first=not across or tile.width * tile.height <= 2**16) or tile
         if tile.layers == 1 and max(tile[:2]) <= grain:
             break
-    while True:
-        tasks = needs(root, _central(root, part, tile))
-        excess = _excess(context, tasks, room)
-        if not excess:
-            return tile
+    most_layers = tile.layers
+    while excess := _excess(context, tasks := needs(root, _central(root, part, tile)), room):
         smaller = tile.smaller(grain, layers_first=not across or tile.width * tile.height <= 2**16)
         if smaller is None:
             raise _refusal(tasks, excess)
         tile = smaller
+    # Where a tile needs other layers anyway, giving up its own saved little, and they may fit again.
+    while across and tile.layers < most_layers:
+        deeper = tile._replace(layers=min(2 * tile.layers, most_layers))
+        if _excess(context, needs(root, _central(root, part, deeper)), room):
+            break
+        tile = deeper
+    return tile
 
 
 def _central(root: Node, part: Part, size: TileSize) -> Part:

@@ -19,7 +19,7 @@ from ..errors import OutOfMemoryError
 from ..geometry import Part
 from ..graph import tiling
 from ..graph.cache import Cache
-from ..graph.nodes import Held, Input, Node, Numbers, Resolve, S, State, Task
+from ..graph.nodes import Given, Held, Input, Node, Numbers, Resolve, S, State, Task
 from ..graph.summary import Summary
 from ..settings import Settings
 from ..statistics.compute import ComputeStatistics
@@ -96,9 +96,14 @@ class Engine:
         ahead: dict[tuple[Node, Part], Node] = {}
         while tiles:
             tile, image = tiles.popleft(), None
-            started, ahead = ahead, self._start(root, tiles[0]) if tiles and done else {}
             try:
-                image = yield from self._tile(root, tile, started)
+                if isinstance(root, Held):
+                    image = root.image.view(tile)
+                else:
+                    tasks = self.tasks(root, tile, self.resolve)
+                    tasks = [_preferring(ahead, task) for task in tasks] if ahead else tasks
+                    ahead = self._start(root, tiles[0], tasks) if tiles and done else {}
+                    image = yield from self._tile(tasks, tile)
                 yield from visit(image) or ()
             except OutOfMemoryError:
                 smaller = tiling.TileSize(tile.region.width, tile.region.height, len(tile.layers)).smaller(
@@ -200,30 +205,35 @@ class Engine:
             self._schedules[root] = None if scheduled is root else scheduled
             return scheduled
 
-    def _tile(self, root: Node, part: Part, started: dict[tuple[Node, Part], Node]) -> Work[Image]:
-        if isinstance(root, Held):
-            return root.image.view(part)
-        tasks = self.tasks(root, part, self.resolve)
-        if started:
-            tasks = [_preferring(started, task) for task in tasks]
-        image = yield from self.perform(tasks)
-        if not (isinstance(tasks[-1].runner, Held) or tasks[-1].keep):
+    def _tile(self, tasks: list[Task], part: Part) -> Work[Image]:
+        """It empties `tasks`, which would keep cached images from being evicted during the visit."""
+        image, last = (yield from self.perform(tasks)), tasks[-1]
+        tasks.clear()
+        if not (isinstance(last.runner, Held) or last.keep):
             self.device.check()
-        if tasks[-1].runner.computes:
+        if last.runner.computes:
             self.meter.pixels += part.pixels
         return image.view(part)
 
-    def _start(self, root: Node, part: Part) -> dict[tuple[Node, Part], Node]:
-        """Reads a tile's sources while the tile before it is computed."""
+    def _start(self, root: Node, part: Part, before: list[Task]) -> dict[tuple[Node, Part], Node]:
+        """Reads a tile's sources while the tasks of the tile `before` it are performed."""
+
+        def resolve(node: Node, part: Part) -> Node:
+            if any(task.keep and task.node is node and task.part.contains(part) for task in before):
+                return Given(key=node.key, descriptor=node.descriptor)
+            return self.resolve(node, part)
+
         leaves = (
             task
-            for task in self.tasks(root, part, self.resolve)
+            for task in self.tasks(root, part, resolve)
             if task.runner is task.node and not task.node.inputs
         )
         return {(task.node, task.part): task.node.started(self._reader, task.part) for task in leaves}
 
     def _evict(self) -> bool:
-        return self.cache.evict() or any(state.evict() for state in self._states.values())
+        return (
+            self.tables.evict() or self.cache.evict() or any(state.evict() for state in self._states.values())
+        )
 
 
 def _preferring(started: dict[tuple[Node, Part], Node], task: Task) -> Task:
