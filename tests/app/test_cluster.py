@@ -5,7 +5,6 @@ import signal
 from pathlib import Path
 
 import dask.array
-import distributed
 import numpy as np
 import pytest
 from PIL import Image
@@ -13,20 +12,10 @@ from rasters import assert_close, terrain, with_holes
 
 import floatscope
 from floatscope.cli import main
+from floatscope.gl.codegen.dispatch import Dispatch
 from floatscope.run.cluster import files
 
 VALUES = with_holes(terrain((150, 170)))
-
-
-@pytest.fixture(scope="module")
-def client():
-    options = {"n_workers": 2, "threads_per_worker": 1, "host": "127.0.0.1", "dashboard_address": None}
-    scheduler = {"dashboard": False, "dashboard_address": "127.0.0.1:0"}
-    with (
-        distributed.LocalCluster(**options, scheduler_kwargs=scheduler, silence_logs=100) as cluster,
-        distributed.Client(cluster, set_as_default=False) as client,
-    ):
-        yield client
 
 
 @pytest.fixture(autouse=True)
@@ -106,3 +95,13 @@ def test_a_worker_killed_midway_changes_nothing(client, monkeypatch):
     assert len(fetched) > 8
     assert victim not in client.run(os.getpid, on_error="ignore").values()
     np.testing.assert_array_equal(np.load("out.npy"), floatscope.process(VALUES, recipe="relief"))
+
+
+def test_workers_compute_a_composite_too(client, monkeypatch):
+    np.save("stack.npy", np.stack([VALUES, -VALUES, VALUES[::-1]]))
+    tints = '[display]\ncomposite = [{ colour = "#ff0000" }, { colour = "#00ff00" }, { colour = "#0000ff" }]'
+    words = ["render", "stack.npy", "-r", f"version = 1\n{tints}\n", "-s", "gaussian", "--tile", "64", "-o"]
+    assert main([*words, "local.png"]) == 0
+    monkeypatch.setattr(Dispatch, "run", lambda *_: pytest.fail("A stage ran in this process."))
+    assert main([*words, "spread.png", "--scheduler", client.scheduler.address]) == 0
+    np.testing.assert_array_equal(np.asarray(Image.open("spread.png")), np.asarray(Image.open("local.png")))
