@@ -1,6 +1,5 @@
 """Writes docs/stages.md from the stage files, and measures each stage's error. It needs the test tools."""
 
-import itertools
 import sys
 from collections.abc import Iterator
 from pathlib import Path
@@ -93,17 +92,16 @@ def page(errors: dict[str, str], device: str) -> str:
     return "\n\n".join(parts) + "\n"
 
 
+def allowed(name: str) -> str:
+    from stages import trials
+
+    return f"the tests allow {bound:.0e}" if (bound := trials.bound(name)) else "it must be exact"
+
+
 def measure(name: str) -> str:
     from stages import trials
 
-    worst = max(
-        trials.measured(name, trials.sample(name, shape, holes=holes), given)
-        for given in [{}, *trials.VARIATIONS.get(name, [])]
-        for shape, holes in itertools.product(trials.shapes(name, given), (False, True))
-    )
-    bound = trials.bound(name)
-    allowed = f"the tests allow {bound:.0e}" if bound else "it must be exact"
-    return f"{worst:.1e} ({allowed})" if worst else f"none ({allowed})"
+    return f"{f'{worst:.1e}' if (worst := trials.worst(name)) else 'none'} ({allowed(name)})"
 
 
 def main() -> None:

@@ -1,12 +1,10 @@
 """Every built-in stage against its reference."""
 
-import itertools
-
 import numpy as np
 import pytest
 from rasters import ODD_SHAPES, error
 from stages.references import REFERENCES
-from stages.trials import VARIATIONS, bound, measured, results, sample, shapes, spec
+from stages.trials import VARIATIONS, bound, measured, results, sample, spec, worst
 
 import floatscope
 from floatscope.gl.language.library import built_in, built_ins
@@ -60,8 +58,7 @@ def test_odd_sizes(name):
     ("name", "given"), [(name, given) for name in VARIATIONS for given in VARIATIONS[name]], ids=str
 )
 def test_variations(name, given):
-    for shape, holes in itertools.product(shapes(name, given), (False, True)):
-        assert measured(name, sample(name, shape, holes=holes), given) <= bound(name)
+    assert worst(name, given) <= bound(name)
 
 
 @every_stage

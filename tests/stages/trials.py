@@ -1,5 +1,8 @@
 """Runs a stage and its reference on the same values. The tests and docs/stages.md both come from here."""
 
+import functools
+import itertools
+
 import numpy as np
 from rasters import error, terrain, with_holes
 from stages.references import REFERENCES
@@ -161,3 +164,15 @@ def measured(name, values, given=None, **options):
     if name == "aspect":  # 0° and 360° are neighbours
         actual = np.where(abs(np.nan_to_num(actual) - np.nan_to_num(expected)) > 359, 360 - actual, actual)
     return error(actual, expected)
+
+
+@functools.cache
+def _worst(name, given):
+    cases = itertools.product(shapes(name, dict(given)), (False, True))
+    return max(measured(name, sample(name, shape, holes=holes), dict(given)) for shape, holes in cases)
+
+
+def worst(name, given=None):
+    """The largest error with these values, with holes and without. By default, over all that are tried."""
+    every = [{}, *VARIATIONS.get(name, [])] if given is None else [given]
+    return max(_worst(name, tuple(one.items())) for one in every)
