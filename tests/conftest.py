@@ -24,6 +24,34 @@ settings.register_profile(
 settings.load_profile("seeded")
 
 
+# What --quick leaves out: these compile long kernels, start other processes, or run for many seconds each.
+SLOW = (
+    *("test_benchmarks.py", "test_packaging.py", "test_cluster.py", "test_stress.py", "test_launch.py"),
+    *("test_shared_memory.py", "test_page.py", "test_a_small_memory_budget", "test_bench_", "test_opengl_41"),
+)
+SLOW_FIXTURES = {"specialised", "client"}
+
+
+def pytest_addoption(parser):
+    parser.addoption("--quick", action="store_true", help="run a sample of the tests of every area")
+
+
+def pytest_collection_modifyitems(config, items):
+    """--quick takes one case of each test, every stage with its defaults, and a third of the window tests."""
+    if not config.getoption("quick"):
+        return
+    firsts = {}
+    for item in items:
+        if not (any(word in item.nodeid for word in SLOW) or SLOW_FIXTURES.intersection(item.fixturenames)):
+            every = item.originalname == "test_defaults" and "fragment" in item.name
+            firsts.setdefault(item.nodeid if every else item.nodeid.partition("[")[0], item)
+    left_out = [item for item in firsts.values() if "user" in item.fixturenames]
+    del left_out[::3]
+    kept = [item for item in firsts.values() if item not in left_out]
+    config.hook.pytest_deselected(items=list(set(items) - set(kept)))
+    items[:] = kept
+
+
 def pytest_configure(config):
     home = tempfile.mkdtemp(prefix="floatscope-tests-")
     config.add_cleanup(lambda: shutil.rmtree(home, ignore_errors=True))
