@@ -18,7 +18,7 @@ from floatscope.recipe import load_recipe
 from floatscope.ui import stopwatch
 from floatscope.ui.window import MainWindow
 
-# The step's position, and how far one move goes. The last two change what a special kernel has compiled in.
+# The step's position, and how far one move goes. The last two change what a specialised kernel compiles in.
 SLIDERS = {"azimuth": (2, -3.0), "sigma": (0, 0.1), "directions": (1, 1)}
 
 

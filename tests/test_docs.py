@@ -14,7 +14,11 @@ from rasters import terrain
 import floatscope
 from floatscope.cli import main
 from floatscope.cli.arguments import COMMANDS
-from floatscope.recipe import loads
+from floatscope.data.dataset import from_array
+from floatscope.gl.codegen import glsl
+from floatscope.gl.graph.plan import Plan
+from floatscope.gl.runtime.schedule import schedule
+from floatscope.recipe import compose, loads
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -100,3 +104,14 @@ def test_the_script_that_feeds_a_window(qapp):
 def test_links_lead_somewhere(page):
     targets = re.findall(r"\]\((?!https?:)([^)#]+)", page.read_text(encoding="utf-8"))
     assert [target for target in targets if not (page.parent / target).exists()] == []
+
+
+def test_the_annotated_kernel_is_what_is_generated():
+    page = (Path(__file__).parents[1] / "docs" / "architecture.md").read_text(encoding="utf-8")
+    stage, shown = re.findall(r"```(?:glsl|c)\n(.*?)```", page, re.DOTALL)
+    plan = Plan(
+        {"source": from_array(np.zeros((9, 9), "f4")).source()}, compose(None, [stage, "scale"]).steps
+    )
+    generated = iter(line.text for line in glsl.code(schedule(plan.root()).kernels.general, None))
+    for line in shown.splitlines():
+        assert not line or line.startswith("//") or line in generated, line
