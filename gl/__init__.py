@@ -3,6 +3,7 @@
 These names are all that the application may use of it. None of them is public.
 """
 
+from .decoding import decode_text
 from .device import context, system
 from .device.context import Device
 from .device.image import Image
@@ -142,6 +143,7 @@ __all__ = [
     "before",
     "channel_names",
     "context",
+    "decode_text",
     "describe",
     "encoding_of",
     "filled",

@@ -7,7 +7,7 @@ from typing import Any
 import imagecodecs
 import numpy as np
 
-from floatscope.gl import FloatscopeError, Grid
+from floatscope.gl import FloatscopeError, Grid, decode_text
 
 from .access.arrays import array_source
 from .access.limits import check_decodable
@@ -22,7 +22,7 @@ def read(request: ReadRequest) -> StoredRaster:
     size = _SIZE.search(content, 0, 1 << 16)
     if not size:
         raise FloatscopeError("its Radiance header does not give a size")
-    lines = content[: size.start()].decode(errors="replace").splitlines()
+    lines = decode_text(content[: size.start()]).splitlines()
     metadata = {
         key.strip(): value.strip() for key, _, value in (line.partition("=") for line in lines) if value
     }

@@ -14,7 +14,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from floatscope.gl import FloatscopeError, PixelSize
+from floatscope.gl import FloatscopeError, PixelSize, decode_text
 
 from ..data.dataset import Dataset
 from ..data.meshes import MeshContent
@@ -120,7 +120,7 @@ def _plain(value: object) -> str:
     if isinstance(value, np.ndarray):
         value = value.ravel()[:64].tolist() + ["…"] * (value.size > 64)
     if isinstance(value, bytes):
-        value = value.decode(errors="replace")
+        value = decode_text(value)
     elif isinstance(value, list | tuple):
         parts: Iterable[object] = value
         value = ", ".join(map(_plain, parts))

@@ -12,7 +12,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from types import ModuleType
 
-from floatscope.gl import FloatscopeError
+from floatscope.gl import FloatscopeError, decode_text
 
 from ..data.notes import noting_warnings
 from .failures import UnknownFormatError, not_installed
@@ -122,14 +122,14 @@ def recognise(path: Path) -> FileFormat:
         return BY_KEY["zarr_store"]
     head, zipped = _head(path)
     named = [entry.key for entry in named_for(path)]
-    text = _as_text(head)
     if path.suffix.lower() == ".hdr" and raster_header(path.with_suffix("")):
         return BY_KEY["envi"]
     vague = not named or path.suffix.lower() in _VAGUE_SUFFIXES
     bare = "srtm" if "srtm" in named else "envi" if vague and raster_header(path) else None
-    signed = (e for e in FORMATS if e.signature and re.match(e.signature, text or head, re.DOTALL))
+    entry = _signed(head)
+    text = b"" if entry else _as_text(head)
     # Bare values can start as a JPEG does: two heights a little below sea level are enough.
-    if (entry := next(signed, None)) and not (bare and entry.key == "jpeg"):
+    if (entry := entry or _signed(text)) and not (bare and entry.key == "jpeg"):
         if zipped and entry.key not in ("fits", "mrc", "ascii_grid"):
             raise FloatscopeError(f"it is a gzipped {entry.name} file: unpack it first")
         netcdf = entry.key == "hdf5" and ("netcdf" in named or b"_NCProperties" in head)
@@ -179,13 +179,11 @@ def _head(path: Path) -> tuple[bytes, bool]:
         return unzipped.read(_HEAD_BYTES), True
 
 
+def _signed(head: bytes) -> FileFormat | None:
+    return next((e for e in FORMATS if e.signature and re.match(e.signature, head, re.DOTALL)), None)
+
+
 def _as_text(head: bytes) -> bytes:
-    """The start of a text file as single bytes, with no byte-order mark; nothing if it is binary."""
-    wide = head.startswith((b"\xff\xfe", b"\xfe\xff")) or re.fullmatch(
-        rb"\0?([\t-\xff]\0)+[\t-\xff]?", head[:64]
-    )
-    if wide:
-        head = head.replace(b"\0", b"")
-    head = head.lstrip(b"\xef\xbb\xbf\xff\xfe")
-    controls = len(re.findall(rb"[\0-\x08\x0e-\x19]", head))
-    return b"" if controls > (len(head) // 20 if wide else 0) else head
+    """The start of a text file as UTF-8, with no byte-order mark; nothing if it is binary."""
+    text = decode_text(head).lstrip("\ufeffï»¿")  # the mark, if the head ends inside a character
+    return b"" if re.search(r"[\0-\x08\x0e-\x19]", text) else text.encode()

@@ -1,6 +1,5 @@
 """GLSL text with its includes flattened, and where each line came from."""
 
-import codecs
 import os
 import re
 from collections.abc import Iterator
@@ -10,6 +9,7 @@ from pathlib import Path
 
 from floatscope import shaders
 
+from ..decoding import decode_text
 from ..errors import FloatscopeError
 from . import reserved
 
@@ -43,12 +43,7 @@ def read(path: Path) -> str:
         data = path.read_bytes()
     except OSError as error:
         raise FloatscopeError(f"{path}: {error.strerror}.") from None
-    if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        return data.decode("utf-16", errors="replace")
-    try:
-        return data.decode("utf-8-sig")
-    except UnicodeDecodeError:
-        return data.decode("cp1252", errors="replace")
+    return data.decode() if path.is_relative_to(shaders.ROOT) else decode_text(data)  # ours are UTF-8
 
 
 def blank_comments(text: str) -> str:

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from floatscope.gl import Axis, FloatscopeError, Grid
+from floatscope.gl import Axis, FloatscopeError, Grid, decode_text
 
 from ...data.dataset import unnamed_axes
 from ...data.packing import Packing
@@ -53,7 +53,7 @@ Lookup = Callable[[str], Variable | None]
 def as_text(value: Any) -> str:
     if isinstance(value, np.ndarray) and value.size == 1:
         value = value.item()
-    return (value.decode(errors="replace") if isinstance(value, bytes) else str(value)).strip()
+    return (decode_text(value) if isinstance(value, bytes) else str(value)).strip()
 
 
 def is_raster(shape: Sequence[int] | None, dtype: Any) -> bool:

@@ -4,7 +4,7 @@ import math
 import re
 from pathlib import Path
 
-from floatscope.gl import FloatscopeError
+from floatscope.gl import FloatscopeError, decode_text
 
 from ..contract import ReadRequest, StoredRaster
 from ..failures import truncated
@@ -17,7 +17,7 @@ def read(request: ReadRequest) -> StoredRaster:
     header = raster_header(data)
     if header is None:
         raise FloatscopeError("an ENVI header must end in .hdr, and lie beside its data")
-    text = header.read_text(errors="replace")
+    text = decode_text(header.read_bytes())
     source = gdal.read(request, "ENVI" if text.startswith("ENVI") else "EHdr", data)
     offset = re.search(r"(?im)^\s*(?:header offset\s*=|skipbytes)\s*(\d+)", text)
     needed = math.prod(source.shape) * source.dtype.itemsize + (int(offset[1]) if offset else 0)

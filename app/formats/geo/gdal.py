@@ -79,7 +79,7 @@ def sidecars(path: Path, neighbours: Listing | None = None) -> list[Path]:
     found = [path.with_name(name) for key in wanted for name in neighbours.get(key.lower(), ())]
     for sidecar in tuple(found):
         if sidecar.suffix.lower() == ".xml":
-            refuse_redirection(sidecar, sidecar.read_text(errors="replace"))
+            refuse_redirection(sidecar, xml_text(sidecar))
         elif sidecar.suffix.lower() == ".aux":
             if starts_with_markup(sidecar):
                 raise FloatscopeError(f"{sidecar.name} beside it is not an ERDAS file: remove or rebuild it")
@@ -106,6 +106,11 @@ def starts_with_markup(path: Path) -> bool:
 def is_tiff(path: Path) -> bool:
     with path.open("rb") as file:
         return bool(re.match(BY_KEY["tiff"].signature or b"", file.read(4)))
+
+
+def xml_text(path: Path) -> str:
+    """An XML file as GDAL reads it: as UTF-8, whatever it declares. A check must see the same text."""
+    return path.read_text(encoding="utf-8-sig", errors="replace")
 
 
 def refuse_redirection(path: Path, xml: str) -> None:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from html import unescape
 from pathlib import Path
 
-from floatscope.gl import FloatscopeError, Grid
+from floatscope.gl import FloatscopeError, Grid, decode_text
 
 from ..contract import ReadRequest, StoredRaster
 from ..registry import installed
@@ -62,4 +62,4 @@ def _beside(path: Path, *suffixes: str) -> Path | None:
 
 
 def _text(path: Path) -> str:
-    return path.read_text(encoding="utf-8-sig", errors="replace").strip()
+    return decode_text(path.read_bytes()).strip()

@@ -39,7 +39,7 @@ def _check(
     path: Path, members: dict[Path, None], listing: Callable[[Path], gdal.Listing], depth: int
 ) -> None:
     """Adds the mosaic's files to `members`. GDAL ignores case, and takes attributes for elements."""
-    text = path.read_text(encoding="utf-8-sig", errors="surrogateescape")
+    text = gdal.xml_text(path)
     if not depth:
         raise FloatscopeError("it includes itself, or nests too many other mosaics")
     if re.search(
@@ -47,7 +47,7 @@ def _check(
     ):  # where GDAL's parser and ours could differ
         raise FloatscopeError("it uses a DOCTYPE, CDATA or namespaces, which a mosaic does not need")
     parser = ElementTree.XMLParser(target=ElementTree.TreeBuilder(insert_comments=True))
-    for parent in ElementTree.fromstring(text.encode(errors="replace"), parser).iter():
+    for parent in ElementTree.fromstring(text, parser).iter():
         settings = {key.lower(): value for key, value in parent.attrib.items()}
         children = [(child.tag.lower(), child) for child in parent if isinstance(child.tag, str)]
         kinds = [settings.get("subclass"), *(child.text for tag, child in children if tag == "subclass")]
@@ -70,6 +70,8 @@ def _member(element: ElementTree.Element, mosaic: Path, raw: bool) -> Path:
     flags = [value for key, value in element.attrib.items() if key.lower() == "relativetovrt"]
     if len(element) or "<" in name or flags not in ([], ["0"], ["1"]):
         raise FloatscopeError(f"its source '{name}' is not a plain file name")
+    if "\ufffd" in name:  # GDAL would open the file that the original bytes name
+        raise FloatscopeError(f"the name of its source '{name}' is not UTF-8: save the mosaic as UTF-8")
     relative = flags == ["1"] or (raw and not flags)
     folder = mosaic.resolve().parent if mosaic.is_symlink() else mosaic.parent
     return local_file(name, folder if relative else Path.cwd())

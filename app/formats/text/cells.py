@@ -1,20 +1,13 @@
 """Decodes a text file, and reads its cells as numbers however they were spelled."""
 
-import codecs
 import csv
 import re
 from collections.abc import Sequence
 
-from floatscope.gl import FloatscopeError
+from floatscope.gl import FloatscopeError, decode_text
 
 from ..contract import ReadRequest
 
-_MARKS = (
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-)
 _MISSING = {"", "-", "--", "—", "–", "?", "."}
 _MISSING |= {"na", "n/a", "n.a.", "nan", "-nan", "+nan", "null", "none", "nodata", "<na>"}
 _MISSING |= {"#n/a", "#na", "#div/0!", "#num!", "#value!", "#nv", "1.#qnan", "-1.#qnan", "1.#ind", "-1.#ind"}
@@ -34,17 +27,11 @@ def read_text(request: ReadRequest) -> str:
     """The whole file, whatever its encoding, with its lines ended by line feeds."""
     content = request.open_unzipped().read()
     request.resources.close()
-    encoding = request.text.encoding or next(
-        (name for mark, name in _MARKS if content.startswith(mark)), None
-    )
-    if not encoding and b"\0" in content[:2]:
-        encoding = "utf-16-be" if content[0] == 0 else "utf-16-le"
+    encoding = request.text.encoding
     try:
-        text = content.decode(encoding or "utf-8")
+        text = content.decode(encoding) if encoding else decode_text(content)
     except UnicodeDecodeError as error:
-        if encoding:
-            raise FloatscopeError(f"it is not {encoding} text: byte {error.start:,} is wrong") from None
-        text = content.decode("cp1252", errors="replace")
+        raise FloatscopeError(f"it is not {encoding} text: byte {error.start:,} is wrong") from None
     if "\r" in text:
         text = text.replace("\r\r\n", "\n").replace("\r\n", "\n").replace("\r", "\n")
     return text.lstrip("\ufeff").rstrip("\x1a\0")
