@@ -89,7 +89,8 @@ class Part(NamedTuple):
 
     @property
     def pixels(self) -> int:
-        return self.region.area * len(self.layers)
+        layers, (left, top, right, bottom) = self
+        return (right - left) * (bottom - top) * len(layers)
 
     def contains(self, other: "Part") -> bool:
         own, layers = self.layers, other.layers

@@ -18,7 +18,7 @@ from ..graph.footprints import OWN_LAYERS, Broadcast, Halo, Near, Positions, Shi
 from ..graph.nodes import Context, Input, Node
 from ..language.stage import Stage
 from ..work import Work
-from .kernel import CUT_SHORT, PREVIOUS, Kernel, Member, Slot, prefix_of
+from .kernel import CUT_SHORT, PREVIOUS, Kernel, Member, Slot, interned, prefix_of
 from .variants import Candidates, Variants
 
 MAX_UNROLLED = 400  # table entries; compile time grows faster than the gain
@@ -39,7 +39,7 @@ class Dispatch(Node):
         return self.kernels.format
 
     def in_round(self, iteration: int) -> Self:
-        return replace(self, uniforms={**self.uniforms, "iteration": iteration})
+        return self.varied(uniforms={**self.uniforms, "iteration": iteration})
 
     def cost(self, context: Context, part: Part) -> float:
         return context.state(Variants).cost(self.kernels, part.pixels * self.extent.channels)
@@ -148,8 +148,8 @@ def dispatch(calls: Sequence[Call], nodes: Mapping[Node, Node]) -> Dispatch:
         label=" + ".join(map(_label, calls)),
         steps=tuple(call.blame.step for call in calls),
         kernels=Candidates(
-            general=general,
-            specialised=specialised,
+            general=interned(general),
+            specialised=specialised and interned(specialised),
             format=FLOATS[general.components],
             interactive=first.interactive,
             result=last.key,

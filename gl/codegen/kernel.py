@@ -69,3 +69,9 @@ class Kernel:
 
 def prefix_of(position: int) -> str:
     return f"fs{position}_"
+
+
+@functools.lru_cache(maxsize=512)
+def interned(kernel: Kernel) -> Kernel:
+    """One object for equal kernels, so that looking one up for each dispatch need not compare them."""
+    return kernel

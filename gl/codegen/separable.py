@@ -15,7 +15,7 @@ from ..graph.nodes import Context, Input, Node
 from ..work import Work
 from . import shared_memory
 from .dispatch import Dispatch, slot_uniforms
-from .kernel import PREVIOUS, Member, Slot
+from .kernel import PREVIOUS, Member, Slot, interned
 from .variants import Variants
 
 MAX_REACH = 16  # of either pass, which bounds the joined kernel's tiles in shared memory
@@ -35,8 +35,11 @@ class Separable(Node):
         return self.columns.format
 
     def in_round(self, iteration: int) -> Self:
-        rows, columns, both = (one.in_round(iteration) for one in (self.rows, self.columns, self.both))
-        return replace(self, rows=rows, columns=columns, both=both)
+        return self.varied(
+            rows=self.rows.in_round(iteration),
+            columns=self.columns.in_round(iteration),
+            both=self.both.in_round(iteration),
+        )
 
     def cost(self, context: Context, part: Part) -> float:
         return self.rows.cost(context, self._between(part)) + self.columns.cost(context, part)
@@ -123,6 +126,7 @@ def joined(second: Dispatch, inner: Input) -> Separable | None:
         pixel_size=down_columns.pixel_size or along_rows.pixel_size,
         inner=before.function.name,
     )
+    kernel = interned(kernel)
     if len(shared_memory.tiles(kernel, Block())) < 2:
         return None
     inputs, tables = (outer._replace(across=Halo(*halo)), *others), {**first.tables, **second.tables}

@@ -1,6 +1,5 @@
 """A part of a raster, held in an array texture."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
@@ -27,11 +26,10 @@ class Image:
 
     @classmethod
     def blank(cls, pool: Pool, part: Part, channels: int, format: TexelFormat) -> "Image":
-        planes = len(part.layers) * channels
+        layers, (left, top, right, bottom) = part
+        planes = len(layers) * channels
         folds = -(-planes // pool.max_layers)
-        texture = pool.take(
-            part.region.width, part.region.height * folds, min(planes, pool.max_layers), format
-        )
+        texture = pool.take(right - left, (bottom - top) * folds, min(planes, pool.max_layers), format)
         return cls(texture, part, part, channels)
 
     def view(self, part: Part) -> "Image":
@@ -69,14 +67,13 @@ class Image:
         stored = Part(range(layers.start * self.channels, layers.stop * self.channels), region)
         return Image(self.texture, stored, Part(range(index, index + 1), self.part.region), 1)
 
-    def runs(self) -> Iterator[range]:
+    def runs(self) -> list[range]:
         """The planes, in runs that lie in one fold."""
         planes, first, fold = self.planes, self.stored.layers.start * self.channels, self.texture.shape.layers
-        start = planes.start
-        while start < planes.stop:
-            stop = min(planes.stop, start + fold - (start - first) % fold)
-            yield range(start, stop)
-            start = stop
+        if planes.stop - first <= fold:
+            return [planes]
+        starts = range(planes.start - (planes.start - first) % fold, planes.stop, fold)
+        return [range(max(start, planes.start), min(start + fold, planes.stop)) for start in starts]
 
     def write(self, pool: Pool, layer: int, values: NDArray[Any]) -> None:
         """`values` is (row, column, channel)."""

@@ -72,8 +72,9 @@ class Passes:
         fold: int = 0,
     ) -> Work[None]:
         """Fills `target`. `taps` is one pixel's work."""
-        region, shape, block = target.part.region, target.texture.shape, self._block(shader)
-        height = region.height
+        shape, block = target.texture.shape, self._block(shader)
+        left, top, right, bottom = target.part.region
+        width, height = right - left, bottom - top
         # Fewer rows would cost a marching work group just as much, and so teach the meter to take fewer
         # still.
         least = block.height if self.compute and block.marches else 1
@@ -92,7 +93,7 @@ class Passes:
         program = partial(self.program, shader, shape.format, fold, shape.kind == "flat")
         for planes in target.runs():
             rows, submitted = len(planes) * height, partial(submit, planes.start)
-            yield from self._slicer.run(label, cost_key, rows, region.width, taps, program, fit, submitted)
+            yield from self._slicer.run(label, cost_key, rows, width, taps, program, fit, submitted)
 
     def copy(self, image: Image, target: Image, label: str, shift: int = 0) -> Work[None]:
         """Gives each pixel of the target the value of that pixel of `image`, `shift` planes further on."""
@@ -136,21 +137,21 @@ class Passes:
         rows: int,
     ) -> None:
         device, region, texture = self._device, target.part.region, target.texture
-        left, top, layer = target.texel(planes.start)
+        (left, top, layer), width = target.texel(planes.start), region.width
         band = {
             "fs_first": (region.left, region.top + row, planes.start),
             "fs_start": (left, top + row, layer),
-            "fs_band": (region.width, rows),
+            "fs_band": (width, rows),
         }
-        strip = block.strip(region.width * rows * len(planes))
+        strip = block.strip(width * rows * len(planes))
         program.use({**uniforms, **band, "fs_strip": strip})
         if self.compute:
             texture.bind_image(device, 0)
-            device.dispatch(-(-region.width // WIDTH), -(-rows // strip), len(planes))
+            device.dispatch(-(-width // WIDTH), -(-rows // strip), len(planes))
             return
         for index, plane in enumerate(planes):
             if index:
                 program.use({"fs_first": (region.left, region.top + row, plane)})
             texture.attach(device, layer + index)
-            device.fill(left, top + row, region.width, rows)
+            device.fill(left, top + row, width, rows)
         device.detach()

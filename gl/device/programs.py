@@ -8,6 +8,8 @@ from collections.abc import Callable, Hashable, Mapping, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextlib import suppress
 from dataclasses import replace
+from itertools import compress
+from operator import ne
 from string import Template
 from typing import Any
 
@@ -102,7 +104,7 @@ class Program:
         gl.LinkProgram(self._name)
         self._setters: dict[str, tuple[Callable[..., None], int]] | None = None
         self._units: dict[str, int] = {}
-        self._values: list[Any] = []  # that the setters last gave
+        self._values: dict[str, Any] = {}  # that the setters last gave
 
     def _attach(self, kind: int, code: Code) -> int:
         gl = self._device.gl
@@ -134,19 +136,20 @@ class Program:
         gl = self._device.gl
         if self._setters is None:
             self._setters = self._inspect()
-            self._values = [None] * len(self._setters)
+            self._values = dict.fromkeys(self._setters)
         gl.UseProgram(self._name)
         for name, unit in self._units.items():
             if isinstance(texture := uniforms.get(name), Texture):
                 gl.ActiveTexture(bindings.TEXTURE0 + unit)
                 gl.BindTexture(texture.target, texture.name)
         values = list(map(uniforms.get, self._setters))
-        if values != self._values:
-            for index, (setter, location) in enumerate(self._setters.values()):
-                value = values[index]
-                if value is not None and value != self._values[index]:
-                    self._values[index] = value
-                    setter(location, *(value if isinstance(value, tuple) else (value,)))
+        for name, value in compress(
+            zip(self._setters, values, strict=True), map(ne, values, self._values.values())
+        ):
+            if value is not None:
+                self._values[name] = value
+                setter, location = self._setters[name]
+                setter(location, *(value if isinstance(value, tuple) else (value,)))
 
     def _inspect(self) -> dict[str, tuple[Callable[..., None], int]]:
         gl = self._device.gl

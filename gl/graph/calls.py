@@ -74,7 +74,7 @@ class Call(Node):
 
     def _identity(self) -> object:
         """Without the number of rounds, unless the code reads it: a longer loop can then resume a shorter."""
-        stage, (iteration, iterations, all_at_once), encoding = self.stage, self.round, self.encoding
+        stage, (iteration, iterations, all_at_once) = self.stage, self.round
         return (
             (stage.digest, self.function.name),
             [
@@ -88,12 +88,5 @@ class Call(Node):
                 iteration,
                 iterations if stage.reads_round_count or all_at_once else iteration == iterations - 1,
             ),
-            (
-                self.extent,
-                self.given.extent,
-                self.cells,
-                encoding.offset,
-                encoding.scale,
-                self.descriptor.ground,
-            ),
+            (self.descriptor.identity, self.given.identity, *self.cells),
         )

@@ -87,6 +87,11 @@ class Descriptor:
     def ground(self) -> Ground:
         return self.grid.ground(self.width)
 
+    @functools.cached_property
+    def identity(self) -> str:
+        """All of it that a stage's stored values can depend on, for a node's key."""
+        return repr((self.extent, self.ground, self.encoding.offset, self.encoding.scale))
+
     def without_axis(self, axis: int) -> "Descriptor":
         """Stages then work along the first axis that is left."""
         return replace(self, stack=self.stack[:axis] + self.stack[axis + 1 :], along=0)

@@ -1,7 +1,7 @@
 """The node for the rounds of a stage that repeats. Planning it costs the same for any number of them."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple, Self
 
 from ..device.image import Image
@@ -68,6 +68,7 @@ class Loop(Node):
     first: int
     steady: bool  # all rounds do the same, so once one changes nothing, no later one will
     start: Sequence[Image] = ()  # the state before `first`, in pieces; else it is the first input
+    _last_tasks: list[Task] = field(default_factory=list)
 
     @classmethod
     def of(
@@ -107,7 +108,7 @@ class Loop(Node):
         return loop
 
     def resumed(self, cache: Cache, part: Part) -> Self:
-        for key in sorted(cache.states(self.key), reverse=True):
+        for key in sorted(cache.states(self.key), reverse=True) if self.keep else ():
             left = self.key.rounds - key.rounds
             if left >= 0 and (pieces := cache.find_pieces(key, self._before(part, left))):
                 inputs = self._on_constants([one.node for one in self.inputs[1:]], left)
@@ -119,13 +120,11 @@ class Loop(Node):
         state = (yield from self._assembled(context, target.part)) if self.start else inputs[0]
         images = dict(zip(reversed(self.constants), reversed(inputs), strict=False))
         spares: list[Image] = []
-        tasks: list[Task] = []
         check_at = self.first + _CHECK_EVERY
         for iteration in range(self.first, stop):
             left = stop - 1 - iteration
             part = self._before(target.part, left)
-            if not tasks or tasks[-1].part != part:
-                tasks = self._tasks(context, part)
+            tasks = self._tasks(context, part)
             if left and len(spares) < 2:
                 spares.append(Image.blank(context.pool, part, channels, self.format))
             spares.reverse()
@@ -139,10 +138,8 @@ class Loop(Node):
             yield
         if state is not target:
             yield from context.passes.copy(state, target, "copies")
-        others = sorted(context.cache.states(self.key), key=lambda key: abs(key.rounds - stop))
-        for key in others[_STATES_KEPT:]:
-            if key.rounds != self.first:
-                context.cache.drop(key)
+        if self.keep:
+            self._drop_far_states(context.cache)
 
     def cost(self, context: Context, part: Part) -> float:
         rounds = self.key.rounds - self.first
@@ -155,6 +152,14 @@ class Loop(Node):
         # The body's peak includes its target, which is one of the two textures, or with one round the loop's
         # own.
         return tiling.peak(context, tasks) + tiling.size(tasks[-1]) * (min(rounds, 3) - 2)
+
+    def _drop_far_states(self, cache: Cache) -> None:
+        """A drag through the rounds would otherwise fill the device with them."""
+        for key in sorted(cache.states(self.key), key=lambda key: abs(key.rounds - self.key.rounds))[
+            _STATES_KEPT:
+        ]:
+            if key.rounds != self.first:
+                cache.drop(key)
 
     def _on_state(self, node: Node, rounds: int) -> Input:
         reach = _Reach().then(self.reaches[self.state], rounds)
@@ -169,10 +174,13 @@ class Loop(Node):
 
     def _before(self, part: Part, rounds: int) -> Part:
         """What `part` needs of the state this many rounds earlier."""
-        return self._on_state(self.state, rounds).needed(part)
+        return self._on_state(self.state, rounds).needed(part) if rounds else part
 
     def _tasks(self, context: Context, part: Part) -> list[Task]:
-        return context.tasks(self.body, part, lambda node, _: node)
+        """Of one round. They are the same for all rounds of a whole image."""
+        if not self._last_tasks or self._last_tasks[-1].part != part:
+            self._last_tasks[:] = context.tasks(self.body, part, lambda node, _: node)
+        return self._last_tasks
 
     def _assembled(self, context: Context, part: Part) -> Work[Image]:
         if len(self.start) == 1:
@@ -196,8 +204,9 @@ class Loop(Node):
 
 def _in_round(task: Task, iteration: int, images: Mapping[Given, Image]) -> Task:
     node = task.node
-    if isinstance(node, Given):
-        return Task(
-            node, Held(key=node.key, descriptor=node.descriptor, image=images[node]), task.part, False
-        )
-    return Task(node, node.in_round(iteration), task.part, False)
+    return Task(
+        node,
+        node.varied(image=images[node]) if isinstance(node, Given) else node.in_round(iteration),
+        task.part,
+        False,
+    )

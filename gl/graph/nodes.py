@@ -15,7 +15,7 @@ from ..device.slicing import Slicer
 from ..device.tables import Tables
 from ..device.texels import R32F, TexelFormat
 from ..device.timing import Meter
-from ..geometry import PIXELS, Cells, Extent, Part, Region
+from ..geometry import PIXELS, Cells, Part, Region
 from ..settings import Settings
 from ..work import T, Work
 from .cache import Cache, Key
@@ -45,17 +45,14 @@ class Node:
     inputs: tuple["Input", ...] = ()
     numbers: tuple["Numbers[Any]", ...] = ()  # that it reads, by layer
     blame: Blame | None = None
+    image: Image | None = None  # its values, where they are on the device already
 
     computes: ClassVar[bool] = True  # False where it only fetches values that exist
 
-    @property
-    def level(self) -> int:
-        """It has every 2**level-th pixel of each row and column."""
-        return self.key.level
-
-    @property
-    def extent(self) -> Extent:
-        return self.descriptor.extent
+    def __post_init__(self) -> None:
+        self.level = self.key.level  # it has every 2**level-th pixel of each row and column
+        self.extent = self.descriptor.extent
+        self._last_read: tuple[Part, list[tuple[Node, Part, bool]]] | None = None
 
     @property
     def encoding(self) -> Encoding:
@@ -104,6 +101,22 @@ class Node:
         """Reads its values without the device, where they are a file's own: float64 then loses no digit."""
         return None
 
+    def read_for(self, part: Part) -> list[tuple["Node", Part, bool]]:
+        """For each input: its node, what `part` needs of it, and whether other tiles need the same."""
+        last = self._last_read
+        if last is None or last[0] != part:  # frames and rounds ask for one part again and again
+            reads = [
+                (one.node, one.needed(part), one.across.shared or one.along.shared) for one in self.inputs
+            ]
+            last = self._last_read = part, reads
+        return last[1]
+
+    def varied(self, **fields: Any) -> Self:
+        """A quick `replace`, for fields on which neither the descriptor nor the inputs depend."""
+        varied = object.__new__(type(self))
+        varied.__dict__.update(self.__dict__, **fields)
+        return varied
+
     def rewired(self, nodes: Mapping["Node", "Node"]) -> Self:
         """With these nodes in place of its inputs."""
         if all(nodes[one.node] is one.node for one in self.inputs):
@@ -143,7 +156,12 @@ class Input(NamedTuple):
     @property
     def identity(self) -> object:
         """For the reader's key."""
-        return self.node.key, *self[1:]
+        return *self.node.key, _spelled(self.across, self.along), self.mapping
+
+
+@functools.lru_cache(maxsize=256)
+def _spelled(across: Across, along: Along) -> str:
+    return f"{across} {along}"
 
 
 @dataclass(eq=False, kw_only=True)

@@ -45,20 +45,17 @@ def needs(root: Node, part: Part, resolve: Resolve = lambda node, _: node) -> li
     wanted: dict[Node, list[tuple[Part, bool]]] = {root: [(part, False)]}
     tasks = []
     for node in reversed(root.order()):
-        for own, shared in _merged(wanted.get(node, ())):
+        parts = wanted.get(node, ())
+        for own, shared in _merged(parts) if len(parts) > 1 else parts:
             runner, keep = resolve(node, own), shared or node.keep
-            own = runner.covering(own, kept=keep)
+            own = own if runner.image else runner.covering(own, kept=keep)
             tasks.append(Task(node, runner, own, keep))
-            for one in runner.inputs:
-                wanted.setdefault(one.node, []).append(
-                    (one.needed(own), one.across.shared or one.along.shared)
-                )
+            for given, needed, shared_input in runner.read_for(own) if runner.inputs else ():
+                wanted.setdefault(given, []).append((needed, shared_input))
     return tasks[::-1]
 
 
 def _merged(wanted: Sequence[tuple[Part, bool]]) -> Sequence[tuple[Part, bool]]:
-    if len(wanted) < 2:
-        return wanted
     first, *rest = sorted(wanted, key=lambda one: one[0].layers.start)
     merged = [first]
     for part, shared in rest:

@@ -1,7 +1,7 @@
 """Evaluates any part of a node, whole or in tiles. An engine belongs to one thread."""
 
 from collections import deque
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from typing import Any
@@ -45,7 +45,7 @@ class Engine:
         self.passes = passes.Passes(device, self.programs, self.slicer)
         self._states: dict[type[State], Any] = {}
         self._schedules = WeakKeyDictionary[Node, Node | None]()  # None where the root is its own
-        self._sized: tuple[object, tiling.TileSize] | None = None
+        self._sized: tuple[object, list[Part]] | None = None
         self._reader = ThreadPoolExecutor(1, thread_name_prefix="floatscope-read")
         self.configure(settings)
 
@@ -122,16 +122,16 @@ class Engine:
             if tiles:
                 yield
 
-    def tiles(self, root: Node, part: Part, grain: int = 1) -> list[Part]:
+    def tiles(self, root: Node, part: Part, grain: int = 1) -> Sequence[Part]:
         if isinstance(root, Held) and not self.info.software and not self.settings.tile:
             return [part]
         room = self.pool.budget // 2  # the other half is for what is made of the tiles
         asked = (root.key, part, grain, room, self.settings)
         if self._sized is None or self._sized[0] != asked:
-            self._sized = asked, tiling.tile_size(self, self._scheduled(root), part, room, grain)
-        size = self._sized[1]
-        # What several layers share then stays in the cache for as long as it is needed.
-        return size.cut(part, columns=size.layers < len(part.layers) and tiling.crosses_layers(root))
+            size = tiling.tile_size(self, self._scheduled(root), part, room, grain)
+            # What several layers share then stays in the cache for as long as it is needed.
+            self._sized = asked, size.cut(part, columns=tiling.crosses_layers(root))
+        return self._sized[1]
 
     def resolve(self, node: Node, part: Part) -> Node:
         if image := self.cache.find(node.key, part):
@@ -151,7 +151,7 @@ class Engine:
         last_readers = tiling.last_readers(tasks)
         for task in tasks:
             node, runner, part, keep = task
-            if isinstance(runner, Held):
+            if runner.image:
                 image = runner.image
             else:
                 image = (task is tasks[-1] and into) or Image.blank(
@@ -209,7 +209,7 @@ class Engine:
         """It empties `tasks`, which would keep cached images from being evicted during the visit."""
         image, last = (yield from self.perform(tasks)), tasks[-1]
         tasks.clear()
-        if not (isinstance(last.runner, Held) or last.keep):
+        if not (last.runner.image or last.keep):
             self.device.check()
         if last.runner.computes:
             self.meter.pixels += part.pixels

@@ -69,7 +69,7 @@ class PlainShader(Node):
         )
 
     def in_round(self, iteration: int) -> Self:
-        return replace(self, iteration=iteration)
+        return self.varied(iteration=iteration)
 
     def covering(self, part: Part, *, kept: bool) -> Part:
         stack = Positions(0, self.extent.depth - 1).layers(part.layers, self.extent)
