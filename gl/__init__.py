@@ -19,12 +19,13 @@ from .errors import CancelledError, FloatscopeError, StepError, UsageError, unkn
 from .geometry import Extent, Part, Region
 from .graph.axis import Axis
 from .graph.descriptor import Descriptor
-from .graph.encoding import PLAIN, Floats, encoding_of
+from .graph.encoding import Floats
 from .graph.footprints import members
 from .graph.formulas import with_formulas
 from .graph.grid import Grid, PixelSize
 from .graph.nodes import Context, Node
 from .graph.plan import BATCH, INTERACTIVE, Plan, before
+from .graph.rebasing import merged, sample_of
 from .graph.source import ArraySource, Reader, Source, Upload
 from .graph.steps import Use
 from .graph.summary import Summary
@@ -69,7 +70,6 @@ __all__ = [
     "OTHER",
     "OUTPUTS",
     "PARAMETERS",
-    "PLAIN",
     "REDUCTIONS",
     "RGBA8",
     "RGBA16",
@@ -145,7 +145,6 @@ __all__ = [
     "context",
     "decode_text",
     "describe",
-    "encoding_of",
     "filled",
     "finish",
     "halo_check",
@@ -153,6 +152,7 @@ __all__ = [
     "library",
     "limits",
     "members",
+    "merged",
     "name_problem",
     "needs",
     "parse_settings",
@@ -167,6 +167,7 @@ __all__ = [
     "result_layers",
     "rgb",
     "rough_figures",
+    "sample_of",
     "settle",
     "shown",
     "shown_channels",

@@ -1,7 +1,5 @@
 """How float32 comes to hold wider values."""
 
-import math
-from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -17,8 +15,7 @@ class Encoding:
 
     offset: float = 0.0
     scale: float = 1.0  # a power of two
-    spread: float = field(default=0.0, compare=False)  # of the source's true values, where there is an offset
-    lossy: bool = field(default=False, compare=False)  # the values span more than float32 can
+    spread: float = field(default=0.0, compare=False)  # of the true values that the offset was chosen for
 
     def store(self, true: Any) -> Any:
         return true if self == PLAIN else (true - self.offset) / self.scale
@@ -28,26 +25,3 @@ class Encoding:
 
 
 PLAIN = Encoding()
-
-
-def encoding_of(samples: Iterable[Floats]) -> Encoding:
-    low, high, typical = math.inf, -math.inf, 0.0
-    for values in samples:
-        finite = np.isfinite(values)
-        low = min(low, float(values.min(where=finite, initial=math.inf)))
-        high = max(high, float(values.max(where=finite, initial=-math.inf)))
-        few = np.abs(values[:: -(-len(values) // 64)])
-        if (few := few[np.isfinite(few) & (few > 0)]).size:
-            typical = max(typical, float(np.quantile(few, 0.5, method="lower")))
-    if low > high:
-        return PLAIN
-    offset, spread = 0.0, high - low
-    # Within a factor of two of each other, every value gains digits from the offset and none loses any.
-    if spread <= min(abs(low), abs(high)):
-        grain = math.ldexp(0.5, math.frexp(spread)[1])
-        offset = round((low + spread / 2) / grain) * grain if spread else low
-    largest = max(abs(low - offset), abs(high - offset))
-    scale = 1.0
-    if largest > float(np.finfo(np.float32).max) or 0 < largest < 1e-30:
-        scale = math.ldexp(1.0, max(-1022, math.frexp(largest)[1] - 60))
-    return Encoding(offset, scale, spread, lossy=scale > 1 and 0 < typical / scale < 1e-30)

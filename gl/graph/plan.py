@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from dataclasses import replace
 
 from ..errors import FloatscopeError, StepError
-from ..language.chain import Step, Tap, Wiring
+from ..language.chain import SOURCE, Step, Tap, Wiring
 from .calls import Call
 from .formulas import with_formulas
 from .nodes import Node
@@ -47,8 +47,16 @@ class Plan:
 
     @property
     def notices(self) -> tuple[tuple[int, str], ...]:
-        """What the user must know to trust the result, by the position of the step. The source's is -1."""
-        return tuple(self._levels[0][0].notices)
+        """What the user must know to trust the result, by the position of the step. A source's is -1.
+
+        Those of sources cover what has been computed so far.
+        """
+        of_sources = (
+            (-1, text if name == SOURCE else f"{name}: {text}")
+            for name, source in self.sources.items()
+            for text in source.notices
+        )
+        return (*of_sources, *self._levels[0][0].notices)
 
     @property
     def buffered(self) -> dict[int, Call]:
@@ -94,12 +102,6 @@ class Builder:
     def node(self, tap: Tap) -> Node:
         if isinstance(tap, str) and tap not in self.nodes:
             self.nodes[tap] = self._sources[tap].node(self._level, keep=self._use.interactive)
-            if self.nodes[tap].encoding.lossy:
-                text = (
-                    "The values span more than float32 can, so the small ones count as 0. "
-                    "Is the largest no data?"
-                )
-                self.notices.append((-1, text))
         return self.nodes[tap]
 
     def add(self, index: int, step: Step) -> None:

@@ -9,6 +9,8 @@ from ..language.stage import OTHER, Stage
 from .descriptor import Descriptor
 from .encoding import PLAIN, Encoding
 
+_LEAST_NORMAL = 2.0**-126  # of float32
+
 
 def encodings(stage: Stage, given: Encoding) -> tuple[Encoding, Encoding]:
     """The encoding in which the stage sees its input, and that of its result."""
@@ -32,9 +34,12 @@ def mapping(given: Encoding, seen: Encoding) -> tuple[float, float]:
 def lost_detail(given: Encoding, seen: Encoding) -> float:
     """The step in true values that the stage's view cannot resolve, where that matters, else 0."""
     shift = abs(given.offset - seen.offset) / seen.scale
-    if shift > 3e38 or not 2.0**-40 < given.scale / seen.scale < 2.0**40:
+    if shift > 3e38 or not _LEAST_NORMAL <= given.scale / seen.scale < 2.0**40:
         raise FloatscopeError("Its input lies beyond the range of float32, which this stage computes in.")
     step = math.ldexp(seen.scale, math.frexp(shift)[1] - 24) if shift else 0.0
+    step = (
+        max(step, _LEAST_NORMAL * seen.scale) if given.scale < seen.scale else step
+    )  # devices flush less to 0
     return step if step > 2e-5 * given.spread > 0 else 0.0
 
 

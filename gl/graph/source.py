@@ -1,6 +1,7 @@
 """Where a chain's values come from."""
 
 import functools
+import itertools
 from collections.abc import Callable, Iterator
 from concurrent.futures import Executor
 from dataclasses import dataclass, field, replace
@@ -10,18 +11,21 @@ import numpy as np
 
 from ..device.image import Image
 from ..errors import FloatscopeError
-from ..geometry import Part, Region
+from ..geometry import Extent, Part, Region
 from ..work import Work
 from .cache import Key
 from .descriptor import Descriptor
-from .encoding import PLAIN, Encoding, Floats, encoding_of
+from .encoding import Floats
 from .nodes import Context, Node, ReadLayer
+from .rebasing import TINY, Doubles, Loss, encoding_for, loss, merged, sample_of
 
 # (layer, rows, columns) -> true values as (row, column, channel), NaN for no data. The slices are in bounds
 # and have a start, a stop and a step. A step above 1 asks for a preview, which may come from an overview.
 # Callable from any thread. The result may be a read-only view of the data.
 Reader = Callable[[int, slice, slice], Floats]
 
+_SAMPLED_WHOLE = 2**25  # pixels
+_WINDOW = 128  # the side of a window of a larger source
 _UPLOAD_SECONDS = 1e-9  # a value, for estimates
 
 
@@ -35,18 +39,31 @@ class Source:
     def node(self, level: int, *, keep: bool = False) -> Node:
         raise NotImplementedError
 
+    @property
+    def notices(self) -> tuple[str, ...]:
+        """What the values that have reached the device so far lost on their way."""
+        return ()
+
 
 @dataclass(frozen=True, eq=False)
 class ArraySource(Source):
     read: Reader
     resident: bool = False  # keep it on the device, also for a plan that keeps nothing else
-    given_encoding: Encoding | None = None  # spares looking at the values
+    sample: Doubles | None = None  # as from rebasing.sample_of; it spares looking at the values
+    losses: list[Loss] = field(default_factory=list, init=False)  # of uploads, each worse than the one before
 
     @functools.cached_property
     def descriptor(self) -> Descriptor:
         """With the encoding that its values need."""
-        encoding = self.given_encoding or (encoding_of(self._samples()) if self._wide else PLAIN)
-        return replace(self.header, encoding=encoding)
+        return replace(self.header, encoding=encoding_for(self._sample, rebase=self._wide))
+
+    @property
+    def notices(self) -> tuple[str, ...]:
+        return tuple(map(str, self.losses[-1:]))
+
+    def note(self, lost: Loss | None) -> None:
+        if lost and not any(known.error >= lost.error for known in self.losses):
+            self.losses.append(lost)
 
     def node(self, level: int, *, keep: bool = False) -> Node:
         return Upload(
@@ -68,12 +85,13 @@ class ArraySource(Source):
         )
 
     def _stored(self, layer: int, region: Region, level: int) -> Floats:
-        values = self._true(layer, region, level)
-        if not self._wide:
+        values, encoding = self._true(layer, region, level), self.descriptor.encoding
+        if not self._wide and _reaches(self._sample, TINY):
             return values
+        self.note(loss(values, self._sample, encoding))
         try:
             with np.errstate(over="raise", invalid="ignore", under="ignore"):
-                return np.asarray(self.descriptor.encoding.store(values), np.float32)
+                return np.asarray(encoding.store(values), np.float32)
         except FloatingPointError:
             far = values.flat[np.argmax(np.where(np.isfinite(values), np.abs(values), 0))]
             raise FloatscopeError(
@@ -81,23 +99,43 @@ class ArraySource(Source):
                 "If it marks no data, give it as --nodata."
             ) from None
 
-    def _samples(self) -> Iterator[Floats]:
-        """All of a small source; windows spread over a large one."""
-        extent = self.header.extent
-        whole = extent.width * extent.height * extent.layers <= 2**25
+    @functools.cached_property
+    def _sample(self) -> Doubles:
+        """Of all of a small source, and of windows spread over a large one. Of float32 values only their size
+        matters, which the first window usually tells."""
+        if self.sample is not None:
+            return self.sample
+        extent, samples = self.header.extent, []
+        small = self._wide and extent.whole().pixels <= _SAMPLED_WHOLE
+        for part in _bands(extent) if small else _windows(extent):
+            samples.append(sample_of(self._true(*part)))
+            if not self._wide and _reaches(samples[-1], TINY):
+                break
+        sample = merged(samples)
+        if self._wide and not small and (not sample.size or sample[0] == sample[-1]):  # they met only a fill
+            found = (sample_of(self._true(*part)) for part in _bands(extent))
+            sample = functools.reduce(lambda before, more: merged([before, more]), found, sample)
+        return sample
 
-        def spans(size: int, length: int) -> list[slice]:
-            starts = {round(part * max(0, size - length) / 3) for part in range(4)}
-            return (
-                [slice(0, size, 1)]
-                if whole
-                else [slice(at, min(size, at + length), 1) for at in sorted(starts)]
-            )
 
-        for layers in spans(extent.layers, 1):
-            for layer in range(layers.start, layers.stop):
-                for rows in spans(extent.height, 256):
-                    yield from (self.read(layer, rows, columns) for columns in spans(extent.width, 256))
+def _reaches(sample: Doubles, size: float) -> bool:
+    return bool(sample.size) and max(-sample[0], sample[-1]) >= size
+
+
+def _bands(extent: Extent) -> Iterator[tuple[int, Region]]:
+    regions = list(extent.region().tiles(extent.width, max(1, 2**22 // extent.width)))
+    return itertools.product(range(extent.layers), regions)
+
+
+def _windows(extent: Extent) -> Iterator[tuple[int, Region]]:
+    def starts(size: int, length: int, count: int) -> list[int]:
+        return sorted({round(step * max(0, size - length) / (count - 1)) for step in range(count)})
+
+    side = _WINDOW
+    for layer, top, left in itertools.product(
+        starts(extent.layers, 1, 4), starts(extent.height, side, 7), starts(extent.width, side, 7)
+    ):
+        yield layer, Region(left, top, left + side, top + side)
 
 
 @dataclass(eq=False, kw_only=True)

@@ -1,6 +1,8 @@
 """`floatscope.process` for Dask arrays."""
 
 import functools
+import sys
+import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import pairwise
@@ -10,7 +12,6 @@ import dask.array
 import numpy as np
 
 from floatscope.gl import (
-    PLAIN,
     SOURCE,
     ArraySource,
     Descriptor,
@@ -23,8 +24,9 @@ from floatscope.gl import (
     Step,
     StepError,
     Upload,
-    encoding_of,
+    merged,
     needs,
+    sample_of,
     with_formulas,
 )
 
@@ -55,7 +57,7 @@ def process_lazily(
     stand_in = from_array(
         np.broadcast_to(np.zeros((), array.dtype), array.shape), colour=colour, pixel_size=pixel_size
     )
-    plan = Plan({SOURCE: replace(stand_in.source(), given_encoding=PLAIN)}, steps)
+    plan = Plan({SOURCE: replace(stand_in.source(), sample=np.empty(0))}, steps)
     _refuse_global(plan)
     root, extent, dtype = plan.root(), stand_in.header.extent, stand_in.header.dtype
     job = _ChunkJob(dumps(Recipe(tuple(steps))), settings, stand_in.header)
@@ -125,9 +127,17 @@ def _compute(values: Any, places: _Places) -> Floats:
             layer - layers.start, down, slice(columns.start - region.left, columns.stop - region.left, 1)
         )
 
-    wide = job.header.dtype.itemsize > 4
     whole = (slice(0, region.height, 1), slice(0, region.width, 1))
-    encoding = encoding_of(held.read(layer, *whole) for layer in range(len(layers))) if wide else PLAIN
-    source = ArraySource(job.header, read, given_encoding=encoding)
+    sample = merged(sample_of(held.read(layer, *whole)) for layer in range(len(layers)))
+    plan = Plan({SOURCE: ArraySource(job.header, read, sample=sample)}, loads(job.recipe).steps)
     with headless.processor(job.settings) as processor:
-        return processor.values(Plan({SOURCE: source}, loads(job.recipe).steps).root(), places.wanted)
+        result = processor.values(plan.root(), places.wanted)
+    for _, notice in plan.notices:
+        _warn(notice)
+    return result
+
+
+def _warn(notice: str) -> None:
+    """On a cluster's worker, `distributed` passes it on to the client."""
+    warn = getattr(sys.modules.get("distributed"), "warn", warnings.warn)
+    warn(notice, RuntimeWarning, stacklevel=2)
