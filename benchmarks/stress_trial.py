@@ -113,7 +113,7 @@ class Trial:
         """Holds the screen against a render by another engine. A recipe may also be refused by both."""
         window = self.window
         window.layers.play(False)
-        window.presenter.set_continuous(False)
+        window.document.set_continuous(False)
         window.comparison.peek(False)
         window.comparison.set_split(False)
         self.until(lambda: not window.jobs.running)

@@ -14,7 +14,7 @@ from .display import limits
 from .display.composite import channel_names, result_layers, shown
 from .display.limits import shown_channels
 from .display.palette import Palette, quantise, read_picture
-from .display.settings import MARKS, MAX_CHANNELS, STRETCHES, TINTS, Display, Range, Tint, rgb
+from .display.settings import MARKS, MAX_CHANNELS, STRETCHES, TINTS, Display, Range, Tint, first_tints, rgb
 from .errors import CancelledError, FloatscopeError, StepError, UsageError, unknown
 from .geometry import Extent, Part, Region
 from .graph.axis import Axis
@@ -147,6 +147,7 @@ __all__ = [
     "describe",
     "filled",
     "finish",
+    "first_tints",
     "halo_check",
     "hold",
     "library",

@@ -6,7 +6,7 @@ from typing import Any
 
 from PySide6.QtCore import QObject, Signal
 
-from floatscope.gl import Frame, Range, Request, Step
+from floatscope.gl import Extent, Frame, Range, Request, Step, channel_names, first_tints
 
 from ..data.dataset import Content
 from ..recipe import Recipe
@@ -37,6 +37,7 @@ class Document(QObject):
     layer_changed = Signal()
     inspected_changed = Signal()
     second_changed = Signal()
+    described = Signal()  # a frame has brought news of the result's channels or layers
     changed = Signal()  # once for each change, after the signals above
     released = Signal()  # a drag has ended
 
@@ -47,6 +48,9 @@ class Document(QObject):
         self.layer = 0  # of the result, whose stack may have fewer axes than the dataset's
         self.second: Content | None = None  # what a step takes as `other=second`
         self.inspected: int | None = None  # the step whose output is shown in the result's place
+        self.continuous = False  # the whole chain is recomputed for every frame, to measure it
+        self.pictured = Extent(1, 1)  # of the last picture, in which a composite has made channels of an axis
+        self.channel_names: tuple[str, ...] = ()  # of those that a composite of it has, or would have
         self.edited = False  # the user has changed the recipe
         self._past: deque[Recipe] = deque(maxlen=HISTORY)
         self._future: deque[Recipe] = deque()
@@ -99,6 +103,17 @@ class Document(QObject):
         asked = (subject.dataset, subject.recipe, subject.second, layer)
         return asked == (self.dataset, self.shown, self.second, self.layer)
 
+    def describe(self, frame: Frame) -> None:
+        """Only the engine knows what the steps make of the dataset."""
+        news = frame.extent, channel_names(frame.plan.result.descriptor)
+        if news != (self.pictured, self.channel_names):
+            self.pictured, self.channel_names = news
+            self.described.emit()
+
+    def set_continuous(self, continuous: bool) -> None:
+        self.continuous = continuous
+        self.changed.emit()
+
     def set_layer(self, layer: int) -> None:
         if layer != self.layer:
             self.layer = layer
@@ -118,6 +133,31 @@ class Document(QObject):
 
     def edit_display(self, **changes: Any) -> None:
         self.edit(self.recipe.with_display(**changes))
+
+    @property
+    def range(self) -> Range:
+        """In a composite, the chosen channel's."""
+        return self.recipe.display.alone(self.pictured.channels).range
+
+    def edit_range(self, range: Range) -> None:
+        self.edit(replace(self.recipe, display=self.recipe.display.with_range(self.pictured.channels, range)))
+
+    @property
+    def is_composite(self) -> bool:
+        return bool(self.recipe.display.composite and self.channel_names)
+
+    def edit_composite(self, composite: bool) -> None:
+        tints = first_tints(self.channel_names if composite else ())
+        self.edit_display(composite=tints, channel=0 if tints else None)
+
+    def channel_choices(self) -> list[tuple[str, int | None]]:
+        """What the display's `channel` can be, each with its name."""
+        channels = [(name, index) for index, name in enumerate(self.channel_names)]
+        return (
+            [*channels]
+            if self.is_composite
+            else [("Colour", None), *(channels if self.pictured.channels > 1 else ())]
+        )
 
     def adopt(self, recipe: Recipe) -> None:
         """Takes a whole recipe from elsewhere. Numbers in its range were meant, so they are locked."""

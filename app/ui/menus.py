@@ -139,7 +139,7 @@ def _recipe(menu: QMenu, commands: Commands, window: "MainWindow") -> None:
         add(text, keys, run, enabled=lambda: chain.current is not None)
 
     def has_stages() -> bool:
-        return bool(chain.cards)
+        return bool(window.document.recipe.steps)
 
     add("&Add Stage…", "A", chain.pick_stage)
     add("Add Stage from &File…", "Shift+A", files.choose_stage)
@@ -194,24 +194,33 @@ def _display(menu: QMenu, commands: Commands, window: "MainWindow") -> None:
     toggle(
         "C&omposite",
         "Shift+H",
-        lambda: panel.is_composite,
-        panel.set_composite,
-        enabled=lambda: bool(panel.channel_names),
+        lambda: document.is_composite,
+        document.edit_composite,
+        enabled=lambda: bool(document.channel_names),
     )
-    choice("&Channel", "H", panel.channels, *setting("channel"), enabled=lambda: panel.extent.channels > 1)
+    choice(
+        "&Channel",
+        "H",
+        document.channel_choices,
+        *setting("channel"),
+        enabled=lambda: document.pictured.channels > 1,
+    )
     menu.addSeparator()
     choice("&Stretch", "S", words(STRETCHES), *setting("stretch"))
     modes = [(text, mode) for mode, text in RANGE_MODES.items()]
-    choice("&Range", "R", lambda: modes, lambda: panel.range.mode, panel.set_range_mode)
+    choice("&Range", "R", lambda: modes, lambda: document.range.mode, panel.set_range_mode)
     toggle(
         "&Lock Range",
         "L",
         lambda: document.range_locked,
         panel.lock_range,
-        enabled=lambda: not panel.is_composite,
+        enabled=lambda: not document.is_composite,
     )
     toggle(
-        "Range from &Each Layer", "Shift+L", *setting("per_layer"), enabled=lambda: panel.extent.layers > 1
+        "Range from &Each Layer",
+        "Shift+L",
+        *setting("per_layer"),
+        enabled=lambda: document.pictured.layers > 1,
     )
     menu.addSeparator()
     choice("&Zoom-out Reduction", "Z", words(REDUCTIONS), *setting("reduction"))
@@ -232,7 +241,7 @@ def _layers(menu: QMenu, commands: Commands, window: "MainWindow") -> None:
 
 
 def _view(menu: QMenu, commands: Commands, window: "MainWindow") -> None:
-    canvas, overlay, presenter = window.canvas, window.overlay, window.presenter
+    canvas, overlay, document = window.canvas, window.overlay, window.document
     add, toggle = partial(commands.add, menu), partial(commands.toggle, menu)
     add("&Fit", ("F", "Ctrl+0"), canvas.fit, icon="fit")
     add("&Actual Size", "1", canvas.actual_size, icon="actual")
@@ -240,7 +249,7 @@ def _view(menu: QMenu, commands: Commands, window: "MainWindow") -> None:
     add("Zoom &Out", ("-", "Ctrl+-"), partial(canvas.zoom_by, 1 / _ZOOM_STEP))
     menu.addSeparator()
     toggle("&Performance", "P", lambda: not overlay.isHidden(), overlay.setVisible, icon="gauge")
-    toggle("&Continuous", "C", lambda: presenter.continuous, presenter.set_continuous, icon="continuous")
+    toggle("&Continuous", "C", lambda: document.continuous, document.set_continuous, icon="continuous")
     commands["Continuous"].setToolTip("Recompute the whole chain on every frame, to measure it  C")
     menu.addSeparator()
     toggle(

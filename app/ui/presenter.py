@@ -22,7 +22,6 @@ class Presenter(QObject):
         super().__init__(window)
         document, renderer = window.document, window.renderer
         self._window, self._document = window, document
-        self.continuous = False
         self._figures = InputFigures(document, renderer, self)
         self._answered: Request | None = None  # the last that has given a frame
         self._settled: Request | None = None  # the last with exact figures
@@ -41,10 +40,6 @@ class Presenter(QObject):
         window.canvas.hovered.connect(self._probe)
         self._figures.found.connect(window.chain.show_figures)
 
-    def set_continuous(self, continuous: bool) -> None:
-        self.continuous = self._window.overlay.continuous = continuous
-        self._render()
-
     def shows_document(self) -> bool:
         frame = self._window.canvas.frame
         return frame is not None and self._document.is_shown_by(frame)
@@ -57,12 +52,13 @@ class Presenter(QObject):
 
     def _render(self) -> None:
         window, document = self._window, self._document
+        window.overlay.continuous = document.continuous
         if document.dataset and not window.is_closed:
             window.renderer.show(
                 document.dataset,
                 document.shown,
                 layer=document.layer,
-                continuous=self.continuous,
+                continuous=document.continuous,
                 second=document.second,
             )
             window.status.show_pixel(window.status.pixel)
@@ -74,13 +70,15 @@ class Presenter(QObject):
         if subject.dataset is not self._document.dataset:
             return
         window.measure.measurements.show_frame(frame)
+        # Later frames of a request have uploaded more of the source, and may know more.
+        window.chain.show_source_notices(text for index, text in frame.plan.notices if index < 0)
         if frame.request is self._answered:
             return
         self._answered = frame.request
         window.opening.keep()
         window.layers.show_axes(frame.descriptor.stack)
         window.layers.note_shown(frame.layer)
-        window.display.show_frame(frame)
+        self._document.describe(frame)
         self._show_legend()
         if subject.recipe == self._document.shown:
             window.overlay.note_failure(False)

@@ -61,10 +61,10 @@ def continuous_frame_seconds(window: MainWindow, seconds: float = 1.5) -> float:
 
     run_until(window, window.is_settled)
     window.canvas.presented.connect(note)
-    window.presenter.set_continuous(True)
+    window.document.set_continuous(True)
     _mean_interval(window, times, seconds)  # while kernels compile
     interval = _mean_interval(window, times, seconds)
-    window.presenter.set_continuous(False)
+    window.document.set_continuous(False)
     window.canvas.presented.disconnect(note)
     return interval
 

@@ -2,6 +2,7 @@
 
 import math
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Literal
 
@@ -126,6 +127,15 @@ class Display:
             return replace(self, range=range)
         chosen = self.chosen(channels)
         return self.with_tint(channels, chosen, replace(tints[chosen], range=range))
+
+
+def first_tints(names: Sequence[str]) -> tuple[Tint, ...]:
+    """For a new composite of channels with these names."""
+    named = dict(zip(("red", "green", "blue"), map(Tint, TINTS), strict=False))
+    if named.keys() <= {name.lower() for name in names}:  # true colour, which others would wash out
+        return tuple(named.get(name.lower(), Tint("#ffffff", shown=False)) for name in names)
+    colours = ("#ff00ff", "#00ff00") if len(names) == 2 else TINTS  # apart for the colour-blind too
+    return tuple(map(Tint, colours[: len(names)]))
 
 
 def rgb(colour: str) -> tuple[float, ...]:

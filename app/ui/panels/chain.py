@@ -46,7 +46,8 @@ class ChainPanel(QWidget):
         self._empty.setContentsMargins(12, 28, 12, 0)
         self._column = column(self._empty, None)
         self.mesh = MeshCard(document)
-        self._list = padded(QWidget(), column(self.mesh, self._column, grow=self._column), 8, 2)
+        self.notice = plain.Paragraph("notice")  # about what the chain starts from
+        self._list = padded(QWidget(), column(self.mesh, self.notice, self._column, grow=self._column), 8, 2)
         self._mark = QFrame(self._list)
         self._mark.setObjectName("drop-mark")
         self._mark.hide()
@@ -84,6 +85,10 @@ class ChainPanel(QWidget):
         everything = [*self._notices, *((index, _UNUSED) for index in rewiring.unused(self._steps))]
         for card in self.cards:
             card.show_notices(text for index, text in everything if index == card.index)
+
+    def show_source_notices(self, notices: Iterable[str]) -> None:
+        if (text := "\n".join(notices)) != self.notice.text():
+            self.notice.say(text)
 
     def show_failure(self, error: StepError | None) -> None:
         for card in self.cards:

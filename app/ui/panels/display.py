@@ -1,7 +1,6 @@
 """How the result becomes a picture: histogram, range, stretch and colours."""
 
 import math
-from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 from PySide6.QtCore import Qt
@@ -10,17 +9,12 @@ from PySide6.QtWidgets import QWidget
 from floatscope.gl import (
     REDUCTIONS,
     STRETCHES,
-    TINTS,
     Analysis,
     Display,
-    Extent,
     FloatscopeError,
-    Frame,
     Parameter,
     Range,
-    Tint,
     UsageError,
-    channel_names,
 )
 
 from ...exports import pictures
@@ -38,7 +32,6 @@ if TYPE_CHECKING:
     from .histogram import Histogram
 
 RANGE_MODES = {"percentile": "Percentiles", "minmax": "Min to max", "zscale": "ZScale", "fixed": "Numbers"}
-CHANNELS = {None: "Colour", 0: "Red", 1: "Green", 2: "Blue", 3: "Alpha"}
 _GAMMA = Parameter(
     "gamma", "float", Display.gamma, 0.05, 20, (0.2, 5), log=True, tooltip="The stretch raises to 1 / gamma"
 )
@@ -49,8 +42,6 @@ class DisplayPanel(QWidget):
         super().__init__()
         self._document = document
         self.analysis: Analysis | None = None
-        self.extent = Extent(1, 1)
-        self.channel_names: tuple[str, ...] = ()  # of those that a composite has, or would have
         self.histogram: Histogram | None = None
         self._analysed = Throttle(self._draw_analysis, 200, self)
 
@@ -69,6 +60,7 @@ class DisplayPanel(QWidget):
         self._build_colours()
         padded(self, column(self._plot_area, self.figures, self._form, self.error, spacing=8), 10, 2)
         document.recipe_changed.connect(self._refresh)
+        document.described.connect(self._refresh)
         document.released.connect(self._analysed.request)
         self._refresh()
 
@@ -76,41 +68,9 @@ class DisplayPanel(QWidget):
         self.analysis = analysis
         self._analysed.request()
 
-    def show_frame(self, frame: Frame) -> None:
-        if (shown := (frame.extent, channel_names(frame.plan.result.descriptor))) != (
-            self.extent,
-            self.channel_names,
-        ):
-            self.extent, self.channel_names = shown
-            self._refresh()
-
-    @property
-    def range(self) -> Range:
-        """In a composite, the chosen channel's."""
-        return self._document.recipe.display.alone(self.extent.channels).range
-
-    @property
-    def is_composite(self) -> bool:
-        return bool(self._document.recipe.display.composite and self.channel_names)
-
-    def channels(self) -> list[tuple[str, int | None]]:
-        if self.is_composite:
-            return [(name, index) for index, name in enumerate(self.channel_names)]
-        return [(text, one) for one, text in CHANNELS.items() if (one or 0) < self.extent.channels]
-
     def set_range(self, range: Range) -> None:
-        recipe = self._document.recipe
-        self._document.edit(replace(recipe, display=recipe.display.with_range(self.extent.channels, range)))
+        self._document.edit_range(range)
         self._refresh()
-
-    def set_composite(self, composite: bool) -> None:
-        names = self.channel_names if composite else ()
-        colours = ("#ff00ff", "#00ff00") if len(names) == 2 else TINTS  # apart for the colour-blind too
-        tints = tuple(map(Tint, colours[: len(names)]))
-        named = dict(zip(("red", "green", "blue"), map(Tint, TINTS), strict=False))
-        if named.keys() <= {name.lower() for name in names}:  # true colour, which others would wash out
-            tints = tuple(named.get(name.lower(), Tint("#ffffff", shown=False)) for name in names)
-        self._edit(composite=tints, channel=0 if tints else None)
 
     def load_histogram(self) -> None:
         """Call it once the first picture is up, which pyqtgraph's import would delay."""
@@ -131,7 +91,7 @@ class DisplayPanel(QWidget):
         self._analysed.flush()
 
     def set_range_mode(self, mode: str) -> None:
-        if mode == self.range.mode:
+        if mode == self._document.range.mode:
             return
         if mode == "fixed":
             self._fix_range(*self.limits())
@@ -182,7 +142,7 @@ class DisplayPanel(QWidget):
         self.nodata = Swatch("No-data colour")
         self.nodata.edited.connect(lambda colour: self._edit(nodata=colour))
         self.composite = switch("Composite of the channels", "Each channel in its own colour and range.")
-        self.composite.clicked.connect(lambda: self.set_composite(self.composite.isChecked()))
+        self.composite.clicked.connect(lambda: self._document.edit_composite(self.composite.isChecked()))
         self.tints = CompositeRows(self._document)
         self._colormap_row = row(self.colormap, self.reverse, spacing=4)
         self._form.addRow(self.composite)
@@ -193,21 +153,21 @@ class DisplayPanel(QWidget):
         self._form.addRow(row(plain.Label("No-data colour", "muted"), None, self.nodata))
 
     def _refresh(self) -> None:
-        display, channels = self._document.recipe.display, self.extent.channels
+        display, channels = self._document.recipe.display, self._document.pictured.channels
         mapped = channels == 1 or display.channel is not None
         self.error.say("")
-        composite = self.is_composite
-        self.range_mode.show_value(self.range.mode)
+        composite = self._document.is_composite
+        self.range_mode.show_value(self._document.range.mode)
         self.lock.setEnabled(not composite)
         self.composite.setChecked(composite)
-        self.tints.show_channels(self.channel_names if composite else ())
+        self.tints.show_channels(self._document.channel_names if composite else ())
         self.lock.setChecked(self._document.range_locked)
         self.per_layer.setChecked(display.per_layer)
         self.per_layer.setEnabled(composite or display.range.mode != "fixed")
         self.stretch.show_value(display.stretch)
         self.gamma.show_value(display.gamma)
         self.gamma.show_default(display.gamma == _GAMMA.default)
-        self.channel.offer(self.channels())
+        self.channel.offer(self._document.channel_choices())
         self.channel.show_value(display.channel)
         self.colormap.show_value(display.colormap)
         self.colormap.setEnabled(mapped)
@@ -215,10 +175,10 @@ class DisplayPanel(QWidget):
         self.reverse.setEnabled(mapped)
         self.reduction.show_value(display.reduction)
         self.nodata.show_value(display.nodata)
-        self._form.setRowVisible(self.per_layer, self.extent.layers > 1)
+        self._form.setRowVisible(self.per_layer, self._document.pictured.layers > 1)
         self._form.setRowVisible(self.gamma, display.stretch == "gamma")
         self._form.setRowVisible(self.channel, channels > 1 and not composite)
-        self._form.setRowVisible(self.composite, bool(self.channel_names))
+        self._form.setRowVisible(self.composite, bool(self._document.channel_names))
         self._form.setRowVisible(self.tints, composite)
         self._form.setRowVisible(self._colormap_row, not composite)
         if self.histogram:
@@ -234,7 +194,7 @@ class DisplayPanel(QWidget):
                 self.histogram.show_analysis(self.analysis)
 
     def _show_ends(self) -> None:
-        ends = self.range
+        ends = self._document.range
         if ends.mode in ("percentile", "fixed"):
             sign = "%" if ends.mode == "percentile" else ""
             texts = [digits.shortest(float(end)) + sign for end in (ends.low, ends.high)]
@@ -245,13 +205,13 @@ class DisplayPanel(QWidget):
 
     def limits(self) -> tuple[float, float]:
         """The values now at the colormap's ends."""
-        ends = self.range
+        ends = self._document.range
         if ends.mode == "fixed":
             return ends.low, ends.high
         return self.analysis.limits if self.analysis and math.isfinite(sum(self.analysis.limits)) else (0, 1)
 
     def _type_end(self, which: int, text: str) -> None:
-        now = self.range
+        now = self._document.range
         percent = now.mode == "percentile" or text.endswith("%")
         percentiles = now if now.mode == "percentile" else Range()
         ends = [percentiles.low, percentiles.high] if percent else list(self.limits())

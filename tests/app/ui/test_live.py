@@ -187,7 +187,7 @@ def test_only_recomputation_counts_as_processing(user):
     user.settle()
     assert pixels
     assert not any(count for count, _ in pixels)
-    user.window.presenter.set_continuous(True)
+    user.window.document.set_continuous(True)
     user.until(lambda: len(pixels) > 6)
     assert pixels[-1][0] == 9000
     assert {"gaussian", "hillshade"} <= pixels[-1][1].keys()
@@ -230,9 +230,9 @@ def test_on_a_gpu_special_kernels_compile_beside_the_engine(user_with, specialis
     user, values = user_with(), with_holes(terrain((90, 110)))
     user.show(values, "hillshade")
     engine = user.window.renderer.processor.thread
-    user.window.presenter.set_continuous(True)
+    user.window.document.set_continuous(True)
     user.until(lambda: engine.call(lambda engine: any(pace[-1] is True for pace in engine.meter._rates)))
-    user.window.presenter.set_continuous(False)
+    user.window.document.set_continuous(False)
     user.settle()
     assert [name.partition("_")[0] for name in threads] == ["floatscope-compile"]
     shown = engine.call(lambda engine: user.window.canvas.frame.held.image.read(engine.pool))

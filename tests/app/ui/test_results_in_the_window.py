@@ -71,3 +71,15 @@ def test_a_card_offers_each_port(user, ramp):
     user.until(lambda: "Nothing feeds 'dark'" in card.error.text())
     user.choose(card.ports["dark"], "source")
     assert user.gray_at(10, 3) == 30
+
+
+def test_what_an_upload_loses_is_said_above_the_cards(user, ramp):
+    noise = np.random.default_rng(0).normal(size=ramp.shape)
+    user.show(np.where(ramp < 80, 1e9 + noise, noise))
+    user.settle()
+    notice = user.window.chain.notice
+    assert notice.isVisible()
+    assert "float32 cannot hold all of these values" in notice.text()
+    user.show(ramp)
+    user.settle()
+    assert not notice.isVisible()
