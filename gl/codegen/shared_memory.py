@@ -8,7 +8,7 @@ from ..language.stage import COMPONENTS
 from .kernel import PREVIOUS, Kernel
 
 _ROOM = 32768 - 16  # bytes of shared memory that every device has, less the flags for holes
-_MAX_WINDOW = 33  # pixels that a short kernel reads for one
+_MAX_WINDOW = 33  # the most pixels that one value reads, in a kernel that is worth unrolling
 _MAX_LOOPS = 2  # drivers unroll these too, which multiplies the code
 _HALF, _QUARTER = 23 * 1024, 11 * 1024  # bytes with which two work groups, or four, share an H100's core
 
@@ -38,7 +38,7 @@ def tiles(kernel: Kernel, block: Block) -> dict[int, Tile]:
 
 
 def watched(kernel: Kernel, shared: dict[int, Tile]) -> int | None:
-    """The tile that is searched for holes, because the stage can do with less where there are none."""
+    """The slot whose tile is scanned for holes, so that rows without any can run the hole-free variant."""
     first = kernel.members[0]
     slot = dict(first.slots).get("at")
     return slot if slot in shared and "present" in first.function.names and not kernel.brief else None
@@ -82,7 +82,7 @@ def declarations(kernel: Kernel, block: Block, shared: dict[int, Tile]) -> Code:
 
 
 def teamwork(kernel: Kernel, block: Block, shared: dict[int, Tile]) -> Code:
-    """Defines what engine/compute_main.glsl has a work group do together, before each block."""
+    """The cooperative loading of tiles, which engine/compute_main.glsl runs before each block."""
     inner, searched = kernel.inner_slot, watched(kernel, shared)
     loaded = [index for index in shared if index != inner]
     lead = 0 if inner is None else shared[inner].halo[1]

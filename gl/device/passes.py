@@ -75,8 +75,7 @@ class Passes:
         shape, block = target.texture.shape, self._block(shader)
         left, top, right, bottom = target.part.region
         width, height = right - left, bottom - top
-        # Fewer rows would cost a marching work group just as much, and so teach the meter to take fewer
-        # still.
+        # A marching work group takes as long for fewer rows, which would inflate the measured cost.
         least = block.height if self.compute and block.marches else 1
 
         # The items are the rows of all planes. A slice is whole planes, or else rows of one.

@@ -48,8 +48,8 @@ class Slicer:
             affordable = int(SLICE / cost)
             if not known:
                 affordable = min(affordable, max(PROBE * (1 if software else 32), int(2 * MIN_TAPS / taps)))
-            # A driver compiles during the first run, whose time must teach nothing. llvmpipe takes long for
-            # that.
+            # A driver compiles during the first run, so its time is left out of the average. llvmpipe takes
+            # long for that.
             first_run = not current.runs
             items = min(count - done, fit(done, 0 if software and first_run else affordable // invocations))
             with meter.timing(label, cost_key, 0 if first_run else items * invocations * taps):

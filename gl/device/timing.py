@@ -101,7 +101,7 @@ class Meter:
         if taps >= MIN_TAPS:
             rate = max(seconds, 1e-7) / taps
             before = self._rates.pop(cost_key, rate)
-            # A brief run is mostly latency, so it can show only that the work is cheaper than was thought.
+            # A short run is mostly launch latency, so it may lower the average cost but never raise it.
             self._rates[cost_key] = min(before, rate) if seconds < self._brief else (before * rate) ** 0.5
             if len(self._rates) > 1000:
                 del self._rates[next(iter(self._rates))]

@@ -10,12 +10,13 @@ _LONGEST = 16  # blocks in a strip
 class Block(NamedTuple):
     """The pixels that a work group computes at a time.
 
-    An invocation computes `run` neighbouring pixels together. Their code is written out once for each, so
-    that their reads overlap in flight and what they have in common is done once. Only short code is worth
-    that, because NVIDIA's compile time grows with the square of a kernel's length.
+    An invocation computes `run` neighbouring pixels together (register blocking). Its code is unrolled over
+    them, so that their reads overlap in flight and what they have in common is done once. Only short code is
+    worth that, because NVIDIA's compile time grows with the square of a kernel's length.
 
-    A group that `marches` takes a strip of blocks, and reads for the next while it computes one. That hides
-    the wait where shared memory leaves no room for other groups: OpenGL gets 48 KiB of it on an H100's core.
+    A group that `marches` takes a strip of blocks, and prefetches for the next while it computes one. That
+    hides the latency where shared memory leaves no room for other groups: OpenGL gets 48 KiB of it on an
+    H100's core.
     """
 
     height: int = 32

@@ -14,7 +14,7 @@ from ..runtime.pyramid import Patch
 from ..work import Work, resume
 from .frame import View
 
-_AFTERWORK = 6  # taps a value, for the range and the zoom levels
+_AFTERWORK = 6  # taps a value, spent after the chain on the range and the pyramid
 _FIGURES_SECONDS = 0.2
 _ROUGH = 512  # the longest side of the image that a provisional range is taken from
 
@@ -43,7 +43,7 @@ class Scene:
         return view if view and view.size == (self._extent.width, self._extent.height) else None
 
     def sketch(self, view: View | None, budget: float) -> Work[None]:
-        """The best that can be had in about `budget` seconds."""
+        """Computes the finest preview, or the exact layer, that takes about `budget` seconds at most."""
         region = self._zoomed(view)
         if self.overview is None:
             level = self.affordable(None, 0, budget)

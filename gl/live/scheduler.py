@@ -104,7 +104,7 @@ class Live:
         return 0
 
     def _pause_for_window(self, engine: Engine) -> float:
-        """A GPU outruns the window. Until that takes the last frame, the one before holds its memory too."""
+        """Back-pressure: a GPU is faster than the window, and each frame not yet drawn holds memory."""
         waits = self._frame and self._frame is not self.taken and not (self._guest or engine.info.software)
         return self._published_at + BUDGET - time.perf_counter() if waits else 0
 
@@ -130,7 +130,7 @@ class Live:
         self._refining = self._refine(engine, request, view)
 
     def _begin(self, engine: Engine, scene: Scene, *, afresh: bool) -> None:
-        """Drops what only the scene before needed, so that its textures serve again."""
+        """Evicts the results that only the previous scene needed, so that their textures are reused."""
         if self._scene:
             self._scene.close()
         self._scene = scene

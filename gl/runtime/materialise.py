@@ -1,4 +1,4 @@
-"""Keeps a result for several scans, so that the chain runs once: on the device if it fits, else on disk."""
+"""Materialises a result for several scans, so that the chain runs once: on the device, or else on disk."""
 
 import shutil
 import tempfile

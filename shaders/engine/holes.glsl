@@ -1,4 +1,4 @@
-// Where the input has no holes within FS_REACH rows, a second copy of the code runs, which looks for none.
+// Where the input has no holes within FS_REACH rows, the hole-free variant of the stage runs.
 
 // An inner pass begins this many rows above a strip, to give its first block a halo.
 const int FS_BEFORE = (2 * FS_LEAD + FS_BLOCK.y - 1) / FS_BLOCK.y * FS_BLOCK.y;
