@@ -1,6 +1,7 @@
 """Stages with their values, wired into a chain."""
 
 import re
+import unicodedata
 from collections.abc import Collection, Container, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
@@ -120,6 +121,6 @@ def name_problem(name: str, taken: Container[str]) -> str:
     """Why a step cannot have this name, or nothing."""
     if name in taken:
         return f"The name '{name}' is taken."
-    if name and not re.fullmatch(r"[\w.-]+", name):
+    if name and not re.fullmatch(r"[\w.-]+", unicodedata.normalize("NFC", name)):
         return f"The name '{name}' may hold only letters, digits, '_', '-' and '.'."
     return ""

@@ -6,6 +6,7 @@ import pytest
 import tifffile
 
 import floatscope
+from floatscope import formats
 from floatscope.gl import FloatscopeError, decode_text, text
 
 WIDE = [f"utf-{bits}-{order}" for bits in (16, 32) for order in ("le", "be")]
@@ -13,7 +14,7 @@ SAVED = [("cp1252", ""), *((name, mark) for name in ("utf-8", *WIDE) for mark in
 
 
 def values(path):
-    return floatscope.load(path).read(0, slice(None), slice(None)).squeeze().tolist()
+    return np.asarray(formats.load(path)).squeeze().tolist()
 
 
 @pytest.mark.parametrize(("encoding", "mark"), SAVED)
@@ -32,6 +33,12 @@ def test_matrices_and_stage_files_open(tmp_path, encoding, mark):
     assert values(path) == [[1200, 2], [3, 4]]
     path.write_bytes(f"{mark}// In µm.\n".encode(encoding))
     assert text.read(path) == "// In µm.\n"
+
+
+def test_a_steps_name_may_have_its_accents_apart():
+    name = "Ho\u0308he"  # as macOS spells it
+    result = floatscope.process([[1.0]], f"scale:factor=3,name={name}", f"scale:input={name}")
+    assert result.item() == 3
 
 
 def test_a_unit_in_a_windows_attribute(tmp_path):
