@@ -11,7 +11,7 @@ from ..recipe import Recipe, dumps, loads
 from .canvas.banner import Remedy
 from .controls import theme
 from .controls.throttle import Throttle
-from .files import state
+from .files import kept_recipes, state
 
 if TYPE_CHECKING:
     from .window import MainWindow
@@ -26,9 +26,12 @@ class Session(QObject):
     def __init__(self, window: "MainWindow") -> None:
         super().__init__(window)
         self._window = window
-        self._layout_file, self._recipe_file = state.location("layout"), state.location("recipe")
+        self._layout_file, self._slot = state.location("layout"), kept_recipes.Slot()
         self._writer: ThreadPoolExecutor | None = None
-        self._last = ""  # the recipe of the run before
+        self._offered: kept_recipes.Slot | None = None
+        self._earlier: list[str] = []  # other windows' recipes, in the order in which they are restored
+        self._restored: Recipe | None = None
+        self._position = 0
         self._kept = ""
         self._saving = Throttle(self._keep_recipe, _SAVE_MS, self)
 
@@ -36,7 +39,7 @@ class Session(QObject):
         """Call it before the window is shown."""
         window = self._window
         self._writer = ThreadPoolExecutor(1, thread_name_prefix="floatscope-session")
-        layout, recipe = _table(state.read(self._layout_file)), _table(state.read(self._recipe_file))
+        layout = _table(state.read(self._layout_file))
         if layout.get("theme") in theme.SCHEMES:
             window.set_theme(layout["theme"])
         for name, restore in (("geometry", window.restoreGeometry), ("docks", window.restoreState)):
@@ -47,22 +50,28 @@ class Session(QObject):
         for name in _SWITCHES:
             if layout.get(name) is (not window.commands[name].isChecked()):
                 window.commands[name].trigger()
-        self._last = str(recipe.get("recipe", ""))
-        if self._last and recipe.get("open") is True:
-            self._kept = self._last  # so that it is offered only once
+        kept_recipes.prune()
+        self._earlier = list(dict.fromkeys(record.text for record in kept_recipes.records()))
+        if crashed := kept_recipes.claim_crashed():
+            self._offered, text = crashed
+            self._earlier = list(dict.fromkeys([text, *self._earlier]))
             offer = "A window that did not close has left its recipe behind."
             window.banner.offer(offer, Remedy("Restore it", self.restore_recipe))
         window.document.recipe_changed.connect(self._note_change)
         window.commands.refresh()
 
     def can_restore(self) -> bool:
-        return bool(self._last)
+        return bool(self._earlier)
 
     def restore_recipe(self) -> None:
+        """Asked again with no edit in between, it goes on to the window before."""
+        document = self._window.document
+        self._position = (self._position + 1) % len(self._earlier) if document.recipe == self._restored else 0
         try:
-            self._window.document.adopt(loads(self._last))
+            document.adopt(loads(self._earlier[self._position]))
         except FloatscopeError as error:
             self._window.banner.tell(f"The last recipe cannot be restored. {error}")
+        self._restored = document.recipe
 
     def end(self) -> None:
         if self._writer is None:
@@ -80,7 +89,9 @@ class Session(QObject):
         writer.shutdown()
         state.write(self._layout_file, layout)
         if self._kept:
-            state.write(self._recipe_file, {"recipe": self._kept, "open": False})
+            self._slot.write(self._kept)
+        for slot in filter(None, (self._slot, self._offered)):  # a crash's recipe is offered only once
+            slot.close()
 
     def _note_change(self) -> None:
         """The offer outlasts opening a file, which the recipe may be for, but not the user's next edit."""
@@ -89,13 +100,13 @@ class Session(QObject):
         self._saving.defer()
 
     def _keep_recipe(self) -> None:
-        """Only the user's own work: merely starting the program must not replace it."""
+        """Only the user's own work: merely starting the program leaves no recipe."""
         document = self._window.document
         if self._writer and document.edited and document.recipe != Recipe():
             self._kept = dumps(document.recipe)
-            entry = {"recipe": self._kept, "open": True}
+            self._slot.claim()
             try:
-                self._writer.submit(state.write, self._recipe_file, entry)
+                self._writer.submit(self._slot.write, self._kept)
             except RuntimeError:  # Python is exiting, and `end` writes it
                 return
 

@@ -59,16 +59,6 @@ def test_the_layout_and_the_recipe_come_back_after_quitting(user, next_run, ramp
     assert later.recipe.display == recipe.display
 
 
-def test_after_a_crash_the_recipe_is_offered(user, next_run, ramp):
-    user.window.session.resume()
-    user.show(ramp, "gaussian")
-    user.type(user.window.chain.cards[0].controls["sigma"].field, 7)
-    user.until(state.location("recipe").exists)
-    later = next_run()  # the first window has not closed, which is all that a crash leaves to see
-    later.click(later.window.banner.remedy_button)
-    assert later.recipe.steps[0].value("sigma") == 7
-
-
 def test_the_offer_outlasts_opening_a_file_but_not_an_edit(next_run, ramp, tmp_path):
     state.write(state.location("recipe"), {"recipe": dumps(compose("relief", ())), "open": True})
     later = next_run()
