@@ -39,6 +39,7 @@ class Content:
     metadata: Mapping[str, str] = field(default_factory=dict)  # plain text, for display
     notes: tuple[str, ...] = ()  # what the reader skipped or assumed
     files: tuple[Path, ...] = ()  # every file it reads: sidecars and members too; a Zarr store is its folder
+    version: object = None  # equal for two readings of files that have not changed in between
 
     def source(self) -> Source:
         """A new one, which shares no cached result with any other."""

@@ -1,5 +1,6 @@
 """Reading and writing files. Importing this loads no format library; `registry` lists the formats."""
 
+from .access.versions import ChangedError
 from .failures import UnknownFormatError
 from .options import RawLayout, TextOptions
 from .reading import embedded_recipe, load
@@ -8,6 +9,7 @@ from .writing import output_kind, write
 
 __all__ = [
     "FORMATS",
+    "ChangedError",
     "FileFormat",
     "RawLayout",
     "TextOptions",

@@ -92,6 +92,7 @@ class StoredRaster:
     metadata: Mapping[str, object] = field(default_factory=dict)
     dtype_name: str = ""  # of the stored values, where that is not `dtype`
     colour: "StoredRaster | None" = None  # the same values as a colour image, where they could be one
+    watched: bool = True  # False where the values are in memory, or `fetch` itself notices a changed file
 
     def described(self, **changes: Any) -> "StoredRaster":
         """With these fields of its header changed, and of its colour view's."""

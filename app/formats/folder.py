@@ -10,6 +10,7 @@ from pathlib import Path
 from floatscope.gl import Axis, Floats, FloatscopeError
 
 from ..data.dataset import Dataset
+from .access.versions import Versions
 from .contract import ReadRequest, Selection, StoredRaster
 from .reading import load
 from .registry import named_for, raster_header
@@ -22,13 +23,17 @@ _SAME_KIND = {".tiff": ".tif", ".jpeg": ".jpg", ".fit": ".fits", ".fts": ".fits"
 
 def read(request: ReadRequest) -> StoredRaster:
     paths = _members(request)
+    versions = Versions(paths)
     first = _image(paths[0], request)
     header = first.header
     member_bytes = math.prod(header.shape) * header.dtype.itemsize
 
     @functools.lru_cache(max(1, min(_KEPT_FILES, _KEPT_BYTES // member_bytes)))
     def member(index: int) -> Dataset:
-        found = _image(paths[index], request) if index else first
+        try:
+            found = _image(paths[index], request) if index else first
+        finally:
+            versions.check(request.path, [paths[index]])
         if found.shape != first.shape:
             raise FloatscopeError(
                 f"its images differ in size: {first.name} is {first.shape} and {found.name} is {found.shape}"
@@ -62,6 +67,7 @@ def read(request: ReadRequest) -> StoredRaster:
         choice=Selection(first.selection, "", first.choices),
         metadata=first.metadata,
         dtype_name=first.stored_dtype,
+        watched=False,
     )
 
 

@@ -20,6 +20,7 @@ from ..data.dataset import Dataset
 from ..data.meshes import MeshContent
 from ..data.packing import Unpacker
 from .access.limits import check_size
+from .access.versions import ChangedError, Versions
 from .contract import ReadRequest, StoredRaster
 from .failures import explaining
 from .mesh import reading as mesh
@@ -46,12 +47,18 @@ def load(
     wanted = None if select is None else str(select)
     request = ReadRequest(path.absolute(), wanted, raw, text or TextOptions())
     with explaining("read", path), request.resources:
+        versions = Versions([request.path])
         entry = BY_KEY["raw"] if request.raw and not request.path.is_dir() else recognise(request.path)
         if entry.key == "mesh" or (entry.key == "npz" and mesh.holds_mesh(request.path)):
-            return replace(mesh.read(request), path=path).override(nodata=nodata, pixel_size=pixel_size)
+            content = replace(mesh.read(request), path=path, version=versions.portable())
+            versions.check(request.path)
+            return content.override(nodata=nodata, pixel_size=pixel_size)
         source = _open_source(entry, request)
+        versions.check(request.path)
+        versions.add(request.files)
+        check = partial(versions.check, request.path, held=True) if source.watched else lambda: None
         source, selection, choices = chosen_view(source, source.choice or request.choose({}))
-        guard = _Guard(path, request.resources.pop_all())
+        guard = _Guard(path, request.resources.pop_all(), check)
         read = Unpacker.of(partial(guard.run, source.fetch), source.dtype, source.packings)
         unconverted = len(source.packings) == 1 and source.dtype.name == read.dtype.name
         if unconverted and (all_layers := getattr(source.fetch, "all_layers", None)):
@@ -71,6 +78,7 @@ def load(
             metadata={_plain(key): _plain(value) for key, value in items},
             notes=tuple(dict.fromkeys(map(_plain, request.notes))),
             files=tuple(dict.fromkeys([request.path, *request.files])),
+            version=versions.portable(),
         )
     return dataset.override(nodata=nodata, pixel_size=pixel_size)
 
@@ -99,15 +107,32 @@ def embedded_recipe(path: str | os.PathLike[str]) -> str | None:
 
 
 class _Guard:
-    """Lets one thread at a time fetch, names the file in errors, and closes it once nothing can fetch."""
+    """Lets one thread at a time fetch, names the file in errors, and closes it once nothing can fetch.
 
-    def __init__(self, path: Path, resources: ExitStack) -> None:
-        self._path, self._lock = path, threading.Lock()
+    `check` raises if the file has changed, in which case nothing that was fetched can be trusted.
+    """
+
+    def __init__(self, path: Path, resources: ExitStack, check: Callable[[], None]) -> None:
+        self._path, self._lock, self._resources, self._check = path, threading.Lock(), resources, check
+        self._change = ""
         weakref.finalize(self, _close, self._lock, resources)
 
     def run(self, fetch: Callable[..., NDArray[Any]], *region: int | slice) -> NDArray[Any]:
         with self._lock, explaining("read", self._path):
-            return fetch(*region)
+            if self._change:
+                raise ChangedError(self._change)
+            try:
+                return fetch(*region)
+            finally:  # a change also explains a failure
+                self._verify()
+
+    def _verify(self) -> None:
+        try:
+            self._check()
+        except ChangedError as error:
+            self._change = str(error)
+            self._resources.close()  # or HDF5 would answer the next opening from its cache of this one
+            raise
 
 
 def _close(lock: "threading.Lock", resources: ExitStack) -> None:

@@ -6,6 +6,7 @@ from PySide6.QtCore import QObject, QTimer
 
 from floatscope.gl import FloatscopeError, Frame, Measurement, Request, StepError
 
+from ..formats import ChangedError
 from .bridge.input_figures import InputFigures
 from .bridge.renderer import EngineFault, Probe
 from .document import subject_of
@@ -96,6 +97,8 @@ class Presenter(QObject):
         this_dataset = frame is not None and subject_of(frame).dataset is self._document.dataset
         if isinstance(error, EngineFault) and error.__cause__:
             window.faults.tell(error.__cause__)
+        if isinstance(error, ChangedError):
+            window.following.catch_up()
         window.layers.play(False)
         window.chain.show_failure(error if isinstance(error, StepError) else None)
         if not on_card and not this_dataset and frame and window.opening.take_back():

@@ -75,6 +75,7 @@ def array_source(
     axes = unnamed_axes(sizes) if stack is None else tuple(stack)
     header = Descriptor(height, width, axes, channels, grid=grid or Grid())
     source = StoredRaster(header, _Slicer(array, header, chunks), np.dtype(array.dtype), shape)
+    source = replace(source, watched=not isinstance(array, np.ndarray))
     if not colour and len(shape) > 2 and shape[-1] in (3, 4) and min(shape[-3:-1]) > 4:
         return replace(source, colour=array_source(array, colour=True, chunks=chunks))
     return source

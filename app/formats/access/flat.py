@@ -11,10 +11,9 @@ from typing import Any, BinaryIO, cast
 import numpy as np
 from numpy.typing import NDArray
 
-from floatscope.gl import FloatscopeError
-
 from ..failures import truncated
 from .limits import check_size
+from .versions import changed
 
 _PIECE_BYTES = 4 << 20
 _SWAP_BYTES = 2 << 20  # swapped while they are still in the processor's cache
@@ -88,4 +87,4 @@ class FlatArray:
             cast(io.BufferedReader, self._file).readinto(values.reshape(-1).view(np.uint8).data)
             < values.nbytes
         ):
-            raise FloatscopeError("it has been cut short since it was opened")
+            raise changed()

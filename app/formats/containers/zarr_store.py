@@ -2,8 +2,10 @@
 
 import base64
 import struct
+import time
 from collections.abc import Mapping
 from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
 import zarr
@@ -15,6 +17,7 @@ from floatscope.gl import Axis, Grid
 from ...data.notes import noting_warnings
 from ..access.arrays import array_source
 from ..access.overviews import overview_region
+from ..access.versions import Versions, check_untouched, outlast
 from ..contract import ReadRequest, StoredRaster
 from ..failures import pickled
 from ..units import canonical
@@ -23,11 +26,26 @@ from .variables import Variable, choose_raster, is_raster, variable_source
 _AXIS_NAMES = {"t": "time", "c": "channel"}
 
 
+class _Store(LocalStore):
+    """Refuses a chunk that was written or removed after the store was opened. Zarr would fill in for it."""
+
+    def __init__(self, root: Path, *, read_only: bool) -> None:
+        super().__init__(root, read_only=read_only)
+        self._opened, self._folder = time.time_ns(), Versions([root])
+        outlast(self._opened)
+
+    async def get(self, key: str, *arguments: Any, **options: Any) -> Any:
+        found = await super().get(key, *arguments, **options)
+        self._folder.check(self.root)
+        check_untouched(self.root / key, self.root, self._opened)
+        return found
+
+
 def read(request: ReadRequest) -> StoredRaster:
     folder = request.path if request.path.is_dir() else request.path.parent
     request.files.append(folder)
     with noting_warnings():  # about stray files, and codecs outside the specification
-        store = LocalStore(folder, read_only=True)
+        store = _Store(folder, read_only=True)
         root: Any = zarr.open(store, mode="r")
         if isinstance(root, zarr.Array):
             return variable_source(_variable(root), lambda _: None, request.notes)

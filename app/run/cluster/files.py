@@ -2,12 +2,13 @@
 
 import functools
 import uuid
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
 
 from floatscope.gl import (
+    BATCH,
     SOURCE,
     Context,
     Floats,
@@ -17,8 +18,11 @@ from floatscope.gl import (
     Node,
     Part,
     Plan,
+    Progress,
     Region,
     Settings,
+    Step,
+    Use,
     Work,
     read_stored,
 )
@@ -26,7 +30,7 @@ from floatscope.gl import (
 from ...data.dataset import Content
 from ...recipe import Recipe, dumps, loads
 from .. import headless
-from ..processor import Processor
+from ..processor import Processor, no_progress
 
 BLOCK = 2048  # the side of one task's tile, unless --tile gives it
 Opener = Callable[[], Content]
@@ -69,6 +73,7 @@ class _FileJob:
     second: Opener | None
     recipe: str
     settings: Settings
+    versions: tuple[object, ...]  # of the files as the client opened them
 
 
 class Spread(Processor):
@@ -79,11 +84,23 @@ class Spread(Processor):
     ) -> None:
         super().__init__(local.thread)
         self._client, self._openers, self._settings = client, (opener, second), settings
+        self._versions: tuple[object, ...] = ()
+
+    def plan(
+        self,
+        dataset: Content,
+        steps: Sequence[Step],
+        progress: Progress = no_progress,
+        second: Content | None = None,
+        use: Use = BATCH,
+    ) -> Plan:
+        self._versions = dataset.version, second and second.version
+        return super().plan(dataset, steps, progress, second, use)
 
     def result(self, plan: Plan) -> Node:
         source, local = plan.sources[SOURCE], plan.result
         recipe = Recipe(plan.steps, mesh=source.shot.view if isinstance(source, MeshSource) else None)
-        job = _FileJob(uuid.uuid4().hex, *self._openers, dumps(recipe), self._settings)
+        job = _FileJob(uuid.uuid4().hex, *self._openers, dumps(recipe), self._settings, self._versions)
         return _Remote(key=local.key, descriptor=local.descriptor, tiles=_Tiles(self._client, job, local))
 
 
@@ -144,10 +161,11 @@ def _compute(job: _FileJob, layer: int, region: Region) -> Floats:
         if job.token not in _plans:
             recipe = loads(job.recipe)
             _plans.clear()
-            dataset = job.opener().viewed(recipe.mesh)
-            _plans[job.token] = processor.plan(
-                dataset, recipe.steps, second=job.second() if job.second else None
-            )
+            dataset, second = job.opener().viewed(recipe.mesh), job.second() if job.second else None
+            for opened, version in zip((dataset, second), job.versions, strict=True):
+                if opened and opened.version != version:
+                    raise FloatscopeError(f"{opened.path} has changed, or a worker sees another file there.")
+            _plans[job.token] = processor.plan(dataset, recipe.steps, second=second)
         root, part = _plans[job.token].root(), Part(range(layer, layer + 1), region)
         stored: Floats = processor.run(lambda engine, _: read_stored(engine, root, part))[0]
         return stored

@@ -30,6 +30,7 @@ class Following(QObject):
         self._shelf, self._jobs = shelf, jobs
         self.active = False
         self._followed: OpenFile | None = None
+        self._catching_up: set[OpenFile] = set()
         self._loading = self._again = False
         self._refused: object = None  # the stamp of a version that could not be read
         self._watcher = QFileSystemWatcher(self)
@@ -45,6 +46,23 @@ class Following(QObject):
     def set_active(self, active: bool) -> None:
         self.active = active
         self._choose()
+
+    def catch_up(self) -> None:
+        """Reloads, once, the files in use that have changed under the window and so cannot be read."""
+        for file in {self._shelf.current, self._shelf.second} - {self._followed, *self._catching_up}:
+            if file and path_of(file.opener):
+                self._catching_up.add(file)
+                work = partial(_reloaded_if_changed, file)
+                job = self._jobs.start(f"Reloading {file.dataset.name}", work, partial(self._renew, file))
+                job.destroyed.connect(partial(self._caught_up, file))
+
+    def _renew(self, file: OpenFile, content: Content | None) -> None:
+        if content and file in self._shelf.files:
+            self._shelf.renew(file, content)
+            self.told.emit(f"{content.name} has changed, and was reloaded")
+
+    def _caught_up(self, file: OpenFile) -> None:
+        self._catching_up.discard(file)
 
     def _choose(self) -> None:
         file = self._shelf.current if self.active and self.possible() else None
@@ -108,6 +126,13 @@ def _reloaded(
     return (stamp, outcome) if _stamp(files) == stamp else None
 
 
+def _reloaded_if_changed(file: OpenFile, progress: Progress) -> Content | None:
+    """A folder or a Zarr store is reloaded in any case, since only reading all of it would tell."""
+    content = file.opener()
+    same = content.version == file.as_read.version and not any(map(Path.is_dir, content.files))
+    return None if same else _in_memory(content, progress)
+
+
 def _stamp(files: tuple[Path, ...]) -> object:
     try:
         return [(one.st_ino, one.st_size, one.st_mtime_ns) for one in map(Path.stat, files)]
@@ -116,7 +141,7 @@ def _stamp(files: tuple[Path, ...]) -> object:
 
 
 def _in_memory(dataset: Content, progress: Progress) -> Content:
-    """Values are read as they are needed, so the next rewrite would otherwise show through this picture."""
+    """Values are read as they are needed, so the next rewrite would otherwise take this picture away."""
     if not (isinstance(dataset, Dataset) and isinstance(read := dataset.read, Unpacker)):
         return dataset
     header = dataset.header
