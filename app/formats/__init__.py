@@ -5,7 +5,7 @@ from .failures import UnknownFormatError
 from .options import RawLayout, TextOptions
 from .reading import embedded_recipe, load
 from .registry import FORMATS, FileFormat
-from .writing import output_kind, write
+from .writing import output_kind, write, write_all
 
 __all__ = [
     "FORMATS",
@@ -18,4 +18,5 @@ __all__ = [
     "load",
     "output_kind",
     "write",
+    "write_all",
 ]

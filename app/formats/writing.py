@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterable, Iterator
+from contextlib import ExitStack
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, Literal
@@ -11,6 +12,7 @@ from numpy.typing import NDArray
 
 from floatscope.gl import Descriptor, FloatscopeError, UsageError
 
+from .access import stale
 from .access.atomic import replacing
 from .failures import explaining, not_installed
 from .registry import FORMATS, FileFormat
@@ -39,7 +41,40 @@ def write(
     A picture is RGBA, uint8 or uint16, with row 0 at the top. Whatever fails, an earlier file at `path` stays
     whole, and what `bands` raises is passed on as it is.
     """
-    path = Path(path)
+    write_all([(Path(path), header, bands)], recipe=recipe, picture=picture)
+
+
+def write_all(
+    files: Iterable[tuple[Path, Descriptor, Iterable[NDArray[Any]]]], *, recipe: str, picture: bool = False
+) -> list[str]:
+    """As `write`, but none of the files appears before all are written. Returns notes for the user.
+
+    The sidecars of a file that is replaced go with it.
+    """
+    notes = []
+    with ExitStack() as unfinished:
+        written = []
+        for path, header, bands in files:
+            pending = unfinished.enter_context(ExitStack())
+            _write(pending, path, header, bands, recipe, picture)
+            written.append((path, pending))
+        for path, pending in written:
+            with explaining("write", path):
+                replaced = path.exists()
+                pending.close()
+                notes += stale.remove(path, replaced=replaced)
+    return notes
+
+
+def _write(
+    pending: ExitStack,
+    path: Path,
+    header: Descriptor,
+    bands: Iterable[NDArray[Any]],
+    recipe: str,
+    picture: bool,
+) -> None:
+    """The file takes its place when `pending` is closed."""
     if (output_kind(path, picture) == "picture") != (header.dtype.kind == "u"):
         raise ValueError(f"{path} cannot be written from {header.dtype} values")
     entry = _format(path, picture)
@@ -54,11 +89,10 @@ def write(
                 raise FloatscopeError(f"there is no folder {path.parent}")
             if path.suffix.lower() in (".tsv", ".txt"):
                 header = replace(header, native={"delimiter": "\t"})
-            with replacing(path) as temporary:
-                checked = _checked(header, bands, upstream)
-                entry.module().write(temporary, header, checked, recipe)
-                for _ in checked:  # a writer that stops at the last row would miss a late failure
-                    pass
+            temporary, checked = pending.enter_context(replacing(path)), _checked(header, bands, upstream)
+            entry.module().write(temporary, header, checked, recipe)
+            for _ in checked:  # a writer that stops at the last row would miss a late failure
+                pass
     except FloatscopeError:
         if not upstream:
             raise
