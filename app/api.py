@@ -16,8 +16,9 @@ from .data.dataset import Content, Dataset, from_array
 from .data.meshes import from_above
 from .exports import files
 from .formats import RawLayout, TextOptions
-from .recipe import compose
-from .run import arrays, drawn, headless
+from .recipe import Recipe, compose
+from .recipe.files import recipe_file
+from .run import arrays, drawn, headless, notes
 
 if TYPE_CHECKING:
     from .ui.launch import Viewer
@@ -44,6 +45,7 @@ def load(
         raw=None if raw is None else RawLayout.parse(raw),
         text=None if text is None else TextOptions.parse(text),
     )
+    arrays.warn(notes.of_reading(content), stacklevel=2)
     return drawn.as_dataset(content)
 
 
@@ -71,7 +73,9 @@ def process(
         lazy: NDArray[Any] = process_lazily(data, composed.steps, settings, pixel_size, colour, layer)
         return lazy
     dataset = _content(data, pixel_size, colour).viewed(composed.mesh)
-    return arrays.compute(dataset, composed.steps, settings, layer, _second(second, colour)).values
+    other = _second(second, colour)
+    _warn_of_inputs(dataset, other, composed)
+    return arrays.compute(dataset, composed.steps, settings, layer, other).values
 
 
 def submit(
@@ -92,6 +96,7 @@ def submit(
     composed = compose(recipe, stages, mesh=mesh, resized=pixel_size is not None)
     dataset = _content(arrays.snapshot(data), pixel_size, colour).viewed(composed.mesh)
     other, settings = _second(arrays.snapshot(second), colour), _settings(backend, tile, gpu_memory)
+    _warn_of_inputs(dataset, other, composed)
     return arrays.submit(dataset, composed.steps, buffers or {}, settings, layer, other)
 
 
@@ -137,8 +142,10 @@ def export(
         overwrite=overwrite,
         stack_range=stack_range,
         second=_second(second, colour),
+        recipe_file=recipe_file(recipe),
     )
     dataset = _content(data, pixel_size, colour)
+    _warn_of_inputs(dataset, options.second, composed)
     with headless.processor(_settings(backend, tile, gpu_memory)) as processor:
         notices = files.export(processor, dataset, composed, Path(path), options)
     arrays.warn(notices, stacklevel=2)
@@ -195,7 +202,7 @@ def rasterize(
 
 def _content(data: Data, pixel_size: PixelSize | None, colour: bool) -> Content:
     if isinstance(data, str | os.PathLike):
-        data = load(data)
+        data = drawn.as_dataset(formats.load(data))
     if not isinstance(data, Dataset):
         return from_array(data, colour=colour, pixel_size=pixel_size)
     if colour and data.header.channels == 1:
@@ -207,6 +214,10 @@ def _second(data: Data | None, colour: bool) -> Content | None:
     if data is None:
         return None
     return _content(data, None, colour and isinstance(data, np.ndarray) and data.ndim > 2)
+
+
+def _warn_of_inputs(dataset: Content, second: Content | None, recipe: Recipe) -> None:
+    arrays.warn((*notes.of_reading(dataset), *notes.of_second(second, recipe.steps)), stacklevel=3)
 
 
 def _settings(backend: str, tile: int | None, memory: int | str | None) -> Settings:

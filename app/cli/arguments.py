@@ -182,6 +182,10 @@ def opener(path: Path, options: argparse.Namespace) -> Callable[[], Dataset | Me
     return functools.partial(formats.load, path, **{name: getattr(options, name) for name in names})
 
 
+def second(options: argparse.Namespace) -> Callable[[], Dataset | MeshContent] | None:
+    return functools.partial(formats.load, options.second) if options.second else None
+
+
 def recipe(options: argparse.Namespace, default: str | None = None) -> Recipe:
     base = options.recipe or (None if options.stage else default)
     size = "" if options.size is None else f"size={options.size}"

@@ -2,33 +2,34 @@
 
 import argparse
 import glob
-import os
 import signal
 import threading
 from collections.abc import Callable
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack
 from functools import partial
 from pathlib import Path
 
 from tqdm import tqdm
 
-from floatscope.gl import FloatscopeError, Progress, UsageError
+from floatscope.gl import FloatscopeError, Progress
 
-from .. import formats
-from ..data.dataset import Content
 from ..data.meshes import MeshContent
 from ..exports.files import ExportOptions, export
+from ..exports.targets import Job
 from ..recipe import Recipe, dumps, loads
-from ..run import headless
+from ..recipe.files import recipe_file
+from ..run import headless, notes
 from ..run.processor import Processor, no_progress
-from . import arguments
+from . import arguments, batch
 from .terminal import complain
 
-Outcome = Callable[[Progress], tuple[str, ...]]  # finishes one file, and gives what the user must be told
+Told = tuple[list[str], list[str]]  # what the user must know of one file, and of the batch as a whole
+Outcome = Callable[[Progress], Told]  # finishes one file
 
 
 def run(options: argparse.Namespace) -> int:
-    recipe, jobs = arguments.recipe(options), _jobs(options)
+    recipe, jobs = arguments.recipe(options), batch.listed(options)
+    batch.check(jobs, recipe, options)
     failures: list[str] = []
     notices: list[str] = []
     style = "{l_bar}{bar}| {elapsed}<{remaining}"
@@ -45,11 +46,12 @@ def run(options: argparse.Namespace) -> int:
         for done, ((path, output), outcome) in enumerate(zip(jobs, outcomes, strict=True)):
             bar.set_description_str(f"{done + 1}/{len(jobs)}", refresh=False)
             try:
-                notices += [f"{path}: {notice}" for notice in outcome(partial(_advance, bar, done))]
+                own, common = outcome(partial(_advance, bar, done))
+                notices += [*(f"{path}: {notice}" for notice in own), *common]
             except FloatscopeError as error:
                 named = path.name in str(error) or (len(jobs) == 1 and output.name in str(error))
                 failures.append(str(error) if named else f"{path}: {error}")
-    for message in (*notices, *failures):
+    for message in (*dict.fromkeys(notices), *failures):
         complain(message)
     if failures and len(jobs) > 1:
         complain(f"{len(failures)} of {len(jobs)} files failed.")
@@ -61,7 +63,7 @@ def _advance(bar: tqdm, done: int, share: float) -> None:
 
 
 def _outcomes(
-    stack: ExitStack, jobs: list[tuple[Path, Path]], recipe: Recipe, options: argparse.Namespace
+    stack: ExitStack, jobs: list[Job], recipe: Recipe, options: argparse.Namespace
 ) -> list[Outcome]:
     """A cluster gets whole files where there are several, and otherwise the tiles of the one."""
     settings = arguments.settings(options)
@@ -72,8 +74,9 @@ def _outcomes(
 
     client = stack.enter_context(files.connected(options.scheduler))
     options.second = options.second and options.second.absolute()
+    options.recipe = (file := recipe_file(options.recipe)) and file.absolute()
     if len(jobs) == 1:
-        opener, second = arguments.opener(jobs[0][0].absolute(), options), _second(options)
+        opener, second = arguments.opener(jobs[0][0].absolute(), options), arguments.second(options)
         spread = files.Spread(
             stack.enter_context(headless.processor(settings)), client, opener, second, settings
         )
@@ -87,18 +90,14 @@ def _outcomes(
         own = argparse.Namespace(**{**vars(options), "overwrite": may_replace})
         task = partial(_render_on_worker, path.absolute(), output.absolute(), dumps(recipe), own)
         future = client.submit(task, pure=False)
-        return lambda _: tuple(files.result_of(future))
+        return lambda _: files.result_of(future)
 
     return [submit(*job) for job in jobs]
 
 
-def _render_on_worker(path: Path, output: Path, recipe: str, options: argparse.Namespace) -> tuple[str, ...]:
+def _render_on_worker(path: Path, output: Path, recipe: str, options: argparse.Namespace) -> Told:
     with headless.processor(arguments.settings(options)) as processor:
         return _render(processor, path, output, loads(recipe), options, no_progress)
-
-
-def _second(options: argparse.Namespace) -> Callable[[], Content] | None:
-    return partial(formats.load, options.second) if options.second else None
 
 
 def _render(
@@ -108,8 +107,8 @@ def _render(
     recipe: Recipe,
     options: argparse.Namespace,
     progress: Progress,
-) -> tuple[str, ...]:
-    dataset, second = arguments.opener(path, options)(), _second(options)
+) -> Told:
+    dataset, second = arguments.opener(path, options)(), arguments.second(options)
     if (options.mesh or options.size) and not isinstance(dataset, MeshContent):
         raise FloatscopeError("--size and --mesh are for meshes, and this is a raster.")
     choices = ExportOptions(
@@ -121,51 +120,7 @@ def _render(
         overwrite=options.overwrite,
         stack_range=options.stack_range,
         second=second() if second else None,
+        recipe_file=recipe_file(options.recipe),
     )
-    with suppress(OSError):  # writing says what is wrong with the folder
-        output.parent.mkdir(parents=True, exist_ok=True)
-    return (*dataset.notes, *export(processor, dataset, recipe, output, choices, progress))
-
-
-def _jobs(options: argparse.Namespace) -> list[tuple[Path, Path]]:
-    """Each input with its output. What would go wrong for the batch as a whole is refused before any work."""
-    if options.output.endswith(("/", os.sep)) or (
-        Path(options.output).is_dir() and not Path(options.output).suffix
-    ):
-        example = Path(options.output, "{stem}.tif")
-        raise UsageError(f"{options.output} is a folder. Name the files in it, as in -o '{example}'.")
-    paths = [path for file in options.files for path in _matches(file)]
-    jobs = [(path, Path(options.output.replace("{stem}", _stem(path)))) for path in dict.fromkeys(paths)]
-    if formats.output_kind(jobs[0][1], options.picture) == "data" and (
-        options.colour_bar or options.scale_bar
-    ):
-        raise UsageError(
-            "--colour-bar and --scale-bar need a picture: a .png, a .jpg, or a .tif with --picture."
-        )
-    inputs, written = {path.resolve(): path for path in paths}, dict[Path, Path]()
-    for path, output in jobs:
-        target = output.resolve()
-        if target in written:
-            advice = (
-                ""
-                if "{stem}" in options.output
-                else " Put {stem} into the output, as in -o 'out/{stem}.tif'."
-            )
-            raise UsageError(f"{written[target]} and {path} would both be written to {output}.{advice}")
-        if inputs.get(target, path) != path:
-            raise UsageError(f"The result of {path} would replace the input {output}.")
-        written[target] = path
-    return jobs
-
-
-def _matches(file: Path) -> list[Path]:
-    """Windows' shells leave patterns to the program."""
-    found = [] if file.exists() else sorted(glob.glob(str(file)))  # noqa: PTH207
-    return [Path(name) for name in found] or [file]
-
-
-def _stem(path: Path) -> str:
-    """The name less its extension, which may be double, as in .ome.tif and .fits.gz."""
-    stem = Path(path.resolve().name if path.name in ("", "..") else path.name)
-    stem = Path(stem.stem) if stem.suffix.lower() == ".gz" else stem
-    return stem.stem.removesuffix(".ome")
+    notices = export(processor, dataset, recipe, output, choices, progress)
+    return [*dataset.notes, *notices], notes.of_second(choices.second, recipe.steps)

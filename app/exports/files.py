@@ -1,12 +1,24 @@
 """Writes a recipe's result to a file, streaming, so that its size is not bounded by memory."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
 
-from floatscope.gl import Array, FloatscopeError, Node, Part, Progress, Region, UsageError, read_values, shown
+from floatscope.gl import (
+    Array,
+    Descriptor,
+    Node,
+    Part,
+    Plan,
+    Progress,
+    Region,
+    UsageError,
+    read_values,
+    shown,
+)
 
 from .. import formats
 from ..data.dataset import Content
@@ -15,6 +27,7 @@ from ..recipe import Recipe, dumps
 from ..run.processor import Processor, cut_into_bands, no_progress, selected
 from . import pictures
 from .pictures import Look
+from .targets import Inputs, files_of, numbered, stage_files
 
 
 @dataclass(frozen=True)
@@ -28,6 +41,7 @@ class ExportOptions:
     overwrite: bool = True
     stack_range: bool = True  # one layer of a stack gets the range of them all, as in the window
     second: Content | None = None  # what a step takes as `other=second`
+    recipe_file: Path | None = None  # an input too, and so never replaced
 
     def __post_init__(self) -> None:
         if self.bits not in (8, 16):
@@ -42,9 +56,11 @@ def export(
     options: ExportOptions,
     progress: Progress = no_progress,
 ) -> tuple[str, ...]:
-    """Returns what the user must know to trust the result."""
+    """Makes missing folders. Returns what the user must know to trust the result."""
     kind = formats.output_kind(path, options.picture)
-    _check_targets([path], dataset, options)
+    read = (*files_of(dataset, options.second), *stage_files(recipe), options.recipe_file)
+    inputs = Inputs(filter(None, read))
+    inputs.check([path], overwrite=options.overwrite)
     dataset = dataset.viewed(recipe.mesh)
     plan = processor.plan(dataset, recipe.steps, lambda _: progress(0), options.second)
     recipe = replace(
@@ -54,18 +70,25 @@ def export(
         root = plan.result if plan.result.verbatim() else processor.result(plan)
         part = selected(root.extent, options.layer, options.region)
         header = root.descriptor.of_layer(options.layer).cropped(part.region)
-        formats.write(path, header, _values(processor, root, part, progress), recipe=dumps(recipe))
+        files: Iterable[tuple[Path, Descriptor, Iterable[Array]]]
+        files = [(path, header, _values(processor, root, part, progress))]
     else:
         root = shown(processor.result(plan), recipe.display)
-        extent, part = root.extent, selected(root.extent, options.layer, options.region)
-        paths = (
-            [numbered(path, one, extent.layers) for one in part.layers] if len(part.layers) > 1 else [path]
-        )
-        _check_targets(paths, dataset, options)
+        part = selected(root.extent, options.layer, options.region)
+        paths = sequence(path, plan, recipe, options.layer) or [path]
+        inputs.check(paths, overwrite=options.overwrite)
         drawn = pictures.draw(processor, root, part, recipe.display, _look(options), progress)
-        for one, (picture_header, bands) in zip(paths, drawn, strict=True):
-            formats.write(one, picture_header, bands, recipe=dumps(recipe), picture=True)
-    return tuple(text for _, text in plan.notices)
+        files = ((one, *content) for one, content in zip(paths, drawn, strict=True))
+    with suppress(OSError):  # writing says what is wrong with the folder
+        path.parent.mkdir(parents=True, exist_ok=True)
+    notes = formats.write_all(files, recipe=dumps(recipe), picture=kind == "picture")
+    return *(text for _, text in plan.notices), *notes
+
+
+def sequence(path: Path, plan: Plan, recipe: Recipe, layer: int | None) -> list[Path]:
+    """The numbered names that pictures take in place of `path`. None, if there is only one picture."""
+    layers = shown(plan.result, recipe.display).extent.layers
+    return [numbered(path, one, layers) for one in range(layers)] if layer is None and layers > 1 else []
 
 
 def picture(
@@ -81,28 +104,6 @@ def picture(
     part = selected(root.extent, options.layer or 0, options.region)
     drawn = pictures.draw(processor, root, part, recipe.display, _look(options), progress)
     return np.concatenate(list(next(drawn)[1]))
-
-
-def numbered(path: Path, layer: int, layers: int) -> Path:
-    return path.with_name(f"{path.stem}_{layer:0{max(3, len(str(layers - 1)))}d}{path.suffix}")
-
-
-def check_target(path: Path, dataset: Content, *, overwrite: bool) -> None:
-    if not path.exists():
-        return
-    inputs = filter(None, (dataset.path, *dataset.files))
-    if any(file.exists() and path.samefile(file) for file in inputs):
-        raise FloatscopeError(
-            f"{path}: This is the input, which an export never replaces. Choose another name."
-        )
-    if not overwrite:
-        raise FloatscopeError(f"{path}: This file exists. Allow 'overwrite' to replace it (--overwrite).")
-
-
-def _check_targets(paths: list[Path], dataset: Content, options: ExportOptions) -> None:
-    for path in paths:
-        for given in filter(None, (dataset, options.second)):
-            check_target(path, given, overwrite=options.overwrite)
 
 
 def _look(options: ExportOptions) -> Look:

@@ -6,6 +6,7 @@ from dataclasses import replace
 
 from floatscope.gl import (
     INPUT,
+    OTHER,
     SECOND,
     SOURCE,
     FloatscopeError,
@@ -75,6 +76,22 @@ def unused(steps: Steps) -> set[int]:
     except FloatscopeError:
         return set()
     return {index for index, step in enumerate(steps) if index not in needed and not step.bypass}
+
+
+def idle_second(steps: Steps) -> list[tuple[int, str]]:
+    """Notices, as a plan's, for a second dataset on which the result does not depend."""
+    try:
+        wiring = Wiring([with_formulas(step) for step in steps], dataset_labels(steps))
+    except FloatscopeError:
+        return []
+    if SECOND in (needed := wiring.needed()):
+        return []
+    advice = f"Give {OTHER}={SECOND} to take it."
+    return [
+        (index, f"{step.stage.name}: Its '{OTHER}' is the source, and the second file is not used. {advice}")
+        for index, step in enumerate(steps)
+        if index in needed and OTHER in wiring.inputs[index] and OTHER not in step.links
+    ] or [(-1, f"The second file is not used: no stage that the result depends on has {OTHER}={SECOND}.")]
 
 
 def _labels(step: Step) -> dict[str, str]:

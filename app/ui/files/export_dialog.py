@@ -10,7 +10,8 @@ from PySide6.QtWidgets import QLineEdit, QPushButton, QWidget
 from floatscope.gl import Extent, Region, UsageError
 
 from ... import formats
-from ...exports.files import ExportOptions, numbered
+from ...exports.files import ExportOptions
+from ...exports.targets import numbered
 from ..controls import plain
 from ..controls.basic import Choice, switch
 from ..controls.layout import row

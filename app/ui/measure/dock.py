@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QDockWidget, QMainWindow, QWidget
 
 from floatscope.gl import Range
 
-from ...exports.files import check_target
+from ...exports.targets import Inputs, files_of
 from ...run.processor import Processor
 from ..bridge.jobs import Jobs, Progress
 from ..canvas.widget import Canvas
@@ -94,11 +94,10 @@ class MeasureDock(QDockWidget):
             )
 
     def _write_csv(self, curves: Curves, path: Path) -> None:
-        inputs = list(filter(None, (self._document.dataset, self._document.second)))
+        inputs = files_of(self._document.dataset, self._document.second)
 
         def write(_: Progress) -> None:
-            for dataset in inputs:
-                check_target(path, dataset, overwrite=True)
+            Inputs(inputs).check([path], overwrite=True)
             write_csv(curves, path)
 
         self._jobs.start(

@@ -83,6 +83,7 @@ class ChainPanel(QWidget):
     def show_notices(self, notices: Iterable[tuple[int, str]]) -> None:
         self._notices = tuple(notices)
         everything = [*self._notices, *((index, _UNUSED) for index in rewiring.unused(self._steps))]
+        everything += rewiring.idle_second(self._steps) if self._document.second else []
         for card in self.cards:
             card.show_notices(text for index, text in everything if index == card.index)
 

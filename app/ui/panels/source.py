@@ -8,6 +8,7 @@ from PySide6.QtWidgets import QSizePolicy, QTreeWidgetItem, QWidget
 from floatscope.gl import FloatscopeError
 
 from ...data.dataset import Content, Dataset
+from ...run.notes import of_reading
 from ..controls import digits, plain, theme
 from ..controls.basic import Choice, Field, table
 from ..controls.layout import Form, column, padded, row
@@ -45,6 +46,7 @@ class SourcePanel(QWidget):
         self.metadata.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
         padded(self, column(self._form, self.error, self.notes, self.metadata, grow=self.metadata), 10, 2)
         document.dataset_changed.connect(self._refresh)
+        document.second_changed.connect(self._show_notes)
 
     def changeEvent(self, event: QEvent) -> None:
         if event.type() == QEvent.Type.PaletteChange and self.layout():
@@ -65,13 +67,18 @@ class SourcePanel(QWidget):
         self._unit.setText(grid.unit)
         self._unit.setVisible(bool(grid.unit))
         self.error.say("")
-        self.notes.say("\n".join(dataset.notes))
+        self._show_notes()
         self.metadata.clear()
         for key, value in (*_facts(dataset), *dataset.metadata.items()):
             item = QTreeWidgetItem(self.metadata, [key, " ".join(value.split())])
             item.setForeground(0, theme.colour("muted"))
             item.setToolTip(0, plain.tooltip(key))
             item.setToolTip(1, plain.tooltip(value))
+
+    def _show_notes(self) -> None:
+        dataset, second = self._document.dataset, self._document.second
+        if dataset:
+            self.notes.say("\n".join((*dataset.notes, *of_reading(None if second is dataset else second))))
 
     def _select(self, name: str) -> None:
         self._refresh()  # the list shows what is open, which may turn out to stay

@@ -115,6 +115,7 @@ def test_ply_properties_are_vertex_values(tmp_path):
     assert_allclose(np.asarray(heat), [[10.5, 11.5, 12.5, 13.5]] * 2, rtol=1e-6)
 
 
+@pytest.mark.filterwarnings("ignore:a.npz. Not one value a vertex")
 def test_an_npz_gives_its_per_vertex_arrays(tmp_path):
     path = tmp_path / "a.npz"
     np.savez_compressed(path, vertices=SQUARE, faces=FACES, flow=SQUARE[:, :2] * 2, per_face=[1, 2])

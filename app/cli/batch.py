@@ -1,0 +1,89 @@
+"""The jobs of `render`. What would go wrong for a batch as a whole is refused before any work."""
+
+import argparse
+import glob
+import os
+from contextlib import ExitStack, suppress
+from functools import partial
+from pathlib import Path
+
+from floatscope.gl import FloatscopeError, Plan, UsageError
+
+from .. import formats
+from ..data.dataset import named_sources
+from ..exports import targets
+from ..exports.files import sequence
+from ..exports.targets import Job
+from ..recipe import Recipe
+from ..recipe.files import recipe_file
+from ..run import headless
+from . import arguments
+
+
+def listed(options: argparse.Namespace) -> list[Job]:
+    """Each input with its output."""
+    if options.output.endswith(("/", os.sep)) or (
+        Path(options.output).is_dir() and not Path(options.output).suffix
+    ):
+        example = Path(options.output, "{stem}.tif")
+        raise UsageError(f"{options.output} is a folder. Name the files in it, as in -o '{example}'.")
+    paths = [path for file in options.files for path in _matches(file)]
+    jobs = [(path, Path(options.output.replace("{stem}", _stem(path)))) for path in dict.fromkeys(paths)]
+    if formats.output_kind(jobs[0][1], options.picture) == "data" and (
+        options.colour_bar or options.scale_bar
+    ):
+        raise UsageError(
+            "--colour-bar and --scale-bar need a picture: a .png, a .jpg, or a .tif with --picture."
+        )
+    if "{stem}" not in options.output:
+        targets.check_distinct(jobs, " Put {stem} into the output, as in -o 'out/{stem}.tif'.")
+    return jobs
+
+
+def check(jobs: list[Job], recipe: Recipe, options: argparse.Namespace) -> None:
+    """A single export checks its own names. An input that cannot be read fails when its turn comes."""
+    if len(jobs) == 1:
+        return
+    inputs, second = {path for path, _ in jobs}, arguments.second(options)
+
+    def files(path: Path) -> tuple[Path, ...]:
+        with suppress(FloatscopeError):
+            if path in inputs:
+                return arguments.opener(path, options)().files
+            if second and path == options.second:
+                return second().files
+        return ()
+
+    common = [*filter(None, (options.second, recipe_file(options.recipe))), *targets.stage_files(recipe)]
+    drawn = formats.output_kind(jobs[0][1], options.picture) == "picture"
+    targets.check_batch(jobs, common, files, partial(_pictures, recipe, options) if drawn else None)
+
+
+def _pictures(recipe: Recipe, options: argparse.Namespace, job: Job) -> list[Path]:
+    """It needs OpenGL only for defaults from the data, since with --scheduler this machine may have none."""
+    second, processor = arguments.second(options), None
+    with ExitStack() as stack:
+        if any(step.unsettled for step in recipe.steps):
+            processor = stack.enter_context(headless.processor(arguments.settings(options)))
+        with suppress(FloatscopeError):
+            dataset = arguments.opener(job[0], options)().viewed(recipe.mesh)
+            other = second() if second else None
+            if processor:
+                plan = processor.plan(dataset, recipe.steps, second=other)
+            else:
+                plan = Plan(named_sources(dataset, other, shared=False), recipe.steps)
+            return sequence(job[1], plan, recipe, options.layer)
+    return []
+
+
+def _matches(file: Path) -> list[Path]:
+    """Windows' shells leave patterns to the program."""
+    found = [] if file.exists() else sorted(glob.glob(str(file)))  # noqa: PTH207
+    return [Path(name) for name in found] or [file]
+
+
+def _stem(path: Path) -> str:
+    """The name less its extension, which may be double, as in .ome.tif and .fits.gz."""
+    stem = Path(path.resolve().name if path.name in ("", "..") else path.name)
+    stem = Path(stem.stem) if stem.suffix.lower() == ".gz" else stem
+    return stem.stem.removesuffix(".ome")
