@@ -23,6 +23,7 @@ from floatscope.gl import (
     UsageError,
 )
 
+from .fill import fill_hint, windows
 from .packing import Packing, Unpacker, read_only
 
 
@@ -67,9 +68,13 @@ class Dataset(Content):
     stored_shape: tuple[int, ...] = ()  # as the format's own library reports it, length-1 axes included
     stored_dtype: str = ""
     nodata: float | None = None
+    nodata_given: bool = False  # by the user
 
     def source(self) -> ArraySource:
-        return ArraySource(self.header, self.read)
+        sample = functools.partial(windows, self.header, self.read)
+        return ArraySource(
+            self.header, self.read, inspect=functools.partial(fill_hint, sample, self.unvouched_packing)
+        )
 
     @property
     def shape(self) -> tuple[int, ...]:
@@ -108,8 +113,18 @@ class Dataset(Content):
                 raise UsageError(f"The no-data value must be a number, not {nodata!r}.")
             read = self._unpacker()
             packings = tuple(replace(packing, missing=(nodata,)) for packing in read.packings)
-            dataset = replace(dataset, read=replace(read, packings=packings), nodata=float(nodata))
+            dataset = replace(
+                dataset, read=replace(read, packings=packings), nodata=float(nodata), nodata_given=True
+            )
         return dataset
+
+    @property
+    def unvouched_packing(self) -> Packing | None:
+        """How a file's values are stored, if they could hold a fill that nobody has declared."""
+        packings = self._unpacker().packings
+        scalings = {(packing.scale, packing.offset) for packing in packings}
+        vouched = not self.path or self.nodata_given or self.header.channels > 1 or len(scalings) > 1
+        return None if vouched else packings[0]
 
     def in_float64(self) -> "Dataset":
         """The same raster, with scaled values not rounded to float32."""

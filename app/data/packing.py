@@ -1,6 +1,7 @@
 """From the numbers that a file stores to physical values, with NaN for no data."""
 
 import math
+import sys
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
@@ -75,12 +76,17 @@ def _equal(stored: NDArray[Any], value: float) -> NDArray[np.bool_] | None:
     if stored.dtype.kind != "f":
         if math.isfinite(value) and value == int(value):
             found = (stored.view(np.uint8) if stored.dtype.kind == "b" else stored) == int(value)
-    elif stored.dtype.itemsize == 4 and math.isclose(abs(value), FLOAT32_MAX, rel_tol=1e-5):
-        # Files give float32's limit to as few as six digits.
-        found = np.isclose(stored, math.copysign(FLOAT32_MAX, value), rtol=1e-5, atol=0)
+    elif limit := _rounded_limit(value, stored.dtype):
+        found = (np.abs(stored / limit - 1) < 1e-5) | (stored == stored.dtype.type(value))
     elif math.isinf(value) or np.isfinite(stored.dtype.type(value)):
         found = stored == stored.dtype.type(value)
     return found
+
+
+def _rounded_limit(value: float, dtype: np.dtype[Any]) -> float | None:
+    """The limit of a float type that `value` stands for. Files give it to as few as two digits: -3.4e38."""
+    limits = {4: (FLOAT32_MAX,), 8: (FLOAT32_MAX, sys.float_info.max)}.get(dtype.itemsize, ())
+    return next((math.copysign(one, value) for one in limits if abs(abs(value) / one - 1) < 5e-3), None)
 
 
 @dataclass(frozen=True)

@@ -41,7 +41,7 @@ class Source:
 
     @property
     def notices(self) -> tuple[str, ...]:
-        """What the values that have reached the device so far lost on their way."""
+        """What seems wrong with its values, and what those that have reached the device lost on their way."""
         return ()
 
 
@@ -51,15 +51,20 @@ class ArraySource(Source):
     resident: bool = False  # keep it on the device, also for a plan that keeps nothing else
     sample: Doubles | None = None  # as from rebasing.sample_of; it spares looking at the values
     losses: list[Loss] = field(default_factory=list, init=False)  # of uploads, each worse than the one before
+    inspect: Callable[[], tuple[str, ...]] = tuple  # gives notes on the values, and may read some
+    remarks: list[str] = field(
+        default_factory=list, init=False
+    )  # from `inspect`, once a chain uses the values
 
     @functools.cached_property
     def descriptor(self) -> Descriptor:
         """With the encoding that its values need."""
+        self.remarks[:] = self.inspect()
         return replace(self.header, encoding=encoding_for(self._sample, rebase=self._wide))
 
     @property
     def notices(self) -> tuple[str, ...]:
-        return tuple(map(str, self.losses[-1:]))
+        return (*self.remarks, *map(str, self.losses[-1:]))
 
     def note(self, lost: Loss | None) -> None:
         if lost and not any(known.error >= lost.error for known in self.losses):
