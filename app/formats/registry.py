@@ -17,7 +17,7 @@ from floatscope.gl import FloatscopeError, decode_text
 from ..data.notes import noting_warnings
 from .failures import UnknownFormatError, not_installed
 
-_HDF5 = rb"(?:.{512}|.{1024}|.{2048})?\x89HDF\r\n\x1a\n"  # perhaps after a user block, as in MATLAB's files
+_HDF5 = rb"\x89HDF\r\n\x1a\n"
 _HEAD_BYTES = 4096
 _VAGUE_SUFFIXES = (".dat", ".img", ".bin", ".raw", ".map", ".rec", ".bil", ".bip", ".bsq", ".flt")
 GZIP = b"\x1f\x8b\x08"
@@ -122,6 +122,8 @@ def recognise(path: Path) -> FileFormat:
         return BY_KEY["zarr_store"]
     head, zipped = _head(path)
     named = [entry.key for entry in named_for(path)]
+    if {"hdf5", "netcdf"} & set(named) or not _signed(head):
+        head = _after_user_block(path) or head
     if path.suffix.lower() == ".hdr" and raster_header(path.with_suffix("")):
         return BY_KEY["envi"]
     vague = not named or path.suffix.lower() in _VAGUE_SUFFIXES
@@ -181,6 +183,16 @@ def _head(path: Path) -> tuple[bytes, bool]:
 
 def _signed(head: bytes) -> FileFormat | None:
     return next((e for e in FORMATS if e.signature and re.match(e.signature, head, re.DOTALL)), None)
+
+
+def _after_user_block(path: Path) -> bytes:
+    """The start of the HDF5 data in a file, if any. It may follow 512, 1024, 2048... bytes of anything."""
+    with path.open("rb") as file:
+        for offset in (0, *(2**power for power in range(9, path.stat().st_size.bit_length()))):
+            file.seek(offset)
+            if re.match(_HDF5, head := file.read(_HEAD_BYTES)):
+                return head
+    return b""
 
 
 def _as_text(head: bytes) -> bytes:
