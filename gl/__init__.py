@@ -11,7 +11,7 @@ from .device.tables import Table
 from .device.texels import RGBA8, RGBA16, TexelFormat
 from .device.timing import Measurement
 from .display import limits
-from .display.composite import channel_names, result_layers, shown
+from .display.composite import channel_colours, channel_names, result_layers, shown
 from .display.limits import shown_channels
 from .display.palette import Palette, quantise, read_picture
 from .display.settings import MARKS, MAX_CHANNELS, STRETCHES, TINTS, Display, Range, Tint, first_tints, rgb
@@ -141,6 +141,7 @@ __all__ = [
     "Wiring",
     "Work",
     "before",
+    "channel_colours",
     "channel_names",
     "context",
     "decode_text",

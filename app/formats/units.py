@@ -1,4 +1,4 @@
-"""One spelling for each unit of length or angle that files spell in many."""
+"""One spelling for each unit of length, angle or time that files spell in many."""
 
 import re
 
@@ -14,7 +14,13 @@ _SPELLINGS = {
     "pm": "picomet(er|re)s?",
     "ft": "foot|feet|us survey foot",
     "deg": "deg(rees?)?",
+    "d": "days?",
+    "h": "hours?|hrs?",
+    "min": "minutes?",
     "s": "sec(onds?)?",
+    "ms": "millisec(onds?)?|msec",
+    "µs": "microsec(onds?)?|[uμ]s(ec)?",
+    "ns": "nanosec(onds?)?|nsec",
     "": "pixels?|px|unknown|none",
 }
 
@@ -24,3 +30,8 @@ def canonical(unit: object) -> str:
     return next(
         (name for name, forms in _SPELLINGS.items() if re.fullmatch(forms, text, re.IGNORECASE)), text
     )
+
+
+def in_unit(length: float, unit: str, wanted: str) -> float:
+    """Unchanged unless both units are in METRES."""
+    return length * (METRES[unit] / METRES[wanted]) if unit in METRES and wanted in METRES else length

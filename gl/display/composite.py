@@ -37,9 +37,15 @@ def channel_names(descriptor: Descriptor) -> tuple[str, ...]:
     if (index := channel_axis(descriptor)) is None:
         return ()
     axis = descriptor.stack[index]
-    return (
-        axis.labels if len(axis.labels) == axis.size else tuple(f"{axis.name} {n}" for n in range(axis.size))
-    )
+    named = axis.labels or axis.coordinates
+    return axis.captions if named else tuple(f"{axis.name} {n}" for n in range(axis.size))
+
+
+def channel_colours(descriptor: Descriptor) -> tuple[str, ...]:
+    """Those that the file gives a composite's channels, if they tell them apart."""
+    index = channel_axis(descriptor)
+    colours = () if index is None else descriptor.stack[index].colours
+    return colours if len(set(colours)) > 1 else ()
 
 
 def shown(result: Node, display: Display) -> Node:

@@ -129,8 +129,10 @@ class Display:
         return self.with_tint(channels, chosen, replace(tints[chosen], range=range))
 
 
-def first_tints(names: Sequence[str]) -> tuple[Tint, ...]:
-    """For a new composite of channels with these names."""
+def first_tints(names: Sequence[str], own: Sequence[str] = ()) -> tuple[Tint, ...]:
+    """For a new composite of channels with these names, and perhaps colours of their `own`."""
+    if own:
+        return tuple(map(Tint, own))
     named = dict(zip(("red", "green", "blue"), map(Tint, TINTS), strict=False))
     if named.keys() <= {name.lower() for name in names}:  # true colour, which others would wash out
         return tuple(named.get(name.lower(), Tint("#ffffff", shown=False)) for name in names)

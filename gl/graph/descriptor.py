@@ -39,6 +39,7 @@ class Descriptor:
     flavour: str = ""  # the format module's name for the kind of file; an export keeps it where it can
     native: Mapping[str, Any] = field(default_factory=dict)  # what only that format's writer understands
     origin: tuple[int, int] = (0, 0)  # the (row, column) of the first pixel in the raster `native` describes
+    band_names: tuple[str, ...] = ()  # the file's, one a channel, where there is no axis to label
     channel_names: tuple[str, ...] = ()  # of channels that are separate measurements, and not a colour
     along: int | None = None  # the axis along which stages work across layers; None goes by the axes' names
     same_quantity: bool = (
@@ -98,7 +99,10 @@ class Descriptor:
 
     def of_layer(self, layer: int | None) -> "Descriptor":
         """One layer has no axes. None is all of them."""
-        return self if layer is None else replace(self, stack=())
+        if layer is None or not self.stack:
+            return self
+        labels = self.stack[0].labels[layer : layer + 1] if len(self.stack) == 1 else ()
+        return replace(self, stack=(), band_names=labels)
 
     def cropped(self, region: Region) -> "Descriptor":
         """Of a region inside this raster, which stays where it was on the map or the sky."""
