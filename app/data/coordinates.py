@@ -13,6 +13,7 @@ from .notes import noting_warnings
 
 _EQUATOR_RADIUS, _ECCENTRICITY_SQUARED = 6378137.0, 6.69437999e-3  # WGS 84
 Doubles = NDArray[np.float64]
+ZERO = "zero"  # in `Descriptor.native`: ImageJ's origin, the (column, row) at which x and y are 0
 
 
 class System(Protocol):
@@ -41,6 +42,19 @@ class Plane:
         place = [_number(text, name) for text, name in zip((first, second), self.names, strict=True)]
         column, row = np.linalg.pinv(self._matrix[:, :2]) @ (place - self._matrix[:, 2]) - 0.5
         return float(column), float(row)
+
+
+class Globe(Plane):
+    """Longitude and latitude. Longitudes that are whole turns apart are one place."""
+
+    def __init__(self, transform: tuple[float, ...], width: int, height: int) -> None:
+        super().__init__(("lon", "lat"), "°", transform)
+        self._middle = float(self._matrix[0] @ (width / 2, height / 2, 1))
+
+    def locate(self, first: str, second: str) -> tuple[float, float]:
+        longitude = _number(first, self.names[0])
+        turns = math.floor((longitude - self._middle) / 360 + 0.5)
+        return super().locate(str(longitude - 360 * turns), second)
 
 
 class Sky:
@@ -95,16 +109,22 @@ def world(header: Descriptor) -> System | None:
         return _from_fits(header)
     if grid.transform:
         degrees = grid.geographic or (grid.crs or "").startswith(("EPSG:4326", "GEOG"))
-        return (
-            Plane(("lon", "lat"), "°", grid.transform)
-            if degrees
-            else Plane(("x", "y"), grid.unit, grid.transform)
-        )
-    if grid.pixel_size and (grid.unit or grid.pixel_size != (1, 1)):
-        x, y = grid.pixel_size  # from the first pixel's centre, as in ImageJ
-        row, column = header.origin
-        return Plane(("x", "y"), grid.unit, (x, 0, x * (column - 0.5), 0, y, y * (row - 0.5)))
+        if degrees:
+            return Globe(grid.transform, header.width, header.height)
+        return Plane(("x", "y"), grid.unit, grid.transform)
+    if ZERO in header.native or (grid.pixel_size and (grid.unit or grid.pixel_size != (1, 1))):
+        (x, y), (column, row) = grid.pixel_size or (1, 1), zero_pixel(header)
+        return Plane(("x", "y"), grid.unit, (x, 0, -x * (column + 0.5), 0, y, -y * (row + 0.5)))
     return None
+
+
+def zero_pixel(header: Descriptor) -> tuple[float, float]:
+    """The (column, row) at which x and y are 0, where there is no transform. A crop moves it.
+
+    Unless the file says otherwise, it is the centre of the file's first pixel, as in ImageJ.
+    """
+    column, row = header.native.get(ZERO, (0.0, 0.0))
+    return column - header.origin[1], row - header.origin[0]
 
 
 def distances(grid: Grid, columns: Doubles, rows: Doubles) -> tuple[Doubles, str]:

@@ -15,8 +15,10 @@ from floatscope.gl import Descriptor, FloatscopeError, Grid
 from .access.arrays import array_source
 from .access.bands import Bands, rebanded
 from .access.limits import check_decodable
+from .captions import image_name, layer_captions, printable
 from .contract import ReadRequest, StoredRaster
 from .failures import silencing_stderr, truncated
+from .luminance_chroma import to_rgb
 
 _RECIPE, _BOTTOM_UP = "floatscope:recipe", "floatscope:bottomUp"
 _NOT_COPIED = {"name", "version", "chunkCount", "dwaCompressionLevel", _RECIPE, _BOTTOM_UP}
@@ -37,7 +39,7 @@ def read(request: ReadRequest) -> StoredRaster:
             name = f"{title}/{label}" if len(headers) > 1 else label
             images[name] = part, channels
             spelled = (f"part {part} channel{s} {','.join(channels)}" for s in ("", "s"))
-            aliases[name] = [label, title, f"part {part}", str(part), *spelled]
+            aliases[name] = [label, title, f"part {part}", f"layer {part}", str(part), *spelled]
     if not images:
         raise FloatscopeError("it holds only deep data, which is not supported")
     choice = request.choose(aliases)
@@ -49,6 +51,9 @@ def read(request: ReadRequest) -> StoredRaster:
     if len(parts) < len(headers):
         raise FloatscopeError("it is truncated, or its pixel data is damaged")
     planes = [parts[part].channels[name].pixels for name in channels]
+    if _is_luminance_chroma(channels):
+        planes[:3] = to_rgb(planes[0], planes[1], planes[2], said.get("chromaticities"))
+        channels = [channels[0][:-1] + letter for letter in "RGBA"[: len(planes)]]
     values = np.stack(planes, axis=-1) if len(planes) > 1 else planes[0]
     source = array_source(values, grid=Grid(bottom_up=_BOTTOM_UP in said), colour=len(planes) > 1)
     kept = {
@@ -108,9 +113,11 @@ def _images(channels: list[str]) -> Iterator[tuple[str, list[str]]]:
     by_name = {name.upper(): name for name in channels}
     layers = {name[: name.rfind(".") + 1] for name in channels}
     for layer in sorted(layers, key=lambda layer: (layer != "", not layer.endswith("Combined."), layer)):
-        rgba = [by_name.get(layer.upper() + letter, "") for letter in "RGBA"]
-        if all(rgba[:3]):
-            yield layer[:-1] or ("RGBA" if rgba[3] else "RGB"), [name for name in rgba if name]
+        for model in (("R", "G", "B", "A"), ("Y", "RY", "BY", "A")):
+            found = [by_name.get(layer.upper() + letters, "") for letters in model]
+            if all(found[:3]):
+                yield layer[:-1] or ("RGBA" if found[3] else "RGB"), [name for name in found if name]
+                break
     order = {"Y": 0, "R": 1, "G": 2, "B": 3, "Z": 4, "A": 6}
     for name in sorted(
         channels, key=lambda name: (name[: name.rfind(".") + 1], order.get(name.split(".")[-1], 5))
@@ -118,8 +125,12 @@ def _images(channels: list[str]) -> Iterator[tuple[str, list[str]]]:
         yield name, [name]
 
 
+def _is_luminance_chroma(channels: list[str]) -> bool:
+    return len(channels) > 2 and channels[1].upper().rpartition(".")[2] == "RY"
+
+
 def write(path: Path, header: Descriptor, bands: Bands, recipe: str) -> None:
-    """Each layer becomes a part."""
+    """Each layer becomes a part, named after it."""
     names = header.native.get("channels", ())
     if len(names) != header.channels:
         names = "RGBA"[: header.channels] if header.channels > 1 else "Y"
@@ -130,7 +141,7 @@ def write(path: Path, header: Descriptor, bands: Bands, recipe: str) -> None:
     said |= {
         key: value for key, value in ((_RECIPE, recipe), (_BOTTOM_UP, int(header.grid.bottom_up))) if value
     }
-    parts = []
+    parts, titles = [], _part_names(header)
     for number, layer in enumerate(rebanded(header, bands, header.height)):
         try:
             with np.errstate(over="raise"):
@@ -139,11 +150,20 @@ def write(path: Path, header: Descriptor, bands: Bands, recipe: str) -> None:
             raise FloatscopeError(
                 "its values are beyond the range of OpenEXR's float32. Write a .tif"
             ) from None
-        parts.append(OpenEXR.Part(dict(said), planes, f"layer {number}" if header.layers > 1 else ""))
+        parts.append(OpenEXR.Part(dict(said), planes, titles[number]))
     # Given a name, the library ignores errors in its last writes, and a full disk would go unnoticed.
     encoded = io.BytesIO()
     OpenEXR.File(parts).write(encoded)
     path.write_bytes(encoded.getbuffer())
+
+
+def _part_names(header: Descriptor) -> list[str]:
+    """No two may be the same."""
+    if header.layers == 1:
+        return [image_name(header)]
+    names = list(map(printable, layer_captions(header)))
+    usable = any(axis.labels for axis in header.stack) and len(set(names)) == header.layers and all(names)
+    return names if usable else [f"layer {number}" for number in range(header.layers)]
 
 
 def recipe(path: Path) -> str | None:

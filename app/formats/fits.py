@@ -13,7 +13,7 @@ import numpy as np
 from astropy.io import fits
 from numpy.typing import NDArray
 
-from floatscope.gl import Axis, Descriptor, FloatscopeError, Grid
+from floatscope.gl import Descriptor, FloatscopeError, Grid
 
 from ..data.notes import noting_warnings
 from ..data.packing import Packing
@@ -21,17 +21,20 @@ from .access.arrays import array_source
 from .access.bands import Bands, write_flat
 from .access.flat import FlatArray
 from .access.limits import check_size
+from .axis_record import record, restored
+from .captions import image_name
 from .contract import ReadRequest, StoredRaster
 from .failures import truncated
+from .fits_axes import LABEL, ascii_unit, describe, number_in, read_axis
 from .units import canonical
 
 _DTYPES = {8: "u1", 16: ">i2", 32: ">i4", 64: ">i8", -32: ">f4", -64: ">f8"}
 _BLOCK = 2880
-_RECIPE = "FSRECIPE"
+_RECIPE, _AXES = "FSRECIPE", "FSAXES"
 # Cards about the stored values, the file's structure, or distortion tables in HDUs that an export lacks.
 _STALE = re.compile(
     r"SIMPLE|XTENSION|BITPIX|NAXIS\d*|EXTEND|NEXTEND|[PG]COUNT|GROUPS|INHERIT|EXTNAME|EXTVER|BSCALE|BZERO|Z?BLANK"
-    rf"|BUNIT|DATAM(IN|AX)|Z?(CHECK|DATA)SUM|ROWORDER|{_RECIPE}|C[PQ](DIS|ERR)\d|D[PQ]\d.*|D2IM.*|NPOLEXT"
+    rf"|BUNIT|DATAM(IN|AX)|Z?(CHECK|DATA)SUM|ROWORDER|{_RECIPE}|{_AXES}|C[PQ](DIS|ERR)\d|D[PQ]\d.*|D2IM.*|NPOLEXT"
 )
 # World-coordinate cards, with the numbers of the axes that they belong to.
 _OF_AXES = re.compile(
@@ -68,9 +71,16 @@ def read(request: ReadRequest) -> StoredRaster:
                 [card for card in general if not _OF_AXES.fullmatch(card.keyword)], unique=True, strip=False
             )
         place = hdus.fileinfo(number) if isinstance(hdu, fits.CompImageHDU) else hdu.fileinfo()
-        text = cards.tostring()
+        # An export's labels are written afresh, for whichever axes are then left.
+        kept = [card for card in cards.cards if not (_AXES in cards and LABEL.fullmatch(card.keyword))]
+        text = fits.Header(kept).tostring()
 
-    axes = [_axis(cards, len(hdu.shape) - i, size) for i, size in enumerate(hdu.shape[:-2])]
+    axes = [
+        read_axis(cards, hdus, len(hdu.shape) - i, size, request.notes)
+        for i, size in enumerate(hdu.shape[:-2])
+    ]
+    if any(_is_celestial(cards, len(hdu.shape) - i) for i, axis in enumerate(axes) if axis.size > 1):
+        request.notes.append("Its first two axes are not both on the sky, but are shown as columns and rows.")
     if isinstance(hdu, fits.CompImageHDU):
         if (end := place["datLoc"] + place["datSpan"] - _BLOCK) > (size := file.seek(0, io.SEEK_END)):
             raise truncated(end, size)
@@ -78,12 +88,11 @@ def read(request: ReadRequest) -> StoredRaster:
     else:
         dtype = np.dtype(_DTYPES[cards["BITPIX"]])
         source = array_source(FlatArray(file, place["datLoc"], hdu.shape, dtype), stack=axes)
-    native = {
-        "fits": text,
-        "axes": {axis.name: (len(hdu.shape) - i, axis.size) for i, axis in enumerate(axes)},
-    }
+    header = restored(source.header, unquote(str(cards.get(_AXES, ""))), request.notes)
+    numbers = {axis.name: (len(hdu.shape) - i, axis.size) for i, axis in enumerate(header.stack)}
+    native = {"fits": text, "axes": numbers}
     unit = str(cards.get("BUNIT") or "").strip()
-    header = replace(source.header, grid=_grid(cards), unit=unit, flavour="fits", native=native)
+    header = replace(header, grid=_grid(cards), unit=unit, flavour="fits", native=native)
     metadata = {
         key: list(cards[key]) if key in ("COMMENT", "HISTORY") else cards[key]
         for key in dict.fromkeys(cards)
@@ -135,41 +144,20 @@ def _scaled(source: StoredRaster, cards: Any) -> StoredRaster:
     return replace(source, fetch=fetch, dtype=unsigned, dtype_name=source.dtype.name, packings=(packing,))
 
 
-def _number(cards: Any, key: str, default: float = 0.0) -> float:
-    value = cards.get(key)
-    return float(value) if isinstance(value, int | float) and math.isfinite(value) else default
-
-
-def _axis(cards: Any, number: int, size: int) -> Axis:
-    kind = str(cards.get(f"CTYPE{number}") or "").split("-")[0].strip().lower()
-    repeated = any(str(cards.get(f"CTYPE{n}")).lower().startswith(kind) for n in range(3, number))
-    name = kind if kind and not repeated else "layer" if number == 3 else f"axis {number}"
-    step = (
-        _number(cards, f"CDELT{number}", 1) * _number(cards, f"PC{number}_{number}", 1)
-        if f"CDELT{number}" in cards
-        else 0
-    )
-    return Axis(
-        name,
-        size,
-        _number(cards, f"CD{number}_{number}", step) or None,
-        canonical(cards.get(f"CUNIT{number}")),
-    )
+def _is_celestial(cards: Any, number: int) -> bool:
+    return bool(re.match(r"RA\b|DEC\b|.L(ON|AT)|..L[NT]-", str(cards.get(f"CTYPE{number}"))))
 
 
 def _grid(cards: Any) -> Grid:
     bottom_up = str(cards.get("ROWORDER")).upper() != "TOP-DOWN"
-    celestial = (
-        bool(re.match(r"RA\b|DEC\b|.L(ON|AT)|..L[NT]-", str(cards.get(f"CTYPE{i}")))) for i in (1, 2)
-    )
-    units = [canonical(cards.get(f"CUNIT{i}")) or "deg" * sky for i, sky in enumerate(celestial, 1)]
+    units = [canonical(cards.get(f"CUNIT{i}")) or "deg" * _is_celestial(cards, i) for i in (1, 2)]
     has_cd = any(f"CD{i}_{j}" in cards for i in (1, 2) for j in (1, 2))
 
     def matrix(i: int, j: int) -> float:
         if has_cd:
-            return _number(cards, f"CD{i}_{j}")
+            return number_in(cards, f"CD{i}_{j}")
         default = any(f"PC{n}_{n}" in cards for n in (1, 2))
-        return _number(cards, f"CDELT{i}", default) * _number(cards, f"PC{i}_{j}", i == j)
+        return number_in(cards, f"CDELT{i}", default) * number_in(cards, f"PC{i}_{j}", i == j)
 
     x, y = (math.hypot(matrix(1, j), matrix(2, j)) for j in (1, 2))
     if not (x and y) or units[0] != units[1]:  # a spectrum's wavelength against angle has no pixel size
@@ -184,9 +172,15 @@ def write(path: Path, header: Descriptor, bands: Bands, recipe: str) -> None:
             cards["BUNIT"] = re.sub(r"[^ -~]", "?", header.unit.replace("µ", "u"))
         if not header.grid.bottom_up:
             cards["ROWORDER"] = "TOP-DOWN"
-        if recipe:  # a header is ASCII, and quotes and ampersands trip readers of continued cards
-            cards["LONGSTRN"] = "OGIP 1.0"
-            cards[_RECIPE] = quote(recipe, safe='=[]",:/')
+        # Length-1 axes may have come back, and colour lies between the stack and the rows.
+        numbers = [len(shape) - i for i, size in enumerate(shape[:-2]) if size > 1]
+        stack = [axis for axis in header.stack if axis.size > 1]
+        extensions = describe(cards, dict(zip(numbers, stack, strict=False)), image_name(header))
+        # A header is ASCII, and quotes and ampersands trip readers of continued cards.
+        for key, value in ((_RECIPE, recipe), (_AXES, record(header, coordinates=False))):
+            if value:
+                cards["LONGSTRN"] = "OGIP 1.0"
+                cards[key] = quote(value, safe='=[]",:/')
         sizes = [(f"NAXIS{i}", size) for i, size in enumerate(reversed(shape), 1)]
         first = fits.Header(
             [("SIMPLE", True), ("BITPIX", -8 * header.dtype.itemsize), ("NAXIS", len(shape)), *sizes]
@@ -207,7 +201,7 @@ def write(path: Path, header: Descriptor, bands: Bands, recipe: str) -> None:
                     )
                     write_flat(file, [np.ascontiguousarray(band[..., channel])], stored)
                 done += len(band)
-        file.write(bytes(-file.tell() % _BLOCK))
+        file.write(bytes(-file.tell() % _BLOCK) + extensions)
 
 
 def _carried_over(header: Descriptor) -> tuple[Any, tuple[int, ...]]:
@@ -217,9 +211,7 @@ def _carried_over(header: Descriptor) -> tuple[Any, tuple[int, ...]]:
     if "fits" not in header.native:
         for i, size in enumerate(header.grid.pixel_size or (), 1):
             cards[f"CDELT{i}"] = size
-            cards[f"CUNIT{i}"] = re.sub(
-                r"[^ -~]", "", header.grid.unit.replace("µ", "u").replace("Å", "Angstrom")
-            )
+            cards[f"CUNIT{i}"] = ascii_unit(header.grid.unit)
         return cards, (*sizes, header.height, header.width)
 
     source_axes: Mapping[str, tuple[int, int]] = header.native["axes"]
@@ -253,7 +245,7 @@ def _shift(cards: Any, origin: tuple[int, int]) -> None:
             continue
         systems = {key[6:] for key in cards if re.fullmatch(rf"(CRPIX|CTYPE|CDELT){axis}[A-Z]?", key)}
         for key in (f"CRPIX{axis}{system}" for system in sorted(systems)):
-            cards[key] = _number(cards, key) - by
+            cards[key] = number_in(cards, key) - by
         for key, change in ((f"LTV{axis}", -by), (f"CNPIX{axis}", by)):  # IRAF's and the DSS's own offsets
             if isinstance(cards.get(key), int | float):
                 cards[key] += change

@@ -39,9 +39,7 @@ def read(request: ReadRequest) -> StoredRaster:
     grid = Grid((across, down), "Å", True) if across and down else Grid(bottom_up=True)
     stack = [Axis("volume", size) for size in shape[:-3]]
     if len(shape) > 2:
-        stack.append(
-            Axis(names[2], shape[-3], deep, "Å" if deep else "") if said.ispg else Axis("layer", shape[-3])
-        )
+        stack.append(Axis(names[2] if said.ispg else "layer", shape[-3], deep, "Å" if deep else ""))
 
     array = FlatArray(file, said.nbytes + int(said.nsymbt), shape, dtype)
     metadata = {name: said[name] for name in said.dtype.names if not name.startswith(("extra", "label"))}

@@ -16,12 +16,14 @@ from floatscope.gl import Axis, Descriptor, FloatscopeError, Grid
 from ..access.arrays import array_source
 from ..access.bands import Bands, write_flat
 from ..access.limits import local_file
+from ..axis_record import record, restored
+from ..captions import image_name, printable
 from ..contract import ReadRequest, StoredRaster
 from ..failures import not_installed
 from ..registry import installed
 from .variables import Variable, as_text, choose_raster, is_raster, variable_source
 
-_RECIPE = "floatscope_recipe"
+_RECIPE, _AXES = "floatscope_recipe", "floatscope_axes"
 _BOOKKEEPING = {
     "DIMENSION_LIST",
     "REFERENCE_LIST",
@@ -71,7 +73,7 @@ def read(request: ReadRequest) -> StoredRaster:
         source = replace(colour, header=replace(colour.header, stack=stack), packings=source.packings)
     if not source.packings[0].missing:
         _note_fill_value(dataset, request.notes)
-    header = _calibrated(source.header, variable)
+    header = restored(_calibrated(source.header, variable), variable.text(_AXES), request.notes)
     return replace(
         source, header=header, choice=choice, metadata={**_attributes(file), **variable.attributes}
     )
@@ -188,7 +190,11 @@ def _default_group(file: Any) -> str:
 def _nexus_axes(group: Any, dataset: Any) -> list[str]:
     listed = np.ravel(group.attrs.get("axes", dataset.attrs.get("axes", ())))
     names = [name.strip(". ") for entry in listed for name in re.split("[:,]", as_text(entry))]
-    return names if len(names) == dataset.ndim else []
+    if len(names) == dataset.ndim:
+        return names
+    places = {name: np.ravel(group.attrs.get(f"{name}_indices", ())).tolist() for name in names}
+    by_place = {place[0]: name for name, place in places.items() if len(place) == 1}
+    return [by_place.get(number, "") for number in range(dataset.ndim)] if by_place else []
 
 
 def _calibrated(header: Descriptor, variable: Variable) -> Descriptor:
@@ -223,6 +229,7 @@ def write(path: Path, header: Descriptor, bands: Bands, recipe: str) -> None:
     grid = header.grid
     said = {
         "units": header.unit,
+        "long_name": image_name(header),
         "pixel_size": grid.pixel_size,
         "transform": grid.transform,
         "crs": grid.crs,
@@ -237,6 +244,8 @@ def write(path: Path, header: Descriptor, bands: Bands, recipe: str) -> None:
             "axis_steps": [axis.step or 0.0 for axis in header.stack],
             "axis_units": [axis.unit for axis in header.stack],
         }
+    if axes := record(header):
+        said[_AXES] = axes
     if header.channels > 1:
         said["INTERLACE_MODE"] = np.bytes_("INTERLACE_PIXEL")
     # HDF5 recovers badly from a full disk, so it only lays the file out, and the values are filled in after.
@@ -249,10 +258,31 @@ def write(path: Path, header: Descriptor, bands: Bands, recipe: str) -> None:
             dataset.attrs.update(said)
             for dimension, axis in zip(dataset.dims, header.stack, strict=False):
                 dimension.label = axis.name
+                _attach_scales(file, dimension, axis)
             file.attrs.update({"NX_class": "NXdata", "signal": "data", _RECIPE: recipe})
             offset = dataset.id.get_offset()
         stream.seek(offset)
         write_flat(stream, bands, header.dtype)
+
+
+def _attach_scales(file: Any, dimension: Any, axis: Axis) -> None:
+    """An axis's coordinates and its names, as dimension scales beside /data."""
+
+    def attach(name: str, values: Any) -> Any:
+        name = re.sub(r"[/.\0]", "_", name)
+        while name in file:
+            name += "_"
+        scale = file.create_dataset(name, data=values)
+        scale.make_scale(axis.name)
+        dimension.attach_scale(scale)
+        return scale
+
+    if axis.placed:
+        said = {"units": axis.full_unit, "calendar": axis.calendar}
+        attach(axis.name, axis.positions).attrs.update({key: text for key, text in said.items() if text})
+    if axis.labels and not axis.epoch:
+        names = list(map(printable, axis.labels))
+        attach(f"{axis.name}_names" if axis.placed else axis.name, np.array(names, h5py.string_dtype()))
 
 
 def recipe(path: Path) -> str | None:

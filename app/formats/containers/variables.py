@@ -13,16 +13,17 @@ from floatscope.gl import Axis, FloatscopeError, Grid, decode_text
 
 from ...data.dataset import unnamed_axes
 from ...data.packing import Packing
-from ..access.arrays import Sliceable, array_source, unnamed_source
+from ..access.arrays import Sliceable, unnamed_source
 from ..access.limits import check_size
+from ..access.reordered import reordered_source
 from ..contract import ReadRequest, Selection, StoredRaster
 from ..geo.wkt import crs_name, in_metres, is_geographic
-from ..units import canonical
+from ..units import METRES, canonical, in_unit
+from .dimensions import Coordinate, image_plane, stack_axis
 
 _ANCILLARY = re.compile(
     r"(.*[/_])?(bo?u?nds|mask|flags?|weights?|(x|nav_)?(lat(itude)?|long?(itude)?)|[xy]{1,2})", re.I
 )
-_MAX_LABELS = 10_000
 
 
 @dataclass(frozen=True)
@@ -79,21 +80,24 @@ def variable_source(variable: Variable, lookup: Lookup, notes: list[str]) -> Sto
     shape = variable.array.shape
     check_size(shape)
     names = list(variable.dimensions) or [""] * len(shape)
-    coordinates = [
-        _coordinate(lookup(name) if name else None, size) for name, size in zip(names, shape, strict=True)
-    ]
-    stack = [
-        _axis(replace(axis, name=name or axis.name), coordinate)
-        for axis, name, coordinate in zip(unnamed_axes(shape[:-2]), names, coordinates, strict=False)
-    ]
+    found = [lookup(name) if name else None for name in names]
+    coordinates = [_coordinate(one, size) for one, size in zip(found, shape, strict=True)]
+    axes = [Axis(name.rpartition("/")[2], size) for name, size in zip(names, shape, strict=True)]
+    rows, columns = plane = image_plane(axes, coordinates)
+    stacked = [number for number in range(len(shape)) if number not in plane]
+    for number, unnamed in zip(stacked, unnamed_axes([shape[number] for number in stacked]), strict=True):
+        axis = Axis(
+            axes[number].name or unnamed.name, unnamed.size, labels=_labels(found[number], unnamed.size)
+        )
+        axes[number] = stack_axis(axis, coordinates[number], notes)
     grid, wkt = Grid(), _wkt(variable, lookup)
-    down, across = coordinates[-2:]
+    down, across = coordinates[rows], coordinates[columns]
     if down and across:
-        grid = _grid(down, across, names[-2:], wkt, notes)
+        grid = _grid(down, across, (names[rows], names[columns]), wkt, notes)
     if grid.transform and not wkt and variable.text("grid_mapping") and not grid.geographic:
         notes.append("Its grid mapping has no WKT, so exports carry no CRS.")
     if any(names):
-        source = array_source(variable.array, stack=stack, grid=grid, chunks=variable.chunks)
+        source = reordered_source(variable.array, axes, plane, grid, variable.chunks)
     else:
         source = unnamed_source(variable.array, variable.chunks)
     header = replace(
@@ -132,57 +136,33 @@ def _packing(variable: Variable, dtype: np.dtype[Any], notes: list[str]) -> Pack
     return Packing(tuple(dict.fromkeys(stored("_FillValue", "missing_value"))), scale, offset, valid)
 
 
-@dataclass(frozen=True)
-class _Coordinate:
-    values: NDArray[np.float64]
-    unit: str
-    meaning: str  # its standard name
-
-    @property
-    def step(self) -> float:
-        return float(self.values[-1] - self.values[0]) / max(1, len(self.values) - 1)
-
-    @property
-    def even(self) -> bool:
-        """Whether one step puts every value within a quarter of a pixel of where it belongs."""
-        straight = np.linspace(self.values[0], self.values[-1], len(self.values))
-        return bool(np.abs(self.values - straight).max() < abs(self.step) / 4)
-
-    def compass(self, dimension: str) -> str:
-        """Whether it runs "east" or "north" in degrees; nothing if neither."""
-        for way, word in (("east", "lon(g|gitude)?"), ("north", "lat(itude)?")):
-            named = any(
-                re.fullmatch(word, name, re.I) for name in (dimension.rpartition("/")[2], self.meaning)
-            )
-            if re.fullmatch(rf"deg(rees?)?[_ ]?({way}|{way[0]})", self.unit, re.I) or (
-                named and self.unit in ("", "deg")
-            ):
-                return way
-        return ""
-
-
-def _coordinate(variable: Variable | None, size: int) -> _Coordinate | None:
-    if (
-        not variable
-        or variable.array.shape != (size,)
-        or getattr(variable.array.dtype, "kind", "O") not in "iuf"
-    ):
+def _coordinate(variable: Variable | None, size: int) -> Coordinate | None:
+    """One value more than `size` gives the edges of bins, as in NeXus."""
+    if not variable or variable.array.shape not in ((size,), (size + 1,)):
         return None
-    stored = np.array(variable.array[:])
-    values = _packing(variable, stored.dtype, []).unpack(stored, np.dtype(np.float64)).astype(np.float64)
+    kind, unit = getattr(variable.array.dtype, "kind", "O"), canonical(variable.text("units"))
+    if kind not in "iufM":
+        return None
+    stored, calendar = np.array(variable.array[:]), variable.text("calendar")
+    if kind == "M":
+        values = (stored - np.datetime64(0, "s")) / np.timedelta64(1, "s")
+        unit, calendar = "seconds since 1970-01-01", "proleptic_gregorian"
+    else:
+        values = _packing(variable, stored.dtype, []).unpack(stored, np.dtype(np.float64)).astype(np.float64)
     if not np.isfinite(values).all():
         return None
-    return _Coordinate(values, canonical(variable.text("units")), variable.text("standard_name"))
+    centres = values if len(values) == size else values[:-1] / 2 + values[1:] / 2
+    return Coordinate(centres, unit, variable.text("standard_name"), variable.text("axis"), calendar)
 
 
-def _axis(axis: Axis, coordinate: _Coordinate | None) -> Axis:
-    axis = replace(axis, name=axis.name.rpartition("/")[2])
-    if not coordinate:
-        return axis
-    listed = coordinate.values if axis.size <= _MAX_LABELS else ()
-    labels = tuple(f"{value:.10g} {coordinate.unit}".strip() for value in listed)
-    step = coordinate.step if coordinate.even else None
-    return replace(axis, step=step, unit=coordinate.unit.partition(" since ")[0], labels=labels)
+def _labels(variable: Variable | None, size: int) -> tuple[str, ...]:
+    """Of a coordinate that holds names: strings, or in NetCDF 3 rows of characters."""
+    if not variable or variable.array.shape[:1] != (size,) or variable.array.dtype.kind not in "OSUT":
+        return ()
+    names = np.asarray(variable.array[:])
+    if names.ndim == 2 and names.dtype == "S1":
+        return tuple(as_text(b"".join(row)) for row in names)
+    return tuple(map(as_text, names)) if names.ndim == 1 else ()
 
 
 def _wkt(variable: Variable, lookup: Lookup) -> str:
@@ -193,13 +173,12 @@ def _wkt(variable: Variable, lookup: Lookup) -> str:
     return next((text for text in (*texts, own) if "[" in text), "")
 
 
-def _grid(down: _Coordinate, across: _Coordinate, names: Sequence[str], wkt: str, notes: list[str]) -> Grid:
+def _grid(down: Coordinate, across: Coordinate, names: Sequence[str], wkt: str, notes: list[str]) -> Grid:
     ways = (down.compass(names[0]), across.compass(names[1]))
     geographic = set(ways) == {"north", "east"} or (bool(wkt) and is_geographic(wkt))
-    transposed = ways == ("east", "north") or [name.lower() for name in names] == ["x", "y"]
-    if transposed:
-        notes.append(f"Its rows run along {names[0]} and its columns along {names[1]}, and are shown so.")
-    upwards = down.step > 0 and not transposed
+    upwards = down.step > 0
+    if down.unit in METRES and across.unit in METRES:
+        down = replace(down, values=down.values * in_unit(1, down.unit, across.unit), unit=across.unit)
     if not geographic and down.unit != across.unit:  # time against depth has no pixel size
         return Grid(bottom_up=upwards and ways[0] == "north")
     if not (down.even and across.even):
@@ -214,4 +193,4 @@ def _grid(down: _Coordinate, across: _Coordinate, names: Sequence[str], wkt: str
     first = (factor * across.step, 0, factor * (across.values[0] - across.step / 2))
     second = (0, factor * down.step, factor * (down.values[0] - down.step / 2))
     crs = crs_name(wkt) if wkt else "EPSG:4326" if geographic else None
-    return Grid.from_transform((*second, *first) if transposed else (*first, *second), crs, unit, geographic)
+    return Grid.from_transform((*first, *second), crs, unit, geographic)

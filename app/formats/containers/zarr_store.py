@@ -9,21 +9,14 @@ from pathlib import Path
 from typing import Any
 
 import zarr
-from numpy.typing import NDArray
 from zarr.storage import LocalStore
 
-from floatscope.gl import Axis, Grid
-
 from ...data.notes import noting_warnings
-from ..access.arrays import array_source
-from ..access.overviews import overview_region
 from ..access.versions import Versions, check_untouched, outlast
 from ..contract import ReadRequest, StoredRaster
 from ..failures import pickled
-from ..units import canonical
+from . import ome_zarr
 from .variables import Variable, choose_raster, is_raster, variable_source
-
-_AXIS_NAMES = {"t": "time", "c": "channel"}
 
 
 class _Store(LocalStore):
@@ -48,7 +41,9 @@ def read(request: ReadRequest) -> StoredRaster:
         store = _Store(folder, read_only=True)
         root: Any = zarr.open(store, mode="r")
         if isinstance(root, zarr.Array):
-            return variable_source(_variable(root), lambda _: None, request.notes)
+            beside = folder.with_name(".zattrs")
+            level = beside.is_file() and b'"multiscales"' in beside.read_bytes()
+            return variable_source(_variable(root, level=level), lambda _: None, request.notes)
         root = zarr.open_group(store, mode="r", use_consolidated=False)
         nodes: dict[str, Any] = {
             "": root,
@@ -76,61 +71,31 @@ def read(request: ReadRequest) -> StoredRaster:
         found = arrays.get(f"{choice.name.rpartition('/')[0]}/{name}", arrays.get(name))
         return None if found is None else _variable(found)
 
-    source = variable_source(_variable(arrays[choice.name]), lookup, request.notes)
     if choice.name in pyramids:
         levels, pyramid, said = pyramids[choice.name]
-        source = _with_overviews(
-            _calibrated(source, pyramid, said), [_variable(arrays[name]) for name in levels]
+        source = ome_zarr.pyramid_source(
+            [_variable(arrays[name], level=True) for name in (choice.name, *levels)],
+            pyramid,
+            said,
+            request.notes,
         )
+    else:
+        source = variable_source(_variable(arrays[choice.name]), lookup, request.notes)
     return replace(source, choice=choice, metadata={**root.attrs, **source.metadata})
 
 
-def _variable(array: Any) -> Variable:
+def _variable(array: Any, *, level: bool = False) -> Variable:
+    """A `level` of an OME pyramid may name its axes as xarray does, but its fill value of 0 is no hole."""
     layout = array.metadata.to_dict()
     if "pickle" in repr([layout.get(key) for key in ("filters", "compressor", "codecs")]).lower():
         raise pickled()
     attributes = dict(array.attrs)
-    if "_ARRAY_DIMENSIONS" in attributes and array.metadata.fill_value is not None:  # xarray, in Zarr 2
-        attributes.setdefault("_FillValue", array.metadata.fill_value)
+    unwritten = array.metadata.fill_value
+    if "_ARRAY_DIMENSIONS" in attributes and unwritten is not None and (unwritten != 0 or not level):
+        attributes.setdefault("_FillValue", unwritten)  # xarray, in Zarr 2
     if isinstance(fill := attributes.get("_FillValue"), str) and len(fill) == 12 and fill.endswith("="):
         attributes["_FillValue"] = struct.unpack("<d", base64.b64decode(fill))[0]  # xarray, in Zarr 3
     names = attributes.pop("_ARRAY_DIMENSIONS", None) or layout.get("dimension_names") or ()
     # Each read has a high fixed cost, so small chunks are read many rows at a time.
     chunks = [*array.chunks[:-2], *(max(size, 64) // size * size for size in array.chunks[-2:])]
     return Variable(array, attributes, [name or "" for name in names], chunks)
-
-
-def _calibrated(source: StoredRaster, pyramid: Mapping[str, Any], said: Mapping[str, Any]) -> StoredRaster:
-    count = len(source.shape)
-    axes = [
-        {"name": axis} if isinstance(axis, str) else axis for axis in pyramid.get("axes", "tczyx"[-count:])
-    ]
-    steps: list[float | None] = [None] * count
-    for owner in (pyramid["datasets"][0], pyramid):
-        for change in owner.get("coordinateTransformations", ()):
-            if "scale" in change:
-                steps = [
-                    (step or 1.0) * abs(by) or None for step, by in zip(steps, change["scale"], strict=True)
-                ]
-    labels = tuple(str(channel.get("label", "")) for channel in said.get("omero", {}).get("channels", ()))
-    stack = []
-    for axis, size, step in zip(axes, source.shape[:-2], steps, strict=False):
-        name = _AXIS_NAMES.get(axis["name"], axis["name"])
-        channels = Axis(name, size, labels=labels if len(labels) == size else ())
-        stack.append(channels if name == "channel" else Axis(name, size, step, canonical(axis.get("unit"))))
-    y, x = steps[-2:]
-    grid = Grid((x, y), canonical(axes[-1].get("unit"))) if x and y else Grid()
-    return replace(source, header=replace(source.header, stack=tuple(stack), grid=grid, flavour="ome"))
-
-
-def _with_overviews(source: StoredRaster, levels: list[Variable]) -> StoredRaster:
-    same_layers = (level for level in reversed(levels) if level.array.shape[:-2] == source.shape[:-2])
-    overviews = [array_source(level.array, chunks=level.chunks) for level in same_layers]
-
-    def fetch(layer: int, rows: slice, columns: slice) -> NDArray[Any]:
-        for overview in overviews:
-            if near := overview_region(source.shape[-2:], overview.shape[-2:], rows, columns):
-                return overview.fetch(layer, *near.region)[near.picks]
-        return source.fetch(layer, rows, columns)
-
-    return replace(source, fetch=fetch)

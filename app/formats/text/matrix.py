@@ -15,6 +15,7 @@ from ..access.arrays import array_source
 from ..access.bands import Bands
 from ..contract import ReadRequest, StoredRaster
 from ..options import DELIMITERS, TextOptions
+from . import gwyddion
 from .cells import is_number, read_text, split
 from .points import grid_source
 from .table import TextRow, TextTable, Values
@@ -33,7 +34,7 @@ def read(request: ReadRequest) -> StoredRaster:
     values, names = _parse(["", *lines[1:]] if said else lines, request.text, request.notes)
     if said:
         values = values.reshape(tuple(map(int, said[1].split())))
-    source = array_source(values)
+    source = gwyddion.calibrated(array_source(values), lines, request.notes)
     if values.shape[1:] == (3,) and (grid := grid_source(values, names, request)):
         choice = request.choose({"grid": (), "table": ()})
         source = replace(grid if choice.name == "grid" else source, choice=choice)

@@ -26,6 +26,14 @@ Page = tifffile.TiffPage | tifffile.TiffFrame
 
 _CACHE_BYTES = 64 << 20
 _NONE, _LZW, _ZSTD, _DEFLATE = 1, 5, 50000, (8, 32946)
+OLD_JPEG, LOG_LUV, _JPEGS, _YCBCR = 6, (34676, 34677), (7, 33007, 34892), 6
+_SELF_CONTAINED = (33003, 33004, 33005, 34712)  # JPEG 2000, whose decoder gives RGB
+_FOREIGN_COMPRESSIONS = {
+    OLD_JPEG: "old-style JPEG compression",
+    32766: "NeXT compression",
+    32809: "ThunderScan compression",
+    **dict.fromkeys(LOG_LUV, "LogLuv encoding"),
+}
 _SIGNS_OF_DAMAGE = (
     "invalid page offset",
     "invalid value offset",
@@ -56,6 +64,13 @@ def listening(notes: list[str]) -> Iterator[None]:
             if any(sign in message for sign in _SIGNS_OF_DAMAGE):
                 raise FloatscopeError(f"it is truncated or damaged ({message})")
     notes += [message for message in heard if "GDAL_NODATA" not in message]
+
+
+def foreign_encoding(page: tifffile.TiffPage) -> str:
+    """The name of its encoding, if that is one which tifffile cannot be relied on to decode."""
+    plain = page.compression not in (*_JPEGS, *_SELF_CONTAINED)
+    ycbcr = page.photometric == _YCBCR and page.samplesperpixel == 3 and plain
+    return _FOREIGN_COMPRESSIONS.get(page.compression, "YCbCr encoding" if ycbcr else "")
 
 
 def check_whole(page: Page) -> None:
@@ -143,6 +158,8 @@ class PageReader:
         try:
             segment = key.decode(data, index, jpegtables=page.jpegtables, jpegheader=key.jpegheader)[0]
         except (ValueError, ImportError, NotImplementedError) as error:
+            if encoding := foreign_encoding(key):
+                raise FloatscopeError(f"its {encoding} is read only in a file's first image") from error
             if self._tifffile_decodes_all or "imagecodecs" not in str(error):
                 raise
             raise not_installed("its compression", "imagecodecs") from error

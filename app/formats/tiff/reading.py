@@ -22,30 +22,36 @@ from ...data.packing import Packing
 from ..access.flat import FlatArray
 from ..access.limits import check_size, local_file
 from ..access.overviews import overview_region
+from ..access.reordered import reordered_source
+from ..axis_record import restored
 from ..contract import ReadRequest, StoredRaster
 from ..geo.sidecars import with_world_file, world_file
 from ..registry import installed
-from . import geokeys, masks
-from .calibration import Calibration, imagej, ome, plain
+from . import geokeys, libtiff, masks
+from .calibration import AXIS_NAMES, Calibration, imagej, ome, plain
 from .pages import PageReader, check_whole, listening
-from .writing import BOTTOM_UP_TAG, RECIPE_TAG, SOFTWARE, write
+from .reshaped import named_plane, series_array
+from .writing import AXES_TAG, BOTTOM_UP_TAG, RECIPE_TAG, SOFTWARE, write
 
 __all__ = ["read", "recipe", "write"]
 
 _RGB, _PALETTE, _YCBCR = 2, 3, 6
-_LAYOUT_TAGS = {273, 279, 320, 324, 325, 330, 347, 50838, 50839, BOTTOM_UP_TAG}
+_LAYOUT_TAGS = {273, 279, 320, 324, 325, 330, 347, 50838, 50839, BOTTOM_UP_TAG, AXES_TAG}
 
 
 def read(request: ReadRequest) -> StoredRaster:
     with listening(request.notes), noting_warnings(request.notes):
-        return _read(request)
-
-
-def _read(request: ReadRequest) -> StoredRaster:
-    with listening(request.notes):  # damage is reported before anything is made of what is left
         file = request.resources.enter_context(tifffile.TiffFile(request.path))
         first = file.pages.first
         check_size((first.imagelength, first.imagewidth))
+        source = libtiff.read(request, file) if libtiff.is_needed(first) else _read(request, file)
+        header = restored(source.header, first.tags.valueof(AXES_TAG, b""), request.notes)
+        return replace(source, header=header)
+
+
+def _read(request: ReadRequest, file: tifffile.TiffFile) -> StoredRaster:
+    with listening(request.notes):  # damage is reported before anything is made of what is left
+        first = file.pages.first
         check_whole(first)
         images = _ome_images(file, request) if file.is_ome else []
         if _is_appended(file):
@@ -66,6 +72,9 @@ def _read(request: ReadRequest) -> StoredRaster:
             source = source.colour
         if auxiliary:  # it overrides the keys
             return source
+        if any(map(math.isinf, source.packings[0].missing)):  # GDAL's reading of a limit that was rounded up
+            missing = geokeys.packings(first)[0].missing
+            source = replace(source, packings=tuple(replace(one, missing=missing) for one in source.packings))
         return source.described(native={**source.header.native, **geokeys.native(first)})
     if geo and auxiliary:
         request.notes.append("Its .aux.xml is not applied: that needs one page, and `pip install rasterio`.")
@@ -82,16 +91,17 @@ def _read(request: ReadRequest) -> StoredRaster:
     if len(names) == 1:
         choice = replace(choice, name="", names=())
     series = all_series[number]
+    sizes = dict(zip(series.axes.upper(), series.shape, strict=True))
     if file.is_imagej:
-        said = file.imagej_metadata or {}
-        calibration = imagej(series.keyframe, said, series.axes, request.notes)
+        calibration = imagej(series.keyframe, file.imagej_metadata or {}, sizes, request.notes)
     elif series.kind == "ome" and len(images) == len(all_series):
         calibration = ome(images[number])
     else:
-        calibration = plain(series.keyframe, (file.shaped_metadata or [{}])[0])
-    source = _series_source(series, calibration, request)
+        described = file.shaped_metadata or ({},)
+        calibration = plain(series.keyframe, described[min(number, len(described) - 1)], sizes)
+    source = _series_source(series, calibration, request, None if geo else named_plane(series))
     flavour = "geotiff" if geo else "imagej" if file.is_imagej else "ome" if file.is_ome else "tiff"
-    source = replace(source.described(flavour=flavour), choice=choice)
+    source = replace(source.described(flavour=flavour, native=calibration.native), choice=choice)
     if not geo:
         return source
     source = _georeferenced(source, first)
@@ -133,42 +143,62 @@ def _ome_images(file: tifffile.TiffFile, request: ReadRequest) -> list[ElementTr
 
 
 def _series_source(
-    series: tifffile.TiffPageSeries, calibration: Calibration, request: ReadRequest
+    series: tifffile.TiffPageSeries,
+    calibration: Calibration,
+    request: ReadRequest,
+    plane: tuple[int, int] | None,
 ) -> StoredRaster:
+    """`plane` gives the axes that are rows and columns, if the pages' own are not."""
     key = series.keyframe
-    planes, depths, height, width, interleaved = key.shaped
-    samples = planes * interleaved
-    colour = _is_colour(key)
-    stack = [
-        (letter, size) for letter, size in zip(series.axes, series.shape, strict=True) if letter not in "YXS"
-    ]
-    pages = series.size // key.size
-    if math.prod(size for _, size in stack) != pages * depths:  # a description that reshapes the pages
-        stack = [("Q", pages * depths)]
-    if not colour:
-        stack.append(("S", samples))
+    if plane:
+        axes = list(map(calibration.axis, series.axes.upper(), series.shape))
+        source = reordered_source(series_array(series, plane), axes, plane)
+    else:
+        source = _paged_source(series, calibration)
     if key.photometric == _PALETTE:
         request.notes.append("Values are the indices into its colour table.")
     orientation = key.tags.valueof(274, 1)
     if orientation not in (1, 4):
         request.notes.append(f"Its Orientation tag ({int(orientation)}) is not applied.")
     grid = replace(calibration.grid, bottom_up=orientation == 4 or BOTTOM_UP_TAG in key.tags)
-    axes = tuple(calibration.axis(letter, size) for letter, size in stack)
-    header = Descriptor(height, width, axes, samples if colour else 1, grid=grid, unit=calibration.unit)
-    check_size(header.shape, header.layers)
-    fetch = _SeriesReader(series, header)
     metadata = {tag.name: tag.value for tag in key.tags.values() if tag.code not in _LAYOUT_TAGS}
     metadata = {name: getattr(value, "name", value) for name, value in metadata.items()}
     if RECIPE_TAG in key.tags:
         metadata["Recipe"] = metadata.pop(str(RECIPE_TAG))
-    packing = Packing(scale=calibration.scale, offset=calibration.offset)
-    source = StoredRaster(header, fetch, series.dtype, series.shape, (packing,), metadata=metadata)
+    packings = (Packing(scale=calibration.scale, offset=calibration.offset),)
+    colour = source.colour and replace(source.colour, packings=packings, metadata=metadata)
+    source = replace(source, packings=packings, metadata=metadata, colour=colour)
+    names = calibration.axis("C", 1).labels if source.header.channels == 1 else ()
+    return source.described(grid=grid, unit=calibration.unit, band_names=names)
+
+
+def _paged_source(series: tifffile.TiffPageSeries, calibration: Calibration) -> StoredRaster:
+    key, letters = series.keyframe, series.axes.upper()
+    planes, depths, height, width, interleaved = key.shaped
+    samples = planes * interleaved
+    stack = [
+        (letter, size) for letter, size in zip(letters, series.shape, strict=True) if letter not in "YXS"
+    ]
+    # tifffile stores any short axis beside Y and X as a page's samples, and calls three or four of them RGB.
+    renamed = samples > 1 and "S" not in letters and [size for _, size in stack[-1:]] == [samples]
+    sample = stack.pop()[0] if renamed else "S"
+    picture = sample == "C" and (samples == 3 or series.dtype == np.uint8)
+    colour = _is_colour(key) and (sample not in AXIS_NAMES or sample == "S" or picture)
+    pages = series.size // key.size
+    if math.prod(size for _, size in stack) != pages * depths:  # a description that reshapes the pages
+        stack = [("Q", pages * depths)]
+    if not colour:
+        stack.append((sample if sample in AXIS_NAMES else "S", samples))
+    axes = tuple(calibration.axis(letter, size) for letter, size in stack)
+
+    def source(header: Descriptor) -> StoredRaster:
+        check_size(header.shape, header.layers)
+        return StoredRaster(header, _SeriesReader(series, header), series.dtype, series.shape)
+
+    found = source(Descriptor(height, width, axes, samples if colour else 1))
     if not colour and samples in (3, 4):
-        coloured = replace(header, stack=axes[:-1], channels=samples)
-        source = replace(
-            source, colour=replace(source, header=coloured, fetch=_SeriesReader(series, coloured))
-        )
-    return source
+        return replace(found, colour=source(Descriptor(height, width, axes[:-1], samples)))
+    return found
 
 
 def _is_colour(page: tifffile.TiffPage) -> bool:

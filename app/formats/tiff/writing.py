@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -9,14 +10,16 @@ import numpy as np
 import tifffile
 from numpy.typing import NDArray
 
-from floatscope.gl import Descriptor, FloatscopeError
+from floatscope.gl import Axis, Descriptor, FloatscopeError
 
 from ..access.bands import Bands, rebanded, write_flat
+from ..axis_record import record
+from ..captions import layer_captions
 from ..units import METRES
 from . import calibration, geokeys
 
 # From the range that TIFF leaves for private use. Some readers would reorder rows for an Orientation tag.
-RECIPE_TAG, BOTTOM_UP_TAG = 65310, 65311
+RECIPE_TAG, BOTTOM_UP_TAG, AXES_TAG = 65310, 65311, 65312
 
 SOFTWARE = "Floatscope"
 
@@ -27,9 +30,8 @@ _MAX_BANDS = 65535
 
 def write(path: Path, header: Descriptor, bands: Bands, recipe: str) -> None:
     flavour, picture = _flavour(header), header.dtype.kind == "u"
-    tags: list[geokeys.Tag] = []
-    if recipe:
-        tags.append((RECIPE_TAG, "B", len(recipe.encode()), recipe.encode(), True))
+    texts = {RECIPE_TAG: recipe.encode(), AXES_TAG: record(header).encode()}
+    tags: list[geokeys.Tag] = [(code, "B", len(text), text, True) for code, text in texts.items() if text]
     options: dict[str, Any] = {
         "shape": header.shape,
         "dtype": header.dtype,
@@ -40,7 +42,8 @@ def write(path: Path, header: Descriptor, bands: Bands, recipe: str) -> None:
         "extratags": tags,
     }
     if flavour == "geotiff":
-        tags += geokeys.tags(header)
+        flat = (Axis("band", header.layers, labels=layer_captions(header)),)
+        tags += geokeys.tags(replace(header, stack=flat) if header.stack else header)
         options["metadata"] = None
         if header.channels == 1 and header.layers > 1:
             if header.layers > _MAX_BANDS:

@@ -117,14 +117,14 @@ def test_netcdf_coordinates(tmp_path, export):
         "time",
         6,
         "hours",
-        "6 hours since 2000-01-01",
+        "2000-01-01 06:00",
     )
     with rasterio.open(export("up.tif", dataset)) as file:
         assert (file.crs, file.xy(2, 1)) == ("EPSG:4326", (22, 11))
     with rasterio.open(
         export("turned.tif", load(climate(tmp_path / "turned.nc", order=("lon", "lat"))))
     ) as file:
-        assert file.xy(1, 2) == (22, 11)
+        assert file.xy(2, 1) == (22, 11)
     assert not load(climate(tmp_path / "down.nc", lat=[11, 10.5, 10])).header.grid.bottom_up
     uneven = load(climate(tmp_path / "uneven.nc", lat=[0, 1, 9]))
     assert (uneven.header.grid, "unevenly" in uneven.notes[0]) == (Grid(bottom_up=True), True)
