@@ -6,9 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from floatscope.gl import Floats
+from floatscope.gl import Axis, Floats
 
 from .dataset import Dataset
+from .fill import fill_hint
 
 _BLOCK_VALUES = 1 << 22
 _BLOCK_ROWS = 256  # a common tile height, so that blocks seldom split a tile
@@ -18,14 +19,19 @@ _SHRINK = 2.0**-64  # exact, and leaves room to add up any number of the largest
 def summarise(dataset: Dataset) -> dict[str, Any]:
     """Figures over all layers and channels, read a block at a time. Valid as JSON: it holds no NaN."""
     header, grid, nodata = dataset.header, dataset.header.grid, dataset.nodata
+    figures, exact = _statistics(dataset), dataset.in_float64()
+    hint = fill_hint(
+        lambda: _blocks(exact), dataset.unvouched_packing, (figures["min"] or 0, figures["max"] or 0)
+    )
     return {
         "name": dataset.name,
         "shape": list(dataset.stored_shape or header.shape),
         "dtype": dataset.stored_dtype or header.dtype.name,
-        **_statistics(dataset),
+        **figures,
         "unit": header.unit or None,
         "nodata": nodata if nodata is None or math.isfinite(nodata) else str(nodata),
         "layers": header.layers,
+        "axes": [_axis(axis) for axis in header.stack],
         "channels": header.channels,
         "pixel_size": list(grid.pixel_size) if grid.pixel_size else None,
         "pixel_unit": grid.unit or None,
@@ -34,7 +40,20 @@ def summarise(dataset: Dataset) -> dict[str, Any]:
         "crs": grid.crs,
         "select": dataset.selection or None,
         "choices": list(dataset.choices),
-        "notes": list(dataset.notes),
+        "notes": [*dataset.notes, *hint],
+    }
+
+
+def _axis(axis: Axis) -> dict[str, Any]:
+    return {
+        "name": axis.name,
+        "size": axis.size,
+        "step": axis.step,
+        "unit": axis.full_unit or None,
+        "calendar": axis.calendar or None,
+        "coordinates": axis.positions.tolist() if axis.placed else None,
+        "labels": list(axis.labels) or None,
+        "colours": list(axis.colours) or None,
     }
 
 

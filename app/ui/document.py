@@ -6,7 +6,7 @@ from typing import Any
 
 from PySide6.QtCore import QObject, Signal
 
-from floatscope.gl import Extent, Frame, Range, Request, Step, channel_names, first_tints
+from floatscope.gl import Extent, Frame, Range, Request, Step, channel_colours, channel_names, first_tints
 
 from ..data.dataset import Content
 from ..recipe import Recipe
@@ -51,6 +51,7 @@ class Document(QObject):
         self.continuous = False  # the whole chain is recomputed for every frame, to measure it
         self.pictured = Extent(1, 1)  # of the last picture, in which a composite has made channels of an axis
         self.channel_names: tuple[str, ...] = ()  # of those that a composite of it has, or would have
+        self._channel_colours: tuple[str, ...] = ()  # those that the file gives them
         self.edited = False  # the user has changed the recipe
         self._past: deque[Recipe] = deque(maxlen=HISTORY)
         self._future: deque[Recipe] = deque()
@@ -105,6 +106,7 @@ class Document(QObject):
 
     def describe(self, frame: Frame) -> None:
         """Only the engine knows what the steps make of the dataset."""
+        self._channel_colours = channel_colours(frame.plan.result.descriptor)
         news = frame.extent, channel_names(frame.plan.result.descriptor)
         if news != (self.pictured, self.channel_names):
             self.pictured, self.channel_names = news
@@ -147,7 +149,7 @@ class Document(QObject):
         return bool(self.recipe.display.composite and self.channel_names)
 
     def edit_composite(self, composite: bool) -> None:
-        tints = first_tints(self.channel_names if composite else ())
+        tints = first_tints(self.channel_names, self._channel_colours) if composite else ()
         self.edit_display(composite=tints, channel=0 if tints else None)
 
     def channel_choices(self) -> list[tuple[str, int | None]]:

@@ -3,7 +3,7 @@
 import csv
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -31,6 +31,7 @@ class Curves:
     result: Floats
     one_scale: bool
     processed: bool  # False where the result is the source itself
+    dates: Sequence[str] = ()  # of the samples, where `along` counts time from an epoch
 
 
 def along_line(values: Values, line: Transect) -> Curves:
@@ -54,17 +55,18 @@ def through_layers(values: Values, pixel: Pixel, along: int) -> Curves:
     result = np.concatenate([values.results(region, one) for one in runs])[:, 0, 0]
     source = np.stack([values.source(region, one)[0, 0] for one in layers]) if values.has_source else None
     places: dict[str, Sequence[Any]] = {"index": range(axis.size)}
-    if len(axis.labels) == axis.size:
+    dates = axis.labels if axis.epoch else ()
+    title = f"{axis.name} ({axis.full_unit})" if axis.placed and axis.unit else axis.name
+    if dates:
+        places[title], title = axis.positions.tolist(), axis.name
+    elif len(axis.labels) == axis.size:
         places["label"] = axis.labels
-    title = f"{axis.name} ({axis.unit})" if axis.step and axis.unit else axis.name
-    return _curves(
-        values, title, np.arange(axis.size, dtype=np.float64) * (axis.step or 1), places, source, result
-    )
+    return replace(_curves(values, title, axis.positions, places, source, result), dates=dates)
 
 
 def write_csv(curves: Curves, path: Path) -> None:
     """With every digit. A hole is an empty cell."""
-    table: list[tuple[str, Any]] = [(curves.title, curves.along), *curves.places.items()]
+    table: list[tuple[str, Any]] = [(curves.title, curves.dates or curves.along), *curves.places.items()]
     for name, values in (("source", curves.source), ("result", curves.result)):
         if values is not None:
             numbered = values.shape[1] > 1

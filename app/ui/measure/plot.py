@@ -3,7 +3,7 @@
 import numpy as np
 import pyqtgraph as pg
 from PySide6.QtCore import QEvent, QPointF, Signal
-from PySide6.QtGui import QColor, QFont
+from PySide6.QtGui import QColor, QFont, QFontMetrics
 from PySide6.QtWidgets import QWidget
 
 from ..controls import digits, theme
@@ -53,6 +53,7 @@ class Plot(QWidget):
             box.clear()
             box.enableAutoRange(y=True)
         self.lines = {"source": [], "result": []}
+        self._mark_dates()
         if curves is None:
             return
         for name, values in (
@@ -72,8 +73,9 @@ class Plot(QWidget):
                 item.setOpacity(1 if current else 0.45)
                 (self._right if apart and name == "source" else self._left).addItem(item)
                 self.lines[name].append(item)
+        padding = 0.15 if 0 < len(curves.dates) < 8 else 0.01  # room for the first date and the last
         for box in (self._left, self._right):
-            box.setXRange(curves.along[0], curves.along[-1], padding=0.01)
+            box.setXRange(curves.along.min(), curves.along.max(), padding=padding)
 
     def changeEvent(self, event: QEvent) -> None:
         if event.type() == QEvent.Type.PaletteChange and self.layout():
@@ -84,6 +86,18 @@ class Plot(QWidget):
 
     def _align(self) -> None:
         self._right.setGeometry(self._left.sceneBoundingRect())
+        self._mark_dates()
+
+    def _mark_dates(self) -> None:
+        """Ticks at as many samples as there is room for. Round offsets from an epoch would be odd times."""
+        curves, axis, ticks = self._shown[0], self.widget.getAxis("bottom"), None
+        if curves and curves.dates:
+            room = 1.3 * QFontMetrics(axis.style["tickFont"]).horizontalAdvance(curves.dates[0])
+            count = max(1, int(self._left.width() / room))
+            middles = np.linspace(curves.along.min(), curves.along.max(), 2 * count + 1)[1::2]
+            samples = {int(np.abs(curves.along - middle).argmin()) for middle in middles}
+            ticks = [[(curves.along[sample], curves.dates[sample]) for sample in sorted(samples)]]
+        axis.setTicks(ticks)
 
     def _point(self, position: QPointF) -> None:
         if curves := self._shown[0]:

@@ -92,7 +92,7 @@ class PlotPanel(QWidget):
         curves = self._inquiry.answer
         text = curves.title if curves else ""
         if curves and self._inquiry.current and 0 <= index < len(curves.along):
-            text += f" {digits.significant(curves.along[index], 6)}"
+            text += f" {curves.dates[index] if curves.dates else digits.significant(curves.along[index], 6)}"
             for name, values in (("source", curves.source), ("result", curves.result)):
                 if values is not None:
                     text += f"    {name} " + ", ".join(digits.significant(float(v), 7) for v in values[index])

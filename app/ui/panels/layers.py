@@ -21,7 +21,9 @@ _PREFETCHED = 4
 class AxisRow(QWidget):
     def __init__(self, axis: Axis, play: Callable[[bool], None]) -> None:
         super().__init__()
-        self.axis = axis
+        self.axis, self._positions = axis, axis.positions
+        gaps = np.abs(np.diff(self._positions))
+        self._gap = float(gaps.min(where=gaps > 0, initial=math.inf))
         self.play_button = icon_button("play", "Play", play, checkable=True)
         self.play_button.toggled.connect(self._show_playing)
         self.caption = plain.ElidedLabel(axis.name, "muted")
@@ -36,13 +38,25 @@ class AxisRow(QWidget):
         axis = self.axis
         self.slider.show_position(index, axis.size - 1)
         self.slider.setSingleStep(1)
-        text = f"{index} / {axis.size - 1}"
-        if index < len(axis.labels):
-            text += f"  {axis.labels[index]}"
-        elif axis.step:
-            text += f"  {digits.significant(index * axis.step, 5)} {axis.unit}"
+        text = self._text(index)
         self.position.setText(text)
         self.position.setToolTip(plain.tooltip(text))
+
+    def text_width(self) -> int:
+        """Enough for a date or a coordinate. Longer names are elided."""
+        texts = (self._text(index) for index in (0, self.axis.size // 2, self.axis.size - 1))
+        return min(max(80, *(self.fontMetrics().horizontalAdvance(text) + 24 for text in texts)), 260)
+
+    def _text(self, index: int) -> str:
+        axis = self.axis
+        text = f"{index} / {axis.size - 1}"
+        if index < len(axis.labels):
+            return f"{text}  {axis.labels[index]}"
+        if axis.placed:
+            place = float(self._positions[index])
+            resolution = min(abs(place) / 1e4 or math.inf, self._gap / 10)
+            return f"{text}  {digits.rounded(place, resolution)} {axis.full_unit}"
+        return text
 
     def _show_playing(self, playing: bool) -> None:
         self.play_button.setIcon(theme.icon("pause" if playing else "play"))
@@ -132,7 +146,7 @@ class LayersBar(QFrame):
         self._active = 0
         for number, new in enumerate(self.rows):
             new.slider.valueChanged.connect(partial(self._go, number))
-            new.position.setFixedWidth(150 if any(axis.labels or axis.step for axis in axes) else 80)
+            new.position.setFixedWidth(max(one.text_width() for one in self.rows))
             self._rows.addWidget(new)
         self.setVisible(bool(axes))
 
