@@ -17,7 +17,6 @@ from .data.meshes import from_above
 from .exports import files
 from .formats import RawLayout, TextOptions
 from .recipe import Recipe, compose
-from .recipe.files import recipe_file
 from .run import arrays, drawn, headless, notes
 
 if TYPE_CHECKING:
@@ -142,7 +141,6 @@ def export(
         overwrite=overwrite,
         stack_range=stack_range,
         second=_second(second, colour),
-        recipe_file=recipe_file(recipe),
     )
     dataset = _content(data, pixel_size, colour)
     _warn_of_inputs(dataset, options.second, composed)

@@ -15,7 +15,6 @@ from ..exports import targets
 from ..exports.files import sequence
 from ..exports.targets import Job
 from ..recipe import Recipe
-from ..recipe.files import recipe_file
 from ..run import headless
 from . import arguments
 
@@ -54,7 +53,7 @@ def check(jobs: list[Job], recipe: Recipe, options: argparse.Namespace) -> None:
                 return second().files
         return ()
 
-    common = [*filter(None, (options.second, recipe_file(options.recipe))), *targets.stage_files(recipe)]
+    common = [*filter(None, [options.second]), *targets.stage_files(recipe)]
     drawn = formats.output_kind(jobs[0][1], options.picture) == "picture"
     targets.check_batch(jobs, common, files, partial(_pictures, recipe, options) if drawn else None)
 

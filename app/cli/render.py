@@ -17,7 +17,6 @@ from ..data.meshes import MeshContent
 from ..exports.files import ExportOptions, export
 from ..exports.targets import Job
 from ..recipe import Recipe, dumps, loads
-from ..recipe.files import recipe_file
 from ..run import headless, notes
 from ..run.processor import Processor, no_progress
 from . import arguments, batch
@@ -74,7 +73,6 @@ def _outcomes(
 
     client = stack.enter_context(files.connected(options.scheduler))
     options.second = options.second and options.second.absolute()
-    options.recipe = (file := recipe_file(options.recipe)) and file.absolute()
     if len(jobs) == 1:
         opener, second = arguments.opener(jobs[0][0].absolute(), options), arguments.second(options)
         spread = files.Spread(
@@ -120,7 +118,6 @@ def _render(
         overwrite=options.overwrite,
         stack_range=options.stack_range,
         second=second() if second else None,
-        recipe_file=recipe_file(options.recipe),
     )
     notices = export(processor, dataset, recipe, output, choices, progress)
     return [*dataset.notes, *notices], notes.of_second(choices.second, recipe.steps)

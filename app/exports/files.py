@@ -41,7 +41,6 @@ class ExportOptions:
     overwrite: bool = True
     stack_range: bool = True  # one layer of a stack gets the range of them all, as in the window
     second: Content | None = None  # what a step takes as `other=second`
-    recipe_file: Path | None = None  # an input too, and so never replaced
 
     def __post_init__(self) -> None:
         if self.bits not in (8, 16):
@@ -58,8 +57,7 @@ def export(
 ) -> tuple[str, ...]:
     """Makes missing folders. Returns what the user must know to trust the result."""
     kind = formats.output_kind(path, options.picture)
-    read = (*files_of(dataset, options.second), *stage_files(recipe), options.recipe_file)
-    inputs = Inputs(filter(None, read))
+    inputs = Inputs([*files_of(dataset, options.second), *stage_files(recipe)])
     inputs.check([path], overwrite=options.overwrite)
     dataset = dataset.viewed(recipe.mesh)
     plan = processor.plan(dataset, recipe.steps, lambda _: progress(0), options.second)

@@ -27,10 +27,7 @@ def presets() -> dict[str, Path]:
     return built_in | {name: path for name, path in own.items() if name not in reserved.PRESETS}
 
 
-def recipe_file(source: str | os.PathLike[str] | None) -> Path | None:
-    """The file that `load_recipe` reads, if any."""
-    if source is None or (isinstance(source, str) and "\n" in source):
-        return None
+def _file(source: str | os.PathLike[str]) -> Path:
     path = Path(source)
     if isinstance(source, str) and (preset := presets().get(source)):
         yields = preset.is_relative_to(resources.ROOT) and source not in reserved.PRESETS and path.is_file()
@@ -40,8 +37,9 @@ def recipe_file(source: str | os.PathLike[str] | None) -> Path | None:
 
 def load_recipe(source: str | os.PathLike[str]) -> Recipe:
     """A preset by name, a .toml file, the recipe inside an export, or a recipe's own text."""
-    if (path := recipe_file(source)) is None:
-        return toml.loads(str(source))
+    if isinstance(source, str) and "\n" in source:
+        return toml.loads(source)
+    path = _file(source)
     if not path.exists():
         if path.suffix or len(path.parts) > 1:
             raise FloatscopeError(f"{path}: No such file.")

@@ -48,14 +48,12 @@ def assert_refused(words, message, capsys):
 def test_a_batch_replaces_nothing_that_it_reads(capsys):
     tifffile.imwrite("a.tif", RAMP)
     Path("m.vrt").write_text(MOSAIC)
-    floatscope.export(RAMP, "a.png", "gaussian")
     Path("a.txt").write_text("const float GAIN = 2.0;\n")
     Path("my.glsl").write_text('#include "a.txt"\nfloat process(ivec2 p) { return GAIN * at(p); }\n')
     for words in (
         "b.npy a.npy m.vrt -o {stem}.tif",
         "b.npy a.npy --second a.tif -o {stem}.tif",
         "b.npy a.npy --second m.vrt -o {stem}.tif",
-        "b.npy a.npy -r a.png -o {stem}.png",
         "b.npy a.npy -s my.glsl -o {stem}.txt",
         "b.npy a.tif -o {stem}.tif",
     ):
@@ -102,11 +100,11 @@ def test_names_that_differ_in_case_collide_only_where_the_file_system_folds_them
     assert render(words) == (2 if Path("A.NPY").exists() else 0)
 
 
-def test_an_export_keeps_its_recipe_file_and_makes_folders():
+def test_an_export_makes_folders_and_may_renew_the_one_that_gave_its_recipe():
     floatscope.export(RAMP, "new/deep/a.tif", "scale:factor=2")
     np.testing.assert_array_equal(tifffile.imread("new/deep/a.tif"), 2 * RAMP)
-    with pytest.raises(FloatscopeError, match="is the input"):
-        floatscope.export(RAMP, "new/deep/a.tif", recipe="new/deep/a.tif")
+    floatscope.export(RAMP + 1, "new/deep/a.tif", recipe="new/deep/a.tif")
+    np.testing.assert_array_equal(tifffile.imread("new/deep/a.tif"), 2 * RAMP + 2)
 
 
 @pytest.mark.filterwarnings("ignore::rasterio.errors.NotGeoreferencedWarning")
