@@ -25,7 +25,7 @@ from .graph.formulas import with_formulas
 from .graph.grid import Grid, PixelSize
 from .graph.nodes import Context, Node
 from .graph.plan import BATCH, INTERACTIVE, Plan, before
-from .graph.rebasing import merged, sample_of
+from .graph.rebasing import Loss, merged, sample_of
 from .graph.source import ArraySource, Reader, Source, Upload
 from .graph.steps import Use
 from .graph.summary import Summary
@@ -101,6 +101,7 @@ __all__ = [
     "Kind",
     "Layout",
     "Live",
+    "Loss",
     "Measurement",
     "Mesh",
     "MeshSource",

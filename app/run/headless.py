@@ -16,8 +16,8 @@ _owner: int | None = None  # the process that started it
 
 
 @contextmanager
-def processor(settings: Settings) -> Iterator[Processor]:
-    """Callers take turns, since each has settings of its own. Nothing stays cached between them."""
+def processor(settings: Settings, *, keeps_cache: bool = False) -> Iterator[Processor]:
+    """Callers take turns, since each has settings of its own. Nothing stays cached, unless asked for."""
     global _thread, _owner
     if _owner not in (None, os.getpid()):
         raise FloatscopeError(
@@ -37,7 +37,8 @@ def processor(settings: Settings) -> Iterator[Processor]:
         try:
             yield Processor(_thread)
         finally:
-            _thread.call(lambda engine: engine.cache.retain())
+            if not keeps_cache:
+                _thread.call(lambda engine: engine.cache.retain())
 
 
 def _close() -> None:

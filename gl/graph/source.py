@@ -35,6 +35,7 @@ class Source:
 
     header: Descriptor
     digest: bytes = field(default_factory=lambda: Key.unique().digest, init=False)
+    losses: list[Loss] = field(default_factory=list, init=False)  # of uploads, each worse than the one before
 
     def node(self, level: int, *, keep: bool = False) -> Node:
         raise NotImplementedError
@@ -42,7 +43,11 @@ class Source:
     @property
     def notices(self) -> tuple[str, ...]:
         """What seems wrong with its values, and what those that have reached the device lost on their way."""
-        return ()
+        return tuple(map(str, self.losses[-1:]))
+
+    def note(self, lost: Loss | None) -> None:
+        if lost and not any(known.error >= lost.error for known in self.losses):
+            self.losses.append(lost)
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,11 +55,8 @@ class ArraySource(Source):
     read: Reader
     resident: bool = False  # keep it on the device, also for a plan that keeps nothing else
     sample: Doubles | None = None  # as from rebasing.sample_of; it spares looking at the values
-    losses: list[Loss] = field(default_factory=list, init=False)  # of uploads, each worse than the one before
     inspect: Callable[[], tuple[str, ...]] = tuple  # gives notes on the values, and may read some
-    remarks: list[str] = field(
-        default_factory=list, init=False
-    )  # from `inspect`, once a chain uses the values
+    remarks: list[str] = field(default_factory=list, init=False)  # from `inspect`, once a chain uses it
 
     @functools.cached_property
     def descriptor(self) -> Descriptor:
@@ -64,11 +66,7 @@ class ArraySource(Source):
 
     @property
     def notices(self) -> tuple[str, ...]:
-        return (*self.remarks, *map(str, self.losses[-1:]))
-
-    def note(self, lost: Loss | None) -> None:
-        if lost and not any(known.error >= lost.error for known in self.losses):
-            self.losses.append(lost)
+        return (*self.remarks, *super().notices)
 
     def node(self, level: int, *, keep: bool = False) -> Node:
         return Upload(

@@ -105,3 +105,11 @@ def test_workers_compute_a_composite_too(client, monkeypatch):
     monkeypatch.setattr(Dispatch, "run", lambda *_: pytest.fail("A stage ran in this process."))
     assert main([*words, "spread.png", "--scheduler", client.scheduler.address]) == 0
     np.testing.assert_array_equal(np.asarray(Image.open("spread.png")), np.asarray(Image.open("local.png")))
+
+
+def test_what_workers_lose_in_an_upload_is_told(client, capsys):
+    noise = np.random.default_rng(0).normal(size=VALUES.shape)
+    np.save("wide.npy", np.where(np.arange(170) < 100, 1e9 + noise, noise))
+    words = ["render", "wide.npy", "-s", "gaussian", "-o", "out.npy", "--tile", "64"]
+    assert main([*words, "--scheduler", client.scheduler.address]) == 0
+    assert "float32 cannot hold all of these values" in capsys.readouterr().err

@@ -10,6 +10,7 @@ from rasters import assert_close
 import floatscope
 from floatscope.data.dataset import from_array
 from floatscope.gl.codegen.dispatch import Dispatch
+from floatscope.gl.graph.source import Upload
 
 STACK = np.random.default_rng(0).random((240, 64, 64), np.float32)
 MEAN = ("project:mode=mean,name=m", "difference:input=source,other=m")
@@ -74,3 +75,21 @@ def test_a_chain_with_defaults_from_the_data_computes_each_step_twice():
     for stage in stages:
         expected = floatscope.process(expected, stage)
     np.testing.assert_array_equal(result, expected)
+
+
+@pytest.mark.parametrize("stages", [MEAN, ["layer_difference:reference=0"]])
+def test_also_in_a_dask_array_of_many_chunks(stages):
+    import dask.array
+
+    pixels, read = [], Upload.run
+
+    def counting(node, context, target, inputs):
+        pixels.append(target.part.pixels)
+        return read(node, context, target, inputs)
+
+    lazy = floatscope.process(dask.array.from_array(STACK, (8, 64, 64)), *stages)
+    assert lazy.chunks[0] == (8,) * 30
+    with mock.patch.object(Upload, "run", counting):
+        result = lazy.compute(scheduler="synchronous")
+    np.testing.assert_array_equal(result, floatscope.process(STACK, *stages))
+    assert sum(pixels) <= 2.1 * STACK.size

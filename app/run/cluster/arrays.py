@@ -1,6 +1,5 @@
 """`floatscope.process` for Dask arrays."""
 
-import functools
 import sys
 import warnings
 from collections.abc import Sequence
@@ -65,15 +64,22 @@ def process_lazily(
     wanted = selected(root.extent, layer).layers
     together = flat.chunks[0] if len(wanted) == extent.layers else (1,) * len(wanted)
 
+    def uploads(part: Part) -> list[Part]:
+        found = [task.part for task in needs(root, part) if isinstance(task.node, Upload)]
+        return found or [Part(range(1), Region(0, 0, 1, 1))]
+
     def block(part: Part) -> Any:
-        uploads = [task.part for task in needs(root, part) if isinstance(task.node, Upload)]
-        given = functools.reduce(Part.joined, uploads) if uploads else Part(range(1), Region(0, 0, 1, 1))
-        left, top, right, bottom = given.region
-        values = flat[given.layers.start : given.layers.stop, top:bottom, left:right]
+        given = uploads(part)
+        values = [
+            flat[run.start : run.stop, top:bottom, left:right] for run, (left, top, right, bottom) in given
+        ]
         shape = (len(part.layers), part.region.height, part.region.width, root.extent.channels)
         task = dask.delayed(_compute, pure=True)(values, _Places(job, given, part))
         return dask.array.from_delayed(task, shape, dtype, meta=np.empty((0,) * 4, dtype))
 
+    # Where each layer needs all the others, one task computes them all, or the work would grow with their
+    # square.
+    at_once = len(uploads(Part(wanted[:1], root.whole.region))[0].layers) == extent.layers
     kept = root.descriptor.region_in(stand_in.header)
     blocks = [
         [
@@ -83,15 +89,15 @@ def process_lazily(
             ]
             for rows in _spans(flat.chunks[1], -kept.top, kept.height)
         ]
-        for layers in _spans(together, wanted.start, wanted.stop)
+        for layers in ([wanted] if at_once else _spans(together, wanted.start, wanted.stop))
     ]
-    return dask.array.block(blocks).reshape(root.descriptor.of_layer(layer).shape)
+    return dask.array.block(blocks).rechunk({0: together}).reshape(root.descriptor.of_layer(layer).shape)
 
 
 class _Places:
     """Opaque to Dask, which would otherwise look for tasks inside tuples and dataclasses."""
 
-    def __init__(self, job: _ChunkJob, given: Part, wanted: Part) -> None:
+    def __init__(self, job: _ChunkJob, given: list[Part], wanted: Part) -> None:
         self.job, self.given, self.wanted = job, given, wanted
 
 
@@ -117,18 +123,18 @@ def _refuse_global(plan: Plan) -> None:
             )
 
 
-def _compute(values: Any, places: _Places) -> Floats:
-    job, (layers, region) = places.job, places.given
-    held = from_array(values if values.shape[-1] > 1 else values[..., 0], colour=values.shape[-1] > 1)
+def _compute(pieces: list[Any], places: _Places) -> Floats:
+    job, held = places.job, dict[int, tuple[Floats, Region]]()
+    for values, (layers, region) in zip(pieces, places.given, strict=True):
+        piece = from_array(values if values.shape[-1] > 1 else values[..., 0], colour=values.shape[-1] > 1)
+        whole = (slice(0, region.height, 1), slice(0, region.width, 1))
+        held |= {layer: (piece.read(layer - layers.start, *whole), region) for layer in layers}
 
     def read(layer: int, rows: slice, columns: slice) -> Floats:
-        down = slice(rows.start - region.top, rows.stop - region.top, 1)
-        return held.read(
-            layer - layers.start, down, slice(columns.start - region.left, columns.stop - region.left, 1)
-        )
+        values, (left, top, _, _) = held[layer]
+        return values[rows.start - top : rows.stop - top, columns.start - left : columns.stop - left]
 
-    whole = (slice(0, region.height, 1), slice(0, region.width, 1))
-    sample = merged(sample_of(held.read(layer, *whole)) for layer in range(len(layers)))
+    sample = merged(sample_of(values) for values, _ in held.values())
     plan = Plan({SOURCE: ArraySource(job.header, read, sample=sample)}, loads(job.recipe).steps)
     with headless.processor(job.settings) as processor:
         result = processor.values(plan.root(), places.wanted)

@@ -14,6 +14,7 @@ from floatscope.gl import (
     Floats,
     FloatscopeError,
     Image,
+    Loss,
     MeshSource,
     Node,
     Part,
@@ -101,7 +102,7 @@ class Spread(Processor):
         source, local = plan.sources[SOURCE], plan.result
         recipe = Recipe(plan.steps, mesh=source.shot.view if isinstance(source, MeshSource) else None)
         job = _FileJob(uuid.uuid4().hex, *self._openers, dumps(recipe), self._settings, self._versions)
-        return _Remote(key=local.key, descriptor=local.descriptor, tiles=_Tiles(self._client, job, local))
+        return _Remote(key=local.key, descriptor=local.descriptor, tiles=_Tiles(self._client, job, plan))
 
 
 @dataclass(eq=False, kw_only=True)
@@ -115,8 +116,8 @@ class _Remote(Node):
 class _Tiles:
     """Keeps workers a few tiles ahead of the one that is wanted, and lets go of those well behind it."""
 
-    def __init__(self, client: Any, job: _FileJob, root: Node) -> None:
-        self._client, self._job = client, job
+    def __init__(self, client: Any, job: _FileJob, plan: Plan) -> None:
+        self._client, self._job, self._sources, root = client, job, plan.sources, plan.result
         self._side = job.settings.tile or BLOCK
         self._regions = list(root.whole.region.tiles(self._side, self._side))
         self._across, self._count = (
@@ -148,16 +149,20 @@ class _Tiles:
                 layer, region = divmod(one, len(self._regions))
                 task = functools.partial(_compute, self._job, layer, self._regions[region])
                 self._futures[one] = self._client.submit(task, pure=False)
-        values: Floats = result_of(self._futures[index])
+        answer: tuple[Floats, dict[str, Loss]] = result_of(self._futures[index])
+        values, losses = answer
+        for name, lost in losses.items():
+            self._sources[name].note(lost)
         return values
 
 
 _plans: dict[str, Plan] = {}  # a worker's last job, with its open files and any statistics it has taken
 
 
-def _compute(job: _FileJob, layer: int, region: Region) -> Floats:
-    """Stored values: the client restores the true ones."""
-    with headless.processor(job.settings) as processor:
+def _compute(job: _FileJob, layer: int, region: Region) -> tuple[Floats, dict[str, Loss]]:
+    """Stored values, which the client turns into true ones, and the worst that each source has lost."""
+    # A layer's tile may need what the last one needed, such as a projection of the stack.
+    with headless.processor(job.settings, keeps_cache=job.token in _plans) as processor:
         if job.token not in _plans:
             recipe = loads(job.recipe)
             _plans.clear()
@@ -166,6 +171,6 @@ def _compute(job: _FileJob, layer: int, region: Region) -> Floats:
                 if opened and opened.version != version:
                     raise FloatscopeError(f"{opened.path} has changed, or a worker sees another file there.")
             _plans[job.token] = processor.plan(dataset, recipe.steps, second=second)
-        root, part = _plans[job.token].root(), Part(range(layer, layer + 1), region)
-        stored: Floats = processor.run(lambda engine, _: read_stored(engine, root, part))[0]
-        return stored
+        plan, part = _plans[job.token], Part(range(layer, layer + 1), region)
+        stored = processor.run(lambda engine, _: read_stored(engine, plan.root(), part))[0]
+    return stored, {name: source.losses[-1] for name, source in plan.sources.items() if source.losses}
