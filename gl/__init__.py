@@ -22,7 +22,8 @@ from .graph.descriptor import Descriptor
 from .graph.encoding import Floats
 from .graph.footprints import members
 from .graph.formulas import with_formulas
-from .graph.grid import Grid, PixelSize
+from .graph.grid import DEGREES, EARTH_RADIUS, Grid, PixelSize, Projection
+from .graph.lengths import length_symbol, metres_in
 from .graph.nodes import Context, Node
 from .graph.plan import BATCH, INTERACTIVE, Plan, before
 from .graph.rebasing import Loss, merged, sample_of
@@ -61,6 +62,8 @@ from .work import T, Work, finish
 __all__ = [
     "BACKENDS",
     "BATCH",
+    "DEGREES",
+    "EARTH_RADIUS",
     "FLOAT32_MAX",
     "INPUT",
     "INTERACTIVE",
@@ -116,6 +119,7 @@ __all__ = [
     "Placement",
     "Plan",
     "Progress",
+    "Projection",
     "Range",
     "Reader",
     "Region",
@@ -152,10 +156,12 @@ __all__ = [
     "first_tints",
     "halo_check",
     "hold",
+    "length_symbol",
     "library",
     "limits",
     "members",
     "merged",
+    "metres_in",
     "name_problem",
     "needs",
     "parse_settings",

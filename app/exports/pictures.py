@@ -70,10 +70,10 @@ def draw(
 ) -> Iterator[tuple[Descriptor, Iterator[Array]]]:
     """A header and RGBA bands for each layer. The range is that of the whole image, whatever the region."""
     header = root.descriptor.cropped(part.region)
-    format, upwards = RGBA16 if look.bits == 16 else RGBA8, header.grid.bottom_up
-    header = replace(
-        header.flipped() if upwards else header, stack=(), channels=4, channel_names=(), dtype=format.dtype
-    )
+    format = RGBA16 if look.bits == 16 else RGBA8
+    upwards, leftwards = header.grid.bottom_up, header.grid.right_to_left
+    header = header.flipped(upwards, leftwards)
+    header = replace(header, stack=(), channels=4, channel_names=(), dtype=format.dtype, same_quantity=False)
     together = root.whole.layers if look.stack_range else part.layers
     # The range's share of the time.
     first = 0.6 if limits.needs_values(display) and not display.per_layer else 0.0
@@ -90,7 +90,7 @@ def draw(
         bands = processor.bands(
             partial(_read, graded, format), parts, partial(_between, progress, first + index * share, share)
         )
-        bands = (band[::-1] for band in bands) if upwards else bands
+        bands = (band[:: -1 if upwards else 1, :: -1 if leftwards else 1] for band in bands)
         yield _with_legend(header, bands, graded, display, look)
 
 

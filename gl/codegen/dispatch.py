@@ -98,7 +98,7 @@ def dispatch(calls: Sequence[Call], nodes: Mapping[Node, Node]) -> Dispatch:
     first, last = calls[0], calls[-1]
     outside = tuple(dict.fromkeys(one for call in calls for one in call.inputs if one.node not in calls))
     inputs = tuple(one._replace(node=nodes[one.node]) for one in outside)
-    extent, given, ground = last.extent, first.given.extent, first.descriptor.ground
+    extent, given = last.extent, first.given.extent
     uniforms = first.facts() | slot_uniforms(inputs)
     uniforms["fs_stack"] = (given.stride, given.depth if extent.layers == given.layers else 1)
     tables: dict[str, Table] = {}
@@ -122,12 +122,10 @@ def dispatch(calls: Sequence[Call], nodes: Mapping[Node, Node]) -> Dispatch:
         for one in outside
     )
     members = tuple(_member(call, outside, _switches(call.stage)) for call in calls)
-    general = Kernel(
-        members, slots, extent.channels, ground.bottom_up, by_latitude=ground.latitude is not None
-    )
+    general = Kernel(members, slots, extent.channels, first.ground.layout)
     entries, specialised = sum(map(len, tables.values())), None
     if around and entries <= MAX_UNROLLED:
-        pixel_size = uniforms["fs_ground"][:2] if tables and "pixel_size" in first.function.names else None
+        pixel_size = uniforms["fs_ground"][:2] if tables and first.measures_ground else None
         specialised = replace(_specialised(general, first, outside, pixel_size), brief=first.interactive)
 
     counts = (

@@ -63,9 +63,13 @@ def code(kernel: Kernel, block: Block | None) -> Code:
 def _surroundings(kernel: Kernel) -> list[Line]:
     size = _literal("vec2", kernel.pixel_size) if kernel.pixel_size else "fs_ground.xy"
     edge = EDGES.index(kernel.members[0].stage.edge)  # only the first member can look around
+    right, up, projection, turned = kernel.layout
     lines = [
-        *generated(FS_CHANNELS=kernel.channels, FS_BY_LATITUDE=kernel.by_latitude, FS_PIXEL_SIZE=size),
-        *generated(FS_LOOPS=kernel.loops_freely, FS_EDGE=edge, FS_UP=1 if kernel.bottom_up else -1),
+        *generated(
+            FS_CHANNELS=kernel.channels, FS_LOOPS=kernel.loops_freely, FS_EDGE=edge, FS_PIXEL_SIZE=size
+        ),
+        *generated(FS_RIGHT=right, FS_UP=up, FS_PROJECTION=projection, FS_TURNED=turned),
+        *engine_code("ground"),
         *engine_code("stage"),
     ]
     for index, slot in enumerate(kernel.slots):

@@ -4,6 +4,7 @@ import functools
 from dataclasses import dataclass
 
 from ..graph.arguments import Constant
+from ..graph.ground import Layout
 from ..language.stage import COMPONENTS, Pass, Stage
 
 CUT_SHORT = 0x7FC0DEAD  # the bits of a value whose loops llvmpipe ended early, as in engine/stage.glsl
@@ -37,8 +38,7 @@ class Kernel:
     members: tuple[Member, ...]
     slots: tuple[Slot, ...]
     channels: int  # of the result
-    bottom_up: bool = False
-    by_latitude: bool = False
+    layout: Layout
     pixel_size: tuple[float, float] | None = None  # compiled in, where given
     inner: str = ""  # the pass that fills the last slot's tile from that of slot 0, in place of a texture
     # It is not unrolled over a run of pixels and has no hole-free variant, so that it compiles quickly.

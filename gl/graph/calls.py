@@ -1,6 +1,6 @@
 """The node for one pass of one step. It says what to compute; runtime/schedule.py decides how."""
 
-import math
+import functools
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, NamedTuple
@@ -11,6 +11,7 @@ from .arguments import Binding
 from .cache import Key
 from .descriptor import Descriptor
 from .footprints import Shift
+from .ground import Ground
 from .nodes import Blame, Input, LayerSummary, Node, ReadLayer
 
 ALONG = " along"  # after an image's name: the input that serves its reads which name a layer
@@ -53,16 +54,26 @@ class Call(Node):
     def stage(self) -> Stage:
         return self.binding.stage
 
+    @property
+    def measures_ground(self) -> bool:
+        return "pixel_size" in self.function.names
+
+    @functools.cached_property
+    def ground(self) -> Ground:
+        """Under the result's pixels, in the unit of the input's values unless the step converts those."""
+        grid, given = self.descriptor.grid, self.given
+        ground = given.ground if grid is given.grid else Ground.of(grid, given.unit)
+        return Ground.of(grid, "") if ground.is_converted_by(self.binding.values.get("z_factor")) else ground
+
     def facts(self) -> dict[str, Any]:
         """The uniforms that tell every kind of stage where it is."""
-        size, ground, scale = self.extent.region(self.level), self.descriptor.ground, 2**self.level
-        first_row, row_step = map(math.radians, ground.latitude or (0, 0))
+        size = self.extent.region(self.level)
         return {
             "image_size": (size.width, size.height),
             "layer_count": self.given.extent.depth,
             "iteration": self.round.iteration or 0,
             "iterations": self.round.iterations,
-            "fs_ground": (*(side * scale for side in ground.pixel_size), first_row, row_step * scale),
+            **self.ground.uniforms(self.level),
         }
 
     def verbatim(self) -> ReadLayer | None:

@@ -16,7 +16,8 @@ from ..errors import UsageError
 from ..geometry import Extent, Region
 from .axis import Axis
 from .encoding import PLAIN, Encoding
-from .grid import Grid, Ground
+from .grid import Grid
+from .ground import Ground
 
 
 class Channel(NamedTuple):
@@ -39,6 +40,7 @@ class Descriptor:
     flavour: str = ""  # the format module's name for the kind of file; an export keeps it where it can
     native: Mapping[str, Any] = field(default_factory=dict)  # what only that format's writer understands
     origin: tuple[int, int] = (0, 0)  # the (row, column) of the first pixel in the raster `native` describes
+    reversed_axes: tuple[bool, bool] = (False, False)  # its rows, and its columns, run against that raster's
     band_names: tuple[str, ...] = ()  # the file's, one a channel, where there is no axis to label
     channel_names: tuple[str, ...] = ()  # of channels that are separate measurements, and not a colour
     along: int | None = None  # the axis along which stages work across layers; None goes by the axes' names
@@ -86,7 +88,7 @@ class Descriptor:
 
     @functools.cached_property
     def ground(self) -> Ground:
-        return self.grid.ground(self.width)
+        return Ground.of(self.grid, self.unit)
 
     @functools.cached_property
     def identity(self) -> str:
@@ -120,12 +122,16 @@ class Descriptor:
         top, left = self.origin[0] - other.origin[0], self.origin[1] - other.origin[1]
         return Region(left, top, left + self.width, top + self.height)
 
-    def flipped(self) -> "Descriptor":
-        """Of the same raster with its rows reversed. Only `grid` still says where it lies."""
-        grid = replace(self.grid, bottom_up=not self.grid.bottom_up)
-        native: Mapping[str, Any] = {}
-        if grid.transform:
-            a, b, c, d, e, f = grid.transform
-            grid = replace(grid, transform=(a, 0 - b, c + b * self.height, d, 0 - e, f + e * self.height))
-            native = self.native  # beside a transform it describes the CRS, which rows do not affect
-        return replace(self, grid=grid, native=native)
+    def flipped(self, rows: bool = True, columns: bool = False) -> "Descriptor":
+        """Of the same raster with its rows, or its columns, reversed. It can be written, but not cropped."""
+        if not (rows or columns):
+            return self
+        grid = replace(self.grid, bottom_up=self.grid.bottom_up != rows)
+        if not grid.transform:
+            return replace(self, grid=grid, native={})
+        a, b, c, d, e, f = grid.transform
+        if rows:
+            b, c, e, f = 0 - b, c + b * self.height, 0 - e, f + e * self.height
+        if columns:
+            a, c, d, f = 0 - a, c + a * self.width, 0 - d, f + d * self.width
+        return replace(self, grid=replace(grid, transform=(a, b, c, d, e, f)), reversed_axes=(rows, columns))

@@ -1,27 +1,36 @@
-"""Where a raster's pixels lie: on the map or the specimen, and on the ground."""
+"""Where a raster's pixels lie on the map or the specimen."""
 
 import math
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
-from typing import NamedTuple
+from dataclasses import dataclass, field, replace
+from typing import Literal, NamedTuple
 
 import numpy as np
 
 from ..errors import UsageError
 
 PixelSize = float | Sequence[float]  # one size, or (x, y)
-METRES_PER_DEGREE = 6378137 * math.pi / 180  # on WGS 84's equator
+EARTH_RADIUS = 6378137.0  # of WGS 84's equator, in metres
+METRES_PER_DEGREE = EARTH_RADIUS * math.pi / 180
 
 
-class Ground(NamedTuple):
-    """How pixels lie on the ground, for stages that measure slopes and directions."""
+class Projection(NamedTuple):
+    """How lengths on a map relate to those on the ground. A "flat" map is taken to be true to scale."""
 
-    pixel_size: tuple[float, float]  # on a grid in degrees, in metres at the equator
-    unit: str
-    bottom_up: bool
-    latitude: tuple[float, float] | None = (
-        None  # on a grid in degrees: of row 0's centre, and from row to row
-    )
+    metres: float = 0.0  # in one unit of x and y, which for an angle is along the equator; 0 if not known
+    kind: Literal["flat", "equirectangular", "mercator"] = "flat"
+    radius: float = 1.0  # how far x goes in one radian of longitude; of an equirectangular map, y in latitude
+    equator: float = 0.0  # its y
+    scale: float = 1.0  # of the map, along the equator
+    eccentricity_squared: float = 0.0
+
+    @classmethod
+    def of_angles(cls, radius: float = EARTH_RADIUS, unit: float = math.pi / 180) -> "Projection":
+        """Longitude and latitude on a sphere. `radius` is in metres, and `unit` in radians."""
+        return cls(radius * unit, "equirectangular", 1 / unit)
+
+
+DEGREES = Projection.of_angles()
 
 
 @dataclass(frozen=True)
@@ -35,6 +44,8 @@ class Grid:
     transform: tuple[float, ...] | None = None
     crs: str | None = None
     geographic: bool = False  # x and y are longitude and latitude, in degrees
+    projection: Projection | None = None  # None goes by `unit`, or for degrees is the Earth
+    overridden: bool = field(default=False, compare=False)  # `pixel_size` is the user's, and taken as it is
 
     @classmethod
     def from_transform(
@@ -63,12 +74,14 @@ class Grid:
             across, down = x / math.hypot(a, d), y / math.hypot(b, e)
             transform = (a * across, b * down, c, d * across, e * down, f)
         unit = "m" if self.geographic else self.unit
-        return replace(self, pixel_size=(x, y), unit=unit, transform=transform, geographic=False)
+        return replace(
+            self, pixel_size=(x, y), unit=unit, transform=transform, geographic=False, overridden=True
+        )
 
-    def ground(self, width: int) -> Ground:
-        x, y = self.pixel_size or (1.0, 1.0)
-        if not (self.geographic and self.transform and self.unit.startswith("deg")):
-            return Ground((x, y), self.unit if self.pixel_size else "pixel", self.bottom_up)
-        _, _, _, across, down, corner = self.transform
-        latitude = (corner + down / 2 + across * width / 2, down)
-        return Ground((x * METRES_PER_DEGREE, y * METRES_PER_DEGREE), "m", self.bottom_up, latitude)
+    @property
+    def right_to_left(self) -> bool:
+        """Whether column 0 is shown at the right, because the map would otherwise be its mirror image."""
+        if not self.transform:
+            return False
+        a, b, _, d, e, _ = self.transform
+        return (a * e > b * d) != (e > 0)

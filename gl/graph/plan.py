@@ -8,6 +8,7 @@ from ..errors import FloatscopeError, StepError
 from ..language.chain import SOURCE, Step, Tap, Wiring
 from .calls import Call
 from .formulas import with_formulas
+from .ground_notes import ground_note
 from .nodes import Node
 from .source import Source
 from .steps import StepNodes, Use
@@ -109,6 +110,12 @@ class Builder:
             inputs = {port: self.node(tap) for port, tap in self._wiring.inputs[index].items()}
             made = StepNodes(index, step, inputs, self._use)
         self.nodes[index] = made.result
+        if isinstance(call := made.result, Call) and any(
+            "pixel_size" in one.names for one in step.stage.passes
+        ):
+            sources = (source.header for source in self._sources.values())
+            if text := ground_note(call.given, call.binding.values.get("z_factor"), sources):
+                self.notices.append((index, f"{step.stage.name}: {text}"))
         if made.lost_detail:
             text = (
                 f"It computes on true values in float32, so detail finer than {made.lost_detail:.2g} is lost."

@@ -12,6 +12,7 @@ from ..language.buffer_layout import Layout
 from ..language.interface import Interface, Port
 from .arguments import Binding
 from .descriptor import Descriptor
+from .ground import FLAT
 
 ALL = -1  # in place of a channel
 
@@ -147,11 +148,12 @@ class ShaderJob:
                     f"To repeat, '{port.name}' and the result must both be arrays, or neither."
                 )
         if (
-            self.inputs["at"].ground.latitude
+            self.inputs["at"].ground.layout.projection != FLAT
             and self.plain.invocations
             and "pixel_size" in stage.passes[0].names
         ):
             raise FloatscopeError(
-                "On a grid in degrees pixel_size varies by row, and 'invocations' hides the row."
+                "On a grid in degrees or a Mercator map pixel_size varies by row, and "
+                " 'invocations' hides the row."
             )
         _ = self.invocations(), self.layouts

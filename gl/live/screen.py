@@ -28,6 +28,7 @@ class Placement:
     row: float
     zoom: float  # framebuffer pixels for each of the image's
     bottom_up: bool
+    right_to_left: bool = False
 
     @property
     def level(self) -> int:
@@ -103,7 +104,7 @@ class Screen:
         slack = 0.5 if place.zoom >= 1 or patch is frame.detail else 0.002
         spans = []
         for ends, origin, sign, size in (
-            ((region.left, region.right), place.column, 1, place.width),
+            ((region.left, region.right), place.column, -1 if place.right_to_left else 1, place.width),
             ((region.top, region.bottom), place.row, -1 if place.bottom_up else 1, place.height),
         ):
             low, high = sorted((end - origin) * sign * place.zoom for end in ends)
@@ -118,7 +119,7 @@ class Screen:
         index = min(max(place.level - patch.level, 0), len(patch.images) - 1)
         image, texel = patch.images[index], 2 ** (patch.level + index)
         stride = 1 / (place.zoom * texel)
-        down = -stride if place.bottom_up else stride
+        across, down = (-stride if back else stride for back in (place.right_to_left, place.bottom_up))
         corner = (place.column / texel, place.row / texel + down * place.height)  # OpenGL's is the bottom one
         macros = frame.palette.macros | {
             "DEEP": False,
@@ -137,7 +138,7 @@ class Screen:
             "weighted": image.texture.shape.format == RG32F,
             "anchor": tuple(map(math.floor, corner)),
             "start": tuple(part % 1 for part in corner),
-            "stride": (stride, -down),
+            "stride": (across, -down),
         }
         program.use(frame.palette.uniforms | uniforms)
         self._device.fill(left, place.height - bottom, right - left, bottom - top)

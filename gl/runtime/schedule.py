@@ -47,6 +47,7 @@ def _fuses(calls: list[Call], call: Call) -> bool:
         _is_per_pixel(call)
         and (_is_per_pixel(first) or _can_lead(first, call))
         and call.extent == last.extent
+        and (call.ground == first.ground or not call.measures_ground)
         and all(one == direct for one in call.inputs if one.node is last)
         and len(calls) < MAX_FUSED
         and textures + len(call.inputs) + len(call.stage.derived) <= MAX_TEXTURES

@@ -249,7 +249,8 @@ class _Execution:
         """A `process` stage has the same facts, some of them as constants or from its position."""
         job, call = self._job, self._node.call
         uniforms = call.facts() | {
-            "up": 1 if call.descriptor.ground.bottom_up else -1,
+            "up": call.ground.layout.up,
+            "fs_projection": call.ground.layout.projection,
             "layer": run.stack.index(run.layers[0]),
             "channel": max(0, run.channel),
             "channels": job.given.channels,

@@ -45,9 +45,7 @@ def code(stage: Stage) -> Code:
         if name in {*stage.names.macros, *stage.names.variables}
     ]
     for name in facts(stage):
-        if name == "pixel_size":
-            head.append("vec2 pixel_size;")
-        else:
+        if name != "pixel_size":
             kind = "ivec2" if name == "image_size" else "float" if name in INPUT_STATISTICS else "int"
             head.append(f"uniform {kind} {name};")
     head += [f"uniform {kind} {name};" for name, kind in plain.sizes.items()]
@@ -60,7 +58,8 @@ def code(stage: Stage) -> Code:
         head.append("layout(location = 0) out vec4 fs_colour;")
 
     starts = [f"{name} = fs_coordinate;" for name in plain.coordinates]
-    starts += ["pixel_size = fs_pixel_size_at(fs_row);"] * ("pixel_size" in facts(stage))
+    measures = "pixel_size" in facts(stage)
+    starts += ["pixel_size = fs_pixel_size_at(fs_pixel);"] * measures
     body = re.sub(r"\bmain(?=\s*\()", "fs_main", body)
     lines = [replace(line, text=text) for line, text in zip(stage.lines, body.split("\n"), strict=True)]
     return [
@@ -68,6 +67,7 @@ def code(stage: Stage) -> Code:
         *generated(FS_COMPUTE=plain.compute, FS_START=" ".join(starts)),
         *engine_code("common"),
         *own("head"),
+        *([*engine_code("ground"), *own("pixel_size")] if measures else []),
         *generated(*head),
         *(line for index, line in enumerate(lines) if index not in plain.extensions),
         *own("main"),

@@ -8,7 +8,11 @@ uniform int iteration, iterations;
 vec2 pixel_size;
 int layer, channel;
 
-uniform vec4 fs_ground; // the pixel size, then the latitude of row 0 and its step, in radians
+const int fs_right = FS_RIGHT; // the step in columns that leads to the picture's right
+const bool fs_turned = bool(FS_TURNED);
+// Between lengths on the ground along the picture's right and top, and along grid east and grid north.
+mat2 fs_to_map = mat2(1.0), fs_to_picture = mat2(1.0);
+
 uniform ivec2 fs_stack; // Extent.stride, and the result's length along the axis
 uniform sampler2DArray fs_statistics; // two entries a layer
 uniform int fs_first_layer;           // of those entries
@@ -42,8 +46,13 @@ void fs_begin(ivec2 p, int plane) {
     channel = fs_channel = plane % FS_CHANNELS;
     layer = fs_layer / fs_stack.x % fs_stack.y;
     pixel_size = FS_PIXEL_SIZE;
-#if FS_BY_LATITUDE
-    pixel_size.x *= max(cos(fs_ground.z + fs_ground.w * float(p.y)), 1e-6);
+#if FS_TURNED
+    mat2 axes = fs_stretched_axes(fs_stretch(FS_PROJECTION, vec2(p)));
+    pixel_size *= vec2(length(axes[0]), length(axes[1]));
+    fs_to_map = mat2(normalize(axes[0]), normalize(axes[1]));
+    fs_to_picture = inverse(fs_to_map);
+#elif FS_PROJECTION
+    pixel_size *= fs_stretch(FS_PROJECTION, vec2(p));
 #endif
 }
 

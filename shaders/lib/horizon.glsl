@@ -9,7 +9,8 @@ uniform ivec2 rays[]; // = [tap for a in [2 * pi / directions * d for d in range
 
 // The larger of `steepest` and the rise over run from the centre to this tap. A hole changes nothing.
 float steeper(float steepest, ivec2 p, float centre, ivec2 tap) {
-    float v = at(p + ivec2(-tap.x, up * tap.y));
-    vec2 run = vec2(tap) * pixel_size;
+    float v = at(p + ivec2(-fs_right * tap.x, up * tap.y));
+    vec2 run = vec2(-tap.x, tap.y) * pixel_size;
+    if (fs_turned) run = fs_to_map * run; // the grid's axes may not be square on the ground
     return present(v) ? max(steepest, (v - centre) * inversesqrt(dot(run, run))) : steepest;
 }

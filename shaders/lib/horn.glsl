@@ -1,26 +1,55 @@
-// Differences over a 3×3 window. They need a halo of 1 and a valid centre. A missing neighbour takes the
-// centre's value.
+// Differences over a 3×3 window. They need a halo of 1 and a valid centre. With `edge: missing`, the gradients
+// treat the image's edge as they treat a hole, and so are true for a plane there too.
 
 #include <either.glsl>
 
-// An eighth of the rise from the centre, so that sums cannot overflow.
+// An eighth of the rise from the centre, so that sums cannot overflow. 0 for a missing neighbour.
 float horn_rise(ivec2 p, float centre) {
     float v = at(p);
     precise float rise = 0.125 * v - 0.125 * centre;
     return either(present(v), rise, 0.0);
 }
 
-// Horn's gradient: rise over run towards the right and the top of the picture.
+// The rise from end to end of three pixels in a line, where one missing end is extrapolated from the other two
+// pixels. Then 1 if there are two pixels to give it, and otherwise both are 0.
+vec2 fs_horn_line(vec3 rise, bvec3 has) {
+    float ends = either(has.x, 1.0, 0.0) + either(has.z, 1.0, 0.0), known = either(has.y, ends, ends - 1.0);
+    float one_sided = either(has.x, rise.y - rise.x, rise.z - rise.y);
+    return vec2(either(ends == 2.0, rise.z - rise.x, either(known > 0.0, 2.0 * one_sided, 0.0)), either(known > 0.0, 1.0, 0.0));
+}
+
+// Three parallel lines, weighted 1, 2, 1. An outer line that gives no rise is extrapolated from the others,
+// which leaves the middle one's. If the middle one gives none, the outer ones stand in.
+float fs_horn_sum(vec2 first, vec2 middle, vec2 last) {
+    bool both = first.y + last.y == 2.0;
+    float outer = first.x + last.x;
+    return either(middle.y > 0.0, either(both, outer + 2.0 * middle.x, 4.0 * middle.x), either(both, 2.0, 4.0) * outer);
+}
+
+// Horn's gradient: rise over run towards the right and the top of the picture. Missing neighbours are
+// extrapolated. Where there are no holes, present() is a constant and every choice folds away.
 vec2 horn(ivec2 p, float centre) {
     float a = horn_rise(p + ivec2(-1, -1), centre), b = horn_rise(p + ivec2(0, -1), centre);
     float c = horn_rise(p + ivec2(1, -1), centre), d = horn_rise(p + ivec2(-1, 0), centre);
     float f = horn_rise(p + ivec2(1, 0), centre), g = horn_rise(p + ivec2(-1, 1), centre);
     float h = horn_rise(p + ivec2(0, 1), centre), i = horn_rise(p + ivec2(1, 1), centre);
-    vec2 rise = vec2((c + 2.0 * f + i) - (a + 2.0 * d + g), (g + 2.0 * h + i) - (a + 2.0 * b + c));
-    return vec2(rise.x, float(up) * rise.y) / pixel_size;
+    bvec3 top = bvec3(present(at(p + ivec2(-1, -1))), present(at(p + ivec2(0, -1))), present(at(p + ivec2(1, -1))));
+    bvec3 middle = bvec3(present(at(p + ivec2(-1, 0))), true, present(at(p + ivec2(1, 0))));
+    bvec3 bottom = bvec3(present(at(p + ivec2(-1, 1))), present(at(p + ivec2(0, 1))), present(at(p + ivec2(1, 1))));
+    float across = fs_horn_sum(fs_horn_line(vec3(a, b, c), top), fs_horn_line(vec3(d, 0.0, f), middle),
+                               fs_horn_line(vec3(g, h, i), bottom));
+    float down = fs_horn_sum(fs_horn_line(vec3(a, d, g), bvec3(top.x, middle.x, bottom.x)),
+                             fs_horn_line(vec3(b, 0.0, h), bvec3(top.y, true, bottom.y)),
+                             fs_horn_line(vec3(c, f, i), bvec3(top.z, middle.z, bottom.z)));
+    return vec2(float(fs_right) * across, float(up) * down) / pixel_size;
 }
 
-// An eighth of the second differences along the row and the column.
+// The same towards grid east and grid north, however the grid is turned.
+vec2 horn_on_map(ivec2 p, float centre) {
+    return fs_turned ? clamp(horn(p, centre), -1e30, 1e30) * fs_to_picture : horn(p, centre);
+}
+
+// An eighth of the second differences along the row and the column. A missing neighbour takes the centre's value.
 vec2 bends(ivec2 p, float centre) {
     return vec2(horn_rise(p - ivec2(1, 0), centre) + horn_rise(p + ivec2(1, 0), centre),
                 horn_rise(p - ivec2(0, 1), centre) + horn_rise(p + ivec2(0, 1), centre));

@@ -252,11 +252,22 @@ def deconvolve(x, sigma, num_iter):
     return estimate - lift
 
 
+def first_known(*choices):
+    return functools.reduce(lambda one, other: np.where(np.isnan(one), other, one), choices)
+
+
 def horn(x, pixel_size):
-    a, b, c, d, _, f, g, h, i = (rises(x)(*tap) for tap in square(1))
+    """Missing pixels are extrapolated along their line, and lines that have too few from the other lines."""
+    shifted = shifter(x, 1, "constant", constant_values=np.nan)
+
+    def rise(lines):
+        first, middle, last = (first_known((c - a) / 2, c - b, b - a) for a, b, c in lines)
+        return first_known((first + 2 * middle + last) / 4, middle, (first + last) / 2, first, last, 0)
+
+    steps = (-1, 0, 1)
     return (
-        ((c + 2 * f + i) - (a + 2 * d + g)) / (8 * pixel_size[0]),
-        ((a + 2 * b + c) - (g + 2 * h + i)) / (8 * pixel_size[1]),
+        rise([shifted(dx, dy) for dx in steps] for dy in steps) / pixel_size[0],
+        rise([shifted(dx, -dy) for dy in steps] for dx in steps) / pixel_size[1],
     )
 
 
@@ -312,9 +323,15 @@ def openness(x, directions, radius, pixel_size=(1, 1)):
 
 @neighbourhood
 def curvature(x, mode, pixel_size=(1, 1)):
-    rise, (dx, dy) = rises(x), pixel_size
+    shifted, (dx, dy) = shifter(x, 2, "constant", constant_values=np.nan), pixel_size
+
+    def rise(i, j):
+        back, further = shifted(-i, -j), shifted(-2 * i, -2 * j)
+        return first_known(shifted(i, j), 3 * x - 3 * back + further, 2 * x - back, x) - x
+
     xx, yy = (rise(1, 0) + rise(-1, 0)) / dx**2, (rise(0, 1) + rise(0, -1)) / dy**2
-    xy = (rise(1, 1) + rise(-1, -1) - rise(1, -1) - rise(-1, 1)) / (4 * dx * dy)
+    corners = [i * j * (shifted(i, j) - x - rise(i, 0) - rise(0, j)) for i in (-1, 1) for j in (-1, 1)]
+    xy = np.nan_to_num(np.nanmean(corners, 0)) / (dx * dy)
     p, q = (rise(1, 0) - rise(-1, 0)) / (2 * dx), (rise(0, 1) - rise(0, -1)) / (2 * dy)
     return {
         "total": -(xx + yy),

@@ -14,13 +14,14 @@ class Viewport:
     screen: tuple[int, int] = (1, 1)
     image: tuple[int, int] = (1, 1)
     bottom_up: bool = False
+    right_to_left: bool = False
     zoom: float = 1.0
     corner: tuple[float, float] = (0.0, 0.0)  # where the picture's top left corner is on the screen
     fitted: bool = True  # it is fitted again when the screen's size changes
 
     @property
     def placement(self) -> Placement:
-        return Placement(*self.screen, *self.to_image(0, 0), self.zoom, self.bottom_up)
+        return Placement(*self.screen, *self.to_image(0, 0), self.zoom, self.bottom_up, self.right_to_left)
 
     @property
     def view(self) -> View:
@@ -32,12 +33,11 @@ class Viewport:
 
     def to_image(self, x: float, y: float) -> tuple[float, float]:
         left, top = self._snapped
-        down = (y - top) / self.zoom
-        return (x - left) / self.zoom, self.image[1] - down if self.bottom_up else down
+        return self._flipped((x - left) / self.zoom, (y - top) / self.zoom)
 
     def from_image(self, column: float, row: float) -> tuple[float, float]:
-        left, top = self._snapped
-        return left + column * self.zoom, top + (self.image[1] - row if self.bottom_up else row) * self.zoom
+        (left, top), (across, down) = self._snapped, self._flipped(column, row)
+        return left + across * self.zoom, top + down * self.zoom
 
     def fit(self) -> "Viewport":
         zoom = self._allowed(min(room / size for room, size in zip(self.screen, self.image, strict=True)))
@@ -77,6 +77,10 @@ class Viewport:
     def _snapped(self) -> tuple[int, int]:
         """On whole pixels, so that at 1:1 and its multiples each of the image's pixels is a sharp square."""
         return round(self.corner[0]), round(self.corner[1])
+
+    def _flipped(self, x: float, y: float) -> tuple[float, float]:
+        """From the array's order to the picture's, or back."""
+        return self.image[0] - x if self.right_to_left else x, self.image[1] - y if self.bottom_up else y
 
     def _allowed(self, zoom: float) -> float:
         return max(min(1.0, 2 * pyramid.SMALLEST / max(self.image)), min(MAX_ZOOM, zoom))

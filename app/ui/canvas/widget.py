@@ -167,12 +167,10 @@ class Canvas(QOpenGLWidget):
     def _show(self, frame: Frame) -> None:
         before, self.frame, viewport = self.frame, frame, self._viewport
         image = frame.extent.width, frame.extent.height
-        bottom_up = frame.descriptor.grid.bottom_up
-        if (image, bottom_up) != (viewport.image, viewport.bottom_up):
+        flips = frame.descriptor.grid.bottom_up, frame.descriptor.grid.right_to_left
+        if (image, *flips) != (viewport.image, viewport.bottom_up, viewport.right_to_left):
             turned = before and subject_of(before).dataset is subject_of(frame).dataset  # a mesh, or a crop
-            self._look(
-                viewport.reframed(image) if turned else Viewport(viewport.screen, image, bottom_up).fit()
-            )
+            self._look(viewport.reframed(image) if turned else Viewport(viewport.screen, image, *flips).fit())
         self.update()
 
     def _look(self, viewport: Viewport) -> None:

@@ -3,10 +3,11 @@
 // shading has suns at azimuth − 90°, − 45°, + 0° and + 45°, each weighted by cos²(aspect − its azimuth) / 2.
 // Reference: gdaldem hillshade, which stores 1 + 254 times this.
 // halo: 1
+// edge: missing
 // offset: ignores
-uniform float azimuth = 315.0;         // min=0 max=360 unit=° "Where the sun stands, clockwise from the top"
+uniform float azimuth = 315.0;         // min=0 max=360 unit=° "Where the sun stands, clockwise from grid north"
 uniform float altitude = 45.0;         // min=0 max=90 unit=° "The sun's height above the horizon"
-uniform float z_factor = 1.0;          // slider=0.1,20 log "Vertical exaggeration, or ground units in one unit of height"
+uniform float z_factor = 1.0;          // slider=0.1,20 log "Vertical exaggeration, or ground units in one unit of height where the file does not say"
 uniform bool multidirectional = false; // "Light from four directions, so that no slope is lost in shade"
 uniform vec2 bearing;                  // = (sin(radians(azimuth)), cos(radians(azimuth)))
 uniform vec2 elevation;                // = (cos(radians(altitude)), sin(radians(altitude)))
@@ -30,7 +31,7 @@ float lit_all_round(vec3 normal) {
 
 float process(ivec2 p) {
     float centre = at(p);
-    vec3 normal = vec3(clamp(-z_factor * horn(p, centre), -1e37, 1e37), 1.0);
+    vec3 normal = vec3(clamp(-z_factor * horn_on_map(p, centre), -1e37, 1e37), 1.0);
     normal /= max(1.0, max(abs(normal.x), abs(normal.y))); // so that its square cannot overflow
     float shade = multidirectional ? lit_all_round(normal) : lit(normal, bearing);
     return either(present(centre), shade * inversesqrt(dot(normal, normal)), centre);

@@ -1,0 +1,45 @@
+"""Units of length, in the spellings that files use."""
+
+import functools
+import re
+
+# By symbol: the metres in one, and its other spellings. Only these ignore case, since mM and Mm are not mm.
+_UNITS = {
+    "km": (1e3, "km|kilomet(er|re)s?"),
+    "m": (1.0, "met(er|re)s?"),
+    "dm": (1e-1, "decimet(er|re)s?"),
+    "cm": (1e-2, "centimet(er|re)s?"),
+    "mm": (1e-3, "millimet(er|re)s?"),
+    "µm": (1e-6, "(?-i:[uμ]m|UM)|microns?|micromet(er|re)s?"),
+    "nm": (1e-9, "nanomet(er|re)s?"),
+    "Å": (1e-10, "angstroms?|å"),
+    "pm": (1e-12, "picomet(er|re)s?"),
+    "mi": (1609.344, "(statute )?miles?"),
+    "yd": (0.9144, "yards?"),
+    "ftUS": (1200 / 3937, r"(u\.?s\.? ?(survey )?|survey )(ft|foot|feet)|(ft|foot|feet) ?\(?us\)?"),
+    "ft": (
+        0.3048,
+        r"(international |intl |british |clarke'?s? )?(ft|foot|feet)( intl| international| \(.*)?",
+    ),
+    "in": (0.0254, "inch(es)?"),
+}
+_DATUM = re.compile(r"(?i) ?(a\.?m?\.?s\.?l\.?|msl| above .*| \(?(navd|ngvd|egm).*)$")  # as in "m a.s.l."
+
+
+@functools.lru_cache(maxsize=256)
+def length_symbol(unit: str) -> str:
+    """Nothing for a unit that is not a length."""
+    text = re.sub(r"[\s_-]+", " ", unit[:80].strip())
+    found = (name for name, (_, forms) in _UNITS.items() if text == name or re.fullmatch(forms, text, re.I))
+    return next(found, "")
+
+
+def height_symbol(unit: str) -> str:
+    """The same, where the unit may also say what a height is measured from."""
+    return length_symbol(_DATUM.sub("", unit[:80].replace("_", " ").strip()))
+
+
+def metres_in(unit: str) -> float:
+    """0 for a unit that is not a length."""
+    symbol = height_symbol(unit)
+    return _UNITS[symbol][0] if symbol else 0.0
