@@ -2,17 +2,10 @@
 
 import re
 
-METRES = {"km": 1e3, "m": 1.0, "cm": 1e-2, "mm": 1e-3, "µm": 1e-6, "nm": 1e-9, "Å": 1e-10, "pm": 1e-12}
+from floatscope.gl import length_symbol, metres_in
+
+METRES = {unit: metres_in(unit) for unit in ("km", "m", "cm", "mm", "µm", "nm", "Å", "pm")}
 _SPELLINGS = {
-    "km": "kilomet(er|re)s?",
-    "m": "met(er|re)s?",
-    "cm": "centimet(er|re)s?",
-    "mm": "millimet(er|re)s?",
-    "µm": "[uμ]m|microns?|micromet(er|re)s?",
-    "nm": "nanomet(er|re)s?",
-    "Å": "angstroms?|å",
-    "pm": "picomet(er|re)s?",
-    "ft": "foot|feet|us survey foot",
     "deg": "deg(rees?)?",
     "d": "days?",
     "h": "hours?|hrs?",
@@ -27,6 +20,8 @@ _SPELLINGS = {
 
 def canonical(unit: object) -> str:
     text = str(unit or "").strip()
+    if (symbol := length_symbol(text).removesuffix("US")) in (*METRES, "ft"):
+        return symbol
     return next(
         (name for name, forms in _SPELLINGS.items() if re.fullmatch(forms, text, re.IGNORECASE)), text
     )

@@ -15,6 +15,7 @@ from floatscope.gl import Descriptor, FloatscopeError, UsageError
 from .access import stale
 from .access.atomic import replacing
 from .failures import explaining, not_installed
+from .geo.crs import without_heights
 from .registry import FORMATS, FileFormat
 
 
@@ -80,6 +81,8 @@ def _write(
     entry = _format(path, picture)
     if path.name.lower().endswith((".ome.tif", ".ome.tiff", ".ome.btf", ".ome.tf8")):
         header = replace(header, flavour="ome")
+    if not header.same_quantity:
+        header = without_heights(header)
     upstream: list[Exception] = []
     try:
         with explaining("write", path):

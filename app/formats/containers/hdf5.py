@@ -20,6 +20,8 @@ from ..axis_record import record, restored
 from ..captions import image_name, printable
 from ..contract import ReadRequest, StoredRaster
 from ..failures import not_installed
+from ..geo import epsg
+from ..geo.crs import from_wkt
 from ..registry import installed
 from .variables import Variable, as_text, choose_raster, is_raster, variable_source
 
@@ -208,6 +210,8 @@ def _calibrated(header: Descriptor, variable: Variable) -> Descriptor:
         grid = Grid.from_transform(
             transform, crs, variable.text("pixel_unit"), variable.text("pixel_unit") == "deg"
         )
+        if crs:
+            grid = _on_the_map(grid, variable.text("crs_wkt") or crs, size)
     if len(size) == 2 and all(0 < side < np.inf for side in size):
         grid = replace(grid, pixel_size=(size[0], size[1]), unit=variable.text("pixel_unit"))
     elif len(steps) in (2, 3) and all(0 < step < np.inf for step in steps):
@@ -222,6 +226,16 @@ def _calibrated(header: Descriptor, variable: Variable) -> Descriptor:
     grid = replace(grid, bottom_up=grid.bottom_up or bool(variable.numbers("bottom_up").any()))
     wkt = {"wkt": variable.text("crs_wkt")} if variable.text("crs_wkt") else header.native
     return replace(header, grid=grid, stack=stack, native=wkt, unit=variable.text("units"))
+
+
+def _on_the_map(grid: Grid, text: str, size: list[float]) -> Grid:
+    """With what its CRS, given as WKT or by name, says about lengths."""
+    code = re.fullmatch(r"EPSG:(\d{1,6})", text)
+    crs = from_wkt(text) if "[" in text else epsg.projected(int(code[1])) if code else None
+    if crs and crs.unit and grid.transform and not (code and grid.geographic):
+        grid = crs._replace(name=grid.crs).grid(grid.transform)
+    given = len(size) == 2 and all(0 < side < np.inf for side in size) and tuple(size) != grid.pixel_size
+    return grid.resized(size) if given else grid
 
 
 def write(path: Path, header: Descriptor, bands: Bands, recipe: str) -> None:

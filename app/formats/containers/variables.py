@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from floatscope.gl import Axis, FloatscopeError, Grid, decode_text
+from floatscope.gl import Axis, Descriptor, FloatscopeError, Grid, decode_text
 
 from ...data.dataset import unnamed_axes
 from ...data.packing import Packing
@@ -17,7 +17,7 @@ from ..access.arrays import Sliceable, unnamed_source
 from ..access.limits import check_size
 from ..access.reordered import reordered_source
 from ..contract import ReadRequest, Selection, StoredRaster
-from ..geo.wkt import crs_name, in_metres, is_geographic
+from ..geo import cf
 from ..units import METRES, canonical, in_unit
 from .dimensions import Coordinate, image_plane, stack_axis
 
@@ -90,19 +90,15 @@ def variable_source(variable: Variable, lookup: Lookup, notes: list[str]) -> Sto
             axes[number].name or unnamed.name, unnamed.size, labels=_labels(found[number], unnamed.size)
         )
         axes[number] = stack_axis(axis, coordinates[number], notes)
-    grid, wkt = Grid(), _wkt(variable, lookup)
+    grid = Grid()
     down, across = coordinates[rows], coordinates[columns]
     if down and across:
-        grid = _grid(down, across, (names[rows], names[columns]), wkt, notes)
-    if grid.transform and not wkt and variable.text("grid_mapping") and not grid.geographic:
-        notes.append("Its grid mapping has no WKT, so exports carry no CRS.")
+        grid = _grid(down, across, (names[rows], names[columns]), notes)
     if any(names):
         source = reordered_source(variable.array, axes, plane, grid, variable.chunks)
     else:
         source = unnamed_source(variable.array, variable.chunks)
-    header = replace(
-        source.header, unit=variable.text("units"), native={"wkt": wkt} if wkt and grid.crs else {}
-    )
+    header = _mapped(replace(source.header, unit=variable.text("units")), variable, lookup, notes)
     source = replace(source, header=header, metadata=variable.attributes)
     if source.dtype.kind == "i" and variable.text("_Unsigned").lower() == "true":
         signed, unsigned = source.fetch, np.dtype(f"u{source.dtype.itemsize}")
@@ -165,17 +161,19 @@ def _labels(variable: Variable | None, size: int) -> tuple[str, ...]:
     return tuple(map(as_text, names)) if names.ndim == 1 else ()
 
 
-def _wkt(variable: Variable, lookup: Lookup) -> str:
+def _mapped(header: Descriptor, variable: Variable, lookup: Lookup, notes: list[str]) -> Descriptor:
     mapping = lookup(variable.text("grid_mapping").partition(":")[0] or "spatial_ref")
     texts = (each.text(name) for each in (mapping, variable) if each for name in ("crs_wkt", "spatial_ref"))
     said = variable.attributes.get("_CRS")  # GDAL's convention for Zarr
     own = str(said.get("wkt", "")) if isinstance(said, Mapping) else ""
-    return next((text for text in (*texts, own) if "[" in text), "")
+    wkt = next((text for text in (*texts, own) if "[" in text), "")
+    absent = Variable(np.empty(0), {}) if variable.text("grid_mapping") else None
+    return cf.mapped(header, wkt, mapping or absent, notes)
 
 
-def _grid(down: Coordinate, across: Coordinate, names: Sequence[str], wkt: str, notes: list[str]) -> Grid:
+def _grid(down: Coordinate, across: Coordinate, names: Sequence[str], notes: list[str]) -> Grid:
     ways = (down.compass(names[0]), across.compass(names[1]))
-    geographic = set(ways) == {"north", "east"} or (bool(wkt) and is_geographic(wkt))
+    geographic = set(ways) == {"north", "east"}
     upwards = down.step > 0
     if down.unit in METRES and across.unit in METRES:
         down = replace(down, values=down.values * in_unit(1, down.unit, across.unit), unit=across.unit)
@@ -185,12 +183,8 @@ def _grid(down: Coordinate, across: Coordinate, names: Sequence[str], wkt: str, 
         if min(len(down.values), len(across.values)) > 1:
             notes.append("Its coordinates are unevenly spaced, so it has no pixel size and no transform.")
         return Grid(bottom_up=upwards)
-    unit, factor = (
-        ("m", 1000) if wkt and across.unit == "km" and "kilomet" not in wkt.lower() else (across.unit, 1)
-    )
-    if not unit and in_metres(wkt):
-        unit = "m"
-    first = (factor * across.step, 0, factor * (across.values[0] - across.step / 2))
-    second = (0, factor * down.step, factor * (down.values[0] - down.step / 2))
-    crs = crs_name(wkt) if wkt else "EPSG:4326" if geographic else None
-    return Grid.from_transform((*first, *second), crs, unit, geographic)
+    first = (across.step, 0, across.values[0] - across.step / 2)
+    second = (0, down.step, down.values[0] - down.step / 2)
+    rotated = {down.meaning, across.meaning} == {"grid_latitude", "grid_longitude"}
+    crs = "EPSG:4326" if geographic and not rotated else None
+    return Grid.from_transform((*first, *second), crs, across.unit, geographic or rotated)

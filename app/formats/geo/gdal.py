@@ -32,7 +32,8 @@ from ..failures import silencing_stderr
 from ..registry import BY_KEY
 from ..tiff.masks import ALPHA_NOTE
 from ..tiff.pages import listening
-from ..units import canonical
+from . import rpc
+from .crs import Crs, from_wkt
 
 Listing = Mapping[str, Sequence[str]]  # a folder's names by their lower case, as GDAL matches them
 
@@ -41,6 +42,7 @@ _SETTINGS = {
     "CPL_VSIL_CURL_ALLOWED_FILENAME": "none",
     "GDAL_VRT_ENABLE_PYTHON": "NO",
 }
+_NO_TRANSFORM = (1, 0, 0, 0, 1, 0)  # what GDAL gives for none
 _RGB = (ColorInterp.red, ColorInterp.green, ColorInterp.blue)
 
 
@@ -126,17 +128,18 @@ def _source(file: Any, notes: list[str]) -> StoredRaster:
         for nodata, scale, offset in zip(file.nodatavals, file.scales, file.offsets, strict=True)
     )
     labels = tuple(text or "" for text in file.descriptions) if any(file.descriptions) else ()
+    crs = described(file.crs)
+    native = {"wkt": file.crs and wkt_of(file.crs), "rpcs": rpc.from_gdal(file.tags(ns="RPC"))}
     header = Descriptor(
         file.height,
         file.width,
         (Axis("band", file.count, labels=labels),),
-        grid=located(file.transform[:6], file.crs),
-        unit=(file.units[0] or "") if len(set(file.units)) == 1 else "",
+        grid=Grid(crs=crs.name) if file.transform[:6] == _NO_TRANSFORM else crs.grid(file.transform[:6]),
+        unit=(file.units[0] or crs.height_unit) if len(set(file.units)) == 1 else "",
         flavour="geotiff",
-        native={"wkt": file.crs.to_wkt()} if file.crs else {},
+        native={name: value for name, value in native.items() if value},
+        band_names=labels if file.count == 1 else (),
     )
-    if file.transform.a < 0:
-        notes.append("Its columns run from east to west, and are shown in that order.")
     if file.colorinterp[0] == ColorInterp.palette:
         notes.append("Values are the indices into its colour table.")
     dtype = np.result_type(*{"complex64" if name == "complex_int16" else name for name in file.dtypes})
@@ -168,19 +171,21 @@ def _source(file: Any, notes: list[str]) -> StoredRaster:
         return source
     colour = replace(
         source,
-        header=replace(header, stack=(), channels=file.count),
+        header=replace(header, stack=(), channels=file.count, band_names=labels),
         fetch=lambda _, rows, columns: _read(file, file.indexes, rows, columns, masked[0]).transpose(1, 2, 0),
     )
     # GDAL labels any four bytes RGBA, near infrared included, so only three bands are taken for colour.
     return colour if file.colorinterp == _RGB and file.driver != "ENVI" else replace(source, colour=colour)
 
 
-def located(transform: Sequence[float], crs: Any) -> Grid:
+def described(crs: Any) -> Crs:
     with _environment():
-        name, unit = (crs.to_string(), canonical(crs.linear_units)) if crs else (None, "")
-    if tuple(transform) == (1, 0, 0, 0, 1, 0):  # what GDAL gives for none
-        return Grid(crs=name)
-    return Grid.from_transform(transform, name, unit, bool(crs and crs.is_geographic))
+        return from_wkt(crs.to_wkt())._replace(name=crs.to_string()) if crs else Crs()
+
+
+def wkt_of(crs: Any, version: str | None = None) -> str:
+    with _environment():
+        return str(crs.to_wkt(version=version))
 
 
 def _read(file: Any, bands: Sequence[int], rows: slice, columns: slice, masked: bool) -> NDArray[Any]:

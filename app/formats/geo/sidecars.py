@@ -5,11 +5,11 @@ from collections.abc import Sequence
 from html import unescape
 from pathlib import Path
 
-from floatscope.gl import FloatscopeError, Grid, decode_text
+from floatscope.gl import FloatscopeError, decode_text
 
 from ..contract import ReadRequest, StoredRaster
 from ..registry import installed
-from .wkt import crs_name, in_metres, is_geographic
+from .crs import Crs, from_wkt
 
 
 def world_file(path: Path) -> Path | None:
@@ -32,11 +32,17 @@ def with_world_file(source: StoredRaster, request: ReadRequest) -> StoredRaster:
 
 def located(source: StoredRaster, request: ReadRequest, transform: Sequence[float]) -> StoredRaster:
     """`source` with this transform, in the CRS of the .prj or .aux.xml beside it."""
-    grid, wkt = _grid(request, transform)
-    return source.described(grid=grid, native={"wkt": wkt} if wkt else {})
+    crs, wkt = _crs(request)
+    native = {"rpcs": source.header.native.get("rpcs"), "wkt": wkt}
+    return source.described(
+        grid=crs.grid(transform),
+        native={name: value for name, value in native.items() if value},
+        unit=source.header.unit or crs.height_unit,
+    )
 
 
-def _grid(request: ReadRequest, transform: Sequence[float]) -> tuple[Grid, str]:
+def _crs(request: ReadRequest) -> tuple[Crs, str]:
+    """And its WKT."""
     wkt = ""
     if path := _beside(request.path, ".prj", f"{request.path.suffix}.aux.xml"):
         request.files.append(path)
@@ -44,16 +50,16 @@ def _grid(request: ReadRequest, transform: Sequence[float]) -> tuple[Grid, str]:
         if path.suffix.lower() == ".xml":
             wkt = unescape(found[1]) if (found := re.search(r"<SRS\b[^>]*>([^<]*)", wkt)) else ""
     if not path or not wkt:
-        return Grid.from_transform(transform), ""
+        return Crs(), ""
     if "[" not in wkt:
         request.notes.append(f"{path.name} is not WKT, so exports carry no CRS.")
-        return Grid.from_transform(transform, geographic="GEOGRAPHIC" in wkt.upper()), ""
+        return Crs.of_angles(None) if "GEOGRAPHIC" in wkt.upper() else Crs(), ""
     if not installed("rasterio"):
-        return Grid.from_transform(transform, crs_name(wkt), "m" * in_metres(wkt), is_geographic(wkt)), wkt
+        return from_wkt(wkt), wkt
     from . import gdal
 
     crs = gdal.parse_crs(wkt)
-    return gdal.located(transform, crs), crs.to_wkt()
+    return gdal.described(crs), gdal.wkt_of(crs)
 
 
 def _beside(path: Path, *suffixes: str) -> Path | None:

@@ -1,9 +1,7 @@
-"""GeoTIFF's tags, read and made without GDAL wherever that is possible."""
+"""GeoTIFF's tags, read and made without GDAL. crs_keys.py has those of the CRS."""
 
-import io
-import itertools
-import re
 from collections.abc import Iterator
+from dataclasses import replace
 from html import escape, unescape
 from typing import Any
 from xml.etree import ElementTree
@@ -13,52 +11,58 @@ import tifffile
 
 from floatscope.gl import Descriptor, Grid
 
-from ...data.notes import noting_warnings
 from ...data.packing import Packing
-from ..failures import not_installed
-from ..geo.wkt import is_geographic
-from ..registry import installed
+from ..captions import layer_captions
+from ..geo import rpc
+from .crs_keys import DIRECTORY, DOUBLES, TEXT, Keys
 
 Tag = tuple[int, str, int, Any, bool]  # one of tifffile's `extratags`
 
 _SCALE, _TIEPOINTS, _MATRIX = 33550, 33922, 34264
-_DIRECTORY, _DOUBLES, _TEXT = 34735, 34736, 34737
-_METADATA, _NODATA = 42112, 42113
-_MODEL, _RASTER, _GEOGRAPHIC_CRS, _PROJECTED_CRS, _LINEAR_UNIT = 1024, 1025, 2048, 3072, 3076
-_CITATION, _VERTICAL = 1026, range(4096, 5120)
-_USER_DEFINED = 32767
-_UNITS = {9001: "m", 9002: "ft", 9003: "ft", 9036: "km"}
+_METADATA, _NODATA, _RPCS = 42112, 42113, 50844
 
 
 def present(page: tifffile.TiffPage) -> bool:
-    return any(code in page.tags for code in (_SCALE, _TIEPOINTS, _MATRIX, _DIRECTORY, _METADATA, _NODATA))
+    return any(
+        code in page.tags for code in (_SCALE, _TIEPOINTS, _MATRIX, DIRECTORY, _METADATA, _NODATA, _RPCS)
+    )
 
 
 def native(page: tifffile.TiffPage) -> dict[str, Any]:
     """The tags that an export copies: the CRS, and control points where there is no transform."""
-    kept = {code: page.tags.valueof(code) for code in (_DIRECTORY, _DOUBLES, _TEXT) if code in page.tags}
     points = _numbers(page, _TIEPOINTS)
-    return {"geokeys": kept, "control points": points if len(points) > 6 else ()}
+    return {"geokeys": Keys.of(page).tags, "control points": points if len(points) > 6 else ()}
 
 
-def grid(page: tifffile.TiffPage) -> Grid:
-    directory = _numbers(page, _DIRECTORY)
-    keys = {int(directory[i]): int(directory[i + 3]) for i in range(4, len(directory) - 3, 4)}
-    geographic = keys.get(_MODEL) == 2
-    code = keys.get(_GEOGRAPHIC_CRS if geographic else _PROJECTED_CRS, _USER_DEFINED)
-    crs = f"EPSG:{code}" if 0 < code < _USER_DEFINED else "user-defined" if _MODEL in keys else None
+def described(header: Descriptor, page: tifffile.TiffPage) -> Descriptor:
+    """With the page's place, unit and band names."""
+    keys, rpcs = Keys.of(page), _numbers(page, _RPCS)
+    crs, transform = keys.crs(), _transform(page)
+    header = replace(
+        header,
+        grid=crs.grid(_moved(transform, -0.5 * keys.at_centres)) if transform else Grid(crs=crs.name),
+        native={**native(page), "rpcs": rpcs if len(rpcs) == rpc.COUNT else ()},
+        unit=band_items(page, "unittype")[0] or crs.height_unit,
+    )
+    if not any(names := tuple(band_items(page, "description"))):
+        return header
+    if header.channels == 1:
+        header = replace(header, stack=(*header.stack[:-1], replace(header.stack[-1], labels=names)))
+    return replace(header, band_names=names) if len(names) == header.channels else header
+
+
+def _transform(page: tifffile.TiffPage) -> tuple[float, ...]:
     matrix, scale, tie = (_numbers(page, tag) for tag in (_MATRIX, _SCALE, _TIEPOINTS))
     if len(scale) >= 2 and len(tie) >= 6:
-        a, b, d, e = scale[0], 0.0, 0.0, -abs(scale[1])  # as GDAL does, whatever the sign
-        c, f = tie[3] - a * tie[0], tie[4] - e * tie[1]
-    elif len(matrix) == 16:
-        a, b, _, c, d, e, _, f = matrix[:8]
-    else:
-        return Grid(crs=crs)
-    if keys.get(_RASTER) == 2:  # the coordinates are those of pixel centres
-        c, f = c - (a + b) / 2, f - (d + e) / 2
-    unit = _UNITS.get(keys.get(_LINEAR_UNIT, 9001), "") if crs else ""
-    return Grid.from_transform((a, b, c, d, e, f), crs, unit, geographic)
+        a, e = scale[0], -abs(scale[1])  # as GDAL does, whatever the sign
+        return a, 0.0, tie[3] - a * tie[0], 0.0, e, tie[4] - e * tie[1]
+    return tuple(matrix[i] for i in (0, 1, 3, 4, 5, 7)) if len(matrix) == 16 else ()
+
+
+def _moved(transform: tuple[float, ...], pixels: float) -> tuple[float, ...]:
+    """With its origin so far along both axes."""
+    a, b, c, d, e, f = transform
+    return a, b, c + (a + b) * pixels, d, e, f + (d + e) * pixels
 
 
 def band_items(page: tifffile.TiffPage, role: str) -> list[str]:
@@ -78,9 +82,9 @@ def packings(page: tifffile.TiffPage) -> tuple[Packing, ...]:
 
 def tags(header: Descriptor) -> Iterator[Tag]:
     """The tags that put `header` on the map, and describe its bands."""
-    points = list(header.native.get("control points", ()))
+    points, keys = list(header.native.get("control points", ())), Keys.for_header(header)
     if header.grid.transform:
-        a, b, c, d, e, f = header.grid.transform
+        a, b, c, d, e, f = _moved(header.grid.transform, 0.5 * keys.at_centres)
         if b == d == 0 and a > 0 > e:
             yield _SCALE, "d", 3, (a, -e, 0), True
             yield _TIEPOINTS, "d", 6, (0, 0, 0, c, f, 0), True
@@ -90,59 +94,28 @@ def tags(header: Descriptor) -> Iterator[Tag]:
         points[0::6] = [column - header.origin[1] for column in points[0::6]]
         points[1::6] = [row - header.origin[0] for row in points[1::6]]
         yield _TIEPOINTS, "d", len(points), points, True
-    keys = header.native.get("geokeys") or _keys_for(header)
-    if directory := list(keys.get(_DIRECTORY, ())):
-        directory = directory if header.same_quantity else _horizontal(directory)
-        for i in range(4, len(directory) - 3, 4):
-            if directory[i] == _RASTER and header.grid.transform:
-                directory[i + 3] = 1  # a Grid's transform is that of pixel corners
-        yield _DIRECTORY, "H", len(directory), directory, True
-    if _DOUBLES in keys:
-        doubles = keys[_DOUBLES] if isinstance(keys[_DOUBLES], tuple) else (keys[_DOUBLES],)
-        yield _DOUBLES, "d", len(doubles), doubles, True
-    if _TEXT in keys:
-        yield _TEXT, "s", 0, keys[_TEXT].encode(), True
+    said = (keys if header.same_quantity else keys.horizontal(header.grid.crs)).tags
+    doubles = np.ravel(said.get(DOUBLES, ())).tolist()
+    for code, kind, values in (
+        (DIRECTORY, "H", said.get(DIRECTORY)),
+        (DOUBLES, "d", doubles),
+        (_RPCS, "d", rpc.moved(header)),
+    ):
+        if values:
+            yield code, kind, len(values), values, True
+    if text := said.get(TEXT):
+        yield TEXT, "s", 0, text if isinstance(text, bytes) else text.encode(), True
     if header.dtype.kind == "f":
         yield _NODATA, "s", 0, "nan", True
         if metadata := _band_metadata(header):
             yield _METADATA, "s", 0, metadata, True
 
 
-def _horizontal(directory: list[int]) -> list[int]:
-    """Without the vertical CRS, from which GDAL would take the unit of values that are no longer heights."""
-    entries = [directory[i : i + 4] for i in range(4, len(directory) - 3, 4)]
-    kept = [entry for entry in entries if entry[0] not in _VERTICAL]
-    if len(kept) < len(entries):  # the citation names the compound CRS
-        kept = [entry for entry in kept if entry[0] != _CITATION]
-    return [*directory[:3], len(kept), *itertools.chain(*kept)]
-
-
-def _keys_for(header: Descriptor) -> dict[int, Any]:
-    """The key tags for a CRS that did not come from a GeoTIFF."""
-    crs = header.native.get("wkt") or header.grid.crs
-    if not crs:
-        return {}
-    if crs == "EPSG:4326":
-        return _epsg_keys(4326, geographic=True)
-    if not installed("rasterio"):
-        code = re.fullmatch(r"EPSG:(\d+)", header.grid.crs or "")
-        if code and int(code[1]) < _USER_DEFINED and re.match("PROJ|GEOG", crs):
-            return _epsg_keys(int(code[1]), geographic=is_geographic(crs))
-        raise not_installed("putting this CRS into a GeoTIFF", "rasterio")
-    from ..geo.gdal import sample_geotiff
-
-    with noting_warnings(), tifffile.TiffFile(io.BytesIO(sample_geotiff(crs))) as sample:
-        return dict(native(sample.pages.first)["geokeys"])
-
-
-def _epsg_keys(code: int, *, geographic: bool) -> dict[int, Any]:
-    model, key = (2, _GEOGRAPHIC_CRS) if geographic else (1, _PROJECTED_CRS)
-    return {_DIRECTORY: (1, 1, 0, 3, _MODEL, 0, 1, model, _RASTER, 0, 1, 1, key, 0, 1, code)}
-
-
 def _band_metadata(header: Descriptor) -> bytes:
     root = ElementTree.Element("GDALMetadata")
-    labels = header.stack[0].labels if len(header.stack) == 1 else ()
+    labels = layer_captions(header) if header.channels == 1 else ()
+    if not header.stack:
+        labels = header.channel_names or header.band_names * (len(header.band_names) == header.channels)
     for role, texts in (("description", labels), ("unittype", [header.unit] * header.layers)):
         for sample, text in enumerate(texts):
             if text:  # GDAL unescapes an item once more after parsing the XML

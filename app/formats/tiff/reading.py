@@ -25,6 +25,7 @@ from ..access.overviews import overview_region
 from ..access.reordered import reordered_source
 from ..axis_record import restored
 from ..contract import ReadRequest, StoredRaster
+from ..geo import rpc
 from ..geo.sidecars import with_world_file, world_file
 from ..registry import installed
 from . import geokeys, libtiff, masks
@@ -58,7 +59,7 @@ def _read(request: ReadRequest, file: tifffile.TiffFile) -> StoredRaster:
             file = request.resources.enter_context(tifffile.TiffFile(request.path, is_shaped=False))
         all_series = [series for series in file.series if not series.keyframe.is_mask]
     auxiliary = request.path.with_name(f"{request.path.name}.aux.xml").is_file()
-    placed = geokeys.present(first) or auxiliary or world_file(request.path) is not None
+    placed = geokeys.present(first) or auxiliary or world_file(request.path) or rpc.has_sidecar(request.path)
     geo = placed and not (file.is_ome or file.is_imagej)
     if geo:  # tifffile takes an overview for another image unless it is 2 to 4 times smaller than the last
         reduced = [series for series in all_series[1:] if series.keyframe.is_reduced]
@@ -252,13 +253,9 @@ class _SeriesReader:
 
 
 def _georeferenced(source: StoredRaster, page: tifffile.TiffPage) -> StoredRaster:
-    header = replace(source.header, grid=geokeys.grid(page), native=geokeys.native(page))
-    packings, stack = geokeys.packings(page), header.stack
+    header, packings = geokeys.described(source.header, page), geokeys.packings(page)
     if header.channels > 1 and len(set(packings)) > 1:
         raise FloatscopeError("colour bands with scales of their own need `pip install rasterio`")
-    if header.channels == 1 and any(labels := geokeys.band_items(page, "description")):
-        stack = (*stack[:-1], replace(stack[-1], labels=tuple(labels)))
-    header = replace(header, stack=stack, unit=geokeys.band_items(page, "unittype")[0])
     pages = math.prod(source.shape) // page.size
     shape = (*[pages] * (pages > 1), page.samplesperpixel, header.height, header.width)  # as GDAL has it
     colour = source.colour if len(set(packings)) == 1 else None

@@ -55,3 +55,9 @@ def without(monkeypatch: pytest.MonkeyPatch) -> Callable[..., None]:
         )
 
     return hide
+
+
+@pytest.fixture(params=["gdal", "tifffile"])
+def either_reader(request: pytest.FixtureRequest, without: Callable[..., None]) -> None:
+    if request.param == "tifffile":
+        without("rasterio", "imagecodecs")

@@ -30,12 +30,6 @@ def save(path, values, driver="GTiff", edit=None, **options):
     return path
 
 
-@pytest.fixture(params=["gdal", "tifffile"])
-def either_reader(request, without):
-    if request.param == "tifffile":
-        without("rasterio", "imagecodecs")
-
-
 @pytest.mark.usefixtures("either_reader")
 class TestGeoTiff:
     @pytest.mark.parametrize(
