@@ -13,9 +13,9 @@ float horn_rise(ivec2 p, float centre) {
 // The rise from end to end of three pixels in a line, where one missing end is extrapolated from the other two
 // pixels. Then 1 if there are two pixels to give it, and otherwise both are 0.
 vec2 fs_horn_line(vec3 rise, bvec3 has) {
-    float ends = either(has.x, 1.0, 0.0) + either(has.z, 1.0, 0.0), known = either(has.y, ends, ends - 1.0);
-    float one_sided = either(has.x, rise.y - rise.x, rise.z - rise.y);
-    return vec2(either(ends == 2.0, rise.z - rise.x, either(known > 0.0, 2.0 * one_sided, 0.0)), either(known > 0.0, 1.0, 0.0));
+    bool known = int(has.x) + int(has.y) + int(has.z) >= 2;
+    float first = either(has.x, rise.x, 2.0 * rise.y - rise.z), last = either(has.z, rise.z, 2.0 * rise.y - rise.x);
+    return vec2(either(known, last - first, 0.0), float(known));
 }
 
 // Three parallel lines, weighted 1, 2, 1. An outer line that gives no rise is extrapolated from the others,
