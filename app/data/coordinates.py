@@ -7,11 +7,11 @@ from typing import Any, Protocol
 import numpy as np
 from numpy.typing import NDArray
 
-from floatscope.gl import Descriptor, Grid, UsageError
+from floatscope.gl import DEGREES, Descriptor, Grid, UsageError
 
 from .notes import noting_warnings
 
-_EQUATOR_RADIUS, _ECCENTRICITY_SQUARED = 6378137.0, 6.69437999e-3  # WGS 84
+_ECCENTRICITY_SQUARED = 6.69437999e-3  # of WGS 84. Any other body is taken for a sphere.
 Doubles = NDArray[np.float64]
 ZERO = "zero"  # in `Descriptor.native`: ImageJ's origin, the (column, row) at which x and y are 0
 
@@ -128,7 +128,7 @@ def zero_pixel(header: Descriptor) -> tuple[float, float]:
 
 
 def distances(grid: Grid, columns: Doubles, rows: Doubles) -> tuple[Doubles, str]:
-    """How far each point of a path is from its first, and the unit. On a map in degrees, metres on WGS 84."""
+    """How far each point of a path is from its first, and the unit. On a map in degrees, in metres."""
     across, down = np.diff(columns), np.diff(rows)
     x, y = grid.pixel_size or (1.0, 1.0)
     east, north, unit = across * x, down * y, grid.unit or ("px" if (x, y) == (1, 1) else "units")
@@ -140,9 +140,11 @@ def distances(grid: Grid, columns: Doubles, rows: Doubles) -> tuple[Doubles, str
             latitude = np.radians(
                 d * (columns[:-1] + across / 2 + 0.5) + e * (rows[:-1] + down / 2 + 0.5) + f
             )
-            squeeze = 1 - _ECCENTRICITY_SQUARED * np.sin(latitude) ** 2
-            east = _EQUATOR_RADIUS * np.radians(east) * np.cos(latitude) / squeeze**0.5
-            north = _EQUATOR_RADIUS * np.radians(north) * (1 - _ECCENTRICITY_SQUARED) / squeeze**1.5
+            metres = (grid.projection or DEGREES).metres
+            squared = _ECCENTRICITY_SQUARED * math.isclose(metres, DEGREES.metres, rel_tol=5e-4)
+            squeeze = 1 - squared * np.sin(latitude) ** 2
+            east = metres * east * np.cos(latitude) / squeeze**0.5
+            north = metres * north * (1 - squared) / squeeze**1.5
             unit = "m"
     lengths = np.concatenate([[0], np.cumsum(np.hypot(east, north))])
     return (lengths * 3600, "arcsec") if unit == "deg" and x < 1 / 60 else (lengths, unit)

@@ -27,7 +27,8 @@ class SourcePanel(QWidget):
         self.nodata.edited.connect(self._set_nodata)
         self.pixel_size = Field("pixel size", "1")
         self.pixel_size.setToolTip(
-            "One size, or two as in 0.5 × 0.25; in metres for a grid in degrees.\nEmpty takes the file's."
+            "One size, or two as in 0.5 × 0.25; in metres for a grid in degrees.\n"
+            "Slopes take it in the unit of the heights. Empty takes the file's."
         )
         self.pixel_size.edited.connect(self._set_pixel_size)
         self._form = Form(74)

@@ -15,6 +15,7 @@ from rasters import assert_close, terrain
 
 import floatscope
 from floatscope.cli import main
+from floatscope.data.coordinates import distances
 from floatscope.formats import load
 from floatscope.formats.geo import epsg
 from floatscope.formats.geo.crs import from_wkt
@@ -118,6 +119,12 @@ def test_it_holds_for_plain_shaders_crops_and_exports_to_hdf5(tmp_path, backend)
     assert_allclose(cropped, expected[9:14, 7:15], rtol=2e-5)
     floatscope.export(path, tmp_path / "a.h5")
     assert_allclose(floatscope.process(tmp_path / "a.h5", WIDTH), expected, rtol=2e-5)
+
+
+def test_distances_are_on_the_same_body(tmp_path):
+    grid = load(save_map(tmp_path / "a.tif", ROW, (1, 0, 0, 0, -1, 10), f"+proj=longlat {MARS}")).header.grid
+    lengths, unit = distances(grid, np.zeros(2), np.array([0.0, 3]))
+    assert (lengths[1], unit) == (pytest.approx(np.radians(3) * 3396190), "m")
 
 
 def test_a_preview_has_the_scale_of_its_own_rows(tmp_path):
