@@ -45,7 +45,7 @@ vec2 horn(ivec2 p, float centre) {
 }
 
 // The same towards grid east and grid north, however the grid is turned.
-vec2 horn_on_map(ivec2 p, float centre) {
+vec2 fs_horn_on_map(ivec2 p, float centre) {
     return fs_turned ? clamp(horn(p, centre), -1e30, 1e30) * fs_to_picture : horn(p, centre);
 }
 

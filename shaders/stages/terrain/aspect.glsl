@@ -13,7 +13,7 @@
 float process(ivec2 p) {
     float centre = at(p);
     if (!valid(centre)) return centre;
-    vec2 down = clamp(-horn_on_map(p, centre), -1e38, 1e38);
+    vec2 down = clamp(-fs_horn_on_map(p, centre), -1e38, 1e38);
     if (down == vec2(0.0)) return NO_DATA;
     float angle = degrees(arctan(over(abs(down.x), abs(down.y))));
     angle = down.y < 0.0 ? 180.0 - angle : angle;

@@ -31,7 +31,7 @@ float lit_all_round(vec3 normal) {
 
 float process(ivec2 p) {
     float centre = at(p);
-    vec3 normal = vec3(clamp(-z_factor * horn_on_map(p, centre), -1e37, 1e37), 1.0);
+    vec3 normal = vec3(clamp(-z_factor * fs_horn_on_map(p, centre), -1e37, 1e37), 1.0);
     normal /= max(1.0, max(abs(normal.x), abs(normal.y))); // so that its square cannot overflow
     float shade = multidirectional ? lit_all_round(normal) : lit(normal, bearing);
     return either(present(centre), shade * inversesqrt(dot(normal, normal)), centre);

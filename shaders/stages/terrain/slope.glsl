@@ -12,5 +12,5 @@ uniform float z_factor = 1.0; // slider=0.1,20 log "Vertical exaggeration, or gr
 
 float process(ivec2 p) {
     float centre = at(p);
-    return valid(centre) ? degrees(arctan(magnitude(clamp(z_factor * horn_on_map(p, centre), -1e37, 1e37)))) : centre;
+    return valid(centre) ? degrees(arctan(magnitude(clamp(z_factor * fs_horn_on_map(p, centre), -1e37, 1e37)))) : centre;
 }
