@@ -34,9 +34,11 @@ from .graph.tiling import needs
 from .language import library, parser, reserved, text
 from .language.buffer_layout import Layout
 from .language.chain import SECOND, SOURCE, Step, Tap, Wiring, name_problem
-from .language.glsl_scan import split
+from .language.commas import split
+from .language.directives import is_directive
 from .language.parameter import FLOAT32_MAX, Kind, Parameter, Value
 from .language.stage import INPUT, OTHER, Stage
+from .language.tokens import Tokens, is_number
 from .live.frame import Frame, Request, View
 from .live.scene import rough_figures
 from .live.scheduler import Live, Pair
@@ -138,6 +140,7 @@ __all__ = [
     "Tap",
     "TexelFormat",
     "Tint",
+    "Tokens",
     "Upload",
     "UsageError",
     "Use",
@@ -156,6 +159,8 @@ __all__ = [
     "first_tints",
     "halo_check",
     "hold",
+    "is_directive",
+    "is_number",
     "length_symbol",
     "library",
     "limits",

@@ -3,14 +3,14 @@
 import hashlib
 import re
 
-from floatscope.gl import INPUT, OTHER, Step, UsageError, Value, parser, split, text
+from floatscope.gl import INPUT, OTHER, Step, UsageError, Value, parser, split
 
 from . import user_stages
 
 
 def parse_spec(spec: str) -> Step:
     """`spec` may also be the whole text of a stage."""
-    if re.search(r"\b(?:process|main)\s*\([^)]*\)\s*\{", text.blank_comments(spec)):
+    if parser.is_stage(spec):
         digest = hashlib.sha256(spec.encode(errors="replace")).hexdigest()
         return Step(parser.parse(spec.removeprefix("\ufeff"), f"stage_{digest[:6]}"))
     # A path may hold colons of its own, so it runs to its extension.

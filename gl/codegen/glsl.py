@@ -4,8 +4,7 @@ The result defines `vec4 fs_main(ivec2 p, int plane)`, which either back end can
 names get the prefix `fs<position>_`, so stages that share a kernel cannot clash.
 """
 
-import re
-from collections.abc import Container, Iterator
+from collections.abc import Container, Iterable, Iterator
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -14,15 +13,14 @@ from ..device.tables import Table
 from ..device.work_groups import Block
 from ..graph.arguments import Constant
 from ..graph.calls import ALONG
-from ..language import glsl_scan
+from ..language.glsl_scan import Renaming
 from ..language.parameter import Parameter
-from ..language.stage import EDGES, Derived
+from ..language.stage import EDGES
 from ..language.text import Line
-from . import shared_memory
+from . import shared_memory, table_loops
 from .kernel import PREVIOUS, Kernel, Member, prefix_of
 
 _TYPES = {"float": "float", "int": "int", "bool": "bool", "choice": "int", "vec2": "vec2", "colour": "vec3"}
-_EACH = re.compile(r"\bfor\s*\(\s*(\w+)\s+(\w+)\s*:\s*(\w+)\s*\)\s*\{")
 
 
 class _Copy(NamedTuple):
@@ -122,20 +120,30 @@ def _declarations(member: Member, prefix: str) -> list[Line]:
 def _body(member: Member, prefix: str, copy: _Copy) -> list[Line]:
     """The stage's own code and its readers. `prefix` is that of its declarations."""
     stage, names = member.stage, member.stage.names
-    tables = {one.name: one for one in stage.derived if one.table}
+    tables: dict[str, list[str] | None] = {one.name: None for one in stage.derived if one.table}
+    types = {one.name: one.glsl_type for one in stage.derived}
+    for name, value in member.constants:
+        if isinstance(value, Table):
+            tables[name] = [_literal(types[name], row) for row in value.rows]
     declared = {f"{one.name}_count" if one.table else one.name for one in stage.derived}
     for one in stage.parameters.values():
         if one.kind != "formula":
             declared |= {one.name, *(f"{one.name}_{choice}" for choice in one.choices)}
     lines, readers = _readers(member, copy)
-    body = _loops(stage.code, tables, dict(member.constants))
-    body = glsl_scan.rename(
-        body, copy.prefix, readers | {*names.functions}, names.variables, {*names.macros, *names.structs}
+    renaming = Renaming(
+        _prefixed(prefix, (f"{name}_at" for name in tables))
+        | _prefixed(copy.prefix, (*readers, *names.functions)),
+        _prefixed(prefix, declared) | _prefixed(copy.prefix, names.variables),
+        _prefixed(copy.prefix, (*names.macros, *names.structs)),
     )
-    body = glsl_scan.rename(body, prefix, {f"{name}_at" for name in tables}, declared, set())
+    body = table_loops.rewritten(stage.tokens, tables, renaming)
     return lines + [
         replace(line, text=text) for line, text in zip(stage.lines, body.split("\n"), strict=True)
     ]
+
+
+def _prefixed(prefix: str, names: Iterable[str]) -> dict[str, str]:
+    return {name: prefix + name for name in names}
 
 
 def _readers(member: Member, copy: _Copy) -> tuple[list[Line], set[str]]:
@@ -187,30 +195,3 @@ def _literal(glsl_type: str, value: float | tuple[float, ...]) -> str:
     parts = value if isinstance(value, tuple) else (value,)
     texts = (f"{part:.9e}" if glsl_type[0] in "fv" else str(int(part)) for part in parts)
     return f"{glsl_type}({', '.join(texts)})"
-
-
-def _loops(code: str, tables: dict[str, Derived], constants: dict[str, Constant]) -> str:
-    """Rewrites `for (TYPE item : table) {...}`, keeping every line's number.
-
-    A table that is compiled in is unrolled here, because drivers unroll long loops only sometimes.
-    """
-    for loop in reversed(list(_EACH.finditer(code))):
-        kind, item, name = loop.groups()
-        if name not in tables:
-            continue
-        end = glsl_scan.closing(code, loop.end() - 1)
-        body, table = code[loop.end() : end], constants.get(name)
-        if isinstance(table, Table) and not re.search(r"#|\b(?:break|continue)\b", body):
-            flat = " ".join(body.split())
-            rows = (_literal(tables[name].glsl_type, row) for row in table.rows)
-            text = (
-                "{"
-                + " ".join(f"{{ {kind} {item} = {row}; {flat} }}" for row in rows)
-                + "\n" * body.count("\n")
-            )
-        else:
-            index = f"fs_{item}_index"
-            text = f"for (int {index} = 0; {index} < {name}_count; ++{index}) "
-            text += f"{{ {kind} {item} = {name}_at({index});{body}"
-        code = code[: loop.start()] + "\n" * loop[0].count("\n") + text + code[end:]
-    return code

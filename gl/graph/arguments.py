@@ -9,11 +9,10 @@ from typing import Any
 from ..device.tables import Table
 from ..errors import FloatscopeError
 from ..geometry import PIXELS, Cells, Extent, Region
-from ..language import parser
 from ..language.chain import Step
 from ..language.expression import Expression
 from ..language.parameter import FLOAT32_MAX
-from ..language.stage import COMPONENTS, Derived, Pass, Stage
+from ..language.stage import COMPONENTS, FACTS, Derived, Pass, Stage
 from .descriptor import Descriptor
 from .encoding import Encoding
 from .formulas import with_formulas
@@ -91,7 +90,7 @@ def runnable(step: Step, given: Descriptor) -> Step:
 def bind(step: Step, level: int, seen: Encoding, given: Extent) -> Binding:
     """`seen` is the encoding in which the stage sees its input, and `given` that input's extent."""
     size = given.region(level)
-    scope: dict[str, Any] = dict(zip(parser.FACTS, (size.width, size.height, given.depth), strict=True))
+    scope: dict[str, Any] = dict(zip(FACTS, (size.width, size.height, given.depth), strict=True))
     values: dict[str, Constant] = {}
     for name, parameter in step.stage.parameters.items():
         value: Any = parameter.at_level(step.value(name), level)

@@ -1,11 +1,13 @@
 """Puts the text of a step's formula parameters into its stage."""
 
+import functools
 import re
 from dataclasses import replace
 
 from ..errors import FloatscopeError
-from ..language import glsl_scan, parser
+from ..language import declarations, parser
 from ..language.chain import Step
+from ..language.stage import Stage
 from .descriptor import Descriptor
 
 
@@ -21,11 +23,24 @@ def with_formulas(step: Step, given: Descriptor | None = None) -> Step:
         return step
     if given:
         formulas = {name: _with_bands(text, step, given) for name, text in formulas.items()}
-    return replace(step, stage=parser.with_formulas(step.stage, tuple(formulas.items())))
+    return replace(step, stage=_filled(step.stage, tuple(formulas.items())))
+
+
+@functools.lru_cache(maxsize=64)
+def _filled(stage: Stage, formulas: tuple[tuple[str, str], ...]) -> Stage:
+    """The stage with these texts in its formula macros: what it reads depends on them."""
+    given = dict(formulas)
+    lines = [
+        replace(line, text=f"#define {macro[0]} ({given[macro[0]]}) // formula")
+        if (macro := declarations.formula_macro(line.text)) and macro[0] in given
+        else line
+        for line in stage.lines
+    ]
+    return replace(parser.from_lines(stage.name, tuple(lines)), group=stage.group, path=stage.path)
 
 
 def _with_bands(formula: str, step: Step, given: Descriptor) -> str:
-    taken, depth = {"p", *step.stage.parameters, *glsl_scan.names_in(step.stage.code)}, given.extent.depth
+    taken, depth = {"p", *step.stage.parameters, *step.stage.tokens.names}, given.extent.depth
     labels = given.stack[given.extent.axis].labels if given.stack else ()
     bands = {re.sub(r"\W+", "_", label.lower()).strip("_"): index for index, label in enumerate(labels)}
 

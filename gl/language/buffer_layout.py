@@ -4,23 +4,28 @@ import math
 import re
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
+from itertools import takewhile
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from ..errors import FloatscopeError, UsageError
-from . import glsl_scan
 from .expression import Expression
 from .text import Line
+from .tokens import Tokens, is_name
 
 Array = NDArray[Any]
 
 MAX_BYTES = 2**31 - 1
 _SCALARS = {"float": "f4", "int": "i4", "uint": "u4", "bool": "u4", "double": "f8"}
 _PREFIXES = {"": "float", "i": "int", "u": "uint", "b": "bool", "d": "double"}
-_QUALIFIERS = re.compile(r"\b(?:coherent|volatile|restrict|readonly|writeonly|highp|mediump|lowp|precise)\b")
-_DECLARATION = re.compile(r"(\w+)\s*((?:\[[^\]]*\]\s*)*)(.*)", re.DOTALL)
+MEMORY = ("coherent", "volatile", "restrict", "readonly", "writeonly")
+PRECISIONS = ("highp", "mediump", "lowp")
+_QUALIFIERS = (*MEMORY, *PRECISIONS, "precise")
+_MAX_NESTING = 30  # of structs and arrays together; NumPy's arrays have 32 axes at most
+_MAX_LEAVES = 2**16  # in one buffer and its structs: each struct can double their number
+_TOO_INTRICATE = "A buffer has too many members, or its structs and arrays nest too deeply."
 
 
 class _Leaf(NamedTuple):
@@ -99,18 +104,26 @@ class BufferBlock:
 class Types:
     """Lays out a shader's declarations. `count` evaluates the text between an array's brackets."""
 
-    def __init__(self, structs: Mapping[str, str], count: Callable[[str], int], *, std140: bool) -> None:
+    def __init__(
+        self, structs: Mapping[str, Tokens], count: Callable[[Tokens], int], *, std140: bool
+    ) -> None:
         self._structs, self._count = structs, count
         self._least = 16 if std140 else 1  # the alignment of arrays and structs
+        self._laid_out: dict[str, Layout] = {}
+        self._leaves = 0
 
-    def members(self, body: str, within: tuple[str, ...] = ()) -> list[BufferMember]:
+    def members(self, body: Tokens, within: tuple[str, ...] = ()) -> list[BufferMember]:
         found: list[BufferMember] = []
         end = 0
         for kind, name, sizes in declarations(body):
-            is_open = bool(sizes) and not sizes[0].strip()
+            is_open = bool(sizes) and not sizes[0]
             if (found and found[-1].open) or (is_open and within):
                 raise FloatscopeError("Only a buffer's last member can leave out its length.")
             layout = self._layout(kind, within)
+            self._leaves += len(layout.leaves)
+            nesting = len(sizes) + max(len(leaf.path) + len(leaf.strides) for leaf in layout.leaves)
+            if nesting > _MAX_NESTING or self._leaves > _MAX_LEAVES:
+                raise FloatscopeError(_TOO_INTRICATE)
             for size in reversed(sizes[is_open:]):
                 layout = layout.repeated(self._count(size), self._least)
             if is_open:
@@ -134,6 +147,13 @@ class Types:
             return column.repeated(int(matrix[2]), self._least)
         if kind not in self._structs or kind in within:
             raise FloatscopeError(f"A buffer holds numbers, vectors, matrices and structs, not '{kind}'.")
+        if len(within) > _MAX_NESTING:
+            raise FloatscopeError(_TOO_INTRICATE)
+        if kind not in self._laid_out:
+            self._laid_out[kind] = self._struct(kind, within)
+        return self._laid_out[kind]
+
+    def _struct(self, kind: str, within: tuple[str, ...]) -> Layout:
         fields = self.members(self._structs[kind], (*within, kind))
         alignment = max(self._least, *(one.layout.alignment for one in fields))
         leaves = tuple(
@@ -145,15 +165,23 @@ class Types:
         return Layout(np.dtype([(one.name, one.layout.dtype) for one in fields]), size, alignment, leaves)
 
 
-def declarations(body: str) -> Iterator[tuple[str, str, list[str]]]:
+def declarations(body: Tokens) -> Iterator[tuple[str, str, list[Tokens]]]:
     """The type, the name and the array sizes of each variable between a pair of braces."""
-    for statement in filter(str.strip, _QUALIFIERS.sub("", body).split(";")):
-        first = _DECLARATION.fullmatch(statement.strip())
-        for declarator in glsl_scan.split(first[3] if first else ""):
-            own = _DECLARATION.fullmatch(declarator)
-            if not first or not own or own[3]:
-                raise FloatscopeError(f"Write a member as 'float values[4];', not '{statement.strip()}'.")
-            yield first[1], own[1], re.findall(r"\[([^\]]*)\]", own[2] + first[2])
+    body = body.without(range(index, index + 1) for word in _QUALIFIERS for index in body.find(word))
+
+    def sizes(brackets: list[int]) -> list[Tokens]:
+        return [body.part(index + 1, body.closing(index)) for index in brackets]
+
+    for statement in filter(None, body.split(range(len(body)), ";")):
+        shared = list(takewhile(lambda index: body[index] == "[", body.outermost(statement[1:])))
+        start = body.closing(shared[-1]) + 1 if shared else statement.start + 1
+        for declarator in body.split(range(start, statement.stop)):
+            own = list(body.outermost(declarator[1:]))
+            named = declarator and is_name(body[statement.start]) and is_name(body[declarator.start])
+            if not named or any(body[i] != "[" or body[body.closing(i)] != "]" for i in (*own, *shared)):
+                written = body.text(statement.start, statement.stop)
+                raise FloatscopeError(f"Write a member as 'float values[4];', not '{written}'.")
+            yield body[statement.start], body[declarator.start], sizes([*own, *shared])
 
 
 def _convert(source: Array, into: Array) -> None:

@@ -7,7 +7,7 @@ Stage files travel inside recipes, so nothing reaches `eval`, and the work of on
 import ast
 import math
 import operator
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -70,7 +70,7 @@ class Expression:
     _term: _Term = field(compare=False, repr=False)
 
     @classmethod
-    def parse(cls, text: str, known: frozenset[str]) -> "Expression":
+    def parse(cls, text: str, known: Collection[str]) -> "Expression":
         """`known` lists the variables that the formula may read."""
         read: set[str] = set()
         try:

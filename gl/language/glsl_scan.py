@@ -1,127 +1,180 @@
-"""Just enough GLSL parsing to know a stage's global names and what each function can reach.
+"""Just enough GLSL parsing to know a stage's global names and what each function can reach."""
 
-Everything here takes code whose comments are blanked. Faulty code is left for the driver to report.
-"""
-
-import re
-from collections.abc import Iterator
+import functools
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 
-_NAME = r"[A-Za-z_]\w*"
-_DIRECTIVE = re.compile(r"^[ \t]*#(?:\\\n|[^\n])*", re.MULTILINE)
-_FUNCTION = re.compile(rf"({_NAME})(?:\s*\[[^\]]*\])?\s+({_NAME})\s*\(([^()]*)\)\s*$")
-_STRUCT = re.compile(rf"\bstruct\s+({_NAME})\s*\{{[^}}]*\}}")
-_USE = re.compile(rf"(\.\s*)?\b({_NAME})(\s*\()?")
+from .tokens import Tokens, is_name
+
+TYPES = frozenset(
+    ["float", "int", "uint", "bool", *(f"{kind}vec{size}" for kind in ("", *"iub") for size in "234")]
+)
 
 
 @dataclass(frozen=True)
 class Function:
     returns: str
-    arguments: str
-    body: str
+    arguments: Tokens
+    body: Tokens
+
+    @functools.cached_property
+    def parameters(self) -> list[list[str]]:
+        """The words of each, less the qualifiers that mean "by value"."""
+        spans = self.arguments.split(range(len(self.arguments)))
+        return [
+            [self.arguments[i] for i in span if self.arguments[i] not in ("const", "in")] for span in spans
+        ]
+
+    def position(self, index: int) -> str | None:
+        """The name of that parameter, if it is a plain ivec2."""
+        match self.parameters[index : index + 1]:
+            case [["ivec2", name]] if is_name(name):
+                return name
+        return None
 
 
 @dataclass
 class Globals:
     functions: dict[str, list[Function]] = field(default_factory=dict)
     variables: set[str] = field(default_factory=set)
-    macros: dict[str, str] = field(default_factory=dict)
+    macros: dict[str, list[Tokens]] = field(default_factory=dict)  # what follows the name in each #define
     structs: set[str] = field(default_factory=set)
 
-    def reach(self, function: str) -> dict[str, str]:
-        """The bodies of `function` and of all the functions and macros that it can get to, by name."""
-        found: dict[str, str] = {}
-        waiting = [function]
-        while waiting:
-            name = waiting.pop()
-            if name not in found and (name in self.functions or name in self.macros):
-                bodies = [overload.body for overload in self.functions.get(name, [])]
-                found[name] = "\n".join([*bodies, self.macros.get(name, "")])
-                waiting += names_in(found[name]) - (_locals(found[name]) - self.macros.keys())
-        return found
+    def bodies(self, name: str) -> list[Tokens]:
+        """Of the functions and the macros of that name."""
+        return [*(overload.body for overload in self.functions.get(name, ())), *self.macros.get(name, ())]
+
+    def names_in(self, functions: Iterable[str]) -> frozenset[str]:
+        return frozenset().union(*(body.names for name in functions for body in self.bodies(name)))
+
+    def reach(self, function: str) -> set[str]:
+        """`function`, and all the functions and macros that it can get to."""
+        return _closure({function} & self._callees.keys(), self._callees.__getitem__)
+
+    def reaching(self, names: Iterable[str], among: Iterable[str]) -> set[str]:
+        """Those functions and macros of `among` that mention one of `names`, or can get to one that does."""
+        callers: dict[str, list[str]] = {}
+        direct, wanted = set(), set(names)
+        for caller in among:
+            if any(not wanted.isdisjoint(body.names) for body in self.bodies(caller)):
+                direct.add(caller)
+            for callee in self._callees[caller]:
+                callers.setdefault(callee, []).append(caller)
+        return _closure(direct, lambda name: callers.get(name, ()))
+
+    @functools.cached_property
+    def _callees(self) -> dict[str, set[str]]:
+        """A function counts wherever it is named, since it may be given to a macro, unless a variable that is
+        never called has that name."""
+        callees, defined = {}, {*self.functions, *self.macros}
+        for name in defined:
+            named, hidden, called = defined & self.names_in([name]), set(), set()
+            for body in self.bodies(name):
+                for other in named & body.names:
+                    for index in body.uses(other):
+                        if body[index + 1] == "(" or other in self.macros:
+                            called.add(other)
+                        elif body[index - 1] in TYPES and body[index + 1] in ("=", ";", "["):
+                            hidden.add(other)
+            callees[name] = named - (hidden - called)
+        return callees
 
 
-def names_in(code: str) -> set[str]:
-    return {name for member, name, _ in _USE.findall(code) if not member}
-
-
-def _locals(body: str) -> set[str]:
-    """Variables that the body declares and never calls. Any other name may be a function given to a macro."""
-    declared = re.findall(rf"\b(?:float|u?int|bool|[iub]?vec[234])\s+({_NAME})\s*[=;\[]", body)
-    return set(declared) - {name for _, name, call in _USE.findall(body) if call}
-
-
-def closing(code: str, start: int) -> int:
-    """The offset of the bracket that closes the one at `start`, or the end of the code."""
-    depth = 0
-    for bracket in re.compile(r"[(){}\[\]]").finditer(code, start):
-        depth += 1 if bracket[0] in "({[" else -1
-        if depth == 0:
-            return bracket.start()
-    return len(code)
-
-
-def split(text: str) -> list[str]:
-    """Splits at the commas outside brackets and quotes."""
-    parts, depth, quote = [""], 0, ""
-    for character in text:
-        if quote:
-            quote = "" if character == quote else quote
-        elif character in "\"'" and not parts[-1][-1:].isalnum():
-            quote = character
-        elif character == "," and depth == 0:
-            parts.append("")
-            continue
-        else:
-            depth += (character in "([{") - (character in ")]}")
-        parts[-1] += character
-    return [part.strip() for part in parts]
-
-
-def calls(code: str, function: str) -> Iterator[list[str]]:
-    """The arguments of each call of `function`."""
-    for call in re.finditer(rf"\b{function}\s*\(", code):
-        yield split(code[call.end() : closing(code, call.end() - 1)])
-
-
-def scan(code: str) -> Globals:
-    found = Globals()
-    for directive in _DIRECTIVE.findall(code):
-        if macro := re.match(rf"\s*#\s*define\s+({_NAME})(.*)", directive, re.DOTALL):
-            found.macros[macro[1]] = found.macros.get(macro[1], "") + macro[2]
-    found.structs = set(_STRUCT.findall(code))
-    code = _STRUCT.sub(r"\1", _DIRECTIVE.sub("", code))
-    start = position = 0
-    while mark := re.compile(r"[;{]").search(code, position):
-        head = code[start : mark.start()]
-        function = None if "=" in head else _FUNCTION.search(head)
-        position = mark.end()
-        if mark[0] == "{":
-            position = closing(code, mark.start()) + 1
-            if not function:
-                continue
-            body = code[mark.end() : position - 1]
-            found.functions.setdefault(function[2], []).append(Function(function[1], function[3], body))
-        elif not function and not head.strip().startswith("precision"):
-            for index, declarator in enumerate(split(head)):
-                words = re.findall(_NAME, re.sub(r"\[[^\]]*\]|\([^)]*\)", " ", declarator.split("=")[0]))
-                if len(words) > (index == 0):
-                    found.variables.add(words[-1])
-        start = position
+def _closure(start: set[str], following: Callable[[str], Iterable[str]]) -> set[str]:
+    found, waiting = set(start), list(start)
+    while waiting:
+        new = set(following(waiting.pop())) - found
+        found |= new
+        waiting += new
     return found
 
 
-def rename(code: str, prefix: str, functions: set[str], variables: set[str], either: set[str]) -> str:
-    """Prefixes global names. A variable may share its name with a built-in function, such as `min`."""
-    members = [range(struct.end(1), struct.end()) for struct in _STRUCT.finditer(code)]
+def macro_parameters(macro: Tokens) -> list[str] | None:
+    """None for a macro that is used without brackets."""
+    return macro.words[1 : macro.closing(0)] if macro[0] == "(" and not macro.gaps[0] else None
 
-    def replace(use: re.Match[str]) -> str:
-        member, name, call = use.groups()
-        if member or (name not in either and name not in (functions if call else variables)):
-            return use[0]
-        declares_member = name not in either and any(use.start() in span for span in members)
-        if declares_member and not code[: use.start()].rstrip().endswith("["):
-            return use[0]
-        return prefix + use[0]
 
-    return _USE.sub(replace, code)
+def structs(code: Tokens) -> list[tuple[str, range]]:
+    """The name of each, and the span of its members. One that lies inside another is passed over."""
+    found: list[tuple[str, range]] = []
+    for index in code.find("struct"):
+        if is_name(code[index + 1]) and code[index + 2] == "{" and not (found and index in found[-1][1]):
+            found.append((code[index + 1], code.inside(index + 2)))
+    return [(name, members) for name, members in found if members.stop < len(code)]
+
+
+def macros(code: Tokens) -> dict[str, list[Tokens]]:
+    found: dict[str, list[Tokens]] = {}
+    for line in code.directives:
+        if len(line) > 2 and code[line[1]] == "define" and is_name(code[line[2]]):
+            found.setdefault(code[line[2]], []).append(code.part(line.start + 3, line.stop))
+    return found
+
+
+def scan(code: Tokens) -> Globals:
+    found = Globals(macros=macros(code))
+    code = code.without(code.directives)
+    defined = structs(code)
+    found.structs = {name for name, _ in defined}
+    code = code.without(
+        span
+        for _, members in defined
+        for span in (range(members.start - 3, members.start - 2), range(members.start - 1, members.stop + 1))
+    )
+    start, index, assigns = 0, 0, False
+    while index < len(code):
+        word = code.words[index]
+        assigns = assigns or word == "="
+        if word in (";", "{"):
+            signature = None if assigns else _signature(code, start, index)
+            end = code.closing(index) if word == "{" else index
+            if signature and word == "{":
+                name, returns, arguments = signature
+                function = Function(returns, arguments, code.part(index + 1, end))
+                found.functions.setdefault(name, []).append(function)
+            elif word == ";" and not signature and code[start] != "precision":
+                found.variables.update(_variables(code.part(start, index)))
+            if signature or word == ";":
+                start, assigns = end + 1, False
+            index = end
+        index += 1
+    return found
+
+
+def _signature(code: Tokens, start: int, stop: int) -> tuple[str, str, Tokens] | None:
+    """The name, the result's type and the arguments, where the tokens up to `stop` end as a function's do."""
+    bracket = code.opening(stop - 1) if code[stop - 1] == ")" else -1
+    result = bracket - 2
+    if code[result] == "]":
+        result = code.opening(result) - 1
+    if result < start or code[bracket] != "(" or not (is_name(code[result]) and is_name(code[bracket - 1])):
+        return None
+    return code[bracket - 1], code[result], code.part(bracket + 1, stop - 1)
+
+
+def _variables(statement: Tokens) -> Iterable[str]:
+    for number, declarator in enumerate(statement.split(range(len(statement)))):
+        words = [statement[index] for index in statement.outermost(statement.split(declarator, "=")[0])]
+        if len(names := list(filter(is_name, words))) > (number == 0):  # the first begins with the type
+            yield names[-1]
+
+
+@dataclass(frozen=True)
+class Renaming:
+    """New names for global ones. A variable may share its name with a built-in function, such as `min`."""
+
+    functions: dict[str, str]
+    variables: dict[str, str]
+    anywhere: dict[str, str]  # macros and types
+
+    def of(self, name: str, *, called: bool = False) -> str:
+        return self.anywhere.get(name) or (self.functions if called else self.variables).get(name, name)
+
+    def applied(self, code: Tokens) -> Tokens:
+        members = {index for _, span in structs(code) for index in span if code[index - 1] != "["}
+        words = code.words.copy()
+        for name in code.names & {*self.functions, *self.variables, *self.anywhere}:
+            for index in code.uses(name):
+                if index not in members or name in self.anywhere:
+                    words[index] = self.of(name, called=code[index + 1] == "(")
+        return Tokens(words, code.gaps)

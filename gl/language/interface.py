@@ -3,23 +3,28 @@
 Each such declaration is rewritten where it stands, with the engine's bindings, so line numbers hold.
 """
 
+import functools
 import re
+from bisect import bisect
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
+from itertools import islice
 
 from ..errors import FloatscopeError
-from . import buffer_layout, glsl_scan
+from . import buffer_layout, directives, glsl_scan
 from .expression import Expression
 from .stage import COMPONENTS
 from .text import Line
+from .tokens import Tokens, is_name, is_number
 
 MAX_BLOCKS = 8  # OpenGL's least
 IN_BLOCK = "fs_block_"  # prefixes a parameter that the shader reads as `instance.name`
 
-_LAYOUT = re.compile(r"\blayout\s*\(([^;{]*?)\)(?=\s*[A-Za-z_])")
-_DECORATION = re.compile(r"\b(?:highp|mediump|lowp|smooth|flat|noperspective|centroid|invariant)\b")
-_MEMORY = re.compile(r"\b(?:coherent|volatile|restrict|readonly|writeonly)\b")
-_BLOCK = re.compile(r"(uniform|buffer|in|out)\s+(\w+)\s*\{(.*)\}\s*(\w*)\s*(\[.*\])?", re.DOTALL)
+_DECORATIONS = (*buffer_layout.PRECISIONS, "smooth", "flat", "noperspective", "centroid", "invariant")
+_SIZE = re.compile(r"image_size|(?:i|u_?)?[rR]esolution")  # the names that shaders give the image's size
+_FORMAT = re.compile(r"(r|rg|rgba)\d+(?:f|_snorm)?")
+_MAX_SIZE_WORDS = 1000  # in an array's size, once its constants are put in
 _LEGACY = {"texture2D": "texture", "gl_FragColor": "fs_colour"}
 
 
@@ -62,7 +67,7 @@ class Interface:
         return self.compute or bool(self.blocks) or any(port.kind == "image" for port in self.ports)
 
 
-def read(lines: tuple[Line, ...], code: str) -> tuple[Interface, str]:
+def read(lines: tuple[Line, ...], code: Tokens) -> tuple[Interface, Tokens]:
     """The interface, and the code to compile. Parameters are left as uniforms, one a line."""
     return _Reader(lines, code).read()
 
@@ -71,142 +76,174 @@ def with_lengths(found: Interface, lines: tuple[Line, ...], known: frozenset[str
     """Reads `// length: formula` after each open array."""
     for index, block in enumerate(found.blocks):
         last = block.members[-1]
-        pattern = re.compile(rf"[^/]*\b{last.name.rpartition('.')[2]}\s*\[\s*\][^/]*//\s*length\s*:(.*)")
         start = next(i for i, line in enumerate(lines) if line is block.line)
         for line in lines[start : start + block.rows] if last.open else ():
-            if formula := pattern.match(line.text):
+            code, slashes, remark = line.text.partition("//")
+            formula = directives.length_in(slashes + remark)
+            if formula is not None and Tokens.of(code).find(last.name.rpartition(".")[2], "[", "]"):
                 with line.blamed():
-                    last = replace(last, length=Expression.parse(formula[1].strip(), known))
+                    last = replace(last, length=Expression.parse(formula, known))
         found.blocks[index] = replace(block, members=(*block.members[:-1], last))
 
 
 class _Reader:
-    def __init__(self, lines: tuple[Line, ...], code: str) -> None:
+    def __init__(self, lines: tuple[Line, ...], code: Tokens) -> None:
         self._lines, self._found = lines, Interface()
-        self._code = re.sub(rf"\b(?:{'|'.join(_LEGACY)})\b", lambda word: _LEGACY[word[0]], code)
-        self._instances: list[str] = []  # of uniform blocks
+        self._code = Tokens([_LEGACY.get(word, word) for word in code], code.gaps)
+        self._instances: set[str] = set()  # of uniform blocks
 
-    def read(self) -> tuple[Interface, str]:
+    def read(self) -> tuple[Interface, Tokens]:
         found, code = self._found, self._code
-        found.compute = bool(re.search(r"\blayout\s*\([^;{]*\blocal_size_[xyz]\b", code))
-        pieces, done = [], 0
+        layouts = (code[index] for span in _layouts(code) for index in span)
+        found.compute = not {"local_size_x", "local_size_y", "local_size_z"}.isdisjoint(layouts)
+        edits = []
         for start, stop in _statements(code):
-            line = self._lines[code.count("\n", 0, start)]
+            line = self._lines[code.rows[start]]
             with line.blamed():
-                text = self._rewritten(code[start:stop], line)
-            pieces += [code[done:start], text, "\n" * (code.count("\n", start, stop) - text.count("\n"))]
-            done = stop
-        code = "".join([*pieces, code[done:]])
-        for instance in self._instances:
-            code = re.sub(rf"(?<![\w.]){instance}[ \t]*\.[ \t]*", IN_BLOCK, code)
-        if "fs_colour" in code:
+                text = self._rewritten(Tokens.of(code.text(start, stop - 1) + code.gaps[stop - 1]), line)
+            edits += [] if text is None else [(start, stop, text)]
+        code = Tokens.of(code.edited(edits))
+        members = [i for name in self._instances for i in code.uses(name) if code[i + 1] == "."]
+        code = Tokens.of(code.edited((i, i + 3, IN_BLOCK + code[i + 2]) for i in members))
+        if "fs_colour" in code.names:
             found.result = Port("fs_colour", "out", 4)
         found.extensions = [
-            i for i, row in enumerate(code.split("\n")) if re.match(r"\s*#\s*extension\b", row)
+            code.rows[one.start] for one in code.directives if code[one.start + 1] == "extension"
         ]
         self._assign_inputs()
         return found, code
 
-    def _rewritten(self, statement: str, line: Line) -> str:
-        layout = ",".join(_LAYOUT.findall(statement.partition("{")[0]))
-        head, brace, rest = statement.partition("{")
-        memory = " ".join(_MEMORY.findall(head))
-        for pattern in (_LAYOUT, _DECORATION, _MEMORY):
-            head = pattern.sub(lambda word: "\n" * word[0].count("\n"), head)
-        bare = (head + brace + rest).removesuffix(";")
-        if block := _BLOCK.fullmatch(bare.strip()):
-            kind, name, body, instance, several = block.groups()
-            if several or kind == "out":
+    def _rewritten(self, statement: Tokens, line: Line) -> str | None:
+        """`statement` lacks its semicolon. None leaves it as it is."""
+        brace = next(iter(statement.find("{")), len(statement))
+        head = statement.part(0, brace)
+        layout = [head[index] for span in _layouts(head) for index in span]
+        memory = " ".join(word for word in head if word in buffer_layout.MEMORY)
+        bare = _undecorated(head, *buffer_layout.MEMORY)
+        storing, kind = bare[0], bare[1]
+        if not is_name(kind):
+            return None
+        end = statement.closing(brace)
+        if len(bare) == 2 and storing in ("uniform", "buffer", "in", "out") and statement[end] == "}":
+            body, instance = statement.part(brace + 1, end), statement[end + 1]
+            if "[" in (instance, statement[end + 2]) or storing == "out":
                 raise FloatscopeError("A block cannot be an array or an output. Write 'out vec4 colour;'.")
-            lead = "\n" * head.count("\n")
-            if kind == "uniform":
-                return lead + self._parameters(body, instance)
-            if kind == "in":
-                return self._inputs(body, instance, name)
-            qualifiers = self._buffer(body, instance, layout, memory, line, statement.count("\n") + 1)
-            return f"{qualifiers} {memory} buffer {name}{lead} {{{body}}} {instance};"
-        words = re.fullmatch(r"(uniform|in|varying|out)\s+(\w+)\s+(.*)", bare.strip(), re.DOTALL)
-        if not words:
-            return statement
-        storing, kind, name = words[1], words[2], words[3].strip()
+            if len(statement) > end + 1 + is_name(instance):
+                return None
+            lead = "\n" * statement.rows[brace]
+            if storing == "uniform":
+                return lead + self._parameters(_undecorated(body), instance)
+            if storing == "in":
+                return self._inputs(_undecorated(body), instance, kind)
+            qualifiers = self._buffer(body, instance, layout, memory, line, statement.rows[-1] + 1)
+            return f"{qualifiers} {memory} buffer {kind}{lead} {{{body}}} {instance};"
+        if storing not in ("uniform", "in", "varying", "out") or not is_name(bare[2]):
+            return None
+        bare = Tokens.of(f"{bare}{statement.text(brace, len(statement))}")
+        name = bare.text(2, len(bare))
         if storing in ("in", "varying"):
-            return self._inputs(f"{kind} {name};")
+            return self._inputs(Tokens.of(f"{kind} {name};"))
         if storing == "out":
-            if kind not in ("float", "vec3", "vec4") or not name.isidentifier():
+            if kind not in ("float", "vec3", "vec4") or not is_name(name):
                 raise FloatscopeError("The output must be one float, vec3 or vec4.")
             self._set_result(Port(name, "out", COMPONENTS[kind]))
             return f"layout(location = 0) out {kind} {name};"
-        if re.search("sampler|image|atomic_uint", kind):
+        if any(opaque in kind for opaque in ("sampler", "image", "atomic_uint")):
             return self._port(kind, name, layout, memory)
-        if kind in ("vec2", "ivec2") and re.fullmatch(r"image_size|(?:i|u_?)?[rR]esolution", name):
+        if kind in ("vec2", "ivec2") and _SIZE.fullmatch(name):
             self._found.sizes[name] = kind
             return ""
-        return f"{bare.strip()};"
+        return f"{bare.text(0, len(bare))};"
 
-    def _parameters(self, body: str, instance: str) -> str:
+    def _parameters(self, body: Tokens, instance: str) -> str:
+        members = [span for span in body.split(range(len(body)), ";") if span and span.stop < len(body)]
         if instance:
-            self._instances.append(instance)
-            self._found.in_blocks.update(re.findall(r"(\w+)\s*(?:=[^;]*)?;", body))
-        return re.sub(r"[^\s;][^;]*;", r"uniform \g<0>", _DECORATION.sub("", _LAYOUT.sub("", body)))
+            self._instances.add(instance)
+            self._found.in_blocks.update(body[body.split(span, "=")[0].stop - 1] for span in members)
+        return body.edited((span.start, span.start + 1, f"uniform {body[span.start]}") for span in members)
 
-    def _inputs(self, body: str, instance: str = "", block: str = "") -> str:
+    def _inputs(self, body: Tokens, instance: str = "", block: str = "") -> str:
         """There is no vertex shader: the inputs become globals, which plain/main.glsl fills."""
-        body = _DECORATION.sub("", _LAYOUT.sub("", body))
+        code = self._code
         for kind, name, sizes in buffer_layout.declarations(body):
-            uses = re.findall(rf"\b{instance}\s*\.\s*{name}\b" if instance else rf"\b{name}\b", self._code)
             if kind == "vec2" and not sizes:
                 self._found.coordinates.append(f"{instance}.{name}" if instance else name)
-            elif len(uses) > (not instance):
+            elif sum(not instance or code[i - 2] + code[i - 1] == f"{instance}." for i in code.find(name)) > (
+                not instance
+            ):
                 raise FloatscopeError(f"Nothing feeds '{name}': the only input is a vec2 texture coordinate.")
-        return f"struct {block} {{{body}}} {instance};" if instance else body
+        return f"struct {block} {{{body}}} {instance};" if instance else str(body)
 
-    def _buffer(self, body: str, instance: str, layout: str, memory: str, line: Line, rows: int) -> str:
-        if "row_major" in layout or _LAYOUT.search(body):
+    def _buffer(
+        self, body: Tokens, instance: str, layout: list[str], memory: str, line: Line, rows: int
+    ) -> str:
+        if "row_major" in layout or _layouts(body):
             raise FloatscopeError("A buffer's members follow std430 or std140, with no layout of their own.")
         if len(self._found.blocks) == MAX_BLOCKS:
             raise FloatscopeError(f"A shader can have at most {MAX_BLOCKS} buffers.")
-        structs = dict(re.findall(r"\bstruct\s+(\w+)\s*\{([^}]*)\}", self._code))
+        structs = {
+            name: self._code.part(span.start, span.stop) for name, span in glsl_scan.structs(self._code)
+        }
         packing = "std140" if "std140" in layout else "std430"
         members = buffer_layout.Types(structs, self._count, std140=packing == "std140").members(body)
         named = tuple(replace(one, name=f"{instance}.{one.name}") if instance else one for one in members)
         self._found.blocks.append(buffer_layout.BufferBlock(named, "readonly" not in memory, line, rows))
         return f"layout({packing}, binding = {len(self._found.blocks) - 1})"
 
-    def _count(self, size: str) -> int:
-        pattern = r"#\s*define[ \t]+(\w+)[ \t]+(.+)|\bconst\s+u?int\s+(\w+)\s*=([^;]+);"
-        definitions: dict[str, set[str]] = {}
-        for macro, text, constant, value in re.findall(pattern, self._code):
-            definitions.setdefault(macro or constant, set()).add(text.strip() if macro else f"({value})")
-        constants = {name: texts.pop() for name, texts in definitions.items() if len(texts) == 1}
-        text = size
-        for _ in range(8):
-            text = re.sub(r"\b[A-Za-z_]\w*", lambda word: constants.get(word[0], word[0]), text[:1000])
-        try:
-            text = re.sub(r"(?<=\d)[uU]\b|\bu?int\b", "", " ".join(text.split())).replace("/", "//")
-            return int(Expression.parse(text, frozenset())({}))
-        except (FloatscopeError, TypeError):
-            raise FloatscopeError(f"Give the size '{size}' as plain arithmetic on constants.") from None
+    @functools.cached_property
+    def _constants(self) -> dict[str, tuple[str, ...]]:
+        """The words of each macro and each constant integer that has only one definition."""
+        code, definitions = self._code, dict[str, set[tuple[str, ...]]]()
+        for name, macros in glsl_scan.macros(code).items():
+            definitions[name] = {
+                tuple(one) for one in macros if one and glsl_scan.macro_parameters(one) is None
+            }
+        ends = code.find(";")
+        for index in (*code.find("const", "int"), *code.find("const", "uint")):
+            if code[index + 3] == "=" and (end := bisect(ends, index)) < len(ends):
+                value = code.words[index + 4 : min(ends[end], index + 4 + _MAX_SIZE_WORDS)]
+                definitions.setdefault(code[index + 2], set()).add(("(", *value, ")"))
+        return {name: texts.pop() for name, texts in definitions.items() if len(texts) == 1}
 
-    def _port(self, kind: str, name: str, layout: str, memory: str) -> str:
-        known = re.fullmatch(r"(sampler|image)2D(Array)?", kind)
-        if not known or not name.isidentifier():
+    def _count(self, size: Tokens) -> int:
+        words = size.words
+        for _ in range(8):
+            expanded = (part for word in words for part in self._constants.get(word, (word,)))
+            words = list(islice(expanded, _MAX_SIZE_WORDS))
+        spelt = {"/": "//", "int": "", "uint": ""}  # as Python has them
+        formula = " ".join(word.rstrip("uU") if is_number(word) else spelt.get(word, word) for word in words)
+        if len(words) < _MAX_SIZE_WORDS and not {"for", "range"}.intersection(words):
+            with suppress(FloatscopeError, TypeError, ValueError, OverflowError):
+                return int(Expression.parse(formula, ())({}))
+        raise FloatscopeError(f"Give the size '{size}' as plain arithmetic on constants.")
+
+    @functools.cached_property
+    def _stored(self) -> set[str]:
+        """The images that the code writes to."""
+        code = self._code
+        writers = (name for name in code.names if name == "imageStore" or name.startswith("imageAtomic"))
+        return {code[index + 2] for name in writers for index in code.find(name, "(")}
+
+    def _port(self, kind: str, name: str, layout: list[str], memory: str) -> str:
+        flat, array = kind.removesuffix("Array"), kind.endswith("Array")
+        if flat not in ("sampler2D", "image2D") or not is_name(name):
             raise FloatscopeError(
                 "Declare one sampler2D, sampler2DArray, image2D or image2DArray a line. "
                 "Integers and counters go into a buffer."
             )
-        if known[1] == "sampler":
-            self._found.readers.append(Port(name, "sampler", 0, bool(known[2])))
+        if flat == "sampler2D":
+            self._found.readers.append(Port(name, "sampler", 0, array))
             return f"uniform {kind} {name};"
         # Whatever precision it asks for, values stay float32.
-        format = re.search(r"\b(r|rg|rgba)\d+(?:f|_snorm)?\b", layout)
-        port = Port(name, "image", (1 if format[1] == "r" else 4) if format else 0, bool(known[2]))
-        stores = re.search(rf"\bimage(?:Store|Atomic\w+)\s*\(\s*{name}\b", self._code)
-        if "writeonly" in memory or stores:
+        format = next(filter(None, map(_FORMAT.fullmatch, layout)), None)
+        port = Port(name, "image", (1 if format[1] == "r" else 4) if format else 0, array)
+        written = "writeonly" in memory or name in self._stored
+        if written:
             self._set_result(replace(port, image="" if "writeonly" in memory else "at"))
         else:
             self._found.readers.append(port)
             memory += "" if "readonly" in memory else " readonly"  # so that a store by a macro is an error
-        binding = 0 if "writeonly" in memory or stores else len(self._found.readers)
+        binding = 0 if written else len(self._found.readers)
         stored = "r32f" if port.components == 1 else "rgba32f"
         return f"layout({stored}, binding = {binding}) {memory} uniform {kind} {name};"
 
@@ -231,14 +268,31 @@ class _Reader:
             )
 
 
-def _statements(code: str) -> Iterator[tuple[int, int]]:
+def _layouts(code: Tokens) -> list[range]:
+    """The span of each `layout(...)`."""
+    found: list[range] = []
+    for index in code.find("layout", "("):
+        stop = code.closing(index + 1) + 1
+        if is_name(code[stop]) and not (found and index in found[-1]):
+            found.append(range(index, stop))
+    return found
+
+
+def _undecorated(code: Tokens, *more: str) -> Tokens:
+    code = code.without(_layouts(code))
+    return code.without(range(i, i + 1) for word in (*_DECORATIONS, *more) for i in code.find(word))
+
+
+def _statements(code: Tokens) -> Iterator[tuple[int, int]]:
     """The spans of the global declarations, less functions and the preprocessor's lines."""
-    code = re.sub(r"(?m)^[ \t]*#(?:\\\n|[^\n])*", lambda directive: " " * len(directive[0]), code)
-    start = position = 0
-    while mark := re.compile(r"[;{]").search(code, position):
-        head = code[start : mark.start()]
-        position = mark.end() if mark[0] == ";" else glsl_scan.closing(code, mark.start()) + 1
-        if mark[0] == ";":
-            yield start + len(head) - len(head.lstrip()), position
-        if mark[0] == ";" or head.rstrip().endswith(")"):
-            start = position
+    places = sorted(set(range(len(code))).difference(*code.directives))
+    bare = Tokens([code[index] for index in places], [" "] * (len(places) + 1))
+    start = index = 0
+    while index < len(bare):
+        if bare[index] == ";":
+            yield places[start], places[index] + 1
+            start = index + 1
+        elif bare[index] == "{":
+            is_function, index = bare[index - 1] == ")", bare.closing(index)
+            start = index + 1 if is_function else start
+        index += 1

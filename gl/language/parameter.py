@@ -9,8 +9,8 @@ from typing import Any, Literal
 import numpy as np
 
 from ..errors import FloatscopeError, UsageError, unknown
+from .commas import split
 from .expression import Expression
-from .glsl_scan import split
 
 Kind = Literal["float", "int", "bool", "choice", "vec2", "colour", "formula"]
 Value = float | int | bool | str | tuple[float, ...]  # a choice is its name

@@ -10,6 +10,7 @@ from .expression import Expression
 from .glsl_scan import Globals
 from .parameter import Parameter
 from .text import Line
+from .tokens import Tokens
 
 if TYPE_CHECKING:
     from .interface import Interface
@@ -18,6 +19,9 @@ EDGES = ("reflect", "mirror", "nearest", "missing")
 OFFSETS = ("true", "keeps", "removes", "ignores", "cancels")
 CHANNELS = ("same", "1", "colour")
 INPUT, OTHER = "input", "other"  # the ports that a stage has without declaring them
+RESERVED = ("name", INPUT, OTHER)  # the words that a SPEC or a recipe uses for the step itself
+# What a formula may read beside the parameters: facts of the stage's input, at the level being computed.
+FACTS = ("width", "height", "layer_count")
 OWN_IMAGES = ("at", "original")  # the images that come in through INPUT
 INPUT_STATISTICS = ("input_min", "input_max", "input_mean", "input_std", "input_count")
 COMPONENTS = {"float": 1, "vec2": 2, "vec3": 3, "vec4": 4, "int": 1, "ivec2": 2, "ivec3": 3, "ivec4": 4}
@@ -74,7 +78,7 @@ class Stage:
     digest: str
     description: str
     lines: tuple[Line, ...]
-    code: str  # line for line, less comments and what the engine declares
+    tokens: Tokens  # line for line, less comments and what the engine declares
     names: Globals
     parameters: Mapping[str, Parameter]
     derived: tuple[Derived, ...]
@@ -110,6 +114,10 @@ class Stage:
     def text(self) -> str:
         """The source with its includes flattened: all that another machine needs."""
         return "".join(f"{line.text}\n" for line in self.lines)
+
+    @functools.cached_property
+    def code(self) -> str:
+        return str(self.tokens)
 
     @property
     def summary(self) -> str:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, fields, replace
 from typing import Any
 
 from ..errors import UsageError, unknown
-from ..language.glsl_scan import split
+from ..language.commas import split
 from ..language.parameter import Parameter
 
 OUTPUTS = ("height", "depth", "value", "normals", "triangle")  # as in mesh/outputs.glsl

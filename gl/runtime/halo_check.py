@@ -4,7 +4,6 @@ Comparing tiled with untiled results could miss them by luck. So each pass is ru
 and gives the farthest one in place of its value.
 """
 
-import re
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from string import Template
@@ -16,10 +15,11 @@ from ..graph.arguments import bind, runnable
 from ..graph.encoding import PLAIN
 from ..graph.plan import Plan, before
 from ..graph.source import Source
-from ..language import glsl_scan, parser, text
+from ..language import directives, parser, reads, text
 from ..language.chain import Step
 from ..language.expression import Expression
 from ..language.stage import Pass, Stage
+from ..language.tokens import Tokens
 from ..work import Work
 from .engine import Engine
 
@@ -81,33 +81,27 @@ def check(
 
 
 def _probe(stage: Stage, function: Pass) -> Stage:
-    source = stage.text
-    passes = [f"{one.name}_at" for one in stage.passes[:-1] if not one.cells]
-    readers = {
-        "at",
-        "colour_at",
-        "other",
-        "original",
-        *passes,
-        *(f"{port}_at" for port in stage.declared_ports),
-    } - stage.names.functions.keys()
-    code = text.blank_comments(source)
-    edits: list[tuple[int, int, str]] = []
-    for call in re.finditer(rf"(?<![\w.])(?:{'|'.join(readers)})\s*\(", code):
-        end = glsl_scan.closing(code, call.end() - 1)
-        arguments = glsl_scan.split(code[call.end() : end])
-        edits += [(call.end(), 0, "halo_note("), (end, 0, ")")]
-        if len(arguments) == 2:
-            comma = code.index(",", code.index(arguments[0], call.end()) + len(arguments[0]))
-            edits.append((comma, 1, "), halo_note("))
-    edits += [(word.start(), 0, "halo_") for word in re.finditer(r"\bprocess\b", code)]
-    for start, length, inserted in sorted(edits, reverse=True):
-        source = source[:start] + inserted + source[start + length :]
-    source = re.sub(r"(?m)^\s*//\s*(?:repeat|pass\s+process)\s*:.*", "", source)
+    passes = tuple(one.name for one in stage.passes[:-1] if not one.cells)
+    readers = reads.readers((*passes, *stage.declared_ports)).keys() - stage.names.functions.keys()
+    lines = [
+        line.text for line in stage.lines if directives.key_of(line.text) not in ("repeat", "pass process")
+    ]
+    source = "\n".join(lines)
+    code = Tokens.of(text.blank_comments(source))
+    words = code.words.copy()
+    for index in code.find("process"):
+        words[index] = "halo_process"
+    for arguments in (call for reader in readers for call in code.calls(reader)):
+        for argument in filter(None, arguments):
+            words[argument[0]] = f"halo_note({words[argument[0]]}"
+            words[argument[-1]] += ")"
+    # The comments hold its directives and annotations, so the gaps come from the text itself.
+    ends = (start + len(word) for start, word in zip(code.columns, code.words, strict=False))
+    gaps = [source[start:stop] for start, stop in zip((0, *ends), code.columns, strict=True)]
     # The measuring is a `process` of its own, with the halo of the pass that it calls.
     return parser.parse(
         Template(text.read(shaders.ROOT / "plain" / "halo_probe.glsl")).substitute(
-            stage=source,
+            stage=Tokens(words, gaps),
             halo=function.halo.text if function.halo else "all",
             function="halo_process" if function.name == "process" else function.name,
         ),

@@ -1,6 +1,5 @@
 """The GLSL that is compiled for a plain shader."""
 
-import re
 from dataclasses import replace
 
 from ..device.programs import Code, engine_code, generated
@@ -32,13 +31,19 @@ def facts(stage: Stage) -> list[str]:
     return [name for name in _FACTS if name in stage.passes[0].names and name not in declared]
 
 
+def _renamed(stage: Stage) -> str:
+    """Its code, with other names for what the engine wraps or declares too."""
+    code, names = stage.tokens, stage.names
+    new = {f"gl_{name}": f"fs_{name}" for name in ("WorkGroupID", "GlobalInvocationID", "NumWorkGroups")}
+    # A shader from elsewhere may have its own idea of these.
+    new |= {name: f"fs0_{name}" for name in {"valid", "missing"} & {*names.functions, *names.variables}}
+    edits = [(index, index + 1, text) for name, text in new.items() for index in code.find(name)]
+    return code.edited([*edits, *((index, index + 1, "fs_main") for index in code.find("main", "("))])
+
+
 def code(stage: Stage) -> Code:
     plain = stage.plain
     assert plain
-    body = re.sub(r"\bgl_(WorkGroupID|GlobalInvocationID|NumWorkGroups)\b", r"fs_\1", stage.code)
-    # A shader from elsewhere may have its own idea of these.
-    for name in {"valid", "missing"} & {*stage.names.functions, *stage.names.variables}:
-        body = re.sub(rf"\b{name}\b", f"fs0_{name}", body)
     head = [
         f"#undef {name}"
         for name in ("NO_DATA", "INFINITY")
@@ -60,7 +65,7 @@ def code(stage: Stage) -> Code:
     starts = [f"{name} = fs_coordinate;" for name in plain.coordinates]
     measures = "pixel_size" in facts(stage)
     starts += ["pixel_size = fs_pixel_size_at(fs_pixel);"] * measures
-    body = re.sub(r"\bmain(?=\s*\()", "fs_main", body)
+    body = _renamed(stage)
     lines = [replace(line, text=text) for line, text in zip(stage.lines, body.split("\n"), strict=True)]
     return [
         *(lines[index] for index in plain.extensions),

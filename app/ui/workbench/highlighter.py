@@ -4,20 +4,19 @@ import re
 
 from PySide6.QtGui import QColor, QSyntaxHighlighter
 
+from floatscope.gl import Tokens, is_directive, is_number
+
 from ..controls import theme
 
-_TOKEN = re.compile(
-    r"""(?P<opening>/\*)
-    |(?P<directive>//\s*(?:halo|edge|offset|layers|repeat|channels|filter|invocations|length|require
-        |(?:pass|cells|offset)\s+\w+)\s*:.*)
-    |(?P<comment>//.*)
-    |(?P<keyword>^\s*\#\s*\w+|\b(?:break|buffer|case|coherent|const|continue|default|discard|do|else|false|flat
-        |for|if|in|inout|layout|out|precise|precision|readonly|restrict|return|shared|struct|switch|true|uniform
-        |volatile|while|writeonly)\b)
-    |(?P<type>\b(?:void|bool|u?int|float|double|[iubd]?vec[234]|d?mat[234](?:x[234])?|[iu]?(?:sampler|image)\dD\w*)\b)
-    |(?P<given>\b(?:gl_\w+|at|colour_at|other|original|valid|present|missing|NO_DATA|INFINITY|image_size|pixel_size
-        |up|layer|layer_count|channels?|iterations?|input_(?:min|max|mean|std|count))\b)
-    |(?P<number>(?:\b0[xX][\da-fA-F]+|(?:\b\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?)[uUfFlL]*)""",
+_COMMENT = re.compile(r"//|/\*")
+# Each is matched against one whole token.
+_KINDS = re.compile(
+    r"""(?P<keyword>break|buffer|case|coherent|const|continue|default|discard|do|else|false|flat|for|if|in|inout
+        |layout|out|precise|precision|readonly|restrict|return|shared|struct|switch|true|uniform|volatile|while
+        |writeonly)
+    |(?P<type>void|bool|u?int|float|double|[iubd]?vec[234]|d?mat[234](?:x[234])?|[iu]?(?:sampler|image)\dD\w*)
+    |(?P<given>gl_\w+|at|colour_at|other|original|valid|present|missing|NO_DATA|INFINITY|image_size|pixel_size
+        |up|layer|layer_count|channels?|iterations?|input_(?:min|max|mean|std|count))""",
     re.VERBOSE,
 )
 _IN_COMMENT = 1
@@ -28,12 +27,22 @@ class Highlighter(QSyntaxHighlighter):
         position = self._comment(text, 0, 0) if self.previousBlockState() == _IN_COMMENT else 0
         if self.previousBlockState() != _IN_COMMENT:
             self.setCurrentBlockState(0)
-        while token := _TOKEN.search(text, position):
-            if token.lastgroup == "opening":
-                position = self._comment(text, token.start(), token.end())
-            else:
-                position = token.end()
-                self._paint(text, token.start(), position, token.lastgroup or "")
+        while comment := _COMMENT.search(text, position):
+            self._code(text, position, comment.start())
+            if comment[0] == "//":
+                kind = "directive" if is_directive(text[comment.start() :]) else "comment"
+                self._paint(text, comment.start(), len(text), kind)
+                return
+            position = self._comment(text, comment.start(), comment.end())
+        self._code(text, position, len(text))
+
+    def _code(self, text: str, start: int, end: int) -> None:
+        code = Tokens.of(text[start:end])
+        for index, (word, column) in enumerate(zip(code, code.columns, strict=False)):
+            known = _KINDS.fullmatch(word)
+            kind = "number" if is_number(word) else known and known.lastgroup
+            if kind := "keyword" if code[0] == "#" and index < 2 else kind:
+                self._paint(text, start + column, start + column + len(word), kind)
 
     def _comment(self, text: str, start: int, inside: int) -> int:
         """Paints a /* comment */ as far as it goes on this line, and returns where that is."""

@@ -1,0 +1,125 @@
+"""The comment lines in which a stage file says how it is to be run."""
+
+import re
+from collections.abc import Collection, Container, Iterator, Mapping
+
+from ..errors import unknown
+from . import commas
+from .expression import Expression
+from .parameter import Parameter
+from .stage import OFFSETS
+from .text import Line
+
+_DIRECTIVE = re.compile(
+    r"\s*//\s*(halo|edge|offset|layers|repeat|channels|filter|invocations|(?:pass|cells|offset)\s+\w+"
+    r'|result\s+region|result\s+unit(?=\s*:\s*"))\s*:(.*)'
+)
+_PORT = re.compile(r"\s*//\s*input\s*:\s*([A-Za-z_]\w*)\s*(?://.*)?$", re.ASCII)
+_REQUIRE = re.compile(r'\s*//\s*require\s*:([^"]*)(?:"(.*)")?')
+_LENGTH = re.compile(r"//\s*length\s*:(.*)")
+
+
+def key_of(line: str) -> str | None:
+    """Such as "halo" or "pass rows", where the line is a directive that can be given once."""
+    directive = _DIRECTIVE.match(line)
+    return " ".join(directive[1].split()) if directive else None
+
+
+def length_in(comment: str) -> str | None:
+    """The formula, where a comment gives the length of a buffer's open array."""
+    length = _LENGTH.match(comment)
+    return length[1] if length else None
+
+
+def is_directive(comment: str) -> bool:
+    return any(pattern.match(comment) for pattern in (_DIRECTIVE, _PORT, _REQUIRE, _LENGTH))
+
+
+class Directives:
+    """`known` are the names that their formulas may read."""
+
+    def __init__(self, lines: tuple[Line, ...], known: Collection[str]) -> None:
+        self._lines, self._known = lines, known
+        self.lines: dict[str, Line] = {}
+        self.texts: dict[str, str] = {}
+        for line in lines:
+            if key := key_of(line.text):
+                if key in self.lines:
+                    raise line.error(f"'{key}' is declared twice.")
+                self.lines[key], self.texts[key] = line, line.text.partition(":")[2].split("//")[0].strip()
+
+    def check_kind(self, *, plain: bool) -> None:
+        for key, line in self.lines.items():
+            for_process = key.split()[0] in ("pass", "cells", "layers")
+            for_process = for_process or (key, self.texts[key]) == ("channels", "colour")
+            if for_process if plain else key in ("filter", "invocations"):
+                kind = "process()" if plain else "its own main()"
+                raise line.error(f"'{key}' belongs to a stage with {kind}.")
+
+    def named(self, kind: str) -> list[str]:
+        """The NAME of each `// kind NAME:`."""
+        return [key.removeprefix(f"{kind} ") for key in self.lines if key.startswith(f"{kind} ")]
+
+    def word(self, key: str, words: tuple[str, ...]) -> str:
+        """The first of `words` is the default."""
+        word = self.texts.get(key, words[0])
+        if word not in words:
+            raise self.lines[key].error(unknown(key, word, words))
+        return word
+
+    def formula(self, key: str, blank: str = "") -> Expression | None:
+        """`blank` stands in where nothing follows the colon."""
+        if key not in self.lines:
+            return None
+        with self.lines[key].blamed():
+            return Expression.parse(self.texts[key] or blank, self._known)
+
+    def requirements(self) -> Iterator[tuple[Expression, str]]:
+        for line in self._lines:
+            if rule := _REQUIRE.match(line.text):
+                with line.blamed():
+                    holds = Expression.parse(rule[1], self._known)
+                yield holds, rule[2] or f"It needs {rule[1].strip()}."
+
+    def inputs(self) -> Iterator[tuple[str, Line]]:
+        return ((port[1], line) for line in self._lines if (port := _PORT.match(line.text)))
+
+    def unit(self) -> str | None:
+        if "result unit" not in self.lines:
+            return None
+        unit = re.fullmatch(r'"((?:[^"{}]|\{value\}|\{ground\})*)"', self.texts["result unit"])
+        if not unit or not unit[1].isprintable():
+            raise self.lines["result unit"].error(
+                'A unit is text in quotes, such as "deg" or "{value}/{ground}".'
+            )
+        return unit[1]
+
+    def offsets(self, parameters: Mapping[str, Parameter]) -> tuple[str, tuple[str, ...]] | None:
+        for name in self.named("offset"):
+            key = f"offset {name}"
+            words = tuple(commas.split(self.texts[key]))
+            if (
+                name not in parameters
+                or len(words) != len(parameters[name].choices)
+                or not set(words) <= set(OFFSETS)
+            ):
+                raise self.lines[key].error(
+                    f"'{key}' takes one of {', '.join(OFFSETS)} for each choice of '{name}'."
+                )
+            return name, words
+        return None
+
+    def description(self, ports: Container[Line]) -> str:
+        """The comment that opens the file."""
+        found = []
+        for line in self._lines:
+            if (
+                not line.text.lstrip().startswith("//")
+                or _DIRECTIVE.match(line.text)
+                or _REQUIRE.match(line.text)
+                or line in ports
+                or line.file != self._lines[0].file
+            ):
+                break
+            found.append(line.text.lstrip().removeprefix("//").strip())
+        return "\n".join(found).strip()
