@@ -54,7 +54,7 @@ from .runtime.engine import Engine
 from .runtime.materialise import hold
 from .runtime.pyramid import REDUCTIONS, Patch
 from .runtime.readback import Array, Progress, read_stored, read_values
-from .runtime.thread import EngineThread
+from .runtime.thread import EngineThread, is_driver_busy
 from .settings import BACKENDS, Settings, parse_size
 from .standalone.buffers import filled
 from .standalone.shader import BufferContents
@@ -160,6 +160,7 @@ __all__ = [
     "halo_check",
     "hold",
     "is_directive",
+    "is_driver_busy",
     "is_number",
     "length_symbol",
     "library",

@@ -2,13 +2,17 @@
 
 import atexit
 import os
+import signal
 import threading
 from collections.abc import Iterator
+from concurrent.futures import wait
 from contextlib import contextmanager
 
-from floatscope.gl import Engine, EngineThread, FloatscopeError, Settings, context
+from floatscope.gl import Engine, EngineThread, FloatscopeError, Settings, Work, context
 
-from .processor import Processor
+from .processor import Processor, check_program
+
+_PATIENCE = 1.0  # seconds in which an engine must be done with work that was dropped
 
 _turn = threading.RLock()
 _thread: EngineThread | None = None
@@ -24,21 +28,59 @@ def processor(settings: Settings, *, keeps_cache: bool = False) -> Iterator[Proc
             "OpenGL cannot be used in a process that was forked after Floatscope had used it. "
             "Start workers with multiprocessing.get_context('spawn')."
         )
-    with _turn:
+    with _unwinding_on_sigterm(), _turn:
+        check_program()
         if _thread is None:
             _thread, _owner = EngineThread(context.headless, Settings()), os.getpid()
+            atexit.unregister(_close)
             atexit.register(_close)
+        thread = _thread
+        patience: float | None = _PATIENCE
 
         def configure(engine: Engine) -> context.DeviceInfo:
             engine.configure(settings)
             return engine.info
 
-        _thread.info = _thread.call(configure)
-        try:
-            yield Processor(_thread)
-        finally:
+        def finish(engine: Engine) -> Work[None]:
+            yield from ()
             if not keeps_cache:
-                _thread.call(lambda engine: engine.cache.retain())
+                engine.cache.retain()
+
+        try:
+            thread.info = thread.call(configure)
+            yield Processor(thread)
+            patience = None
+        finally:
+            if not wait([thread.submit(finish)], patience).done:
+                # It is held up in the driver, most likely by the compiler. The next caller gets a new one.
+                _thread = None
+                thread.close(patience=0)
+
+
+class _Terminated(BaseException):
+    pass
+
+
+@contextmanager
+def _unwinding_on_sigterm() -> Iterator[None]:
+    """Where SIGTERM would end the process at once, it does so after unfinished files have been removed."""
+
+    def unwind(*_: object) -> None:
+        raise _Terminated
+
+    on_main_thread = threading.current_thread() is threading.main_thread()
+    if not on_main_thread or signal.getsignal(signal.SIGTERM) is not signal.SIG_DFL:
+        yield
+        return
+    signal.signal(signal.SIGTERM, unwind)
+    try:
+        yield
+    except _Terminated:
+        signal.signal(signal.SIGTERM, signal.SIG_DFL)
+        signal.raise_signal(signal.SIGTERM)
+        raise  # the first process of a container is not ended by that
+    finally:
+        signal.signal(signal.SIGTERM, signal.SIG_DFL)
 
 
 def _close() -> None:

@@ -1,5 +1,6 @@
 """Runs a recipe over a dataset on an engine's thread, and hands back arrays: whole, or band by band."""
 
+import sys
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future, wait
 from functools import partial
@@ -9,6 +10,7 @@ import numpy as np
 from floatscope.gl import (
     BATCH,
     Array,
+    CancelledError,
     Engine,
     EngineThread,
     Extent,
@@ -33,6 +35,12 @@ _BAND_BYTES = 2**26
 
 def no_progress(share: float) -> None:
     pass
+
+
+def check_program() -> None:
+    """Raises once Ctrl+C has ended a script, whose exit would otherwise wait for other threads' work."""
+    if isinstance(getattr(sys, "last_value", None), KeyboardInterrupt) and not hasattr(sys, "ps1"):
+        raise CancelledError("Interrupted.")
 
 
 class Processor:
@@ -98,6 +106,7 @@ def _await(future: Future[T], tick: Callable[[], None]) -> T:
     try:
         tick()
         while not wait([future], timeout=0.1).done:
+            check_program()
             tick()
         return future.result()
     finally:

@@ -3,13 +3,14 @@
 import ctypes
 import functools
 import re
+import threading
 from collections import OrderedDict
 from collections.abc import Callable, Hashable, Mapping, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor, wait
-from contextlib import suppress
+from concurrent.futures import Future, wait
 from dataclasses import replace
 from itertools import compress
 from operator import ne
+from queue import SimpleQueue
 from string import Template
 from typing import Any
 
@@ -18,6 +19,7 @@ from floatscope import shaders
 from ..errors import FloatscopeError
 from ..language import text
 from ..language.text import Line
+from ..work import T
 from . import bindings
 from .context import Device
 from .textures import Texture
@@ -81,9 +83,9 @@ def explain(log: str, code: Code) -> ShaderError:
         # A slip such as a missing brace shows only after the author's text.
         authors = (one for one in reversed(code[: int(number)]) if one.file.partition("/")[0] != "engine")
         line = next(authors, line)
-        found.setdefault(f"{line.file}:{line.number}: {message.strip()}", line)
+        found.setdefault(str(line.error(message.strip())), line)
     message = "\n".join(list(found)[:5]) or f"The shader does not compile: {log.strip()}"
-    return ShaderError(re.sub(r"\bfs\d+_", "", message), tuple(found.values()))
+    return ShaderError(re.sub(r"\bfs(?:\d+|_numpy)_", "", message), tuple(found.values()))
 
 
 class Program:
@@ -179,12 +181,39 @@ class Program:
         self._device.gl.DeleteProgram(self._name)
 
 
+class _Compiler:
+    """A thread that runs functions in turn. Unlike an executor's, it does not hold up the program's exit."""
+
+    def __init__(self) -> None:
+        self._waiting: SimpleQueue[tuple[Callable[[], Any], Future[Any]] | None] = SimpleQueue()
+        self._thread = threading.Thread(target=self._run, name="floatscope-compile", daemon=True)
+
+    def submit(self, function: Callable[[], T]) -> Future[T]:
+        future: Future[T] = Future()
+        self._waiting.put((function, future))
+        if self._thread.ident is None:
+            self._thread.start()
+        return future
+
+    def shutdown(self) -> None:
+        self._waiting.put(None)
+        if self._thread.is_alive():
+            self._thread.join()
+
+    def _run(self) -> None:
+        for function, future in iter(self._waiting.get, None):
+            try:
+                future.set_result(function())
+            except Exception as error:
+                future.set_exception(error)
+
+
 class Programs:
     """The programs used most recently. Ask again after a yield: one may be gone by then."""
 
     def __init__(self, device: Device) -> None:
         self._device = device
-        self._compiler = ThreadPoolExecutor(1, thread_name_prefix="floatscope-compile")
+        self._compiler = _Compiler()
         # Made at once, because making a context holds up all the others.
         self._second = self._compiler.submit(device.sibling) if device.sibling else None
         self._in_line = self._second is None
@@ -233,8 +262,7 @@ class Programs:
             wait([self._coming[1]])
             self.find(None)
         if self._second and not self._second.exception():
-            with suppress(RuntimeError):  # the interpreter is shutting down, and the thread is gone
-                self._compiler.submit(self._second.result().close)
+            self._compiler.submit(self._second.result().close)
         self._compiler.shutdown()
         while self._programs:
             self._programs.popitem()[1].release()

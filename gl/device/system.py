@@ -29,6 +29,12 @@ def wayland_answers() -> bool:
     return bool(display)
 
 
+def skip_exit_handlers() -> None:
+    """Has the process end, with its status, before C libraries run theirs. It needs glibc."""
+    if sys.platform == "linux" and (on_exit := getattr(libc := ctypes.CDLL(None), "on_exit", None)):
+        on_exit(libc._exit, None)
+
+
 def trim_heap() -> None:
     """glibc keeps what is freed below a block in use, which on software GL is most of a shader's memory."""
     if sys.platform == "linux" and (trim := getattr(ctypes.CDLL(None), "malloc_trim", None)):

@@ -1,5 +1,6 @@
 """The thread that owns an engine and its context, and takes turns between pieces of work."""
 
+import atexit
 import threading
 from collections import deque
 from collections.abc import Callable
@@ -8,13 +9,30 @@ from contextlib import suppress
 from typing import Any, Protocol
 
 from ..device.context import Device
-from ..device.system import trim_heap
+from ..device.system import skip_exit_handlers, trim_heap
 from ..errors import CancelledError
 from ..settings import Settings
 from ..work import T, Work
 from .engine import Engine
 
 _TRIM_AFTER = 3.0  # idle seconds, after which free textures and free memory are given back
+_PATIENCE = (
+    2.0  # seconds that `close` waits: a slice is far shorter, but nothing can stop a driver's compiler
+)
+
+_left_behind: list[threading.Thread] = []
+
+
+def is_driver_busy() -> bool:
+    """Whether the thread of a closed engine is still held up in it."""
+    return any(thread.is_alive() for thread in _left_behind)
+
+
+@atexit.register
+def _leave_the_driver_alone() -> None:
+    """Its exit handlers would wait for a thread that is still inside it, or free what that thread uses."""
+    if is_driver_busy():
+        skip_exit_handlers()
 
 
 class Resident(Protocol):
@@ -73,11 +91,22 @@ class EngineThread:
     def wake(self) -> None:
         self._wake.set()
 
-    def close(self) -> None:
+    def close(self, patience: float = _PATIENCE) -> bool:
+        """False where the thread is held up in the driver. It then ends by itself once that returns."""
         with self._lock:
             self._closed = True
         self.wake()
-        self._thread.join()
+        if self._thread not in _left_behind:
+            _left_behind.append(self._thread)  # already, as Ctrl+C may end the wait
+            self._thread.join(patience)
+        _left_behind[:] = [thread for thread in _left_behind if thread.is_alive()]
+        self._cancel_all()
+        return not self._thread.is_alive()
+
+    def _cancel_all(self) -> None:
+        for _, future in self._tasks.copy():
+            with suppress(InvalidStateError):
+                future.set_exception(CancelledError("The engine has been shut down."))
 
     def _run(self, connect: Callable[[], Device], settings: Settings, started: Future[Engine]) -> None:
         device = None
@@ -96,7 +125,8 @@ class EngineThread:
                 self._wake.clear()
                 pause = self._resident.step(engine) if self._resident else None
                 if self._tasks:
-                    self._step(*self._tasks.popleft())
+                    self._step(*self._tasks[0])
+                    self._tasks.popleft()  # only now, so that `close` finds the work that is held up
                 elif pause is not None:
                     self._wake.wait(pause)
                 elif not self._closed and not self._wake.wait(_TRIM_AFTER):
@@ -106,10 +136,9 @@ class EngineThread:
         finally:
             with self._lock:
                 self._closed = True
-            for work, future in self._tasks:
+            for work, _ in self._tasks:
                 work.close()
-                with suppress(InvalidStateError):
-                    future.set_exception(CancelledError("The engine has been shut down."))
+            self._cancel_all()
             if self._resident:
                 self._resident.close()
             engine.close()

@@ -1,16 +1,27 @@
 """OpenGL contexts that Qt makes, as devices of the engine."""
 
+import atexit
 import itertools
 import sys
 
+import shiboken6
+from PySide6 import QtCore
 from PySide6.QtCore import QCoreApplication, QObject, Qt
 from PySide6.QtGui import QOffscreenSurface, QOpenGLContext, QSurfaceFormat
 
-from floatscope.gl import Device, FloatscopeError
+from floatscope.gl import Device, FloatscopeError, is_driver_busy
 
 _ADVICE = (
     "Update the graphics driver. On Linux, Mesa's software one serves: apt-get install libgl1 libgl1-mesa-dri"
 )
+
+
+@atexit.register  # later than PySide's own handler, so it runs before that
+def _leave_qt_alone() -> None:
+    """Deleting the application would unload the driver under a thread that is still inside it."""
+    if is_driver_busy() and (application := QCoreApplication.instance()):
+        atexit.unregister(vars(QtCore)["__moduleShutdown"])
+        shiboken6.invalidate(application)
 
 
 def prepare() -> None:
@@ -46,6 +57,11 @@ class SharedContext:
                 "Set Qt.AA_ShareOpenGLContexts before making the QApplication, "
                 "or open Floatscope's window first."
             )
+
+    def leave(self) -> None:
+        """Has the surfaces outlive their owner, for a thread that is held up in the driver."""
+        for surface in self._surfaces:
+            surface.setParent(QCoreApplication.instance())
 
     def connect(self) -> Device:
         contexts = [QOpenGLContext()]

@@ -156,7 +156,8 @@ class Renderer(QObject):
 
     def close(self) -> None:
         self._mailbox.close()
-        self._thread.close()
+        if not self._thread.close():
+            self._context.leave()
         atexit.unregister(self._thread.close)
         self._frame = self._newest = None
 
