@@ -11,6 +11,7 @@ from typing import NamedTuple
 from ..device.programs import Code, engine_code, filled, generated
 from ..device.tables import Table
 from ..device.work_groups import Block
+from ..graph import formulas
 from ..graph.arguments import Constant
 from ..graph.calls import ALONG
 from ..language.glsl_scan import Renaming
@@ -69,6 +70,7 @@ def _surroundings(kernel: Kernel) -> list[Line]:
         *generated(FS_RIGHT=right, FS_UP=up, FS_PROJECTION=projection, FS_TURNED=turned),
         *engine_code("ground"),
         *engine_code("stage"),
+        *formulas.library(member.stage for member in kernel.members),
     ]
     for index, slot in enumerate(kernel.slots):
         lines += filled(

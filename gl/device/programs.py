@@ -18,6 +18,7 @@ from floatscope import shaders
 
 from ..errors import FloatscopeError
 from ..language import text
+from ..language.formula.syntax import FormulaLine
 from ..language.text import Line
 from ..work import T
 from . import bindings
@@ -83,7 +84,8 @@ def explain(log: str, code: Code) -> ShaderError:
         # A slip such as a missing brace shows only after the author's text.
         authors = (one for one in reversed(code[: int(number)]) if one.file.partition("/")[0] != "engine")
         line = next(authors, line)
-        found.setdefault(str(line.error(message.strip())), line)
+        if not (isinstance(line, FormulaLine) and line in found.values()):  # the rest follows from the first
+            found.setdefault(str(line.error(message.strip())), line)
     message = "\n".join(list(found)[:5]) or f"The shader does not compile: {log.strip()}"
     return ShaderError(re.sub(r"\bfs(?:\d+|_numpy)_", "", message), tuple(found.values()))
 

@@ -4,20 +4,21 @@ import functools
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, NamedTuple
 
 from ..device.tables import Table
 from ..errors import FloatscopeError
 from ..geometry import PIXELS, Cells, Extent, Region
 from ..language.chain import Step
-from ..language.expression import Expression
+from ..language.expression import Expression, spend
 from ..language.parameter import FLOAT32_MAX
 from ..language.stage import COMPONENTS, FACTS, Derived, Pass, Stage
+from . import formulas
 from .descriptor import Descriptor
 from .encoding import Encoding
-from .formulas import with_formulas
 
 MAX_REPEATS = 10_000
+_ENTRY_COST = 20  # in a formula's steps, of converting and keeping one entry of a table
 
 Constant = bool | int | float | tuple[float, ...] | Table
 
@@ -77,14 +78,20 @@ class Binding:
         return repeats
 
 
-def runnable(step: Step, given: Descriptor) -> Step:
-    """The step with a stage that is settled for its formulas and choices, on an input like this."""
-    step = with_formulas(step.settled({"width": given.width, "height": given.height}), given)
-    if step.stage.offsets is None:
-        return step
-    name, words = step.stage.offsets
-    choice = step.stage.parameters[name].choices.index(str(step.value(name)))
-    return replace(step, stage=replace(step.stage, offset=words[choice]))
+class Runnable(NamedTuple):
+    step: Step  # with a stage that is settled for its formulas and choices
+    given: Descriptor  # the input, with the axis along which the step works
+    notices: tuple[str, ...]
+
+
+def runnable(step: Step, given: Descriptor) -> Runnable:
+    step = step.settled({"width": given.width, "height": given.height})
+    stage, axis, notices = formulas.filled(step, given)
+    if stage.offsets:
+        name, words = stage.offsets
+        stage = replace(stage, offset=words[stage.parameters[name].choices.index(str(step.value(name)))])
+    given = given if axis == given.extent.axis else replace(given, along=axis)
+    return Runnable(replace(step, stage=stage), given, notices)
 
 
 def bind(step: Step, level: int, seen: Encoding, given: Extent) -> Binding:
@@ -94,8 +101,6 @@ def bind(step: Step, level: int, seen: Encoding, given: Extent) -> Binding:
     values: dict[str, Constant] = {}
     for name, parameter in step.stage.parameters.items():
         value: Any = parameter.at_level(step.value(name), level)
-        if parameter.kind == "formula":
-            continue
         if parameter.kind == "choice":
             value = parameter.choices.index(value)
         elif parameter.kind == "float" and parameter.unit in ("data", "delta"):
@@ -104,7 +109,9 @@ def bind(step: Step, level: int, seen: Encoding, given: Extent) -> Binding:
         scope[name] = values[name] = value
     for derived in step.stage.derived:
         known = tuple((name, scope[name]) for name in sorted(derived.formula.names))
-        scope[derived.name], values[derived.name] = _derive(derived, known)
+        spend(sum(len(value) for _, value in known if isinstance(value, tuple)))  # for hashing them
+        scope[derived.name], values[derived.name], cost = _derive(derived, known)
+        spend(cost)
     for holds, refusal in step.stage.requirements:
         if level == 0 and not holds(scope):
             raise FloatscopeError(refusal)
@@ -112,8 +119,9 @@ def bind(step: Step, level: int, seen: Encoding, given: Extent) -> Binding:
 
 
 @functools.lru_cache(maxsize=256)
-def _derive(derived: Derived, given: tuple[tuple[str, Any], ...]) -> tuple[Any, Constant]:
-    result = derived.formula(dict(given))
+def _derive(derived: Derived, given: tuple[tuple[str, Any], ...]) -> tuple[Any, Constant, int]:
+    """The value for formulas and for the shader, and its cost, which counts also when it is remembered."""
+    result, cost = derived.formula.costed(dict(given))
     size, convert = COMPONENTS[derived.glsl_type], int if derived.glsl_type[0] == "i" else float
 
     def entry(value: Any) -> Any:
@@ -125,11 +133,11 @@ def _derive(derived: Derived, given: tuple[tuple[str, Any], ...]) -> tuple[Any, 
         return convert(parts[0]) if size == 1 else tuple(map(convert, parts))
 
     if not derived.table:
-        return entry(result), entry(result)
+        return entry(result), entry(result), cost
     if not isinstance(result, list):
         raise FloatscopeError(f"The formula of the table '{derived.name}' must give a list.")
     entries = tuple(map(entry, result))
-    return entries, Table.of(entries)
+    return entries, Table.of(entries), cost + _ENTRY_COST * len(entries)
 
 
 def _count(value: Any, what: str) -> int:

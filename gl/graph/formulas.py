@@ -1,54 +1,137 @@
 """Puts the text of a step's formula parameters into its stage."""
 
 import functools
-import re
+from collections.abc import Iterable
 from dataclasses import replace
+from typing import NamedTuple
 
+from ..device.programs import Code, engine_code, source_text
 from ..errors import FloatscopeError
-from ..language import declarations, parser
+from ..language import declarations, glsl_scan, parser
 from ..language.chain import Step
-from ..language.stage import Stage
+from ..language.formula.meaning import Want, wanted
+from ..language.formula.scope import Scope
+from ..language.formula.syntax import Formula, FormulaLine
+from ..language.formula.translation import PREFIX, Translation
+from ..language.stage import OTHER, Stage
+from ..language.text import Line
+from ..language.tokens import Tokens
+from . import bands
+from .axis import Axis
 from .descriptor import Descriptor
 
 
-def with_formulas(step: Step, given: Descriptor | None = None) -> Step:
-    """In a formula, b1, b2... and the bands' own names read those layers of the input.
+class Filled(NamedTuple):
+    stage: Stage  # its formulas are plain macros now, and no longer parameters
+    axis: int  # of the input, along which it works
+    notices: tuple[str, ...] = ()
 
-    Without `given` they stay as they are, which is enough to tell which ports the step reads.
-    """
-    formulas = {
-        one.name: str(step.value(one.name)) for one in step.stage.parameters.values() if one.kind == "formula"
-    }
-    if not formulas:
-        return step
-    if given:
-        formulas = {name: _with_bands(text, step, given) for name, text in formulas.items()}
-    return replace(step, stage=_filled(step.stage, tuple(formulas.items())))
+
+def with_formulas(step: Step) -> Step:
+    """Bands stay as they are written, which is enough to tell which ports the step reads."""
+    return replace(step, stage=_filled(step.stage, texts).stage) if (texts := _texts(step)) else step
+
+
+def filled(step: Step, given: Descriptor) -> Filled:
+    """In a formula, b1, b2... and the bands' own names read those layers of the input."""
+    if texts := _texts(step):
+        return _filled(step.stage, texts, given.stack, given.extent.axis, OTHER in step.links)
+    return Filled(step.stage, given.extent.axis)
+
+
+def library(stages: Iterable[Stage]) -> Code:
+    """What the formulas of these stages need before them."""
+    return _library() if any(name.startswith(PREFIX) for one in stages for name in one.tokens.names) else ()
+
+
+@functools.cache
+def _library() -> Code:
+    lines = engine_code("formula")
+    code = Tokens.of(source_text(lines))
+    renaming = glsl_scan.Renaming({name: PREFIX + name for name in glsl_scan.scan(code).functions}, {}, {})
+    return [Line(text, "engine/formula.glsl", 0) for text in str(renaming.applied(code)).split("\n")]
+
+
+def _texts(step: Step) -> tuple[tuple[str, str], ...]:
+    parameters = step.stage.parameters.values()
+    return tuple((one.name, str(step.value(one.name))) for one in parameters if one.kind == "formula")
+
+
+def _filled(
+    stage: Stage,
+    texts: tuple[tuple[str, str], ...],
+    stack: tuple[Axis, ...] | None = None,
+    axis: int = 0,
+    wired: bool = False,
+) -> Filled:
+    # Stages with the same text are equal, but their errors name different files.
+    return _remembered(stage, (stage.group, stage.path), texts, stack, axis, wired)
 
 
 @functools.lru_cache(maxsize=64)
-def _filled(stage: Stage, formulas: tuple[tuple[str, str], ...]) -> Stage:
-    """The stage with these texts in its formula macros: what it reads depends on them."""
-    given = dict(formulas)
-    lines = [
-        replace(line, text=f"#define {macro[0]} ({given[macro[0]]}) // formula")
-        if (macro := declarations.formula_macro(line.text)) and macro[0] in given
-        else line
-        for line in stage.lines
-    ]
-    return replace(parser.from_lines(stage.name, tuple(lines)), group=stage.group, path=stage.path)
+def _remembered(
+    stage: Stage,
+    origin: object,
+    texts: tuple[tuple[str, str], ...],
+    stack: tuple[Axis, ...] | None,
+    axis: int,
+    wired: bool,
+) -> Filled:
+    formulas, scope = [Formula.of(name, text) for name, text in texts], Scope(stage)
+    given, known, notices = None, None, list[str]()
+    if stack is not None:
+        given = Descriptor(1, 1, stack, along=axis)
+        axis = _axis(formulas, scope, given, _filled(stage, texts).stage, notices)
+        given = replace(given, along=axis)
+        known = list(bands.spelt(given, axis).values())
+    codes, wants = {}, wanted(scope)
+    for formula in formulas:
+        found = bands.of(formula, scope, given, wired=wired) if given else bands.Bands()
+        codes[formula.name], said = _code(formula, scope, wants[formula.name], found.code, known)
+        untouched = stage.group and formula.text == stage.parameters[formula.name].default
+        notices += [] if untouched else [*found.notices, *said]
+    made = parser.from_lines(stage.name, _lines(scope, formulas, codes))
+    return Filled(replace(made, group=stage.group, path=stage.path), axis, tuple(notices))
 
 
-def _with_bands(formula: str, step: Step, given: Descriptor) -> str:
-    taken, depth = {"p", *step.stage.parameters, *step.stage.tokens.names}, given.extent.depth
-    labels = given.stack[given.extent.axis].labels if given.stack else ()
-    bands = {re.sub(r"\W+", "_", label.lower()).strip("_"): index for index, label in enumerate(labels)}
+def _axis(formulas: list[Formula], scope: Scope, given: Descriptor, stage: Stage, notices: list[str]) -> int:
+    """A step has one axis. `stage` lacks the bands, so it shows whether anything else depends on that."""
+    usual, (axis, named) = given.extent.axis, bands.axis_of(formulas, scope, given)
+    counts = "layer_count" in stage.values_read or any("layer" in one.names for one in stage.passes)
+    if axis == usual or not (stage.layers or counts or stage.repeat or stage.plain):
+        return axis
+    own, other = given.stack[usual].name, given.stack[axis].name
+    text = f"The step works along '{own}', so it cannot read bands along '{other}'"
+    if named:
+        raise FloatscopeError(f"{text}. Read them in a step of their own.")
+    notices.append(f"{text}: b1, b2… count along '{own}'.")
+    return usual
 
-    def read_band(word: re.Match[str]) -> str:
-        index = int(word[0][1:]) - 1 if re.fullmatch(r"b[1-9]\d{0,5}", word[0]) else None
-        index = None if word[0] in taken else bands.get(word[0].lower(), index)
-        if index is not None and index >= depth:
-            raise FloatscopeError(f"There is no band {word[0]}: the input has {depth}.")
-        return word[0] if index is None else f"at(p, {index})"
 
-    return re.sub(r"(?<![\w.])[A-Za-z_]\w*\b(?!\s*\()", read_band, formula)
+def _code(
+    formula: Formula, scope: Scope, want: Want, reads: dict[str, str], known: list[str] | None
+) -> tuple[str, list[str]]:
+    """The GLSL, and the notes on it."""
+    try:
+        terms = formula.terms()
+    except FloatscopeError:
+        # With the stage's macros, anything may come to be an expression.
+        code, macros = formula.tokens, scope.stage.names.macros
+        if "//" in formula.text or all(scope.is_value(name) for name in code.names if name in macros):
+            raise
+        return code.edited((i, i + 1, text) for name, text in reads.items() for i in code.uses(name)), []
+    translation = Translation(formula, terms, scope, want, reads, known)
+    return translation.code, translation.notices
+
+
+def _lines(scope: Scope, formulas: list[Formula], codes: dict[str, str]) -> tuple[Line, ...]:
+    stage, by_name = scope.stage, {formula.name: (formula,) for formula in formulas}
+    lines, every, using = list(stage.lines), tuple(formulas), dict[int, tuple[Formula, ...]]()
+    for name in sorted(scope.expanders):
+        for row in {stage.tokens.rows[index] for index in stage.tokens.uses(name)}:
+            using[row] = by_name[name] if name in by_name and row not in using else every
+    for row, used in using.items():
+        line, macro = lines[row], declarations.formula_macro(lines[row].text)
+        text = f"#define {macro[0]} ({codes[macro[0]]})" if macro and macro[0] in codes else line.text
+        lines[row] = FormulaLine(text, line.file, line.number, used, stage.name if stage.group else "")
+    return tuple(lines)

@@ -146,12 +146,18 @@ class Input(NamedTuple):
     across: Across = OWN_PIXELS
     along: Along = OWN_LAYERS
     mapping: tuple[float, float] = (1.0, 0.0)  # the factor and the term that its values are read with
+    axis: int | None = None  # that `along` is about; None is the node's own
 
     def needed(self, part: Part) -> Part:
         """What computing `part` of the reader reads of this input."""
         node = self.node
         region = self.across.region(part.region, node.cells, node.whole.region)
-        return Part(self.along.layers(part.layers, node.extent), region)
+        extent = (
+            node.extent
+            if self.axis in (None, node.extent.axis)
+            else replace(node.extent, axis=self.axis or 0)
+        )
+        return Part(self.along.layers(part.layers, extent), region)
 
     @property
     def identity(self) -> object:

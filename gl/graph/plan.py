@@ -6,6 +6,7 @@ from dataclasses import replace
 
 from ..errors import FloatscopeError, StepError
 from ..language.chain import SOURCE, Step, Tap, Wiring
+from ..language.expression import Budget
 from .calls import Call
 from .formulas import with_formulas
 from .ground_notes import ground_note
@@ -98,6 +99,7 @@ class Builder:
     def __init__(self, sources: Mapping[str, Source], wiring: Wiring, level: int, use: Use) -> None:
         self.nodes: dict[Tap, Node] = {}  # later steps read whatever stands here
         self.notices: list[tuple[int, str]] = []
+        self.budget = Budget()  # for the formulas of all the steps
         self._sources, self._wiring, self._level, self._use = sources, wiring, level, use
 
     def node(self, tap: Tap) -> Node:
@@ -106,7 +108,7 @@ class Builder:
         return self.nodes[tap]
 
     def add(self, index: int, step: Step) -> None:
-        with blaming(index, step):
+        with blaming(index, step), self.budget.in_force():
             inputs = {port: self.node(tap) for port, tap in self._wiring.inputs[index].items()}
             made = StepNodes(index, step, inputs, self._use)
         self.nodes[index] = made.result
@@ -116,6 +118,7 @@ class Builder:
             sources = (source.header for source in self._sources.values())
             if text := ground_note(call.given, call.binding.values.get("z_factor"), sources):
                 self.notices.append((index, f"{step.stage.name}: {text}"))
+        self.notices += [(index, f"{step.stage.name}: {text}") for text in made.notices]
         if made.lost_detail:
             text = (
                 f"It computes on true values in float32, so detail finer than {made.lost_detail:.2g} is lost."

@@ -75,6 +75,14 @@ def described(stage: Stage, given: Descriptor, channels: int, encoding: Encoding
     return result.without_axis(given.extent.axis) if stage.layers == "reduce" else result
 
 
+def along_as_before(result: Descriptor, given: Descriptor, before: Descriptor) -> Descriptor:
+    """Where a step has turned `before` to another axis, as `given`, the next step is not bound by that."""
+    if given is before:
+        return result
+    dropped_earlier = len(result.stack) < len(given.stack) and given.extent.axis < before.extent.axis
+    return replace(result, along=before.extent.axis - dropped_earlier)
+
+
 def changed(descriptor: Descriptor, **fields: object) -> Descriptor:
     """The very same object where nothing changes, which spares planning its derived values again."""
     if all(getattr(descriptor, name) == value for name, value in fields.items()):

@@ -44,8 +44,8 @@ class StepNodes:
 
     def __init__(self, index: int, step: Step, inputs: Mapping[str, Node], use: Use) -> None:
         first, self._use = inputs[INPUT], use
-        self._given = given = first.descriptor
-        step = runnable(step, given)
+        step, given, self.notices = runnable(step, first.descriptor)
+        self._given = given
         self._stage, self._level, self._blame = step.stage, first.level, Blame(index, step.stage.name)
         stage = step.stage
         others = {port: inputs[port] for port in stage.ports[1:]}
@@ -66,6 +66,7 @@ class StepNodes:
         channels = job.result_channels if job else results.channels(stage, [*descriptors.values()])
         measures_only = job and not job.plain.result
         self._result = given if measures_only else results.described(stage, given, channels, encoding)
+        self._result = results.along_as_before(self._result, given, first.descriptor)
         self._shift: Shift | None = None
         if stage.region:
             region = bind(step, 0, self._seen, given.extent).region(given.extent)
@@ -180,7 +181,9 @@ class StepNodes:
 
     def _input(self, node: Node, across: Across, along: Along) -> Input:
         broadcast = node.extent.layers < self._given.extent.layers
-        return Input(node, across, Broadcast() if broadcast else along, self._mapping(node))
+        axis = self._given.extent.axis
+        turned = axis if along != OWN_LAYERS and node.extent.stack == self._given.extent.stack else None
+        return Input(node, across, Broadcast() if broadcast else along, self._mapping(node), turned)
 
     def _mapping(self, node: Node) -> tuple[float, float]:
         return results.mapping(node.encoding, self._seen)

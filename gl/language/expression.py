@@ -1,23 +1,82 @@
 """The formulas in a stage file's annotations: halos, derived values and tables.
 
 They are a small part of Python's syntax, computed in float64 by closures built from the parsed tree.
-Stage files travel inside recipes, so nothing reaches `eval`, and the work of one formula is bounded.
+Stage files travel inside recipes, so nothing reaches `eval`, and their work is bounded. It is counted in
+steps, not seconds, so that every machine refuses the same: one for each node of the tree that is evaluated,
+and one for each item that is made, compared or summed. That bounds their memory too.
 """
 
 import ast
 import math
 import operator
 from collections.abc import Callable, Collection, Iterator, Mapping
+from contextlib import contextmanager
+from contextvars import ContextVar
 from dataclasses import dataclass, field
 from typing import Any
 
 from ..errors import FloatscopeError, unknown
 
-MAX_ITEMS = 200_000
-_BUDGET = "items left"  # kept in the scope, under a name that no formula can spell
+MAX_ITEMS = 200_000  # in a list, and in all the loops of one formula
+MAX_STEPS = 10_000_000  # of one formula
+MAX_CHAIN_STEPS = 30_000_000
+_METER = "its meter"  # kept in the scope, under a name that no formula can spell
+_SEQUENCES = (list, tuple)
 
 _Scope = dict[str, Any]
 _Term = Callable[[_Scope], Any]
+
+
+class Budget:
+    """The steps that all the formulas of one chain may take together."""
+
+    def __init__(self) -> None:
+        self.left = MAX_CHAIN_STEPS
+
+    @contextmanager
+    def in_force(self) -> Iterator[None]:
+        """For whatever this thread computes meanwhile."""
+        before = _budget.set(self)
+        try:
+            yield
+        finally:
+            _budget.reset(before)
+
+
+_budget: ContextVar[Budget | None] = ContextVar("budget", default=None)
+
+
+def spend(steps: int) -> None:
+    """Of the budget that is in force."""
+    if budget := _budget.get():
+        budget.left -= steps
+        if budget.left < 0:
+            raise FloatscopeError(
+                f"The formulas of this chain take more than {MAX_CHAIN_STEPS:,} steps in all."
+            )
+
+
+class _Meter:
+    """Of one evaluation. Work is paid for before it is done."""
+
+    def __init__(self) -> None:
+        self.steps = self._items = 0
+
+    def pay(self, steps: int, items: int = 0) -> None:
+        self.steps += steps
+        self._items += items
+        if self._items > MAX_ITEMS:
+            raise ValueError(f"more than {MAX_ITEMS:,} items")
+        if self.steps > MAX_STEPS:
+            raise ValueError(f"more than {MAX_STEPS:,} steps")
+
+    def walk(self, value: Any) -> int:
+        """Pays for a look at every item, at any depth: a list can hold another many times over."""
+        before, level = self.steps, [value]
+        while level := [one for one in level if isinstance(one, _SEQUENCES)]:
+            self.pay(sum(map(len, level)) + len(level))
+            level = [item for one in level for item in one]
+        return self.steps - before
 
 
 def _number(value: Any) -> Any:
@@ -26,10 +85,16 @@ def _number(value: Any) -> Any:
     return float(value) if abs(value) > 2**53 else value
 
 
-def _add(a: Any, b: Any) -> Any:
-    if isinstance(a, list) and len(a) + len(b) > MAX_ITEMS:
-        raise ValueError(f"more than {MAX_ITEMS:,} items")
-    return a + b
+def _unique(meter: _Meter, items: Any) -> list[Any]:
+    """A dict would take quadratic time, unpaid, over items that were chosen for their equal hashes."""
+    found, buckets = [], dict[int, list[Any]]()
+    for item in items:
+        bucket = buckets.setdefault(hash(item), [])
+        meter.pay(4 + (len(bucket) - 1) * (meter.walk(item) + 1) if len(bucket) > 1 else 4)
+        if item not in bucket:
+            bucket.append(item)
+            found.append(item)
+    return found
 
 
 _FUNCTIONS: dict[str, Callable[..., Any]] = {
@@ -41,10 +106,10 @@ _FUNCTIONS: dict[str, Callable[..., Any]] = {
     **{function.__name__: function for function in (abs, min, max, int, float, len, range)},
     "round": lambda value: round(value),
     "sum": math.fsum,
-    "unique": lambda items: list(dict.fromkeys(items)),
+    "unique": _unique,
 }
 _OPERATORS: dict[type[ast.AST], Callable[..., Any]] = {
-    ast.Add: _add,
+    ast.Add: operator.add,
     ast.Sub: operator.sub,
     ast.Mult: lambda a, b: _number(a) * _number(b),
     ast.Div: operator.truediv,
@@ -68,30 +133,53 @@ class Expression:
     text: str
     names: frozenset[str]  # the variables that it reads
     _term: _Term = field(compare=False, repr=False)
+    _steps: int = field(compare=False, repr=False)  # of one pass over its tree
 
     @classmethod
     def parse(cls, text: str, known: Collection[str]) -> "Expression":
         """`known` lists the variables that the formula may read."""
         read: set[str] = set()
         try:
-            term = _build(ast.parse(text.strip(), mode="eval").body, known, frozenset(), read)
-        except (SyntaxError, ValueError, RecursionError, MemoryError):
+            tree = ast.parse(text.strip(), mode="eval").body
+            term = _build(tree, known, frozenset(), read)
+        except (SyntaxError, ValueError, OverflowError, RecursionError, MemoryError):
             raise FloatscopeError(f"'{text.strip()}' is not a formula.") from None
-        return cls(text.strip(), frozenset(read), term)
+        return cls(text.strip(), frozenset(read), term, _size(tree))
 
     def __call__(self, variables: Mapping[str, Any]) -> Any:
+        value, steps = self.costed(variables)
+        spend(steps)
+        return value
+
+    def costed(self, variables: Mapping[str, Any]) -> tuple[Any, int]:
+        """The value, and the steps that the caller must `spend`."""
+        meter = _Meter()
         try:
-            return self._term({**variables, _BUDGET: [MAX_ITEMS]})
-        except (ArithmeticError, ValueError, TypeError, LookupError) as error:
+            meter.pay(self._steps)
+            value = self._term(
+                {name: variables[name] for name in self.names if name in variables} | {_METER: meter}
+            )
+            meter.walk(value)  # whoever takes it will look at it, if only to print it
+        except (ArithmeticError, ValueError, TypeError, LookupError, RecursionError) as error:
             raise FloatscopeError(f"'{self.text}' cannot be computed: {error}.") from None
+        return value, meter.steps
 
 
-def _build(node: ast.expr, known: frozenset[str], local: frozenset[str], read: set[str]) -> _Term:
+def _size(*trees: ast.AST) -> int:
+    """A new list counts for more than a number, as it takes more memory."""
+    nodes = (node for tree in trees for node in ast.walk(tree) if isinstance(node, ast.expr))
+    return sum(
+        4 if isinstance(node, ast.List | ast.Tuple | ast.ListComp | ast.GeneratorExp) else 1 for node in nodes
+    )
+
+
+def _build(node: ast.expr, known: Collection[str], local: frozenset[str], read: set[str]) -> _Term:
     def build(child: ast.expr) -> _Term:
         return _build(child, known, local, read)
 
     match node:
         case ast.Constant(value=int() | float() as value):
+            float(value)  # it refuses a whole number so long that arithmetic on it would be slow
             return lambda _: value
         case ast.Name(id="pi"):
             return lambda _: math.pi
@@ -105,6 +193,8 @@ def _build(node: ast.expr, known: frozenset[str], local: frozenset[str], read: s
             type(op) in _OPERATORS
         ):
             binary, left, right = _OPERATORS[type(op)], build(a), build(b)
+            if isinstance(op, ast.Add | ast.cmpop):
+                return _on_lists_too(binary, left, right)
             return lambda scope: binary(left(scope), right(scope))
         case ast.UnaryOp(op=sign, operand=a) if type(sign) in _OPERATORS:
             unary, operand = _OPERATORS[type(sign)], build(a)
@@ -129,22 +219,48 @@ def _build(node: ast.expr, known: frozenset[str], local: frozenset[str], read: s
                 raise FloatscopeError(unknown("function", name, _FUNCTIONS))
             function, terms = _FUNCTIONS[name], [build(argument) for argument in arguments]
             if function is range:
-                return lambda scope: list(_spend(scope, range(*[term(scope) for term in terms])))
+                return lambda scope: _listed(scope[_METER], range(*[term(scope) for term in terms]))
+            if name in ("min", "max", "sum", "unique"):
+                return _on_items(function, terms)
             return lambda scope: function(*[term(scope) for term in terms])
         case ast.ListComp() | ast.GeneratorExp():
             return _comprehension(node, known, local, read)
     raise FloatscopeError(f"'{ast.unparse(node)}' is not allowed in a formula.")
 
 
-def _spend(scope: _Scope, items: Any) -> Any:
-    scope[_BUDGET][0] -= len(items)
-    if scope[_BUDGET][0] < 0:
-        raise ValueError(f"more than {MAX_ITEMS:,} items")
-    return items
+def _on_lists_too(operation: Callable[[Any, Any], Any], left: _Term, right: _Term) -> _Term:
+    def run(scope: _Scope) -> Any:
+        a, b = left(scope), right(scope)
+        if isinstance(a, _SEQUENCES) and isinstance(b, _SEQUENCES):
+            if operation is not operator.add:
+                scope[_METER].walk((a, b))
+            elif len(a) + len(b) > MAX_ITEMS:
+                raise ValueError(f"more than {MAX_ITEMS:,} items")
+            else:
+                scope[_METER].pay(len(a) + len(b))
+        return operation(a, b)
+
+    return run
+
+
+def _on_items(function: Callable[..., Any], terms: list[_Term]) -> _Term:
+    def run(scope: _Scope) -> Any:
+        arguments = [term(scope) for term in terms]
+        for argument in arguments:
+            if isinstance(argument, _SEQUENCES):
+                scope[_METER].walk(argument)
+        return function(scope[_METER], *arguments) if function is _unique else function(*arguments)
+
+    return run
+
+
+def _listed(meter: _Meter, numbers: range) -> list[int]:
+    meter.pay(len(numbers), len(numbers))
+    return list(numbers)
 
 
 def _comprehension(
-    node: ast.ListComp | ast.GeneratorExp, known: frozenset[str], local: frozenset[str], read: set[str]
+    node: ast.ListComp | ast.GeneratorExp, known: Collection[str], local: frozenset[str], read: set[str]
 ) -> _Term:
     loops: list[tuple[str, _Term, list[_Term]]] = []
     for loop in node.generators:
@@ -155,14 +271,24 @@ def _comprehension(
         loops.append((loop.target.id, items, [_build(test, known, local, read) for test in loop.ifs]))
     element = _build(node.elt, known, local, read)
 
+    # What each round of a loop evaluates: its tests, and then the next loop's items or else the element.
+    inner = [*(loop.iter for loop in node.generators[1:]), node.elt]
+    steps = [2 + _size(*loop.ifs, tree) for loop, tree in zip(node.generators, inner, strict=True)]
+
     def run(scope: _Scope, depth: int) -> Iterator[Any]:
         if depth == len(loops):
             yield element(scope)
             return
         name, items, tests = loops[depth]
-        for item in _spend(scope, items(scope)):
+        listed = items(scope)
+        scope[_METER].pay(len(listed) * (steps[depth] + depth), len(listed))
+        for item in listed:
             scope[name] = item
             if all(test(scope) for test in tests):
                 yield from run(scope, depth + 1)
 
-    return lambda scope: list(run(dict(scope), 0))
+    def start(scope: _Scope) -> list[Any]:
+        scope[_METER].pay(len(scope))
+        return list(run(dict(scope), 0))
+
+    return start

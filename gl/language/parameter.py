@@ -11,6 +11,7 @@ import numpy as np
 from ..errors import FloatscopeError, UsageError, unknown
 from .commas import split
 from .expression import Expression
+from .formula.syntax import Formula
 
 Kind = Literal["float", "int", "bool", "choice", "vec2", "colour", "formula"]
 Value = float | int | bool | str | tuple[float, ...]  # a choice is its name
@@ -117,9 +118,19 @@ class Parameter:
         return tuple(self._number(part) for part in parts)
 
     def _formula(self, text: str) -> str:
-        balanced = text.count("(") == text.count(")")
-        if not text or not balanced or not text.isascii() or re.search(r"[;{}#\\\r\n]|//|/\*", text):
-            raise UsageError(f"{self.name} must be one GLSL expression, not '{text}'.")
+        """What could reach beyond its macro is refused here. The rest of its syntax depends on the stage."""
+        formula = Formula.of(self.name, text)
+        code = formula.tokens
+        if not text or "\n" in text or "\r" in text or not "".join(code.gaps).isascii():
+            raise UsageError(f"{self.name} must be one expression on one line, not '{text}'.")
+        for index, word in enumerate(code):
+            opens_comment = word == "/" and code[index + 1][:1] == "*" and not code.gaps[index + 1]
+            if word in (";", "{", "}", "#", "##", "\\") or opens_comment or not word.isascii():
+                raise UsageError(f"{formula.place(index)}: '{word}' cannot stand here.")
+            if (word == "(" and code.closing(index) == len(code)) or (
+                word == ")" and code.opening(index) < 0
+            ):
+                raise UsageError(f"{formula.place(index)}: This bracket has no partner.")
         return text
 
 

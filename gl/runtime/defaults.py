@@ -47,7 +47,7 @@ def settle(
                 held = yield from hold(engine, given, given.whole, progress)
                 builder.nodes[tap] = given = replace(held, key=given.key)
                 figures |= yield from input_figures(engine, given, given.whole)
-            with blaming(index, step):
+            with blaming(index, step), builder.budget.in_force():
                 steps[index] = step.settled(figures)
         if index in needed:
             builder.add(index, steps[index])

@@ -45,11 +45,11 @@ def check(
     step = replace(steps[index], bypass=False)
     Plan(sources, [*steps[:index], step])  # its refusals come in the stage's own terms
     given = Plan(sources, before(steps, index)).root()
-    step = runnable(step, given.descriptor)
-    binding = bind(step, 0, PLAIN, given.extent)
+    step, described, _ = runnable(step, given.descriptor)
+    binding = bind(step, 0, PLAIN, described.extent)
     along = binding.positions() if isinstance(step.stage.layers, Expression) else None
     along = along if isinstance(along, int) else None  # a list of positions is no reach
-    values = {name: one for name, one in step.values.items() if step.stage.parameters[name].kind != "formula"}
+    values = {name: one for name, one in step.values.items() if name in step.stage.parameters}
     faults = []
     for function in step.stage.passes:
         halo = binding.halo(function)

@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 from ..device.programs import Code, engine_code, generated
+from ..graph import formulas
 from ..language.interface import IN_BLOCK
 from ..language.stage import INPUT_STATISTICS, Stage
 
@@ -71,6 +72,7 @@ def code(stage: Stage) -> Code:
         *(lines[index] for index in plain.extensions),
         *generated(FS_COMPUTE=plain.compute, FS_START=" ".join(starts)),
         *engine_code("common"),
+        *formulas.library([stage]),
         *own("head"),
         *([*engine_code("ground"), *own("pixel_size")] if measures else []),
         *generated(*head),

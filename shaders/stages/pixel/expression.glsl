@@ -1,11 +1,13 @@
-// A formula of your own, in GLSL.
+// A formula of your own, written as in NumPy or in GLSL.
 // `v` is the value, `w` the second input, and `x` and `y` the column and the row. In a stack, `b1`, `b2`, … and
-// the bands' own names are its layers, as in `(nir - red) / (nir + red)`. All that a stage can read is there too.
+// the bands' own names are its layers, or a hyperstack's channels, as in `(nir - red) / (nir + red)`.
+// `5/9` is a fraction, and `**`, `//`, `%`, `pi`, `hypot`, `where` and `0 < v < 5` work as in Python. All that a stage
+// can read is there too.
 // `sqrt`, `log`, `log2`, `log10`, `pow`, `asin` and `acos` give no data where they are undefined, and `min`, `max`
 // and `clamp` pass it on. These ten take numbers, not vectors.
 // Reference: NumPy.
 // layers: auto
-#define formula v // formula "A GLSL expression over v, w, x, y and the bands"
+#define formula v // formula "A formula over v, w, x, y and the bands"
 uniform bool keep_holes = true; // "No data wherever the formula reads a v or w that has none. Turn it off to fill holes"
 
 #include <maths.glsl>

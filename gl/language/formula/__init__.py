@@ -1,0 +1,1 @@
+"""The text of a `// formula` parameter, which is GLSL or NumPy or a mix of both, and its way into GLSL."""
