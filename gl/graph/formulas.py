@@ -77,7 +77,7 @@ def _remembered(
     axis: int,
     wired: bool,
 ) -> Filled:
-    formulas, scope = [Formula.of(name, text) for name, text in texts], Scope(stage)
+    formulas, scope = [Formula.of(name, text) for name, text in texts], _scope(stage, origin)
     given, known, notices = None, None, list[str]()
     if stack is not None:
         given = Descriptor(1, 1, stack, along=axis)
@@ -90,8 +90,23 @@ def _remembered(
         codes[formula.name], said = _code(formula, scope, wants[formula.name], found.code, known)
         untouched = stage.group and formula.text == stage.parameters[formula.name].default
         notices += [] if untouched else [*found.notices, *said]
-    made = parser.from_lines(stage.name, _lines(scope, formulas, codes))
-    return Filled(replace(made, group=stage.group, path=stage.path), axis, tuple(notices))
+    return Filled(_parsed(scope, texts, tuple(codes.items())), axis, tuple(notices))
+
+
+@functools.lru_cache(maxsize=16)
+def _parsed(scope: Scope, texts: tuple[tuple[str, str], ...], codes: tuple[tuple[str, str], ...]) -> Stage:
+    """A formula without bands gives the same stage on any input."""
+    stage, lines = scope.stage, _lines(scope, [Formula.of(*text) for text in texts], dict(codes))
+    made = replace(parser.from_lines(stage.name, lines), group=stage.group, path=stage.path)
+    if stage.plain and made.plain and stage.plain.contents:  # from Python, which only the digest tells apart
+        plain = replace(made.plain, contents=stage.plain.contents)
+        return replace(made, plain=plain, digest=made.digest + stage.digest)
+    return made
+
+
+@functools.lru_cache(maxsize=16)
+def _scope(stage: Stage, origin: object) -> Scope:
+    return Scope(stage)
 
 
 def _axis(formulas: list[Formula], scope: Scope, given: Descriptor, stage: Stage, notices: list[str]) -> int:

@@ -134,7 +134,8 @@ class Scope:
         for function in self._functions:
             for name, kinds in (*_variables(function.arguments).items(), *_variables(function.body).items()):
                 local.setdefault(name, set()).update(kinds)
-        kinds_of = {name: everywhere.get(name, set()) for name in self.stage.names.variables}
+        members = self.stage.plain.members if self.stage.plain else ()
+        kinds_of = {name: everywhere.get(name, set()) for name in (*self.stage.names.variables, *members)}
         return {name: _agreed(kinds) for name, kinds in (kinds_of | local).items()}
 
 

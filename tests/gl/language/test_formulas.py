@@ -145,6 +145,15 @@ def test_a_macro_in_a_shader_with_its_own_main(tmp_path):
     np.testing.assert_allclose(run(VALUES, "1/2*v**3", stage=tmp_path / "own.glsl"), VALUES**3 / 2, 1e-6)
 
 
+def test_a_shader_with_a_formula_keeps_the_contents_of_its_buffers():
+    shader = """#define formula 1/2 // formula
+        readonly buffer Given { float gain; }; out float result;
+        void main() { result = gain * formula; }"""
+    for gain in (3, 5):
+        done = floatscope.submit(VALUES, shader, buffers={"gain": gain}).result()
+        np.testing.assert_array_equal(done.values, gain / 2)
+
+
 @pytest.mark.parametrize(
     ("formula", "message"),
     [
