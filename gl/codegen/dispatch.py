@@ -22,6 +22,7 @@ from .kernel import CUT_SHORT, PREVIOUS, Kernel, Member, Slot, interned, prefix_
 from .variants import Candidates, Variants
 
 MAX_UNROLLED = 400  # table entries; compile time grows faster than the gain
+_SLOT_NAMES = [(f"fs_slot{index}_image", f"fs_slot{index}_place") for index in range(256)]
 MIN_TILED = 5  # pixels in a neighbourhood that make shared memory worth its barrier
 
 
@@ -30,7 +31,8 @@ class Dispatch(Node):
     label: str
     steps: tuple[int, ...]  # the position in the chain of each of the kernel's members
     kernels: Candidates
-    uniforms: Mapping[str, Any]
+    uniforms: Mapping[str, Any]  # all that are the same for every run
+    iteration: int
     tables: Mapping[str, Table]
     statistics: Statistics | None
 
@@ -39,13 +41,14 @@ class Dispatch(Node):
         return self.kernels.format
 
     def in_round(self, iteration: int) -> Self:
-        return self.varied(uniforms={**self.uniforms, "iteration": iteration})
+        return self.varied(iteration=iteration)
 
     def cost(self, context: Context, part: Part) -> float:
         return context.state(Variants).cost(self.kernels, part.pixels * self.extent.channels)
 
     def run(self, context: Context, target: Image, inputs: list[Image]) -> Work[None]:
-        uniforms, fold = dict(self.uniforms), 0
+        uniforms: dict[str, Any] = {"iteration": self.iteration}
+        fold = 0
         if self.statistics:
             uniforms["fs_statistics"] = context.tables.texture(
                 (yield from self._figures(context, target.part))
@@ -53,16 +56,16 @@ class Dispatch(Node):
             uniforms["fs_first_layer"] = target.part.layers.start
         for name, table in self.tables.items():
             uniforms[name] = context.tables.texture(table)
-        for index, (one, image) in enumerate(zip(self.inputs, inputs, strict=True)):
+        for one, image, (image_name, place_name) in zip(self.inputs, inputs, _SLOT_NAMES, strict=False):
             place = image.place
             if isinstance(one.across, Shift):
                 place = (place[0] - one.across.x, place[1] - one.across.y, *place[2:])
-            uniforms[f"fs_slot{index}_image"], uniforms[f"fs_slot{index}_place"] = image.texture, place
+            uniforms[image_name], uniforms[place_name] = image.texture, place
             fold = fold or image.fold
         shader, cost_key = context.state(Variants).choose(self.kernels, fold)
         try:
             yield from context.passes.run(
-                shader, uniforms, target, self.label, cost_key, self.kernels.taps, fold
+                shader, uniforms, target, self.label, cost_key, self.kernels.taps, fold, self.uniforms
             )
         except ShaderError as error:
             named = {line.file for line in error.lines}
@@ -158,6 +161,7 @@ def dispatch(calls: Sequence[Call], nodes: Mapping[Node, Node]) -> Dispatch:
             taps=4 + (entries or neighbours),
         ),
         uniforms=uniforms,
+        iteration=first.round.iteration or 0,
         tables=tables,
         statistics=first.statistics,
     )

@@ -70,9 +70,10 @@ class Passes:
         cost_key: Hashable,
         taps: int,
         fold: int = 0,
+        fixed: Uniforms | None = None,
     ) -> Work[None]:
-        """Fills `target`. `taps` is one pixel's work."""
-        shape, block = target.texture.shape, self._block(shader)
+        """Fills `target`. `taps` is one pixel's work, and `fixed` is as for Program.use."""
+        device, texture, block = self._device, target.texture, self._block(shader)
         left, top, right, bottom = target.part.region
         width, height = right - left, bottom - top
         # A marching work group takes as long for fewer rows, which would inflate the measured cost.
@@ -84,15 +85,33 @@ class Passes:
                 return rows // height * height
             return min(height - first % height, max(least, rows // 32 * 32 or rows))
 
-        def submit(start: int, program: Program, first: int, rows: int) -> None:
-            plane, row = divmod(first, height)
-            planes = range(start + plane, start + plane + max(1, rows // height))
-            self._submit(program, block, uniforms, target, planes, row, min(rows, height))
+        def submit(program: Program, first: int, rows: int) -> None:
+            (plane, row), count = divmod(first, height), rows // height or 1
+            plane, rows = plane + planes.start, min(rows, height)
+            x, y, layer = target.texel(plane)
+            strip = block.strip(width * rows * count)
+            band = {
+                "fs_first": (left, top + row, plane),
+                "fs_start": (x, y + row, layer),
+                "fs_band": (width, rows),
+            }
+            program.use({**uniforms, **band, "fs_strip": strip}, fixed)
+            if self.compute:
+                texture.bind_image(device, 0)
+                device.dispatch(-(-width // WIDTH), -(-rows // strip), count)
+                return
+            for index in range(count):
+                if index:
+                    program.use({"fs_first": (left, top + row, plane + index)})
+                texture.attach(device, layer + index)
+                device.fill(x, y + row, width, rows)
+            device.detach()
 
-        program = partial(self.program, shader, shape.format, fold, shape.kind == "flat")
+        program = partial(self.program, shader, texture.shape.format, fold, texture.shape.kind == "flat")
         for planes in target.runs():
-            rows, submitted = len(planes) * height, partial(submit, planes.start)
-            yield from self._slicer.run(label, cost_key, rows, width, taps, program, fit, submitted)
+            yield from self._slicer.run(
+                label, cost_key, len(planes) * height, width, taps, program, fit, submit
+            )
 
     def copy(self, image: Image, target: Image, label: str, shift: int = 0) -> Work[None]:
         """Gives each pixel of the target the value of that pixel of `image`, `shift` planes further on."""
@@ -124,33 +143,3 @@ class Passes:
             FS_FLAT=flat,
         )
         return [*head, *engine_code("compute_head"), *shader.code(block), *engine_code("compute_main")]
-
-    def _submit(
-        self,
-        program: Program,
-        block: Block,
-        uniforms: Uniforms,
-        target: Image,
-        planes: range,
-        row: int,
-        rows: int,
-    ) -> None:
-        device, region, texture = self._device, target.part.region, target.texture
-        (left, top, layer), width = target.texel(planes.start), region.width
-        band = {
-            "fs_first": (region.left, region.top + row, planes.start),
-            "fs_start": (left, top + row, layer),
-            "fs_band": (width, rows),
-        }
-        strip = block.strip(width * rows * len(planes))
-        program.use({**uniforms, **band, "fs_strip": strip})
-        if self.compute:
-            texture.bind_image(device, 0)
-            device.dispatch(-(-width // WIDTH), -(-rows // strip), len(planes))
-            return
-        for index, plane in enumerate(planes):
-            if index:
-                program.use({"fs_first": (region.left, region.top + row, plane)})
-            texture.attach(device, layer + index)
-            device.fill(left, top + row, width, rows)
-        device.detach()

@@ -8,8 +8,6 @@ from collections import OrderedDict
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from concurrent.futures import Future, wait
 from dataclasses import replace
-from itertools import compress
-from operator import ne
 from queue import SimpleQueue
 from string import Template
 from typing import Any
@@ -109,6 +107,7 @@ class Program:
         self._setters: dict[str, tuple[Callable[..., None], int]] | None = None
         self._units: dict[str, int] = {}
         self._values: dict[str, Any] = {}  # that the setters last gave
+        self._fixed: Uniforms | None = None
 
     def _attach(self, kind: int, code: Code) -> int:
         gl = self._device.gl
@@ -135,24 +134,27 @@ class Program:
         device.gl.DispatchCompute(1, 1, 1)
         device.gl.UseProgram(0)
 
-    def use(self, uniforms: Uniforms) -> None:
-        """Makes this the current program. Uniforms that it lacks are passed over. Raises ShaderError."""
+    def use(self, uniforms: Uniforms, fixed: Uniforms | None = None) -> None:
+        """Makes this the current program. Uniforms that it lacks are passed over. Raises ShaderError.
+
+        `fixed` are further numbers, in a mapping that never changes. They cost nothing while it stays the
+        same.
+        """
         gl = self._device.gl
         if self._setters is None:
             self._setters = self._inspect()
-            self._values = dict.fromkeys(self._setters)
         gl.UseProgram(self._name)
         for name, unit in self._units.items():
             if isinstance(texture := uniforms.get(name), Texture):
                 gl.ActiveTexture(bindings.TEXTURE0 + unit)
                 gl.BindTexture(texture.target, texture.name)
-        values = list(map(uniforms.get, self._setters))
-        for name, value in compress(
-            zip(self._setters, values, strict=True), map(ne, values, self._values.values())
-        ):
-            if value is not None:
-                self._values[name] = value
-                setter, location = self._setters[name]
+        if fixed and fixed is not self._fixed:
+            self._fixed, uniforms = fixed, {**fixed, **uniforms}
+        setters, values = self._setters, self._values
+        for name, value in uniforms.items():
+            if name in setters and value != values.get(name) and value is not None:
+                values[name] = value
+                setter, location = setters[name]
                 setter(location, *(value if isinstance(value, tuple) else (value,)))
 
     def _inspect(self) -> dict[str, tuple[Callable[..., None], int]]:
