@@ -53,7 +53,9 @@ class Region(NamedTuple):
         return Region(*map(max, self[:2], other[:2]), *map(min, self[2:], other[2:]))
 
     def joined(self, other: "Region") -> "Region":
-        return Region(*map(min, self[:2], other[:2]), *map(max, self[2:], other[2:]))
+        return Region(
+            min(self[0], other[0]), min(self[1], other[1]), max(self[2], other[2]), max(self[3], other[3])
+        )
 
     def contains(self, other: "Region") -> bool:
         return self[0] <= other[0] and self[1] <= other[1] and self[2] >= other[2] and self[3] >= other[3]
@@ -84,6 +86,8 @@ class Part(NamedTuple):
     region: Region
 
     def joined(self, other: "Part") -> "Part":
+        if self == other:
+            return self
         layers = range(min(self.layers.start, other.layers.start), max(self.layers.stop, other.layers.stop))
         return Part(layers, self.region.joined(other.region))
 

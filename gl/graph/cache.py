@@ -1,7 +1,7 @@
 """Results that may be needed again, by the key of their node."""
 
 import hashlib
-import uuid
+import itertools
 from collections import OrderedDict
 from collections.abc import Container, Hashable
 from typing import Any, NamedTuple
@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 from ..device.image import Image
 from ..geometry import Part
 
+_SERIALS = itertools.count()
 _MOST_IMAGES, _MOST_NUMBERS = 4096, 20_000
 
 
@@ -27,7 +28,7 @@ class Key(NamedTuple):
     @classmethod
     def unique(cls, level: int = 0) -> "Key":
         """For values that nothing else can name."""
-        return cls(uuid.uuid4().bytes, level)
+        return cls(b"unique %d" % next(_SERIALS), level)
 
 
 class Cache:

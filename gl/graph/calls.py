@@ -71,7 +71,6 @@ class Call(Node):
         return {
             "image_size": (size.width, size.height),
             "layer_count": self.given.extent.depth,
-            "iteration": self.round.iteration or 0,
             "iterations": self.round.iterations,
             **self.ground.uniforms(self.level),
         }

@@ -114,8 +114,16 @@ class Node:
     def varied(self, **fields: Any) -> Self:
         """A quick `replace`, for fields on which neither the descriptor nor the inputs depend."""
         varied = object.__new__(type(self))
-        varied.__dict__.update(self.__dict__, **fields)
+        varied.__dict__ = self.__dict__ | fields
         return varied
+
+    def held_in(self, image: Image) -> "Node":
+        """Takes this node's place where `image` has its values."""
+        return self._stand_in.varied(image=image)
+
+    @functools.cached_property
+    def _stand_in(self) -> "Node":
+        return Given(key=self.key, descriptor=self.descriptor)
 
     def rewired(self, nodes: Mapping["Node", "Node"]) -> Self:
         """With these nodes in place of its inputs."""

@@ -88,8 +88,9 @@ class StepNodes:
         if not rounds:
             return state
         first = 0
-        if rounds > 1 and self._mapping(state) != (1, 0):
-            state, first = self._round(state, constants, Round(0, rounds)), 1
+        # One round is not worth a loop.
+        while first < rounds - 1 and (self._mapping(state) != (1, 0) or first == rounds - 2):
+            state, first = self._round(state, constants, Round(first, rounds)), first + 1
         if first < rounds - 1:
             before = Given(key=Key(b"the round before", self._level), descriptor=self._inner)
             stand_ins = {

@@ -19,7 +19,7 @@ from ..errors import OutOfMemoryError
 from ..geometry import Part
 from ..graph import tiling
 from ..graph.cache import Cache
-from ..graph.nodes import Given, Held, Input, Node, Numbers, Resolve, S, State, Task
+from ..graph.nodes import Given, Input, Node, Numbers, Resolve, S, State, Task
 from ..graph.summary import Summary
 from ..settings import Settings
 from ..statistics.compute import ComputeStatistics
@@ -97,9 +97,8 @@ class Engine:
         while tiles:
             tile, image = tiles.popleft(), None
             try:
-                if isinstance(root, Held):
-                    image = root.image.view(tile)
-                else:
+                image = root.image.view(tile) if root.image else self.cache.find(root.key, tile)
+                if image is None:
                     tasks = self.tasks(root, tile, self.resolve)
                     tasks = [_preferring(ahead, task) for task in tasks] if ahead else tasks
                     ahead = self._start(root, tiles[0], tasks) if tiles and done else {}
@@ -123,7 +122,7 @@ class Engine:
                 yield
 
     def tiles(self, root: Node, part: Part, grain: int = 1) -> Sequence[Part]:
-        if isinstance(root, Held) and not self.info.software and not self.settings.tile:
+        if root.image and not self.info.software and not self.settings.tile:
             return [part]
         room = self.pool.budget // 2  # the other half is for what is made of the tiles
         asked = (root.key, part, grain, room, self.settings)
@@ -135,7 +134,7 @@ class Engine:
 
     def resolve(self, node: Node, part: Part) -> Node:
         if image := self.cache.find(node.key, part):
-            return Held(key=node.key, descriptor=node.descriptor, image=image)
+            return node.held_in(image)
         return node.resumed(self.cache, part)
 
     def tasks(self, root: Node, part: Part, resolve: Resolve) -> list[Task]:
@@ -209,7 +208,7 @@ class Engine:
         """It empties `tasks`, which would keep cached images from being evicted during the visit."""
         image, last = (yield from self.perform(tasks)), tasks[-1]
         tasks.clear()
-        if not (last.runner.image or last.keep):
+        if not last.keep:
             self.device.check()
         if last.runner.computes:
             self.meter.pixels += part.pixels

@@ -73,7 +73,7 @@ class ComputeStatistics:
 
         def count(digit: int, image: Image) -> None:
             nonlocal left
-            left -= image.part.region.area * len(image.part.layers)
+            left -= image.part.pixels
             closing = 0 if left else math.prod(_groups(image, channels))
             result.bind_image(self._device, 0)
             uniforms = {"shares": (*first, *second), "closing": closing}
@@ -107,9 +107,14 @@ class ComputeStatistics:
             "image": image.texture,
             "place": image.place,
             "region": tuple(image.part.region),
-            "planes": (image.planes.start + channels.start, len(channels), image.channels),
+            "planes": (
+                image.part.layers.start * image.channels + channels.start,
+                len(channels),
+                image.channels,
+            ),
         }
-        macros |= {"FS_FOLD": image.fold} if image.fold else {}
+        if fold := image.fold:
+            macros["FS_FOLD"] = fold
         program = self._programs.get(
             (name, *macros.items()),
             lambda: [*generated(**macros), *engine_code(f"statistics/{name}")],
@@ -123,8 +128,8 @@ class ComputeStatistics:
 
 
 def _groups(image: Image, channels: range) -> tuple[int, int, int]:
-    region = image.part.region
-    return -(-region.width // _WIDTH), -(-region.height // _HEIGHT), len(image.part.layers) * len(channels)
+    layers, (left, top, right, bottom) = image.part
+    return -((left - right) // _WIDTH), -((top - bottom) // _HEIGHT), len(layers) * len(channels)
 
 
 def _value(key: np.uint32) -> float:

@@ -104,7 +104,7 @@ def test_a_pause_is_no_end_for_a_stage_that_counts_its_rounds(evaluate):
 
 def test_planning_takes_the_same_nodes_for_any_number_of_rounds():
     sources = {"source": from_array(VALUES).source()}
-    plans = (Plan(sources, [parse_spec(SHIFT).with_values({"steps": steps})]) for steps in (2, 10_000))
+    plans = (Plan(sources, [parse_spec(SHIFT).with_values({"steps": steps})]) for steps in (3, 10_000))
     assert [len(plan.root().order()) for plan in plans] == [3, 3]
 
 
