@@ -16,7 +16,12 @@ vec4 ${slot}_fetch(ivec2 p, int l, int c) {
 #if $mapped
     v.x = v.x * ${slot}_map.x + ${slot}_map.y;
 #endif
-    return $edge == 3 && q != p ? vec4(NO_DATA) : v;
+#if $edge == 3
+    // By the bits, because NVIDIA's compiler makes a branch of a `?:`, and a tile's reads then wait for each other.
+    int outside = -int(q != p);
+    v = intBitsToFloat(floatBitsToInt(v) & ~outside | floatBitsToInt(NO_DATA) & outside);
+#endif
+    return v;
 }
 
 vec4 ${slot}_along(ivec2 p, int k) {
