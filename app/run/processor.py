@@ -1,6 +1,7 @@
 """Runs a recipe over a dataset on an engine's thread, and hands back arrays: whole, or band by band."""
 
 import sys
+import threading
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future, wait
 from functools import partial
@@ -39,7 +40,8 @@ def no_progress(share: float) -> None:
 
 def check_program() -> None:
     """Raises once Ctrl+C has ended a script, whose exit would otherwise wait for other threads' work."""
-    if isinstance(getattr(sys, "last_value", None), KeyboardInterrupt) and not hasattr(sys, "ps1"):
+    exiting = getattr(threading, "_SHUTTING_DOWN", False)  # an interactive shell lives on after Ctrl+C
+    if exiting and isinstance(getattr(sys, "last_value", None), KeyboardInterrupt):
         raise CancelledError("Interrupted.")
 
 
