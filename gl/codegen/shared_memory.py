@@ -75,9 +75,8 @@ def declarations(kernel: Kernel, block: Block, shared: dict[int, Tile]) -> Code:
         if index != kernel.inner_slot:
             width, height = tile.size(block)
             count = -(-width // WIDTH) * -(-height // block.depth)
-            lines += filled(
-                "tile_loader", **names, loads=repeated("FS_LOAD", count), shares=repeated("FS_SHARE", count)
-            )
+            each = {f"{step}s": repeated(f"FS_{step.upper()}", count) for step in ("load", "blank", "share")}
+            lines += filled("tile_loader", **names, **each)
     return lines
 
 

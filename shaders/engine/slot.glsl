@@ -6,22 +6,25 @@ uniform ivec2 ${slot}_bounds;
 uniform vec2 ${slot}_map;
 uniform int ${slot}_layered; // 0 for a single image that serves every layer
 
-vec4 ${slot}_fetch(ivec2 p, int l, int c) {
-    ivec2 q = p;
+// Where the edge mode is `missing`, this gives the nearest pixel's value for a place outside.
+vec4 ${slot}_read(ivec2 p, int l, int c) {
 #if $edge >= 0
-    q = ivec2(fs_inside(p.x, ${slot}_bounds.x, $edge, bool($far)),
+    p = ivec2(fs_inside(p.x, ${slot}_bounds.x, $edge, bool($far)),
               fs_inside(p.y, ${slot}_bounds.y, $edge, bool($far)));
 #endif
-    vec4 v = fs_texel(${slot}_image, ${slot}_place, q, l * ${slot}_layered * $channels + min(c, $channels - 1));
+    vec4 v = fs_texel(${slot}_image, ${slot}_place, p, l * ${slot}_layered * $channels + min(c, $channels - 1));
 #if $mapped
     v.x = v.x * ${slot}_map.x + ${slot}_map.y;
 #endif
-#if $edge == 3
-    // By the bits, because NVIDIA's compiler makes a branch of a `?:`, and a tile's reads then wait for each other.
-    int outside = -int(q != p);
-    v = intBitsToFloat(floatBitsToInt(v) & ~outside | floatBitsToInt(NO_DATA) & outside);
-#endif
     return v;
+}
+
+// Whether p has no data because it lies outside.
+bool ${slot}_lacks(ivec2 p) { return $edge == 3 && any(greaterThanEqual(uvec2(p), uvec2(${slot}_bounds))); }
+
+vec4 ${slot}_fetch(ivec2 p, int l, int c) {
+    vec4 v = ${slot}_read(p, l, c);
+    return ${slot}_lacks(p) ? vec4(NO_DATA) : v;
 }
 
 vec4 ${slot}_along(ivec2 p, int k) {
