@@ -8,6 +8,7 @@ from collections import OrderedDict
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from concurrent.futures import Future, wait
 from dataclasses import replace
+from itertools import filterfalse
 from queue import SimpleQueue
 from string import Template
 from typing import Any
@@ -151,8 +152,8 @@ class Program:
         if fixed and fixed is not self._fixed:
             self._fixed, uniforms = fixed, {**fixed, **uniforms}
         setters, values = self._setters, self._values
-        for name, value in uniforms.items():
-            if name in setters and value != values.get(name) and value is not None:
+        for name, value in filterfalse(values.items().__contains__, uniforms.items()):  # those that changed
+            if name in setters and value is not None:
                 values[name] = value
                 setter, location = setters[name]
                 setter(location, *(value if isinstance(value, tuple) else (value,)))

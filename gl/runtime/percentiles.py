@@ -15,7 +15,7 @@ def percentiles(
     engine: Engine, root: Node, part: Part, channels: range, low: float, high: float
 ) -> Work[Texture]:
     """As Statistics.percentiles: in one texel, on the device."""
-    pixels = part.region.area * len(part.layers)
+    pixels = part.pixels
     statistics = HostStatistics(engine.pool) if pixels * len(channels) > MAX_VALUES else engine.statistics
     return statistics.percentiles(lambda visit: engine.scan(root, part, visit), pixels, channels, low, high)
 

@@ -1,5 +1,7 @@
 """Joins tiles into one image, and halves images for zooming out without skipping a pixel."""
 
+from __future__ import annotations  # or each frame would build the type of `visit`
+
 from collections.abc import Callable
 from dataclasses import dataclass
 
