@@ -26,9 +26,9 @@ class Session(QObject):
     def __init__(self, window: "MainWindow") -> None:
         super().__init__(window)
         self._window = window
-        self._layout_file, self._slot = state.location("layout"), kept_recipes.Slot()
+        self._layout_file, self._slot = state.location("layout"), kept_recipes.RecipeSlot()
         self._writer: ThreadPoolExecutor | None = None
-        self._offered: kept_recipes.Slot | None = None
+        self._offered: kept_recipes.RecipeSlot | None = None
         self._earlier: list[str] = []  # other windows' recipes, in the order in which they are restored
         self._restored: Recipe | None = None
         self._position = 0

@@ -13,7 +13,7 @@ from ..device.tables import Table
 from ..device.texels import FLOATS, TexelFormat
 from ..errors import StepError
 from ..geometry import PIXELS, Part
-from ..graph.calls import ALONG, Call, Statistics
+from ..graph.calls import ALONG, Call, InputStatistics
 from ..graph.footprints import OWN_LAYERS, Broadcast, Halo, Near, Positions, Shift
 from ..graph.nodes import Context, Input, Node
 from ..language.stage import Stage
@@ -34,7 +34,7 @@ class Dispatch(Node):
     uniforms: Mapping[str, Any]  # all that are the same for every run
     iteration: int
     tables: Mapping[str, Table]
-    statistics: Statistics | None
+    statistics: InputStatistics | None
 
     @property
     def format(self) -> TexelFormat:
@@ -125,7 +125,7 @@ def dispatch(calls: Sequence[Call], nodes: Mapping[Node, Node]) -> Dispatch:
         for one in outside
     )
     members = tuple(_member(call, outside, _switches(call.stage)) for call in calls)
-    general = Kernel(members, slots, extent.channels, first.ground.layout)
+    general = Kernel(members, slots, extent.channels, first.ground.kind)
     entries, specialised = sum(map(len, tables.values())), None
     if around and entries <= MAX_UNROLLED:
         pixel_size = uniforms["fs_ground"][:2] if tables and first.measures_ground else None

@@ -62,7 +62,7 @@ def code(kernel: Kernel, block: Block | None) -> Code:
 def _surroundings(kernel: Kernel) -> list[Line]:
     size = _literal("vec2", kernel.pixel_size) if kernel.pixel_size else "fs_ground.xy"
     edge = EDGES.index(kernel.members[0].stage.edge)  # only the first member can look around
-    right, up, projection, turned = kernel.layout
+    right, up, projection, turned = kernel.ground
     lines = [
         *generated(
             FS_CHANNELS=kernel.channels, FS_LOOPS=kernel.loops_freely, FS_EDGE=edge, FS_PIXEL_SIZE=size

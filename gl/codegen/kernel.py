@@ -4,7 +4,7 @@ import functools
 from dataclasses import dataclass
 
 from ..graph.arguments import Constant
-from ..graph.ground import Layout
+from ..graph.ground import GroundKind
 from ..language.stage import COMPONENTS, Pass, Stage
 
 CUT_SHORT = 0x7FC0DEAD  # the bits of a value whose loops llvmpipe ended early, as in engine/stage.glsl
@@ -38,7 +38,7 @@ class Kernel:
     members: tuple[Member, ...]
     slots: tuple[Slot, ...]
     channels: int  # of the result
-    layout: Layout
+    ground: GroundKind
     pixel_size: tuple[float, float] | None = None  # compiled in, where given
     inner: str = ""  # the pass that fills the last slot's tile from that of slot 0, in place of a texture
     # It is not unrolled over a run of pixels and has no hole-free variant, so that it compiles quickly.

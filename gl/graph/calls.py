@@ -23,7 +23,7 @@ class Round(NamedTuple):
     all_at_once: bool = False  # a shader whose state goes beyond its result makes all its rounds itself
 
 
-class Statistics(NamedTuple):
+class InputStatistics(NamedTuple):
     """Of the stage's input, and how its stored values map to those that the stage sees."""
 
     summary: LayerSummary
@@ -38,7 +38,7 @@ class Call(Node):
     reads: Mapping[str, Input]  # by the name of the image
     given: Descriptor  # of the stage's input
     round: Round
-    statistics: Statistics | None
+    statistics: InputStatistics | None
     interactive: bool  # a window is waiting, so nothing may wait for the compiler
     reads_back: bool = False  # what a shader leaves in its buffers is wanted
 

@@ -10,7 +10,7 @@ FLAT, EQUIRECTANGULAR, MERCATOR = range(3)  # as in engine/ground.glsl
 _KINDS = {"flat": FLAT, "equirectangular": EQUIRECTANGULAR, "mercator": MERCATOR}
 
 
-class Layout(NamedTuple):
+class GroundKind(NamedTuple):
     """What a kernel has compiled in of the ground."""
 
     right: int = 1  # the step in columns that leads to the picture's right
@@ -23,7 +23,7 @@ class Ground(NamedTuple):
     pixel_size: tuple[float, float]  # in `unit`; where the map's scale varies, before `stretch`
     unit: str
     conversion: float  # how many of the map's own units of length are in one `unit`
-    layout: Layout
+    kind: GroundKind
     # The distance from the equator, in radii: of the first pixel's centre, and its steps along a row and a
     # column. In an equirectangular map that is the latitude.
     northing: tuple[float, float, float]
@@ -52,7 +52,7 @@ class Ground(NamedTuple):
             (x / conversion, y / conversion),
             unit,
             conversion,
-            Layout(right, up, _KINDS[projection.kind], turned=max(map(abs, axes[1:3])) > 1e-9),
+            GroundKind(right, up, _KINDS[projection.kind], turned=max(map(abs, axes[1:3])) > 1e-9),
             (first, by_column, by_row),
             (1 / projection.scale, projection.eccentricity_squared),
             axes,

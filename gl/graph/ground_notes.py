@@ -65,7 +65,7 @@ def _looks_like_degrees(grid: Grid) -> bool:
 def _correction(given: Descriptor) -> float:
     """The z_factor that would correct, at the centre, a slope from the map's own units on the Earth."""
     ground, projection = given.ground, given.grid.projection
-    if ground.layout.projection == MERCATOR:
+    if ground.kind.projection == MERCATOR:
         first, by_column, by_row = ground.northing
         northing = abs(first + (by_column * given.width + by_row * given.height) / 2)
         return ground.conversion * math.cosh(min(northing, 20)) / ground.stretch[0]

@@ -148,7 +148,7 @@ class ShaderJob:
                     f"To repeat, '{port.name}' and the result must both be arrays, or neither."
                 )
         if (
-            self.inputs["at"].ground.layout.projection != FLAT
+            self.inputs["at"].ground.kind.projection != FLAT
             and self.plain.invocations
             and "pixel_size" in stage.passes[0].names
         ):

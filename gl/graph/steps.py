@@ -10,7 +10,7 @@ from ..language.stage import INPUT, Pass, Read
 from . import results
 from .arguments import bind, runnable
 from .cache import Key
-from .calls import ALONG, Call, Round, Statistics
+from .calls import ALONG, Call, InputStatistics, Round
 from .descriptor import Descriptor
 from .footprints import (
     OWN_LAYERS,
@@ -56,7 +56,7 @@ class StepNodes:
         )
         self._binding = bind(step, self._level, self._seen, given.extent)
         self._statistics = (
-            Statistics(LayerSummary(first), self._mapping(first)) if stage.takes_statistics else None
+            InputStatistics(LayerSummary(first), self._mapping(first)) if stage.takes_statistics else None
         )
 
         descriptors = {image: node.descriptor for image, node in {"at": first, **others}.items()}

@@ -249,8 +249,8 @@ class _Execution:
         """A `process` stage has the same facts, some of them as constants or from its position."""
         job, call = self._job, self._node.call
         uniforms = call.facts() | {
-            "up": call.ground.layout.up,
-            "fs_projection": call.ground.layout.projection,
+            "up": call.ground.kind.up,
+            "fs_projection": call.ground.kind.projection,
             "layer": run.stack.index(run.layers[0]),
             "channel": max(0, run.channel),
             "channels": job.given.channels,

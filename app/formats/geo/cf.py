@@ -50,7 +50,7 @@ _PARAMETERS = {
 }
 
 
-class Attributes(Protocol):
+class MappingAttributes(Protocol):
     """Those of a grid mapping. One that is absent is empty."""
 
     def text(self, attribute: str) -> str: ...
@@ -58,7 +58,7 @@ class Attributes(Protocol):
     def numbers(self, attribute: str) -> NDArray[Any]: ...
 
 
-def mapped(header: Descriptor, wkt: str, mapping: Attributes | None, notes: list[str]) -> Descriptor:
+def mapped(header: Descriptor, wkt: str, mapping: MappingAttributes | None, notes: list[str]) -> Descriptor:
     """`header`, whose grid came from its coordinates, in the CRS of `wkt` or else of the grid mapping."""
     grid, name = header.grid, mapping.text("grid_mapping_name") if mapping else ""
     if not grid.transform:
@@ -82,7 +82,9 @@ def mapped(header: Descriptor, wkt: str, mapping: Attributes | None, notes: list
     return replace(header, grid=grid, native={"wkt": wkt} if wkt else {}, unit=header.unit or crs.height_unit)
 
 
-def _from_attributes(name: str, mapping: Attributes, metres: float, notes: list[str]) -> tuple[Crs, str]:
+def _from_attributes(
+    name: str, mapping: MappingAttributes, metres: float, notes: list[str]
+) -> tuple[Crs, str]:
     """The CRS, in metres or degrees, and its WKT where that is needed and GDAL can make it."""
     radius = _first(mapping, "semi_major_axis") or _first(mapping, "earth_radius")
     radius *= 1000 if 6300 < radius < 6400 else 1  # Unidata's files give the Earth's in kilometres
@@ -111,7 +113,7 @@ def _from_attributes(name: str, mapping: Attributes, metres: float, notes: list[
     return Crs.of_lengths(None, projection), ""
 
 
-def _proj_string(name: str, said: Mapping[str, float], body: Body, mapping: Attributes) -> str:
+def _proj_string(name: str, said: Mapping[str, float], body: Body, mapping: MappingAttributes) -> str:
     """Only numbers pass from the file into it, since PROJ's other settings can name files."""
     said, words = dict(said), [f"+proj={_MAPPINGS[name][0]}"]
     if name == _ROTATED:
@@ -150,10 +152,10 @@ def _is_wgs84(body: Body) -> bool:
     return body.radius == WGS84.radius and math.isclose(body.flattening, WGS84.flattening, rel_tol=1e-9)
 
 
-def _numbers(mapping: Attributes, name: str) -> list[float]:
+def _numbers(mapping: MappingAttributes, name: str) -> list[float]:
     """By way of their shortest digits, so that a float32 such as 0.9996 stays what was meant."""
     return [float(str(one)) for one in mapping.numbers(name) if math.isfinite(one)]
 
 
-def _first(mapping: Attributes, name: str) -> float:
+def _first(mapping: MappingAttributes, name: str) -> float:
     return next(iter(_numbers(mapping, name)), 0.0)

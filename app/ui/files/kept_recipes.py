@@ -21,7 +21,7 @@ class Record(NamedTuple):
     file: Path
 
 
-class Slot:
+class RecipeSlot:
     """One window's file. It is locked while in use, so that an open one without a lock tells of a crash."""
 
     def __init__(self, file: Path | None = None) -> None:
@@ -52,10 +52,10 @@ def records() -> list[Record]:
     return sorted(filter(None, map(_read, files)), reverse=True)
 
 
-def claim_crashed() -> tuple[Slot, str] | None:
+def claim_crashed() -> tuple[RecipeSlot, str] | None:
     """The newest recipe that a crash left, and that no other window is offering."""
     for record in records():
-        if record.open and (slot := Slot(record.file)).claim():
+        if record.open and (slot := RecipeSlot(record.file)).claim():
             return slot, record.text
     return None
 

@@ -74,9 +74,9 @@ def test_a_living_window_is_no_crash_and_closed_ones_all_come_back(start):
 
 
 def test_only_closed_windows_recipes_are_ever_dropped(user):
-    kept_recipes.Slot().write("crashed")
+    kept_recipes.RecipeSlot().write("crashed")
     for number in range(22):
-        slot = kept_recipes.Slot()
+        slot = kept_recipes.RecipeSlot()
         slot.write(str(number))
         slot.close()
     kept_recipes.prune()
