@@ -72,9 +72,8 @@ class Dataset(Content):
 
     def source(self) -> ArraySource:
         sample = functools.partial(windows, self.header, self.read)
-        return ArraySource(
-            self.header, self.read, inspect=functools.partial(fill_hint, sample, self.unvouched_packing)
-        )
+        inspect = functools.partial(fill_hint, sample, self.unvouched_packing)
+        return ArraySource(self.header, self.read, stored_dtype=self.stored_dtype, inspect=inspect)
 
     @property
     def shape(self) -> tuple[int, ...]:

@@ -106,6 +106,15 @@ def loss(values: Floats, known: Doubles, encoding: Encoding) -> Loss | None:
     return Loss(float(errors.max()), float(lost[errors.argmax()]))
 
 
+def integer_loss(values: Floats) -> Loss | None:
+    """What 64-bit integers may have lost in becoming these float64 values. The lowest of all is exact."""
+    beyond = values[(np.abs(values) >= 2.0**53) & (values != -(2.0**63))]
+    if not beyond.size:
+        return None
+    far = float(beyond[np.abs(beyond).argmax()])
+    return Loss(math.ulp(far) / 2, far)
+
+
 def _lost(sample: Doubles, encoding: Encoding, tolerance: float) -> NDArray[np.bool_]:
     """Which values of a sorted sample the encoding spoils."""
     errors = _errors(sample, encoding)

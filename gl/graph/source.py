@@ -17,7 +17,7 @@ from .cache import Key
 from .descriptor import Descriptor
 from .encoding import Floats
 from .nodes import Context, Node, ReadLayer
-from .rebasing import TINY, Doubles, Loss, encoding_for, loss, merged, sample_of
+from .rebasing import TINY, Doubles, Loss, encoding_for, integer_loss, loss, merged, sample_of
 
 # (layer, rows, columns) -> true values as (row, column, channel), NaN for no data. The slices are in bounds
 # and have a start, a stop and a step. A step above 1 asks for a preview, which may come from an overview.
@@ -55,6 +55,7 @@ class ArraySource(Source):
     read: Reader
     resident: bool = False  # keep it on the device, also for a plan that keeps nothing else
     sample: Doubles | None = None  # as from rebasing.sample_of; it spares looking at the values
+    stored_dtype: str = ""  # of the numbers that `read` converts
     inspect: Callable[[], tuple[str, ...]] = tuple  # gives notes on the values, and may read some
     remarks: list[str] = field(default_factory=list, init=False)  # from `inspect`, once a chain uses it
 
@@ -83,9 +84,12 @@ class ArraySource(Source):
 
     def _true(self, layer: int, region: Region, level: int = 0) -> Floats:
         full = region.enlarged(level).within(self.header.extent.region())
-        return self.read(
+        values = self.read(
             layer, slice(full.top, full.bottom, 2**level), slice(full.left, full.right, 2**level)
         )
+        if self.stored_dtype in ("int64", "uint64"):
+            self.note(integer_loss(values))
+        return values
 
     def _stored(self, layer: int, region: Region, level: int) -> Floats:
         values, encoding = self._true(layer, region, level), self.descriptor.encoding

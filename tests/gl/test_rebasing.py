@@ -143,11 +143,25 @@ def test_tiny_float32_between_the_samples_is_told(sampled):
         floatscope.process(values, "gaussian")
 
 
+@pytest.mark.parametrize("stages", [(), ("gaussian",)])
+@pytest.mark.parametrize("dtype", ["i8", ">i8", "u8"])
+def test_integers_that_float64_rounds_are_told(dtype, stages):
+    nanoseconds = (1_700_000_000_000_000_000 + COLUMNS).astype(dtype)
+    with pytest.warns(RuntimeWarning, match=r"near 1.7e\+18 change by up to 1.3e\+02"):
+        floatscope.process(nanoseconds, *stages)
+
+
+def test_integers_that_float64_holds_are_exact_and_get_no_notice():
+    values = 2**53 - 1 - COLUMNS
+    np.testing.assert_array_equal(floatscope.process(values, "median:size=1"), values)
+
+
 @pytest.mark.parametrize(
     ("values", "stage", "message"),
     [
         (1e9 + NOISE, "scale:offset=-1e9", "detail finer than 64"),
         (halves(1e9 + NOISE, NOISE), "gaussian", LOST),
+        (2**60 + COLUMNS, "gaussian", LOST),
     ],
 )
 def test_a_dask_array_is_told_too(values, stage, message):

@@ -135,7 +135,8 @@ def _compute(pieces: list[Any], places: _Places) -> Floats:
         return values[rows.start - top : rows.stop - top, columns.start - left : columns.stop - left]
 
     sample = merged(sample_of(values) for values, _ in held.values())
-    plan = Plan({SOURCE: ArraySource(job.header, read, sample=sample)}, loads(job.recipe).steps)
+    source = ArraySource(job.header, read, sample=sample, stored_dtype=pieces[0].dtype.name)
+    plan = Plan({SOURCE: source}, loads(job.recipe).steps)
     with headless.processor(job.settings) as processor:
         result = processor.values(plan.root(), places.wanted)
     for _, notice in plan.notices:
