@@ -89,6 +89,17 @@ def common(kinds: Iterable[Kind]) -> Kind:
     return "float" if "float" in found else "int"
 
 
+def _folded(term: Term, values: list[float]) -> float | None:
+    """In float64, if the term is arithmetic and all its operands have `values`."""
+    if not (
+        values and len(values) == len(term.operands) and (term.form == "group" or term.word in ARITHMETIC)
+    ):
+        return None
+    left, right = [0.0, *values][-2:]  # a sign, or a bracket, works on zero and its operand
+    with np.errstate(all="ignore"):
+        return float(ARITHMETIC.get(term.word, np.add)(left, right))
+
+
 class Meanings(dict[Term, Meaning]):
     """`floats` are the names that stand for bands and constants."""
 
@@ -124,6 +135,25 @@ class Meanings(dict[Term, Meaning]):
         dividend, divisor = (self[operand].sources for operand in division.operands)
         return self[division].want is Want.NUMBER and (dividend <= LAYER_FACTS or bool(divisor & _COUNTS))
 
+    def beyond_float32(self) -> tuple[Term, float] | None:
+        """The first constant that reaches the device and is too large or too small for it, and its value."""
+        folded = {
+            one for term, meaning in self.items() if meaning.constant is not None for one in term.operands
+        }
+        values: dict[Term, float] = {}
+        for term, meaning in self.items():
+            value = meaning.constant
+            if term.form == "number" and meaning.kind == "float":
+                with suppress(ValueError):
+                    value = float(term.word.rstrip("fF"))
+            elif value is None:
+                value = _folded(term, [values[one] for one in term.operands if one in values])
+            if value is not None:
+                values[term] = value
+                if term not in folded and (0 < abs(value) < 2.0**-126 or 2.0**128 <= abs(value) < np.inf):
+                    return term, value
+        return None
+
     def _meaning(self, term: Term) -> Meaning:
         if term.form == "number":
             value = whole_literal(term.word)
@@ -132,10 +162,8 @@ class Meanings(dict[Term, Meaning]):
         operands = [self[operand] for operand in term.operands]
         kind = self._kind(term, [operand.kind for operand in operands])
         values = [operand.constant for operand in operands if operand.constant is not None]
-        if values and len(values) == len(operands) and (term.form == "group" or term.word in ARITHMETIC):
-            left, right = [0.0, *values][-2:]  # a sign, or a bracket, works on zero and its operand
-            with np.errstate(all="ignore"):
-                return Meaning(kind, float(ARITHMETIC.get(term.word, np.add)(left, right)))
+        if (constant := _folded(term, values)) is not None:
+            return Meaning(kind, constant)
         if kind not in ("int", "ivec"):
             return Meaning(kind)
         opaque = term.form == "name" or (term.form == "call" and term.word not in (*GENERIC, "where"))

@@ -71,6 +71,12 @@ class Translation:
             if len(self._values[term].code) > _MAX_CHARACTERS:
                 raise formula.error(None, "It is too long.")
         self.code = self._values[terms[-1]].code
+        if beyond := self._meanings.beyond_float32():
+            term, value = beyond
+            self.notices.append(
+                f"{formula.place(term.index)}: float32 cannot hold {value:.3g}, so it may count as "
+                f"{'0' if abs(value) < 1 else 'infinite'}. Combine the constants, or use other units."
+            )
 
     def _value(self, term: Term, operands: list[_Value]) -> _Value:
         meaning, word = self._meanings[term], term.word

@@ -130,6 +130,24 @@ def test_a_macro_of_the_users_own(body, formula, expected, tmp_path):
     np.testing.assert_array_equal(run(VALUES, formula, stage=tmp_path / "own.glsl"), expected)
 
 
+@pytest.mark.parametrize(
+    ("formula", "said"),
+    [
+        ("1e39 * v / 1e38", r"column 1: float32 cannot hold 1e\+39, so it may count as infinite"),
+        ("v * 10**-50", "cannot hold 1e-50, so it may count as 0"),
+        ("6.6e-34 * 6.6e-34 * v / 1e-30", "cannot hold 4.36e-67"),
+        ("v * (3.086e24)**2", r"cannot hold 9.52e\+48"),
+    ],
+)
+def test_a_constant_beyond_float32_gets_a_note(formula, said):
+    with pytest.warns(RuntimeWarning, match=said):
+        run(VALUES, formula)
+
+
+def test_whole_constants_are_combined_before_float32_limits_them():
+    np.testing.assert_allclose(run(VALUES, "10**40 / 10**38 * v"), 100 * VALUES, 1e-6)
+
+
 def test_a_macro_whose_use_is_unclear_stays_glsl_and_says_so(tmp_path):
     (tmp_path / "own.glsl").write_text("""#define formula 1 // formula
         float process(ivec2 p) { float n = 0.0; for (int i = 0; i < formula; ++i) n += 1.0; return n; }""")
