@@ -23,6 +23,7 @@ from .access.limits import check_size
 from .access.versions import ChangedError, Versions
 from .contract import ReadRequest, StoredRaster
 from .failures import explaining
+from .geo.map_scale import with_scale_error
 from .mesh import reading as mesh
 from .options import RawLayout, TextOptions
 from .registry import BY_KEY, FileFormat, recognise
@@ -67,7 +68,7 @@ def load(
         items = list(source.metadata.items())[:_MAX_METADATA_ITEMS]
         dataset = Dataset(
             name=request.path.name,
-            header=replace(source.header, stack=stack, dtype=read.dtype),
+            header=with_scale_error(replace(source.header, stack=stack, dtype=read.dtype)),
             read=read,
             path=path,
             stored_shape=tuple(map(int, source.shape)),

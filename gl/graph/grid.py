@@ -1,7 +1,7 @@
 """Where a raster's pixels lie on the map or the specimen."""
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Literal, NamedTuple
 
@@ -46,6 +46,8 @@ class Grid:
     geographic: bool = False  # x and y are longitude and latitude, in degrees
     projection: Projection | None = None  # None goes by `unit`, or for degrees is the Earth
     overridden: bool = field(default=False, compare=False)  # `pixel_size` is the user's, and taken as it is
+    # Of a "flat" map at (x, y): the largest share by which a length on the ground differs. 0 if not known.
+    scale_error: Callable[[float, float], float] | None = field(default=None, compare=False, repr=False)
 
     @classmethod
     def from_transform(

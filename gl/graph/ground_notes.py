@@ -9,6 +9,8 @@ from .ground import MERCATOR
 from .lengths import height_symbol, metres_in
 
 _REMEDY = "If that is wrong, give the pixel size in the unit of the heights."
+_SCALE_TOLERANCE = 0.02
+_SHARES = (0.1, 0.5, 0.9)  # of the width and the height, where the scale is looked at
 
 
 def ground_note(given: Descriptor, z_factor: object, sources: Iterable[Descriptor]) -> str:
@@ -36,7 +38,24 @@ def ground_note(given: Descriptor, z_factor: object, sources: Iterable[Descripto
                     f"The file's heights are in {source.ground.unit}, but an earlier step leaves their unit "
                     f"open, so they are taken to be in {ground.unit}."
                 )
-    return _open_unit(given)
+    return _open_unit(given) or _untrue_scale(given)
+
+
+def _untrue_scale(given: Descriptor) -> str:
+    grid = given.grid
+    if not (grid.scale_error and grid.transform):
+        return ""
+    a, b, c, d, e, f = grid.transform
+    places = [(across * given.width, down * given.height) for across in _SHARES for down in _SHARES]
+    error = max(
+        grid.scale_error(a * column + b * row + c, d * column + e * row + f) for column, row in places
+    )
+    if error < _SCALE_TOLERANCE:
+        return ""
+    return (
+        f"In this projection, lengths on the ground differ from the map's by up to {error:.0%}, which is not "
+        "corrected. For true slopes, reproject the file to a local CRS such as UTM."
+    )
 
 
 def _open_unit(given: Descriptor) -> str:

@@ -15,6 +15,7 @@ _UNITS = {
     "Å": (1e-10, "angstroms?|å"),
     "pm": (1e-12, "picomet(er|re)s?"),
     "mi": (1609.344, "(statute )?miles?"),
+    "fathom": (1.8288, "fathoms?|fath"),
     "yd": (0.9144, "yards?"),
     "ftUS": (1200 / 3937, r"(u\.?s\.? ?(survey )?|survey )(ft|foot|feet)|(ft|foot|feet) ?\(?us\)?"),
     "ft": (

@@ -17,6 +17,8 @@ import numpy as np
 import rasterio
 import tifffile
 from numpy.typing import NDArray
+from rasterio import warp
+from rasterio._err import CPLE_BaseError
 from rasterio.crs import CRS
 from rasterio.enums import ColorInterp, MaskFlags
 from rasterio.windows import Window
@@ -43,6 +45,8 @@ _SETTINGS = {
     "GDAL_VRT_ENABLE_PYTHON": "NO",
 }
 _NO_TRANSFORM = (1, 0, 0, 0, 1, 0)  # what GDAL gives for none
+_BODY = ("datum", "ellps", "a", "b", "rf", "R")  # PROJ's terms
+_DATUM_SHIFTS = ("towgs84", "nadgrids", "geoidgrids")
 _RGB = (ColorInterp.red, ColorInterp.green, ColorInterp.blue)
 
 
@@ -214,6 +218,26 @@ def parse_crs(text: str) -> Any:
         if code := re.fullmatch(r"EPSG:(\d+)", text, re.IGNORECASE):
             return CRS.from_epsg(int(code[1]))
         return CRS.from_proj4(text) if text.startswith("+") else CRS.from_wkt(text)
+
+
+def scale_error(text: str, x: float, y: float) -> float:
+    """As Grid.scale_error. Three close points are brought into space on the CRS's own body."""
+    try:
+        with _environment():
+            crs = parse_crs(text)
+            terms = {key: value for key, value in crs.to_dict().items() if key not in _DATUM_SHIFTS}
+            space = {"proj": "geocent", **{key: terms[key] for key in _BODY if key in terms}}
+            step = 10 / crs.linear_units_factor[1]
+            points = warp.transform(CRS(terms), CRS(space), [x, x + step, x], [y, y, y + step], [0, 0, 0])
+    except (ValueError, CPLE_BaseError):  # no projection, or the place lies off the body
+        return 0.0
+    with np.errstate(invalid="ignore"):
+        sides = np.array(points)[:, 1:] - np.array(points)[:, :1]
+    return (
+        float(np.abs(np.linalg.svd(sides / 10, compute_uv=False) - 1).max())
+        if np.isfinite(sides).all()
+        else 0.0
+    )
 
 
 def sample_geotiff(crs: str) -> bytes:

@@ -24,6 +24,7 @@ from floatscope.recipe.compose import compose
 from floatscope.run import headless
 
 US_FOOT = 1200 / 3937
+NEAR_THE_ORIGIN = (10, 0, 5e5, 0, -10, 2e5)  # where state planes are true to scale, and UTM zones too
 MARS = "+R=3396190"
 WIDTH = "float process(ivec2 p) { return pixel_size.x; }"
 HEIGHT = WIDTH.replace(".x", ".y")
@@ -47,11 +48,12 @@ def noted(path, *stages, **options):
         ("EPSG:32633", "feet", 10 / 0.3048, "m"),
         ("EPSG:32633", "cm", 1000, "m"),
         ("EPSG:32633", "K", 10, "m"),
+        ("EPSG:32633", "fathoms", 10 / 1.8288, "m"),
         ("+proj=utm +zone=33 +datum=WGS84 +units=km", "m a.s.l.", 1e4, "km"),
     ],
 )
 def test_stated_lengths(tmp_path, crs, unit, size, label):
-    path = save_map(tmp_path / "a.tif", COLUMN * size, crs=crs, unit=unit)
+    path = save_map(tmp_path / "a.tif", COLUMN * size, NEAR_THE_ORIGIN, crs, unit)
     assert load(path).header.grid.unit == label
     assert_allclose(floatscope.process(path, WIDTH), size, rtol=2e-7)
     assert_allclose(floatscope.process(path, "gaussian:sigma=0.1", "slope"), 45, rtol=1e-5)
@@ -146,13 +148,13 @@ def test_workers_use_the_same_ground(tmp_path, client):
 @pytest.mark.parametrize("stage", ["hillshade", "sky_view", "openness", "curvature"])
 def test_every_stage_measures_in_the_unit_of_the_heights(tmp_path, stage):
     heights = terrain((20, 30))
-    path = save_map(tmp_path / "a.tif", heights, crs="EPSG:2263", unit="m")
+    path = save_map(tmp_path / "a.tif", heights, NEAR_THE_ORIGIN, "EPSG:2263", "m")
     assert_close(floatscope.process(path, stage), floatscope.process(heights, stage, pixel_size=10 * US_FOOT))
 
 
 def test_curvature_names_the_one_unit(tmp_path):
     floatscope.export(
-        save_map(tmp_path / "a.tif", ROW, crs="EPSG:2263", unit="m"), tmp_path / "b.tif", "curvature"
+        save_map(tmp_path / "a.tif", ROW, NEAR_THE_ORIGIN, "EPSG:2263", "m"), tmp_path / "b.tif", "curvature"
     )
     assert load(tmp_path / "b.tif").header.unit == "m/m^2"
 
@@ -246,3 +248,23 @@ def test_the_codes_that_are_known_without_gdal_agree_with_it():
 )
 def test_spellings(unit, metres):
     assert metres_in(unit) == metres
+
+
+@pytest.mark.parametrize(
+    ("crs", "x", "y", "said"),
+    [
+        ("EPSG:6933", 0, 6351419, "73%"),  # equal-area at 60°, true at 30°: cos 30° / cos 60°
+        ("EPSG:3413", 0, 0, "3%"),  # its scale at the pole is 0.970
+        (f"+proj=stere +lat_0=90 {MARS}", 2 * 3396190, 0, "50%"),  # twice too large at the equator
+        ("EPSG:2263", 1e6, 2e5, None),
+        ("EPSG:27700", 4e5, 3e5, None),
+        ("+proj=ortho +datum=WGS84", 1e7, 1e7, None),  # off the Earth
+        ('LOCAL_CS["site",UNIT["metre",1]]', 0, 0, None),
+    ],
+)
+def test_a_projection_that_is_far_from_true_to_scale_gets_a_note(tmp_path, crs, x, y, said):
+    path = save_map(tmp_path / "a.tif", COLUMN, (10, 0, x, 0, -10, y), crs)
+    note = noted(path, "gaussian", "slope")[1]
+    assert f"differ from the map's by up to {said}," in note if said else not note
+    assert not noted(path, "gaussian")[1]
+    assert not noted(path, "slope", pixel_size=10)[1]
