@@ -1,5 +1,6 @@
 """How much is read and computed, counted and not timed."""
 
+import gc
 from dataclasses import replace
 from unittest import mock
 
@@ -49,6 +50,7 @@ def test_a_stack_is_read_a_few_times_however_many_tiles_it_takes(stages, expecte
 
 @pytest.mark.parametrize("stages", [MEAN, ["layer_difference:reference=0"]])
 def test_also_where_the_stack_does_not_fit_the_device(stages):
+    gc.collect()  # other tests' mocks keep the images of their calls, which would fill the budget
     dataset, pixels = counted(STACK)
     np.testing.assert_array_equal(
         floatscope.process(dataset, *stages, gpu_memory="1M"), floatscope.process(STACK, *stages)
