@@ -14,8 +14,8 @@ from floatscope.ui.files import kept_recipes
 from floatscope.ui.window import MainWindow
 
 CRASH = """import os, sys
-from floatscope.ui.files.kept_recipes import Slot
-slot = Slot(); slot.claim(); slot.write(sys.argv[1]); os._exit(0)"""
+from floatscope.ui.files.kept_recipes import RecipeSlot
+slot = RecipeSlot(); slot.claim(); slot.write(sys.argv[1]); os._exit(0)"""
 
 
 @pytest.fixture
