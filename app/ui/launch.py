@@ -10,10 +10,11 @@ from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
 
+import shiboken6
 from PySide6.QtCore import QEvent, QEventLoop, QSocketNotifier, QThread, QTimer
 from PySide6.QtWidgets import QApplication
 
-from floatscope.gl import FloatscopeError, Settings
+from floatscope.gl import FloatscopeError, Settings, is_driver_busy
 
 from ..data.dataset import Content
 from ..formats.access.atomic import replacing
@@ -90,12 +91,15 @@ def _new_window(settings: Settings, attended: bool = True) -> MainWindow:
 
 
 def _forget(window: MainWindow) -> None:
+    if is_driver_busy():  # deleting its GL context would wait for NVIDIA's compiler
+        QTimer.singleShot(500, window, partial(_forget, window))
+        return
     _open_windows.discard(window)
     window.deleteLater()
 
 
 def _dispose(window: MainWindow) -> None:
-    """Deletes the window now, while its GL context can still be released in good order."""
+    """Deletes the window now, while its GL context can still be released in good order, if it can be."""
     if not window.is_closed:
         window.close()
     QApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)
@@ -105,6 +109,8 @@ def _dispose(window: MainWindow) -> None:
 def _close_all() -> None:
     for window in list(_open_windows):
         _dispose(window)
+    for window in _open_windows:  # the driver is still busy, so Python must not delete them either
+        shiboken6.invalidate(window)
 
 
 def _serve_from_ipython() -> bool:
@@ -166,7 +172,7 @@ def _photograph(window: MainWindow, path: Path) -> None:
     _wait(window, loop)
     if failures:
         raise failures[0]
-    if window not in _open_windows:
+    if window.is_closed:
         raise FloatscopeError("The window was closed before its picture was ready.")
     window.flush()
     with explaining("write", path), replacing(path) as temporary:
