@@ -79,6 +79,13 @@ def whole_literal(word: str) -> float | None:
         return None
 
 
+def real_literal(word: str) -> float | None:
+    try:
+        return float(word.rstrip("fF"))
+    except ValueError:
+        return None
+
+
 def common(kinds: Iterable[Kind]) -> Kind:
     """Of arithmetic on these."""
     found = set(kinds)
@@ -144,8 +151,7 @@ class Meanings(dict[Term, Meaning]):
         for term, meaning in self.items():
             value = meaning.constant
             if term.form == "number" and meaning.kind == "float":
-                with suppress(ValueError):
-                    value = float(term.word.rstrip("fF"))
+                value = real_literal(term.word)
             elif value is None:
                 value = _folded(term, [values[one] for one in term.operands if one in values])
             if value is not None:

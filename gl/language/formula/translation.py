@@ -17,6 +17,7 @@ from .meaning import (
     Meanings,
     Want,
     common,
+    real_literal,
 )
 from .scope import Kind, Scope
 from .syntax import Formula, Term
@@ -89,6 +90,8 @@ class Translation:
         codes = [operand.code for operand in operands]
         match term.form:
             case "number":
+                if (real_literal(word) or 0) >= 2.0**128 and meaning.kind == "float":  # NVIDIA refuses it
+                    return _number(math.inf)
                 return _Value(word.replace("_", ""), meaning.kind)
             case "name":
                 return self._name(term)
