@@ -6,6 +6,7 @@ import shutil
 import subprocess
 import sys
 import tempfile
+from collections import defaultdict
 from pathlib import Path
 
 import pytest
@@ -28,8 +29,11 @@ settings.load_profile("seeded")
 SLOW = (
     *("test_benchmarks.py", "test_packaging.py", "test_cluster.py", "test_stress.py", "test_launch.py"),
     *("test_shared_memory.py", "test_page.py", "test_a_small_memory_budget", "test_bench_", "test_opengl_41"),
+    *("test_hard_cases.py", "test_interrupting.py", "test_workbench.py", "test_any_", "test_tiles_and_spill"),
+    *("test_nothing_lost.py", "test_the_near_plane"),
 )
 SLOW_FIXTURES = {"specialised", "client"}
+QUICK_STRIDES = {"ui": 16, "formats": 2}  # by folder
 
 
 def pytest_addoption(parser):
@@ -37,17 +41,18 @@ def pytest_addoption(parser):
 
 
 def pytest_collection_modifyitems(config, items):
-    """--quick takes one case of each test, every stage with its defaults, and a third of the window tests."""
+    """--quick takes every stage with its defaults, and one case of every few tests of each folder."""
     if not config.getoption("quick"):
         return
-    firsts = {}
+    kept, folders = [], defaultdict(dict)
     for item in items:
-        if not (any(word in item.nodeid for word in SLOW) or SLOW_FIXTURES.intersection(item.fixturenames)):
-            every = item.originalname == "test_defaults" and "fragment" in item.name
-            firsts.setdefault(item.nodeid if every else item.nodeid.partition("[")[0], item)
-    left_out = [item for item in firsts.values() if "user" in item.fixturenames]
-    del left_out[::3]
-    kept = [item for item in firsts.values() if item not in left_out]
+        if item.originalname == "test_defaults" and "fragment" in item.name:
+            kept.append(item)
+        elif not (any(word in item.nodeid for word in SLOW) or SLOW_FIXTURES.intersection(item.fixturenames)):
+            folders[item.path.parent].setdefault((item.path, item.originalname), item)
+    for folder, firsts in folders.items():
+        kept += list(firsts.values())[:: QUICK_STRIDES.get(folder.name, 4)]
+    kept.sort(key=items.index)
     config.hook.pytest_deselected(items=list(set(items) - set(kept)))
     items[:] = kept
 
