@@ -8,6 +8,7 @@ import numpy as np
 from floatscope.gl import Axis
 
 from ..data.notes import noting_warnings
+from .registry import installed
 
 _HALF_SECOND = datetime.timedelta(seconds=0.5)
 
@@ -15,6 +16,9 @@ _HALF_SECOND = datetime.timedelta(seconds=0.5)
 def dated(axis: Axis, notes: list[str]) -> Axis:
     """An axis that has an epoch, with its dates as labels."""
     if not (axis.epoch and axis.placed):
+        return axis
+    if not installed("cftime"):
+        notes.append(f"Its {axis.name} is shown as dates only after `pip install cftime`.")
         return axis
     import cftime
 

@@ -17,6 +17,7 @@ from astropy.io import fits
 from astropy.wcs import WCS
 from numpy.testing import assert_allclose, assert_array_equal
 
+import floatscope
 from floatscope.cli import main
 from floatscope.data import coordinates
 from floatscope.data.dataset import from_array
@@ -137,6 +138,14 @@ def test_times_that_are_no_dates_keep_their_numbers(tmp_path):
     dataset = with_time(tmp_path / "a.nc", [1, 2], "months since 2000-01-01")
     assert dataset.header.stack[0].captions[1] == "2 months since 2000-01-01"
     assert "not shown as dates" in dataset.notes[0]
+
+
+def test_without_cftime_an_exports_times_keep_their_numbers(tmp_path, without):
+    floatscope.export(with_time(tmp_path / "a.nc", [1, 2], "days since 2000-01-01"), tmp_path / "a.tif")
+    without("cftime")
+    with pytest.warns(RuntimeWarning, match="pip install cftime"):
+        dataset = floatscope.load(tmp_path / "a.tif")
+    assert dataset.header.stack[0].captions[1] == "2 days since 2000-01-01"
 
 
 @pytest.mark.parametrize("kind", ["NETCDF3_CLASSIC", "NETCDF4"])
