@@ -4,6 +4,7 @@ GDAL opens whatever a file points it to, with any driver, and some drivers use t
 opened with one named driver, and only after its sidecars have been looked at.
 """
 
+import functools
 import os
 import re
 from collections import defaultdict
@@ -47,6 +48,7 @@ _SETTINGS = {
 _NO_TRANSFORM = (1, 0, 0, 0, 1, 0)  # what GDAL gives for none
 _BODY = ("datum", "ellps", "a", "b", "rf", "R")  # PROJ's terms
 _DATUM_SHIFTS = ("towgs84", "nadgrids", "geoidgrids")
+_STEP_METRES = 10
 _RGB = (ColorInterp.red, ColorInterp.green, ColorInterp.blue)
 
 
@@ -224,20 +226,23 @@ def scale_error(text: str, x: float, y: float) -> float:
     """As Grid.scale_error. Three close points are brought into space on the CRS's own body."""
     try:
         with _environment():
-            crs = parse_crs(text)
-            terms = {key: value for key, value in crs.to_dict().items() if key not in _DATUM_SHIFTS}
-            space = {"proj": "geocent", **{key: terms[key] for key in _BODY if key in terms}}
-            step = 10 / crs.linear_units_factor[1]
-            points = warp.transform(CRS(terms), CRS(space), [x, x + step, x], [y, y, y + step], [0, 0, 0])
+            flat, space, step = _map_and_space(text)
+            points = np.array(warp.transform(flat, space, [x, x + step, x], [y, y, y + step], [0, 0, 0]))
     except (ValueError, CPLE_BaseError):  # no projection, or the place lies off the body
         return 0.0
-    with np.errstate(invalid="ignore"):
-        sides = np.array(points)[:, 1:] - np.array(points)[:, :1]
-    return (
-        float(np.abs(np.linalg.svd(sides / 10, compute_uv=False) - 1).max())
-        if np.isfinite(sides).all()
-        else 0.0
-    )
+    if not np.isfinite(points).all():
+        return 0.0
+    scales = np.linalg.svd((points[:, 1:] - points[:, :1]) / _STEP_METRES, compute_uv=False)
+    return float(np.abs(scales - 1).max())
+
+
+@functools.lru_cache(maxsize=16)
+def _map_and_space(text: str) -> tuple[Any, Any, float]:
+    """A CRS without its datum shift, the geocentric one of its body, and _STEP_METRES in the map's unit."""
+    crs = parse_crs(text)
+    terms = {key: value for key, value in crs.to_dict().items() if key not in _DATUM_SHIFTS}
+    space = {"proj": "geocent", **{key: terms[key] for key in _BODY if key in terms}}
+    return CRS(terms), CRS(space), _STEP_METRES / crs.linear_units_factor[1]
 
 
 def sample_geotiff(crs: str) -> bytes:
