@@ -11,7 +11,6 @@ from ..errors import UsageError
 
 PixelSize = float | Sequence[float]  # one size, or (x, y)
 EARTH_RADIUS = 6378137.0  # of WGS 84's equator, in metres
-METRES_PER_DEGREE = EARTH_RADIUS * math.pi / 180
 
 
 class Projection(NamedTuple):

@@ -102,7 +102,7 @@ class Scene:
 
     def counts_quickly(self, part: Part, budget: float) -> bool:
         """Whether the layer is exact, and the statistics of this much would take half of `budget` at most."""
-        values = part.region.area * len(part.layers) * self._extent.channels
+        values = part.pixels * self._extent.channels
         return self.held is not None and self._engine.statistics.cost(values) < budget / 2
 
     def rough(self) -> Held:

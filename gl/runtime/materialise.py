@@ -56,10 +56,7 @@ class _Spill:
 
     def __init__(self, part: Part, channels: int) -> None:
         self._part, self._channels, self._lock = part, channels, threading.Lock()
-        if (
-            shutil.disk_usage(tempfile.gettempdir()).free
-            < 2 * part.region.area * len(part.layers) * channels * 4
-        ):
+        if shutil.disk_usage(tempfile.gettempdir()).free < 2 * part.pixels * channels * 4:
             raise OSError("too little room for a temporary file")
         self._file = tempfile.TemporaryFile(buffering=0)  # noqa: SIM115
         weakref.finalize(self, self._file.close)

@@ -12,7 +12,7 @@ from rasters import ODD_SHAPES, assert_close, terrain, with_holes
 import floatscope
 from floatscope import FloatscopeError, shaders
 from floatscope.data.dataset import from_array
-from floatscope.gl.graph.grid import METRES_PER_DEGREE, Grid
+from floatscope.gl.graph.grid import DEGREES, Grid
 from floatscope.gl.graph.plan import Plan
 from floatscope.gl.runtime.readback import read_values
 from floatscope.gl.settings import Settings
@@ -245,7 +245,7 @@ floatscope.process(numpy.ones((2, 2)), {str(shaders.ROOT / "templates" / "comput
 
 
 def test_pixel_size_follows_the_latitude(backend):
-    grid = Grid.from_transform((100 / METRES_PER_DEGREE, 0, 0, 0, -10, 65), geographic=True)
+    grid = Grid.from_transform((100 / DEGREES.metres, 0, 0, 0, -10, 65), geographic=True)
     source = from_array(np.zeros((4, 2), "f4")).source()
     source = replace(source, header=replace(source.header, grid=grid))
     compute = HEAD + "writeonly uniform image2D o;\n"
