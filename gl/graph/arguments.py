@@ -4,7 +4,10 @@ import functools
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from itertools import chain
 from typing import Any, NamedTuple
+
+import numpy as np
 
 from ..device.tables import Table
 from ..errors import FloatscopeError
@@ -136,8 +139,26 @@ def _derive(derived: Derived, given: tuple[tuple[str, Any], ...]) -> tuple[Any, 
         return entry(result), entry(result), cost
     if not isinstance(result, list):
         raise FloatscopeError(f"The formula of the table '{derived.name}' must give a list.")
-    entries = tuple(map(entry, result))
-    return entries, Table.of(entries), cost + _ENTRY_COST * len(entries)
+    parts = _plain_parts(result, size)
+    if parts is None:
+        entries = tuple(map(entry, result))
+        return entries, Table.of(entries), cost + _ENTRY_COST * len(entries)
+    parts = list(map(convert, parts))
+    entries = tuple(parts if size == 1 else zip(*[iter(parts)] * size, strict=True))
+    return entries, Table.of(np.array(parts, float).reshape(-1, size)), cost + _ENTRY_COST * len(entries)
+
+
+def _plain_parts(entries: list[Any], size: int) -> list[Any] | None:
+    """A table's numbers in one list, checked in bulk. None where it takes a look at each entry."""
+    if size > 1:
+        if set(map(type, entries)) != {tuple} or set(map(len, entries)) != {size}:
+            return None
+        entries = list(chain.from_iterable(entries))
+    try:
+        plain = entries and {int, float, bool}.issuperset(map(type, entries))
+        return entries if plain and math.fsum(map(abs, entries)) < FLOAT32_MAX else None
+    except OverflowError:
+        return None
 
 
 def _count(value: Any, what: str) -> int:

@@ -13,9 +13,12 @@ from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass, field
+from itertools import chain
 from typing import Any
 
 from ..errors import FloatscopeError, unknown
+from . import columns
+from .arithmetic import ON_NUMBERS, OPERATORS
 
 MAX_ITEMS = 200_000  # in a list, and in all the loops of one formula
 MAX_STEPS = 10_000_000  # of one formula
@@ -72,25 +75,30 @@ class _Meter:
 
     def walk(self, value: Any) -> int:
         """Pays for a look at every item, at any depth: a list can hold another many times over."""
+        if not isinstance(value, _SEQUENCES):
+            return 0
         before, level = self.steps, [value]
-        while level := [one for one in level if isinstance(one, _SEQUENCES)]:
+        while level:
             self.pay(sum(map(len, level)) + len(level))
-            level = [item for one in level for item in one]
+            level = list(chain.from_iterable(level))
+            nested = {issubclass(kind, _SEQUENCES) for kind in set(map(type, level))}
+            if False in nested:
+                level = [one for one in level if isinstance(one, _SEQUENCES)] if True in nested else []
         return self.steps - before
-
-
-def _number(value: Any) -> Any:
-    if not isinstance(value, int | float):
-        raise TypeError("a list cannot be multiplied")
-    return float(value) if abs(value) > 2**53 else value
 
 
 def _unique(meter: _Meter, items: Any) -> list[Any]:
     """A dict would take quadratic time, unpaid, over items that were chosen for their equal hashes."""
     found, buckets = [], dict[int, list[Any]]()
-    for item in items:
-        bucket = buckets.setdefault(hash(item), [])
-        meter.pay(4 + (len(bucket) - 1) * (meter.walk(item) + 1) if len(bucket) > 1 else 4)
+    digests = list(map(hash, items))
+    meter.pay(4 * len(digests))
+    for digest, item in zip(digests, items, strict=True):
+        if (bucket := buckets.get(digest)) is None:
+            buckets[digest] = [item]
+            found.append(item)
+            continue
+        if len(bucket) > 1:
+            meter.pay((len(bucket) - 1) * (meter.walk(item) + 1))
         if item not in bucket:
             bucket.append(item)
             found.append(item)
@@ -98,33 +106,11 @@ def _unique(meter: _Meter, items: Any) -> list[Any]:
 
 
 _FUNCTIONS: dict[str, Callable[..., Any]] = {
-    **{
-        name: getattr(math, name)
-        for name in ("ceil", "floor", "sqrt", "exp", "log", "log2", "log10", "hypot")
-    },
-    **{name: getattr(math, name) for name in ("sin", "cos", "tan", "atan2", "radians")},
-    **{function.__name__: function for function in (abs, min, max, int, float, len, range)},
-    "round": lambda value: round(value),
+    **ON_NUMBERS,
+    "len": len,
+    "range": range,
     "sum": math.fsum,
     "unique": _unique,
-}
-_OPERATORS: dict[type[ast.AST], Callable[..., Any]] = {
-    ast.Add: operator.add,
-    ast.Sub: operator.sub,
-    ast.Mult: lambda a, b: _number(a) * _number(b),
-    ast.Div: operator.truediv,
-    ast.FloorDiv: operator.floordiv,
-    ast.Mod: operator.mod,
-    ast.Pow: math.pow,
-    ast.USub: operator.neg,
-    ast.UAdd: operator.pos,
-    ast.Not: operator.not_,
-    ast.Lt: operator.lt,
-    ast.LtE: operator.le,
-    ast.Gt: operator.gt,
-    ast.GtE: operator.ge,
-    ast.Eq: operator.eq,
-    ast.NotEq: operator.ne,
 }
 
 
@@ -190,14 +176,14 @@ def _build(node: ast.expr, known: Collection[str], local: frozenset[str], read: 
                 read.add(name)
             return operator.itemgetter(name)
         case ast.BinOp(left=a, op=op, right=b) | ast.Compare(left=a, ops=[op], comparators=[b]) if (
-            type(op) in _OPERATORS
+            type(op) in OPERATORS
         ):
-            binary, left, right = _OPERATORS[type(op)], build(a), build(b)
+            binary, left, right = OPERATORS[type(op)], build(a), build(b)
             if isinstance(op, ast.Add | ast.cmpop):
                 return _on_lists_too(binary, left, right)
             return lambda scope: binary(left(scope), right(scope))
-        case ast.UnaryOp(op=sign, operand=a) if type(sign) in _OPERATORS:
-            unary, operand = _OPERATORS[type(sign)], build(a)
+        case ast.UnaryOp(op=sign, operand=a) if type(sign) in OPERATORS:
+            unary, operand = OPERATORS[type(sign)], build(a)
             return lambda scope: unary(operand(scope))
         case ast.BoolOp(op=joint, values=values):
             join, parts = all if isinstance(joint, ast.And) else any, [build(part) for part in values]
@@ -274,21 +260,28 @@ def _comprehension(
     # What each round of a loop evaluates: its tests, and then the next loop's items or else the element.
     inner = [*(loop.iter for loop in node.generators[1:]), node.elt]
     steps = [2 + _size(*loop.ifs, tree) for loop, tree in zip(node.generators, inner, strict=True)]
+    innermost = columns.loop(loops[-1][0], node.generators[-1].ifs, node.elt)
 
-    def run(scope: _Scope, depth: int) -> Iterator[Any]:
-        if depth == len(loops):
-            yield element(scope)
-            return
+    def run(scope: _Scope, depth: int, found: list[Any]) -> list[Any]:
         name, items, tests = loops[depth]
-        listed = items(scope)
+        listed, last = items(scope), depth == len(loops) - 1
         scope[_METER].pay(len(listed) * (steps[depth] + depth), len(listed))
+        if last and (elements := innermost(scope, listed)) is not None:
+            scope[name] = listed[-1]
+            found += elements
+            return found
         for item in listed:
             scope[name] = item
-            if all(test(scope) for test in tests):
-                yield from run(scope, depth + 1)
+            if tests and not all(test(scope) for test in tests):
+                continue
+            if last:
+                found.append(element(scope))
+            else:
+                run(scope, depth + 1, found)
+        return found
 
     def start(scope: _Scope) -> list[Any]:
         scope[_METER].pay(len(scope))
-        return list(run(dict(scope), 0))
+        return run(dict(scope), 0, [])
 
     return start
