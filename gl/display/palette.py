@@ -11,13 +11,18 @@ from ..device.image import Image
 from ..device.passes import engine_shader
 from ..device.tables import WIDTH, Table
 from ..device.texels import RGBA8, TexelFormat
+from ..device.textures import Texture
 from ..geometry import Part
-from ..graph.nodes import Node
+from ..graph.nodes import Context, Node, State
 from ..runtime.engine import Engine
 from ..runtime.readback import Array, gather
 from ..work import Work
 from .limits import Limits, shown_channels
 from .settings import MARKS, STRETCHES, Display, rgb
+
+_MARKS = dict(
+    zip(("plus_infinity", "minus_infinity", "above", "below"), map(rgb, MARKS.values()), strict=True)
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,28 +32,21 @@ class Palette:
     channels: range
     macros: dict[str, int]
     uniforms: dict[str, Any]
+    gray: bool = False  # the ramp rises evenly from black to white
 
     @classmethod
     def of(cls, engine: Engine, display: Display, colours: Table, limits: Limits, channels: int) -> "Palette":
         shown, tints = shown_channels(display, channels), display.tints(channels)
         if tints:
             colours = Table.of([(*rgb(tint.colour), tint.shown) for tint in tints])
-        ramp = engine.pool.take(WIDTH, 4, 1, RGBA8)
-        engine.pool.write(ramp, 0, 0, 0, _ramp(colours))
         uniforms = {
-            "ramp": ramp,
+            "ramp": engine.state(_Ramps).texture(colours),
             "limits": limits.texture,
             "colormap": engine.tables.texture(colours),
             "knots": limits.knots and engine.tables.texture(limits.knots),
             "gamma": display.gamma,
             "nodata": rgb(display.nodata),
-            **dict(
-                zip(
-                    ("plus_infinity", "minus_infinity", "above", "below"),
-                    map(rgb, MARKS.values()),
-                    strict=True,
-                )
-            ),
+            **_MARKS,
         }
         macros = {
             "STRETCH": STRETCHES.index(display.stretch),
@@ -57,14 +55,14 @@ class Palette:
             "MARK_INFINITE": display.mark_infinite,
             "MARK_CLIPPED": display.mark_clipped,
         }
-        return cls(shown, macros, uniforms)
+        return cls(shown, macros, uniforms, _is_gray(colours))
 
 
 def quantise(engine: Engine, image: Image, palette: Palette, format: TexelFormat) -> Work[Image]:
     """An RGBA image with one plane for each layer."""
     target = Image.blank(engine.pool, image.part, 1, format)
     shown = {"image": image.texture, "place": image.place, "shown": (palette.channels.start, image.channels)}
-    shader = engine_shader("quantise", DEEP=format != RGBA8, **palette.macros)
+    shader = engine_shader("quantise", DEEP=format != RGBA8, GRAY=palette.gray, **palette.macros)
     yield from engine.passes.run(
         shader, palette.uniforms | shown, target, "quantise", shader.key, 8, image.fold
     )
@@ -79,6 +77,31 @@ def read_picture(
 
     out = np.empty((len(part.layers), part.region.height, part.region.width, 4), format.dtype)
     return gather(engine, root, part, out, fill, None)
+
+
+class _Ramps(State):
+    """Keeps the last colormap's texture, which every frame of a drag asks for."""
+
+    def __init__(self, context: Context) -> None:
+        self._pool = context.pool
+        self._last: tuple[Table, Texture] | None = None
+
+    def texture(self, colours: Table) -> Texture:
+        if self._last is None or self._last[0] != colours:
+            texture = self._pool.take(WIDTH, 4, 1, RGBA8)
+            self._pool.write(texture, 0, 0, 0, _ramp(colours))
+            self._last = colours, texture
+        return self._last[1]
+
+    def trim(self) -> None:
+        self._last = None
+
+
+@functools.lru_cache(maxsize=8)
+def _is_gray(colours: Table) -> bool:
+    """Whether engine/colour.glsl can compute the ramp's entries, which on a GPU is quicker than to fetch them."""
+    computed = np.minimum((np.arange(4 * WIDTH) + 8) >> 4, 255)
+    return bool((_ramp(colours).reshape(-1, 4)[:, :3] == computed[:, None]).all())
 
 
 @functools.lru_cache(maxsize=8)

@@ -68,6 +68,7 @@ class Screen:
             self._cover(place)
             self._drawn = ((frame, before), Fence(self._device))
         framebuffers.end(self._device)
+        self._device.flush()  # another context composes it
 
     def close(self) -> None:
         self._retire()
@@ -123,9 +124,11 @@ class Screen:
         corner = (place.column / texel, place.row / texel + down * place.height)  # OpenGL's is the bottom one
         macros = frame.palette.macros | {
             "DEEP": False,
+            "GRAY": False,  # or a change of colormap would wait for the compiler
             "FS_SAMPLES": self._device.info.software,
             "REDUCTION": REDUCTIONS.index(frame.request.display.reduction),
             "MERGES": stride > 1 + 1e-6 or (place.zoom < 1 and patch.exact),
+            "FAR": stride > 2 + 1e-6 and patch is frame.overview,  # beyond its last image
         }
         program = self._programs.get(
             tuple(macros.items()), lambda: [*generated(**macros), *engine_code("screen")], compute=False

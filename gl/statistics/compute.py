@@ -1,7 +1,6 @@
 """Statistics in compute shaders. Percentiles are a radix selection that never leaves the device."""
 
 import math
-from functools import partial
 from typing import Any
 
 import numpy as np
@@ -21,7 +20,7 @@ from ..work import Work, finish
 from .figures import Scan
 
 MAX_VALUES = 2**32 - 1  # the counters have 32 bits
-_WIDTH, _HEIGHT = 128, 512  # of a work group's pixels, as in engine/statistics/walk.glsl
+_WIDTH, _HEIGHT = 128, 512  # of the image for each work group, as in engine/statistics/walk.glsl
 _STATE = 4 * (17 + 2 * 2048)  # bytes, as in engine/statistics/state.glsl
 
 
@@ -43,8 +42,9 @@ class ComputeStatistics:
     def summary(self, image: Image, channels: range) -> Summary:
         groups = _groups(image, channels)
         state, moments = self._zeros(_STATE), self._zeros(16 * math.prod(groups))
-        self._walk("count", image, channels, [state], {"closing": 0}, DIGIT=-1)
-        self._walk("moments", image, channels, [state, moments], {})
+        with self._meter.timing("statistics"):
+            self._walk("count", image, channels, [state], {"closing": 0}, DIGIT=-1)
+            self._walk("moments", image, channels, [state, moments], {})
         words = self._read(state, np.uint32)
         counts, means, squares, _ = self._read(moments, np.float32).reshape(-1, 4).T.astype(np.float64)
         count, holes = int(words[2]), int(words[3])
@@ -62,27 +62,33 @@ class ComputeStatistics:
     def histogram(self, image: Image, channels: range, edges: NDArray[np.float32]) -> NDArray[np.int64]:
         bins = len(edges) - 1
         counts, uniforms = self._zeros(4 * bins), {"edges": self._tables.texture(Table.of(edges))}
-        self._walk("histogram", image, channels, [counts], uniforms, BINS=bins)
+        with self._meter.timing("statistics"):
+            self._walk("histogram", image, channels, [counts], uniforms, BINS=bins)
         return self._read(counts, np.uint32).astype(np.int64)
 
     def percentiles(self, scan: Scan, pixels: int, channels: range, low: float, high: float) -> Work[Texture]:
         result = self._pool.take(1, 1, 1, RGBA32F)
         # As 64-bit fractions: float32 could not name one rank among millions.
         first, second = (divmod(min(int(share / 100 * 2**64), 2**64 - 1), 2**32) for share in (low, high))
-        left = 0  # pixels, in this digit's scan
+        digits = [-1] if (low, high) == (0, 100) else [0, 1, 2]  # those still to count
+        left, counted = 0, 1  # the pixels that this scan has yet to visit, and how many digits it counts
 
-        def count(digit: int, image: Image) -> None:
-            nonlocal left
+        def count(image: Image) -> None:
+            nonlocal left, counted
             left -= image.part.pixels
+            counted = len(digits) if image.part.pixels == pixels else 1  # one tile needs no second scan
             closing = 0 if left else math.prod(_groups(image, channels))
             result.bind_image(self._device, 0)
             uniforms = {"shares": (*first, *second), "closing": closing}
-            self._walk("count", image, channels, [state], uniforms, DIGIT=digit)
+            with self._meter.timing("statistics"):
+                for digit in digits[:counted]:
+                    self._walk("count", image, channels, [state], uniforms, DIGIT=digit)
 
         state = self._zeros(_STATE)
-        for digit in [-1] if (low, high) == (0, 100) else range(3):
+        while digits:
             left = pixels
-            yield from scan(partial(count, digit))
+            yield from scan(count)
+            del digits[:counted]
         self._device.flush()
         return result
 
@@ -123,8 +129,7 @@ class ComputeStatistics:
         program.use({**walked, **uniforms})
         for binding, buffer in enumerate(buffers):
             buffer.bind(binding)
-        with self._meter.timing("statistics"):
-            self._device.dispatch(*_groups(image, channels))
+        self._device.dispatch(*_groups(image, channels))
 
 
 def _groups(image: Image, channels: range) -> tuple[int, int, int]:

@@ -73,6 +73,8 @@ vec4 colour(float v[CHANNELS]) {
     float place = 255.0 * sum.x;
     int entry = min(int(place), 254);
     sum = mix(fs_entry(colormap, entry).rgb, fs_entry(colormap, entry + 1).rgb, place - float(entry));
+#elif CHANNELS == 1 && GRAY
+    sum = vec3(float((int(4080.0 * sum.x) + 8) >> 4) / 255.0); // the ramp's entry
 #elif CHANNELS == 1
     sum = fs_entry(ramp, int(4080.0 * sum.x)).rgb;
 #elif !DEEP

@@ -10,7 +10,7 @@ uniform int first_plane;
 uniform bool weighted;
 // The framebuffer's corner lies at texel `anchor + start`: float32 alone could not place it in a large raster.
 uniform ivec2 anchor;
-uniform vec2 start, stride; // stride is in texels for each screen pixel, and less than 2
+uniform vec2 start, stride; // stride is in texels for each screen pixel, and at most 2 unless FAR
 
 layout(location = 0) out vec4 fs_target;
 
@@ -19,13 +19,20 @@ float value(int plane) {
 #if MERGES
     vec2 low = centre - 0.5 * abs(stride), high = centre + 0.5 * abs(stride);
     Merge merge = merge_begin();
-    for (int k = 0; k < 9; ++k) {
-        vec2 cell = floor(low) + vec2(k % 3, k / 3);
+#if FAR
+    int side = int(ceil(abs(stride.x))) + 1;
+    float share = 1.0 / (stride.x * stride.x);
+#else
+    const int side = 3;
+    const float share = 0.25;
+#endif
+    for (int k = 0; k < side * side; ++k) {
+        vec2 cell = floor(low) + vec2(k % side, k / side);
         vec2 overlap = min(high, cell + 1.0) - max(low, cell);
         ivec2 q = anchor + ivec2(cell), inside = clamp(q, region.xy, region.zw - 1);
         vec2 pixel = fs_texel(image, place, inside, plane).xy;
         bool counts = q == inside && min(overlap.x, overlap.y) > 1e-3;
-        merge_add(merge, vec2(pixel.x, weighted ? pixel.y : 1.0), counts ? 0.25 * overlap.x * overlap.y : 0.0);
+        merge_add(merge, vec2(pixel.x, weighted ? pixel.y : 1.0), counts ? share * overlap.x * overlap.y : 0.0);
     }
     return merge_end(merge).x;
 #else

@@ -1,9 +1,13 @@
 """Both back ends' statistics against NumPy and astropy."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from rasters import terrain, with_holes
 
+from floatscope.exports import pictures
+from floatscope.gl import RGBA8, Palette, read_picture
 from floatscope.gl.display import limits
 from floatscope.gl.display.settings import STRETCHES, Display, Range
 
@@ -105,3 +109,17 @@ def test_figures_of_rebased_data_are_true_values(on_engine):
     np.testing.assert_allclose(found.limits, np.percentile(values, [1, 99]), rtol=0, atol=3e-7)
     assert found.summary.std == pytest.approx(values.std(), rel=1e-5)
     assert found.edges[0] < found.limits[0] < found.limits[1] < found.edges[-1] < 1e9 + 2
+
+
+def test_a_gray_picture_has_the_ramps_own_entries(on_engine):
+    values = np.linspace(-0.01, 1.01, 128 * 128, dtype=np.float32).reshape(128, 128)
+    display = Display(colormap="gray", range=Range("fixed", 0, 1))
+
+    def work(engine, root):
+        found = yield from limits.find(engine, root, root.whole, display)
+        gray = Palette.of(engine, display, pictures.colours(display), found, 1)
+        assert gray.gray
+        computed = yield from read_picture(engine, root, root.whole, gray, RGBA8)
+        return computed, (yield from read_picture(engine, root, root.whole, replace(gray, gray=False), RGBA8))
+
+    np.testing.assert_array_equal(*on_engine(values, work))

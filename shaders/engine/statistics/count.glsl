@@ -52,7 +52,7 @@ void main() {
     if (thread < 4u) merged[thread] = 0u;
     prefix = uvec2(state.prefix[0], state.prefix[1]);
     barrier();
-    walk();
+    walk(DIGIT != 1); // stages and quantising go downwards
     if (DIGIT == 0) end_streak();
 #if DIGIT != 1
     atomicMax(merged[0], own.x);

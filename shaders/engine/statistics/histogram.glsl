@@ -19,7 +19,7 @@ void main() {
     for (int i = thread; i <= BINS; i += int(THREADS)) edge[i] = fs_entry(edges, i).x;
     for (int i = thread; i < BINS; i += int(THREADS)) bins[i] = 0u;
     barrier();
-    walk();
+    walk(true);
     barrier();
     for (int i = thread; i < BINS; i += int(THREADS))
         if (bins[i] != 0u) atomicAdd(counts[i], bins[i]);

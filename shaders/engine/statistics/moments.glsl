@@ -26,7 +26,7 @@ void main() {
     pivot = state.finite == 0u ? 0.0 : clamp(0.0, low, high);
     frexp(state.finite == 0u ? 1.0 : max(high - pivot, pivot - low), exponent);
     unit = ldexp(1.0, clamp(-exponent, -120, 120));
-    walk();
+    walk(false);
     uint thread = gl_LocalInvocationIndex;
     partial[thread] = own;
     for (uint reach = THREADS / 2u; reach > 0u; reach /= 2u) {

@@ -1,11 +1,14 @@
-// Hands each value of a work group's 128 x 512 pixels to take(). A block this large pays for clearing and merging
+// Hands each value of a work group's four cells of 128 x 128 pixels to take(). So many pay for clearing and merging
 // the group's bins; reading sixteen values before using any keeps enough loads in flight.
+//
+// A group's cells lie a quarter of the image apart, so that the groups together sweep it from top to bottom, or
+// `upwards`. A pass that starts where the one before has ended finds those rows still in the GPU's cache.
 
 #include "../common.glsl"
 
 layout(local_size_x = 32, local_size_y = 32) in;
 const uint THREADS = 1024u;
-const ivec2 BLOCK = ivec2(128, 512);
+const int CELL = 128, CELLS = 4;
 
 uniform sampler2DArray image;
 uniform ivec4 place, region;
@@ -17,13 +20,10 @@ void take(float v);
 void walk_whole(ivec2 corner, int plane) {
     vec2 scale = 1.0 / vec2(textureSize(image, 0).xy);
     vec3 first = vec3(fs_address(place, corner + 2 * ivec2(gl_LocalInvocationID.xy) + 1, plane));
-    for (int row = 0; row < BLOCK.y; row += 128) {
-        vec4 quads[4];
-        for (int k = 0; k < 4; ++k)
-            quads[k] = textureGather(image, vec3((first.xy + vec2(64 * (k & 1), row + 64 * (k >> 1))) * scale, first.z));
-        for (int k = 0; k < 4; ++k)
-            for (int i = 0; i < 4; ++i) take(quads[k][i]);
-    }
+    vec4 quads[4];
+    for (int k = 0; k < 4; ++k) quads[k] = textureGather(image, vec3((first.xy + vec2(64 * (k & 1), 64 * (k >> 1))) * scale, first.z));
+    for (int k = 0; k < 4; ++k)
+        for (int i = 0; i < 4; ++i) take(quads[k][i]);
 }
 
 void walk_rest(ivec2 corner, ivec2 end, int plane) {
@@ -36,10 +36,13 @@ void walk_rest(ivec2 corner, ivec2 end, int plane) {
     }
 }
 
-void walk() {
+void walk(bool upwards) {
     int z = int(gl_WorkGroupID.z);
     int plane = planes.x + z / planes.y * planes.z + z % planes.y;
-    ivec2 corner = region.xy + ivec2(gl_WorkGroupID.xy) * BLOCK, end = min(corner + BLOCK, region.zw);
-    if (end == corner + BLOCK) walk_whole(corner, plane);
-    else walk_rest(corner, end, plane);
+    for (int k = 0; k < CELLS; ++k) {
+        int row = (upwards ? CELLS - 1 - k : k) * int(gl_NumWorkGroups.y) + int(gl_WorkGroupID.y);
+        ivec2 corner = region.xy + ivec2(gl_WorkGroupID.x, row) * CELL, end = min(corner + CELL, region.zw);
+        if (end == corner + CELL) walk_whole(corner, plane);
+        else walk_rest(corner, end, plane);
+    }
 }
