@@ -93,9 +93,6 @@ class Cache:
             self._remove(*oldest)
         return oldest is not None
 
-    def levels(self) -> set[int]:
-        return {key.level for key in self._by_key}
-
     def states(self, key: Key) -> list[Key]:
         """Those of this loop, after any number of rounds."""
         return [one for one in self._by_key if one[:2] == key[:2]]

@@ -6,11 +6,12 @@ from dataclasses import replace
 
 from ..errors import FloatscopeError, StepError
 from ..language.chain import SOURCE, Step, Tap, Wiring
-from ..language.expression import Budget
+from ..language.expression import Budget, spend
 from .calls import Call
 from .formulas import with_formulas
 from .ground_notes import ground_note
 from .nodes import Node
+from .replanning import Planned
 from .source import Source
 from .steps import StepNodes, Use
 
@@ -26,21 +27,47 @@ class Plan:
         steps: Sequence[Step],
         use: Use = BATCH,
         then: Callable[[Node], Node] = lambda node: node,
+        earlier: "Plan | None" = None,
     ) -> None:
-        """`then` makes the root out of the chain's result."""
+        """`then` makes the root out of the chain's result. An `earlier` plan only makes this quicker."""
         self.sources, self.steps, self._use, self._then = sources, tuple(steps), use, then
         self.wiring = wired(sources, steps)
         self._levels: dict[int, tuple[Builder, Node]] = {}
+        # By level, the latest that is known of each step.
+        self._known: dict[int, Mapping[int, Planned]] = {}
+        self._uploads: dict[int, dict[Tap, Node]] = {}
+        if earlier and (earlier.sources, earlier._use) == (sources, use):
+            self._known, self._uploads = dict(earlier._known), dict(earlier._uploads)
+        before = self._known.get(0, {})
         self.root()
+        # A step that is as it was, with all before it, is so at every level.
+        same = {index for index, planned in self._known[0].items() if planned is before.get(index)}
+        self._known = {
+            level: {index: one for index, one in known.items() if level == 0 or index in same}
+            for level, known in self._known.items()
+        }
 
     def root(self, level: int = 0) -> Node:
         if level not in self._levels:
             builder, needed = Builder(self.sources, self.wiring, level, self._use), self.wiring.needed()
-            for index, step in enumerate(self.steps):
-                if index in needed:
-                    builder.add(index, step)
+            builder.nodes |= self._uploads.get(level, {})
+            known = self._known.get(level, {})
+            self._known[level] = {
+                index: builder.add(index, step, known.get(index))
+                for index, step in enumerate(self.steps)
+                if index in needed
+            }
             self._levels[level] = builder, self._then(builder.node(self.wiring.result))
+            self._uploads[level] = {tap: node for tap, node in builder.nodes.items() if isinstance(tap, str)}
         return self._levels[level][1]
+
+    def digests(self) -> set[bytes]:
+        """Of the results that it may ask for, as far as they are known without planning a further level."""
+        return {
+            *(source.digest for source in self.sources.values()),
+            *(node.key.digest for _, root in self._levels.values() for node in root.order()),
+            *(one.result.key.digest for known in self._known.values() for one in known.values()),
+        }
 
     @property
     def result(self) -> Node:
@@ -58,7 +85,12 @@ class Plan:
             for name, source in self.sources.items()
             for text in source.notices
         )
-        return (*of_sources, *self._levels[0][0].notices)
+        of_steps = (
+            (index, f"{one.step.stage.name}: {text}")
+            for index, one in self._known[0].items()
+            for text in one.notices
+        )
+        return (*of_sources, *of_steps)
 
     @property
     def buffered(self) -> dict[int, Call]:
@@ -98,7 +130,6 @@ class Builder:
 
     def __init__(self, sources: Mapping[str, Source], wiring: Wiring, level: int, use: Use) -> None:
         self.nodes: dict[Tap, Node] = {}  # later steps read whatever stands here
-        self.notices: list[tuple[int, str]] = []
         self.budget = Budget()  # for the formulas of all the steps
         self._sources, self._wiring, self._level, self._use = sources, wiring, level, use
 
@@ -107,20 +138,29 @@ class Builder:
             self.nodes[tap] = self._sources[tap].node(self._level, keep=self._use.interactive)
         return self.nodes[tap]
 
-    def add(self, index: int, step: Step) -> None:
+    def add(self, index: int, step: Step, before: Planned | None = None) -> Planned:
+        """`before` is what an earlier plan of the same sources had in this place."""
         with blaming(index, step), self.budget.in_force():
             inputs = {port: self.node(tap) for port, tap in self._wiring.inputs[index].items()}
-            made = StepNodes(index, step, inputs, self._use)
-        self.nodes[index] = made.result
+            if planned := before and before.on(step, inputs):
+                spend(planned.cost)
+            else:
+                planned = self._plan(index, step, inputs)
+        self.nodes[index] = planned.result
+        return planned
+
+    def _plan(self, index: int, step: Step, inputs: Mapping[str, Node]) -> Planned:
+        left, notices = self.budget.left, []
+        made = StepNodes(index, step, inputs, self._use)
         if isinstance(call := made.result, Call) and any(
             "pixel_size" in one.names for one in step.stage.passes
         ):
             sources = (source.header for source in self._sources.values())
             if text := ground_note(call.given, call.binding.values.get("z_factor"), sources):
-                self.notices.append((index, f"{step.stage.name}: {text}"))
-        self.notices += [(index, f"{step.stage.name}: {text}") for text in made.notices]
+                notices.append(text)
+        notices += made.notices
         if made.lost_detail:
-            text = (
+            notices.append(
                 f"It computes on true values in float32, so detail finer than {made.lost_detail:.2g} is lost."
             )
-            self.notices.append((index, f"{step.stage.name}: {text}"))
+        return Planned(step, inputs, made.result, tuple(notices), left - self.budget.left)

@@ -27,8 +27,8 @@ class Request:
     layer: int  # of what is shown, which for a composite has one axis less; beyond the last is the last
     continuous: bool  # recompute the whole chain for every frame
 
-    def plan(self, use: Use) -> Plan:
-        return Plan(self.sources, self.steps, use, partial(shown, display=self.display))
+    def plan(self, use: Use, earlier: Plan | None = None) -> Plan:
+        return Plan(self.sources, self.steps, use, partial(shown, display=self.display), earlier)
 
 
 @dataclass(frozen=True)

@@ -16,7 +16,6 @@ from .frame import View
 
 _AFTERWORK = 6  # taps a value, spent after the chain on the range and the pyramid
 _FIGURES_SECONDS = 0.2
-_ROUGH = 512  # the longest side of the image that a provisional range is taken from
 
 
 class Scene:
@@ -27,6 +26,7 @@ class Scene:
         self.overview: Patch | None = None
         self.detail: Patch | None = None
         self.held: Node | None = None  # the exact values of the whole layer, quick to scan
+        self.previews: set[int] = set()  # the levels at which `sketch` has computed
         self._engine, self._extent = engine, plan.root().extent
         self._completing: Work[None] | None = None
 
@@ -54,10 +54,12 @@ class Scene:
                 level = max(
                     view.level if view else 0, self.affordable(None, level, budget / 4) if region else level
                 )
-                self.overview = yield from self._compute(None, level, 32)
+                self.previews.add(level)
+                self.overview = yield from self._compute(None, level, None)
         if view and region and not self._sharp(view):
             level = self.affordable(region, view.level, budget * 3 / 4)
             if self.overview and level < self.overview.level and not self._covers(self.detail, view, level):
+                self.previews.add(level)
                 self.detail = yield from self._compute(region, level, level + 2)
 
     def sharpen(self, view: View) -> Work[None]:
@@ -66,7 +68,7 @@ class Scene:
         if region is None and view.level == 0:
             yield from self.complete(None)
         elif region is None:
-            self.overview, self.detail = (yield from self._compute(None, view.level, 32)), None
+            self.overview, self.detail = (yield from self._compute(None, view.level, None)), None
         else:
             self.detail = yield from self._compute(region, view.level, view.level + 2)
 
@@ -109,8 +111,7 @@ class Scene:
         """A small version of the layer, for provisional figures."""
         assert self.overview
         images = self.overview.images
-        index = next(i for i, image in enumerate(images) if max(image.part.region[2:]) <= _ROUGH)
-        return Held.of(self.plan.root(), images[index], self.overview.level + index)
+        return Held.of(self.plan.root(), images[-1], self.overview.level + len(images) - 1)
 
     def close(self) -> None:
         if self._completing:
@@ -129,7 +130,7 @@ class Scene:
         self.held = held
         self.detail = self.detail if level else None
 
-    def _compute(self, region: Region | None, level: int, top: int) -> Work[Patch]:
+    def _compute(self, region: Region | None, level: int, top: int | None) -> Work[Patch]:
         image: Image = yield from pyramid.assemble(
             self._engine, self.plan.root(level), self.part(level, region)
         )

@@ -25,6 +25,7 @@ from .scene import Scene
 BUDGET = 0.03  # seconds for the first frame of a request
 _SETTLE = 0.1  # seconds without a change before refinement begins
 _COMPOSE = 0.001  # seconds in which the window has the device to itself, to put a frame on screen
+_QUICK = 0.009  # seconds; a frame that takes less is computed while the window presents the one before
 _REPORT = 0.2  # seconds between histograms during a drag, and between reports of progress
 
 
@@ -59,6 +60,7 @@ class Live:
         self._analysed: Hashable = None
         self._refine_at = self._analysed_at = self._reported_at = self._busy = self._since = 0.0
         self._published_at = 0.0
+        self._behind = False  # the last frame was not quick, and a newer request came meanwhile
 
     def step(self, engine: Engine) -> float | None:
         self._since = time.perf_counter()
@@ -104,13 +106,19 @@ class Live:
         return 0
 
     def _pause_for_window(self, engine: Engine) -> float:
-        """Back-pressure: a GPU is faster than the window, and each frame not yet drawn holds memory."""
-        waits = self._frame and self._frame is not self.taken and not (self._guest or engine.info.software)
+        """Back-pressure: a GPU is faster than the window, and each frame not yet drawn holds memory.
+
+        Waiting also keeps the two threads' Python apart. But an engine that is by far the slower of the two
+        goes on at once, if it has room for one frame more.
+        """
+        free = self._behind or self._guest or engine.info.software
+        waits = self._frame and self._frame is not self.taken and not free
         return self._published_at + BUDGET - time.perf_counter() if waits else 0
 
     def _answer(self, engine: Engine, request: Request, view: View | None, *, changed: bool) -> Work[None]:
         before = self._scene
-        plan = before.plan if before and not changed else request.plan(INTERACTIVE)
+        started, earlier = time.perf_counter(), before.plan if before else None
+        plan = earlier if earlier and not changed else request.plan(INTERACTIVE, earlier)
         extent = plan.root().extent
         scene = Scene(engine, plan, min(request.layer, extent.layers - 1), request.display.reduction)
         view = scene.fitting(view)
@@ -120,10 +128,13 @@ class Live:
             scene.plan = plan
         else:
             self._begin(engine, scene, afresh=request.continuous)
-        del before
-        yield from scene.sketch(view, BUDGET)
+        del before, earlier
+        # Long tables take a share of the budget to plan.
+        yield from scene.sketch(view, max(BUDGET / 3, BUDGET - (time.perf_counter() - started)))
         yield from self._range.estimate(engine, scene, request.display, BUDGET)
+        room = self._frame is self.taken and engine.pool.allocated < engine.pool.budget // 2
         self._publish(engine, request, view)
+        self._behind = room and self.request is not request and time.perf_counter() > started + _QUICK
         if changed and time.perf_counter() > self._analysed_at + _REPORT:
             yield from self._analyse(engine, request, exact=scene.counts_quickly(scene.part(), BUDGET))
         self._refine_at = time.perf_counter() + (_SETTLE if settles and not request.continuous else 0)
@@ -131,16 +142,19 @@ class Live:
 
     def _begin(self, engine: Engine, scene: Scene, *, afresh: bool) -> None:
         """Evicts the results that only the previous scene needed, so that their textures are reused."""
+        previews = self._scene.previews if self._scene else ()
         if self._scene:
             self._scene.close()
         self._scene = scene
         if self._guest:
             return
-        roots = () if afresh else (scene.plan.root(level) for level in engine.cache.levels())
-        needed = {node.key.digest for root in roots for node in root.order()}
-        engine.cache.retain(needed | {source.digest for source in scene.plan.sources.values()})
         if afresh:
+            engine.cache.retain({source.digest for source in scene.plan.sources.values()})
             self._range.forget()
+            return
+        for level in previews:  # where a value has changed only a little, a preview may not have
+            scene.plan.root(level)
+        engine.cache.retain(scene.plan.digests())
 
     def _again(self, engine: Engine, request: Request, view: View | None) -> Work[None]:
         assert self._scene

@@ -14,7 +14,10 @@ from ..work import Work
 from .engine import Engine
 
 REDUCTIONS = ("mean", "max", "min")
-SMALLEST = 16  # the longer side at which a pyramid ends
+SMALLEST = 16  # the longer side below which an image is never halved
+# That at which an overview's pyramid ends. The screen merges this few pixels in less time than further
+# dispatches would take, and provisional figures are taken from them.
+_LAST = 512
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,13 +65,12 @@ def assemble(
 
 
 def patch(
-    engine: Engine, image: Image, level: int, reduction: str, *, exact: bool, top: int = 32
+    engine: Engine, image: Image, level: int, reduction: str, *, exact: bool, top: int | None = None
 ) -> Work[Patch]:
-    """`image`, which is at `level`, with its reductions up to level `top`."""
-    images = [image]
-    while (
-        max(images[-1].part.region.width, images[-1].part.region.height) > SMALLEST
-        and level + len(images) <= top
+    """`image`, which is at `level`, with its reductions up to level `top`, or else until one is small."""
+    images, last = [image], _LAST if top is None else SMALLEST
+    while max(images[-1].part.region.width, images[-1].part.region.height) > last and (
+        top is None or level + len(images) <= top
     ):
         images.append((yield from _halved(engine, images[-1], 1, reduction)))
     return Patch(level, tuple(images), exact)
