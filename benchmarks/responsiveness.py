@@ -1,4 +1,5 @@
 """How soon a slider move shows, and how long the event loop ever stalls, with `relief`.
+Then how many exact pictures a second each slider gives under a moving mouse.
 
 python benchmarks/responsiveness.py [--moves 30] [SIZE...]        needs a display
 """
@@ -20,6 +21,7 @@ from floatscope.ui.window import MainWindow
 
 # The step's position, and how far one move goes. The last two change what a specialised kernel compiles in.
 SLIDERS = {"azimuth": (2, -3.0), "sigma": (0, 0.1), "directions": (1, 1)}
+DRAGGED = {"azimuth": 2, "sigma": 0, "directions": 1, "radius": 1}
 
 
 def drag(window: MainWindow, name: str, sense: int, moves: int) -> list[float]:
@@ -68,6 +70,14 @@ def measure(size: int, moves: int) -> None:
                 print(f"  {view} {name:10} median {median:4.0f} ms, worst {max(delays):4.0f} ms")
         stopwatch.run_until(window, window.is_settled)
         print(f"  longest stall of the event loop {max(b - a for a, b in pairwise(ticks)) * 1e3:.0f} ms")
+        pulse.stop()
+        window.canvas.fit()
+        window.document.edit(load_recipe("relief").with_display(stretch="gamma"))
+        drags = {name: stopwatch.dragged(window, step, name) for name, step in DRAGGED.items()}
+        drags["gamma"] = stopwatch.slider_dragged(window, window.display.gamma.slider)
+        for name, seen in drags.items():
+            rate, gap = seen.pictures_per_second, seen.longest_gap * 1e3
+            print(f"  dragged {name:10} {rate:4.0f} exact pictures a second, longest gap {gap:4.0f} ms")
 
 
 def main() -> None:

@@ -21,7 +21,7 @@ SMALL = {
     "opening.py": ("--size 64 --runs 1", "matrix.csv"),
     "out_of_core.py": ("--sizes 64 --window-size 256", "full-resolution pixels"),
     "peers.py": ("96", "sky_view"),
-    "responsiveness.py": ("--moves 1 64", "longest stall"),
+    "responsiveness.py": ("--moves 1 64", "dragged gamma"),
     "user_stage.py": ("--size 64", "saved to seen"),
 }
 # The timers repeat their work for a fixed time, whatever its size.
@@ -31,6 +31,8 @@ from floatscope.bench import cases
 from floatscope.ui import stopwatch
 timed = stopwatch.continuous_frame_seconds
 stopwatch.continuous_frame_seconds = lambda window, seconds=0: timed(window, 0)
+drag = stopwatch.slider_dragged
+stopwatch.slider_dragged = lambda window, slider, *_: drag(window, slider, 0)
 cases.median_seconds = lambda work, warm=False: (work(), 1.0)[1]
 del sys.argv[0]
 runpy.run_path(sys.argv[0], run_name="__main__")

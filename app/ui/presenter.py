@@ -89,7 +89,8 @@ class Presenter(QObject):
             if self._failure_told:
                 self._failure_told = False
                 window.banner.dismiss()
-        window.commands.refresh()
+        if not self._document.dragging:  # as in the window
+            window.commands.refresh()
 
     def _show_failure(self, error: FloatscopeError) -> None:
         window, frame = self._window, self._window.canvas.frame

@@ -3,16 +3,32 @@
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass
+from itertools import pairwise
 from weakref import WeakSet
 
-from PySide6.QtCore import QEvent, QEventLoop, QTimer
+from PySide6.QtCore import QEvent, QEventLoop, QPointF, Qt, QTimer
+from PySide6.QtGui import QMouseEvent
+from PySide6.QtWidgets import QApplication
 
-from floatscope.gl import FloatscopeError, Frame, Patch, Settings
+from floatscope.gl import FloatscopeError, Frame, Patch, Settings, UsageError
 
 from ..data.dataset import Content
 from ..recipe import Recipe
 from .application import application
+from .controls.basic import Slider
+from .document import subject_of
 from .window import MainWindow
+
+_MOVE_MS = 4  # between a mouse's reports
+
+
+@dataclass(frozen=True)
+class Drag:
+    """What reached the screen while a slider moved. A picture is new if it is of other values."""
+
+    pictures_per_second: float  # new and exact
+    longest_gap: float  # seconds without a new picture, be it a preview
 
 
 @contextmanager
@@ -83,6 +99,72 @@ def redraw_seconds(window: MainWindow, seconds: float = 1.0) -> float:
     interval = _mean_interval(window, times, seconds)
     window.canvas.presented.disconnect(again)
     return interval
+
+
+def dragged(
+    window: MainWindow, step: int, parameter: str, seconds: float = 2.0, span: tuple[float, float] = (0, 1)
+) -> Drag:
+    """As `slider_dragged`, for a parameter on the card of the step at this position."""
+    control = window.chain.cards[step].controls.get(parameter)
+    slider = control and control.findChild(Slider)
+    if slider is None:
+        raise UsageError(f"{window.chain.cards[step].stage.name} has no slider for '{parameter}'.")
+    return slider_dragged(window, slider, seconds, span)
+
+
+def slider_dragged(
+    window: MainWindow, slider: Slider, seconds: float = 2.0, span: tuple[float, float] = (0, 1)
+) -> Drag:
+    """Moves the mouse to and fro, a pixel every 4 ms, between these shares of the slider's length.
+
+    As with a real mouse, a window that is busy gets only the latest position. The drag is undone afterwards.
+    """
+    run_until(window, window.is_settled)
+    before = shown = window.document.shown
+    left, right = (round(share * (slider.width() - 1)) for share in span)
+    times: list[float] = []
+    exact: list[float] = []
+    counted = True  # the values on screen have had their exact picture
+
+    def note(frame: Frame) -> None:
+        nonlocal shown, counted
+        if (recipe := subject_of(frame).recipe) != shown:
+            shown, counted = recipe, False
+            times.append(time.perf_counter())
+        if frame.exact and not counted:
+            counted = True
+            exact.append(time.perf_counter())
+
+    def send(kind: QEvent.Type = QEvent.Type.MouseMove) -> None:
+        length = max(1, right - left)
+        travelled = int((time.perf_counter() - start) * 1000 / _MOVE_MS) % (2 * length)
+        _send_mouse(slider, kind, QPointF(left + length - abs(travelled - length), slider.height() / 2))
+
+    mouse = QTimer(window, interval=_MOVE_MS, timerType=Qt.TimerType.PreciseTimer)
+    mouse.timeout.connect(send)
+    window.canvas.presented.connect(note)
+    start = time.perf_counter()
+    try:
+        send(QEvent.Type.MouseButtonPress)
+        mouse.start()
+        run_until(window, lambda: time.perf_counter() > start + seconds)
+        end = time.perf_counter()
+    finally:
+        mouse.stop()
+        mouse.deleteLater()
+        window.canvas.presented.disconnect(note)
+        send(QEvent.Type.MouseButtonRelease)
+    if window.document.shown != before:
+        window.document.undo()
+    return Drag(len(exact) / (end - start), max(b - a for a, b in pairwise([start, *times, end])))
+
+
+def _send_mouse(slider: Slider, kind: QEvent.Type, point: QPointF) -> None:
+    none, left = Qt.MouseButton.NoButton, Qt.MouseButton.LeftButton
+    changed = none if kind == QEvent.Type.MouseMove else left
+    held = none if kind == QEvent.Type.MouseButtonRelease else left
+    keys = Qt.KeyboardModifier.NoModifier
+    QApplication.sendEvent(slider, QMouseEvent(kind, point, slider.mapToGlobal(point), changed, held, keys))
 
 
 def _mean_interval(window: MainWindow, times: list[float], seconds: float) -> float:

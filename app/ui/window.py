@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QApplication, QMainWindow, QWidget
 from floatscope.gl import Settings
 
 from . import menus
-from .bridge import collector
+from .bridge import collector, gl_context
 from .bridge.jobs import Jobs
 from .bridge.renderer import Renderer
 from .canvas.banner import Banner
@@ -166,6 +166,7 @@ class MainWindow(QMainWindow):
                 0,
             )
         )
+        gl_context.present_apart(self.canvas)
         self.setStatusBar(self.status)
         self.setCorner(Qt.Corner.BottomLeftCorner, Qt.DockWidgetArea.LeftDockWidgetArea)
         self.setCorner(Qt.Corner.BottomRightCorner, Qt.DockWidgetArea.RightDockWidgetArea)
@@ -218,7 +219,8 @@ class MainWindow(QMainWindow):
             DropTarget(dock, self._drop_on_panel)
 
     def _refresh_commands(self) -> None:
-        self.commands.refresh()
+        if not self.document.dragging:  # no menu can open meanwhile, and the release refreshes them
+            self.commands.refresh()
 
     def _show_dataset(self) -> None:
         dataset = self.document.dataset

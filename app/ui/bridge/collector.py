@@ -9,6 +9,8 @@ import gc
 
 from PySide6.QtCore import QAbstractEventDispatcher
 
+from ..controls.basic import Slider
+
 _BACKSTOP = 200_000  # allocations; a script that never lets the window run still has its garbage collected
 _usual: list[tuple[int, int, int]] = []  # the script's own thresholds, once for each window
 
@@ -31,4 +33,5 @@ def stop() -> None:
 def _collect() -> None:
     counts, usual = gc.get_count(), _usual[0]
     if gc.isenabled() and 0 < usual[0] < counts[0]:
-        gc.collect(max(age for age in range(3) if counts[age] > usual[age]))
+        ages = range(1 if Slider.dragged() else 3)  # the older objects take so long that a drag would pause
+        gc.collect(max(age for age in ages if counts[age] > usual[age]))

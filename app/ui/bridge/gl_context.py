@@ -6,8 +6,9 @@ import sys
 
 import shiboken6
 from PySide6 import QtCore
-from PySide6.QtCore import QCoreApplication, QObject, Qt
-from PySide6.QtGui import QOffscreenSurface, QOpenGLContext, QSurfaceFormat
+from PySide6.QtCore import QCoreApplication, QLibraryInfo, QObject, Qt, QVersionNumber
+from PySide6.QtGui import QGuiApplication, QOffscreenSurface, QOpenGLContext, QSurfaceFormat
+from PySide6.QtWidgets import QWidget
 
 from floatscope.gl import Device, FloatscopeError, is_driver_busy
 
@@ -33,6 +34,22 @@ def prepare() -> None:
     QSurfaceFormat.setDefaultFormat(format)
     if QCoreApplication.instance() is None:
         QCoreApplication.setAttribute(Qt.ApplicationAttribute.AA_ShareOpenGLContexts)
+
+
+def present_apart(widget: QWidget) -> None:
+    """Gives an OpenGL widget a surface of its own on X11. Call it once the widget is in its layout.
+
+    Qt then presents only that widget for a new frame, and does not present it for a change in a panel. Before
+    6.8 it would compose the whole window with OpenGL all the same.
+    """
+    if QGuiApplication.platformName() != "xcb" or QLibraryInfo.version() < QVersionNumber(6, 8):
+        return
+    alone = Qt.ApplicationAttribute.AA_DontCreateNativeWidgetSiblings
+    before = QCoreApplication.testAttribute(alone)  # the application may be another program's
+    QCoreApplication.setAttribute(alone)
+    widget.setAttribute(Qt.WidgetAttribute.WA_DontCreateNativeAncestors)
+    widget.setAttribute(Qt.WidgetAttribute.WA_NativeWindow)
+    QCoreApplication.setAttribute(alone, before)
 
 
 def wrap(context: QOpenGLContext) -> Device:

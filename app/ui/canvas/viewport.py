@@ -1,5 +1,6 @@
 """Where an image lies in a widget. Screen positions are in device pixels, from the top left."""
 
+import functools
 import math
 from dataclasses import dataclass, replace
 
@@ -19,11 +20,11 @@ class Viewport:
     corner: tuple[float, float] = (0.0, 0.0)  # where the picture's top left corner is on the screen
     fitted: bool = True  # it is fitted again when the screen's size changes
 
-    @property
+    @functools.cached_property
     def placement(self) -> Placement:
         return Placement(*self.screen, *self.to_image(0, 0), self.zoom, self.bottom_up, self.right_to_left)
 
-    @property
+    @functools.cached_property
     def view(self) -> View:
         columns, rows = map(sorted, zip(self.to_image(0, 0), self.to_image(*self.screen), strict=True))
         region = Region(

@@ -12,6 +12,7 @@ from floatscope.gl import Frame, Region, Screen
 
 from ..bridge import gl_context
 from ..bridge.renderer import Renderer
+from ..controls.basic import Slider
 from ..document import subject_of
 from .sheet import Sheet
 from .viewport import Viewport
@@ -38,10 +39,14 @@ class Canvas(QOpenGLWidget):
         self._painted: Frame | None = None
         self._grip: QPointF | None = None
         self._background = (0.08, 0.085, 0.1)
+        self._speck = QWidget(self)  # invisible, for `_paint_now`
+        self._speck.setGeometry(0, 0, 1, 1)
+        self._speck.setAttribute(Qt.WidgetAttribute.WA_TransparentForMouseEvents)
         self.setMouseTracking(True)
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
         self.setCursor(Qt.CursorShape.CrossCursor)
         renderer.frame_ready.connect(self._show)
+        self.aboutToCompose.connect(self._composing)
         self.frameSwapped.connect(self._swapped)
 
     @property
@@ -126,8 +131,6 @@ class Canvas(QOpenGLWidget):
                 self.defaultFramebufferObject(), self.frame, place, self._background, self._before, split
             )
             self._painted = self.frame
-            if self.frame:  # only now, or the engine's Python would hold up this thread's
-                self._renderer.take(self.frame)
 
     def event(self, event: QEvent) -> bool:
         if (
@@ -171,7 +174,23 @@ class Canvas(QOpenGLWidget):
         if (image, *flips) != (viewport.image, viewport.bottom_up, viewport.right_to_left):
             turned = before and subject_of(before).dataset is subject_of(frame).dataset  # a mesh, or a crop
             self._look(viewport.reframed(image) if turned else Viewport(viewport.screen, image, *flips).fit())
-        self.update()
+        if frame.request.continuous and not Slider.dragged():
+            self.update()  # the quicker way, where nothing else changes
+        else:
+            self._paint_now()
+
+    def _paint_now(self) -> None:
+        """Draws at once, and has Qt present the canvas as it is by repainting one pixel over it.
+
+        Where another widget has changed too, as a slider has, `update` would have Qt clear the canvas's whole
+        area in software and upload it, which takes as long as all the rest of a frame.
+        """
+        if self._screen and self.isVisible():
+            self.makeCurrent()
+            self.paintGL()
+            self._speck.update()
+        else:
+            self.update()
 
     def _look(self, viewport: Viewport) -> None:
         if viewport != self._viewport:
@@ -179,6 +198,10 @@ class Canvas(QOpenGLWidget):
             self._renderer.look(viewport.view)
             self.redraw()
             self.view_changed.emit()
+
+    def _composing(self) -> None:
+        if self._painted:  # only now that all is painted, or the engine's Python would hold up this thread's
+            self._renderer.take(self._painted)
 
     def _swapped(self) -> None:
         # The window also swaps when only another widget has changed.

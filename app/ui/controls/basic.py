@@ -1,7 +1,8 @@
 """Qt's own widgets, adjusted for a dense panel. Each `edited` is the user's doing, never the program's."""
 
 from collections.abc import Callable, Iterable
-from typing import Any
+from typing import Any, ClassVar
+from weakref import WeakSet
 
 from PySide6.QtCore import QEvent, QSignalBlocker, QSize, Qt, Signal
 from PySide6.QtGui import QColor, QHideEvent, QKeyEvent, QKeySequence, QMouseEvent, QWheelEvent
@@ -17,6 +18,7 @@ from PySide6.QtWidgets import (
     QToolButton,
     QTreeWidget,
 )
+from shiboken6 import isValid
 
 from . import plain, theme
 
@@ -26,11 +28,17 @@ class Slider(QSlider):
 
     held = Signal(bool)  # brackets all the values of one drag
     _HANDLE = 12  # as in the style sheet
+    _held: ClassVar[WeakSet["Slider"]] = WeakSet()
 
     def __init__(self) -> None:
         super().__init__(Qt.Orientation.Horizontal)
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
         self._grip = 0
+
+    @classmethod
+    def dragged(cls) -> "Slider | None":
+        """The one that the mouse holds, in any window."""
+        return next(filter(isValid, cls._held), None) if cls._held else None
 
     def show_position(self, position: int, last: int) -> None:
         with QSignalBlocker(self):
@@ -45,6 +53,7 @@ class Slider(QSlider):
             return
         self.held.emit(True)
         self.setSliderDown(True)
+        self._held.add(self)
         handle = QStyle.sliderPositionFromValue(0, self.maximum(), self.value(), self.width() - self._HANDLE)
         self._grip = round(event.position().x()) - handle
         if not 0 <= self._grip <= self._HANDLE:
@@ -73,6 +82,7 @@ class Slider(QSlider):
     def _let_go(self) -> None:
         if self.isSliderDown():
             self.setSliderDown(False)
+            self._held.discard(self)
             self.held.emit(False)
 
 

@@ -12,9 +12,11 @@ from . import digits, plain
 from .basic import Choice, Field, Slider, Swatch, icon_button, switch
 from .layout import column, row
 from .scale import Figures, Scale, scale_for
+from .throttle import Throttle
 
 CAPTION_WIDTH = 76
 _MOST_CHARACTERS = 14
+_DIGITS_MS = 40  # between a dragged value's texts: nobody reads faster
 
 
 class Control(QWidget):
@@ -60,15 +62,18 @@ class NumberControl(Control):
         if parameter.unit not in ("", "data", "delta"):
             heading.addWidget(plain.Label(parameter.unit, "muted"))
         self.setLayout(column(heading, self.slider, spacing=0))
+        self._writing = Throttle(self._write_value, _DIGITS_MS, self)
+        self.slider.held.connect(self._writing.flush)
         self.slider.held.connect(self.held)
         self.slider.valueChanged.connect(lambda position: self.edited.emit(self._scale.value(position)))
         self.field.edited.connect(lambda text: self.edited.emit(digits.typed(text)))
 
     def show_value(self, value: float) -> None:
         self._value = value
-        self._write_value()
         if self.slider.isSliderDown():
+            self._writing.request()
             return
+        self._write_value()
         # Several positions may give one value, and an arrow key must be able to cross them.
         if self.slider.maximum() != self._scale.last or self._scale.value(self.slider.value()) != value:
             self._place_slider()

@@ -34,8 +34,8 @@ class Card(QFrame):
         self.setObjectName("card")
         self._document, self.index = document, index
         self.stage = self._step.stage
-        self._shown: object = None
-        self._refusal = self._failure = ""
+        self._shown: tuple[Step, object] | None = None  # with all else that the card depends on
+        self._refusal = self._failure = self._told = ""
         self._press: QPoint | None = None
         self._dragging = False
 
@@ -57,15 +57,25 @@ class Card(QFrame):
 
     def refresh(self, index: int) -> None:
         self.index = index
-        steps, step = self._document.recipe.steps, self._step
+        steps, step, shown = self._document.recipe.steps, self._step, self._shown
         self.up_button.setEnabled(index > 0)
         self.down_button.setEnabled(index < len(steps) - 1)
         theme.restyle(self, "inspected", index == self._document.inspected)
-        if (
-            shown := (step, [(one.stage, one.name) for one in steps[:index]], bool(self._document.second))
-        ) != self._shown:
-            self._shown, self._refusal = shown, ""
+        self._shown = step, ([(one.stage, one.name) for one in steps[:index]], bool(self._document.second))
+        if self._shown != shown:
+            self._refusal = ""
             self._show_step()
+
+    def refresh_values(self) -> None:
+        """A quicker `refresh`, for a recipe in which nothing but values has changed."""
+        assert self._shown
+        (before, rest), step = self._shown, self._step
+        if step is not before:
+            self._shown, self._refusal = (step, rest), ""
+            for name in self.controls:
+                if step.values.get(name) != before.values.get(name):
+                    self._show_value(step, name)
+            self.show_failure(self._failure)
 
     def show_figures(self, figures: Figures) -> None:
         for control in self.controls.values():
@@ -73,9 +83,10 @@ class Card(QFrame):
 
     def show_failure(self, message: str) -> None:
         self._failure = message
-        message = self._refusal or message
-        self.error.say(message.removeprefix(f"{self.stage.name}: "))
-        theme.restyle(self, "failed", bool(message))
+        if (message := self._refusal or message) != self._told:
+            self._told = message
+            self.error.say(message.removeprefix(f"{self.stage.name}: "))
+            theme.restyle(self, "failed", bool(message))
 
     def show_notices(self, notices: Iterable[str]) -> None:
         self.notice.say("\n".join(text.removeprefix(f"{self.stage.name}: ") for text in notices))
@@ -162,12 +173,15 @@ class Card(QFrame):
         self.title.setEnabled(not step.bypass)
         self._body.setEnabled(not step.bypass)
         self._tag.setText(step.name)
-        for name, control in self.controls.items():
-            parameter = control.parameter
-            control.show_value(step.value(name))
-            control.show_default(not parameter.auto and step.value(name) == parameter.default)
+        for name in self.controls:
+            self._show_value(step, name)
         self._show_wiring(step)
         self.show_failure(self._failure)
+
+    def _show_value(self, step: Step, name: str) -> None:
+        control, value = self.controls[name], step.value(name)
+        control.show_value(value)
+        control.show_default(not control.parameter.auto and value == control.parameter.default)
 
     def _show_wiring(self, step: Step) -> None:
         earlier: list[tuple[str, Tap]] = [

@@ -54,7 +54,8 @@ class ChainPanel(QWidget):
         self._scroll = scrolling(self._list)
         buttons = padded(QWidget(), row(self.add_button, self.presets_button, grow=self.add_button), 8, 0)
         self.setLayout(column(buttons, self._scroll))
-        for signal in (document.recipe_changed, document.second_changed, document.inspected_changed):
+        document.recipe_changed.connect(self._follow_recipe)
+        for signal in (document.second_changed, document.inspected_changed):
             signal.connect(self._refresh)
         self._refresh()
 
@@ -81,11 +82,9 @@ class ChainPanel(QWidget):
             card.readout.say(texts.get(card.index, ""))
 
     def show_notices(self, notices: Iterable[tuple[int, str]]) -> None:
-        self._notices = tuple(notices)
-        everything = [*self._notices, *((index, _UNUSED) for index in rewiring.unused(self._steps))]
-        everything += rewiring.idle_second(self._steps) if self._document.second else []
-        for card in self.cards:
-            card.show_notices(text for index, text in everything if index == card.index)
+        if (notices := tuple(notices)) != self._notices:
+            self._notices = notices
+            self._write_notices()
 
     def show_source_notices(self, notices: Iterable[str]) -> None:
         if (text := "\n".join(notices)) != self.notice.text():
@@ -98,6 +97,21 @@ class ChainPanel(QWidget):
                 self._reveal(card)
             card.show_failure(str(error) if failed else "")
 
+    def _write_notices(self) -> None:
+        everything = [*self._notices, *((index, _UNUSED) for index in rewiring.unused(self._steps))]
+        everything += rewiring.idle_second(self._steps) if self._document.second else []
+        for card in self.cards:
+            card.show_notices(text for index, text in everything if index == card.index)
+
+    def _follow_recipe(self) -> None:
+        steps = self._document.recipe.steps
+        if len(steps) != len(self._steps) or not all(map(_wired_alike, steps, self._steps)):
+            self._refresh()
+            return
+        self._steps = steps
+        for card in self.cards:
+            card.refresh_values()
+
     def _refresh(self) -> None:
         steps = self._document.recipe.steps
         rearranged = [step.stage for step in steps] != [card.stage for card in self.cards]
@@ -106,7 +120,8 @@ class ChainPanel(QWidget):
         self._steps = steps
         for index, card in enumerate(self.cards):
             card.refresh(index)
-        self.show_notices(() if rearranged else self._notices)
+        self._notices = () if rearranged else self._notices
+        self._write_notices()
         self._empty.say(
             ""
             if steps
@@ -183,3 +198,12 @@ class ChainPanel(QWidget):
         self._mark.hide()
         gap = self._gap_at(point)
         card.move_to(gap - (gap > card.index))
+
+
+def _wired_alike(a: Step, b: Step) -> bool:
+    """Whether they differ at most in values, and not in a formula, which can bring in a port."""
+    formulas = (name for name, one in a.stage.parameters.items() if one.kind == "formula")
+    return a is b or (
+        (a.stage, a.name, a.links, a.bypass) == (b.stage, b.name, b.links, b.bypass)
+        and all(a.value(name) == b.value(name) for name in formulas)
+    )

@@ -43,6 +43,7 @@ class DisplayPanel(QWidget):
         self._document = document
         self.analysis: Analysis | None = None
         self.histogram: Histogram | None = None
+        self._shown: object = None
         self._analysed = Throttle(self._draw_analysis, 200, self)
 
         self._plot_area = QWidget()
@@ -59,7 +60,7 @@ class DisplayPanel(QWidget):
         self._build_range()
         self._build_colours()
         padded(self, column(self._plot_area, self.figures, self._form, self.error, spacing=8), 10, 2)
-        document.recipe_changed.connect(self._refresh)
+        document.recipe_changed.connect(self._follow_recipe)
         document.described.connect(self._refresh)
         document.released.connect(self._analysed.request)
         self._refresh()
@@ -70,7 +71,7 @@ class DisplayPanel(QWidget):
 
     def set_range(self, range: Range) -> None:
         self._document.edit_range(range)
-        self._refresh()
+        self._restore_fields()
 
     def load_histogram(self) -> None:
         """Call it once the first picture is up, which pyqtgraph's import would delay."""
@@ -152,7 +153,12 @@ class DisplayPanel(QWidget):
         self._form.add("Zoomed out", self.reduction)
         self._form.addRow(row(plain.Label("No-data colour", "muted"), None, self.nodata))
 
+    def _follow_recipe(self) -> None:
+        if (self._document.recipe.display, self._document.range_locked) != self._shown or self.error.text():
+            self._refresh()
+
     def _refresh(self) -> None:
+        self._shown = self._document.recipe.display, self._document.range_locked
         display, channels = self._document.recipe.display, self._document.pictured.channels
         mapped = channels == 1 or display.channel is not None
         self.error.say("")
@@ -232,7 +238,12 @@ class DisplayPanel(QWidget):
 
     def _edit(self, **changes: Any) -> None:
         self._document.edit_display(**changes)
-        self._refresh()  # even where nothing changed, a field must show the value and not the typing
+        self._restore_fields()
+
+    def _restore_fields(self) -> None:
+        """Even where nothing has changed, a field must show the value and not the typing."""
+        if not self._document.dragging:
+            self._refresh()
 
     def _refuse(self, error: FloatscopeError) -> None:
         self._refresh()

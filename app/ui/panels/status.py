@@ -65,8 +65,9 @@ class StatusBar(QStatusBar):
 
     def show_pixel(self, pixel: Pixel | None) -> None:
         """Its values are blank until `show_values`: another pixel's or another recipe's would be wrong."""
+        if pixel or self.pixel or not self.position.text():
+            self._redraw.defer()
         self.pixel, self._values = pixel, (_AWAITED, _AWAITED)
-        self._redraw.defer()
 
     def show_values(self, pixel: Pixel, source: Values, result: Values) -> None:
         if pixel == self.pixel:
