@@ -106,7 +106,7 @@ def dragged(
 ) -> Drag:
     """As `slider_dragged`, for a parameter on the card of the step at this position."""
     control = window.chain.cards[step].controls.get(parameter)
-    slider = control and control.findChild(Slider)
+    slider = control.findChild(Slider) if control else None
     if slider is None:
         raise UsageError(f"{window.chain.cards[step].stage.name} has no slider for '{parameter}'.")
     return slider_dragged(window, slider, seconds, span)

@@ -99,7 +99,7 @@ class _Ramps(State):
 
 @functools.lru_cache(maxsize=8)
 def _is_gray(colours: Table) -> bool:
-    """Whether engine/colour.glsl can compute the ramp's entries, which on a GPU is quicker than to fetch them."""
+    """Whether engine/colour.glsl can compute the ramp's entries: on a GPU that beats fetching them."""
     computed = np.minimum((np.arange(4 * WIDTH) + 8) >> 4, 255)
     return bool((_ramp(colours).reshape(-1, 4)[:, :3] == computed[:, None]).all())
 

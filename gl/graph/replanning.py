@@ -35,7 +35,7 @@ class Planned(NamedTuple):
             if nodes[old] is not inputs[port] or not _alike(old.descriptor, inputs[port].descriptor):
                 return None
         result = _rewired(self.result, nodes)
-        return result and self._replace(inputs=inputs, result=result)
+        return self._replace(inputs=inputs, result=result) if result else None
 
 
 def _alike(a: Descriptor, b: Descriptor) -> bool:

@@ -119,7 +119,7 @@ class Renderer(QObject):
         self._thread.wake()
 
     def take(self, frame: Frame) -> None:
-        """Says that a frame is being presented. The engine computes one frame ahead of this, or two if slow."""
+        """Says that a frame is being presented. The engine computes one frame ahead, or two if slow."""
         if frame is not self._live.taken:
             self._live.taken = frame
             self._thread.wake()

@@ -147,7 +147,9 @@ class User:
         return np.array(image.constBits()).reshape(image.height(), image.width(), 4)
 
     def _mouse(self, act, widget, point):
-        act(self.window.windowHandle(), widget.mapTo(self.window, point))
+        """Through the surface that lies under the pointer, which on X11 is the canvas's own."""
+        surface = widget if widget.windowHandle() else self.window
+        act(surface.windowHandle(), widget.mapTo(surface, point))
 
 
 @pytest.fixture
