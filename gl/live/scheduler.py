@@ -23,6 +23,7 @@ from .live_range import Ranging, spans_stack
 from .scene import Scene
 
 BUDGET = 0.03  # seconds for the first frame of a request
+_GPU_SHARE = 0.7  # of that, for the chain on a GPU: the histogram and presenting must fit into 50 ms too
 _SETTLE = 0.1  # seconds without a change before refinement begins
 _COMPOSE = 0.001  # seconds in which the window has the device to itself, to put a frame on screen
 _QUICK = 0.009  # seconds; a frame that takes less is computed while the window presents the one before
@@ -129,8 +130,9 @@ class Live:
         else:
             self._begin(engine, scene, afresh=request.continuous)
         del before, earlier
-        # Long tables take a share of the budget to plan.
-        yield from scene.sketch(view, max(BUDGET / 3, BUDGET - (time.perf_counter() - started)))
+        budget = BUDGET if engine.info.software else BUDGET * _GPU_SHARE
+        planning = time.perf_counter() - started  # it counts where tables are long
+        yield from scene.sketch(view, max(budget / 2, budget - planning))
         yield from self._range.estimate(engine, scene, request.display, BUDGET)
         room = self._frame is self.taken and engine.pool.allocated < engine.pool.budget // 2
         self._publish(engine, request, view)

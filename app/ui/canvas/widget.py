@@ -131,6 +131,8 @@ class Canvas(QOpenGLWidget):
                 self.defaultFramebufferObject(), self.frame, place, self._background, self._before, split
             )
             self._painted = self.frame
+            if self.frame and self.frame.request.continuous:  # nothing else is painted, so it need not wait
+                self._renderer.take(self.frame)
 
     def event(self, event: QEvent) -> bool:
         if (
