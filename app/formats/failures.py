@@ -9,7 +9,9 @@ from pathlib import Path
 
 from floatscope.gl import FloatscopeError
 
-_STDERR = threading.RLock()
+_STDERR = threading.Lock()
+_silencers: set[object] = set()  # one for each block that is open
+_restore_stderr = ExitStack()
 
 
 class UnknownFormatError(FloatscopeError):
@@ -57,12 +59,23 @@ def _cause(error: BaseException, verb: str) -> str:
 
 @contextmanager
 def silencing_stderr() -> Iterator[None]:
-    """For a call into a C library that prints a failure as well as reporting it. It affects every thread."""
-    with _STDERR, ExitStack() as undo:
-        with suppress(OSError):  # a windowed program may have no stderr
-            saved = os.dup(2)
-            undo.callback(os.close, saved)
-            undo.callback(os.dup2, saved, 2)
-            with Path(os.devnull).open("wb") as nowhere:
-                os.dup2(nowhere.fileno(), 2)
+    """For a call into a C library that prints a failure as well as reporting it.
+
+    It affects every thread, from the first that enters to the last that leaves.
+    """
+    block = object()
+    try:
+        with _STDERR, suppress(OSError):  # a windowed program may have no stderr
+            _silencers.add(block)
+            if len(_silencers) == 1:
+                saved = os.dup(2)
+                _restore_stderr.callback(os.close, saved)
+                _restore_stderr.callback(os.dup2, saved, 2)
+                with Path(os.devnull).open("wb") as nowhere:
+                    os.dup2(nowhere.fileno(), 2)
         yield
+    finally:
+        with _STDERR:
+            _silencers.discard(block)
+            if not _silencers:
+                _restore_stderr.close()

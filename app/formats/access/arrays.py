@@ -43,10 +43,18 @@ class ChunkCache:
             self._budget = max(self._budget, size)
 
     def get(self, key: Hashable, make: Callable[[], NDArray[Any]]) -> NDArray[Any]:
-        if key not in self._arrays:
-            self._arrays[key] = read_only(make())
-            self._used += self._arrays[key].nbytes
-        self._arrays.move_to_end(key)
+        found = self.find(key)
+        return self.add(key, make()) if found is None else found
+
+    def find(self, key: Hashable) -> NDArray[Any] | None:
+        if key in self._arrays:
+            self._arrays.move_to_end(key)
+        return self._arrays.get(key)
+
+    def add(self, key: Hashable, array: NDArray[Any]) -> NDArray[Any]:
+        if self.find(key) is None:
+            self._arrays[key] = read_only(array)
+            self._used += array.nbytes
         while self._used > self._budget and len(self._arrays) > 1:
             self._used -= self._arrays.popitem(last=False)[1].nbytes
         return self._arrays[key]

@@ -28,6 +28,7 @@ from floatscope.gl import Axis, Descriptor, FloatscopeError, Grid
 
 from ...data.notes import noting_warnings
 from ...data.packing import Packing
+from ..access import parallel
 from ..access.arrays import MAX_BAND_BYTES
 from ..access.limits import check_size
 from ..contract import ReadRequest, StoredRaster
@@ -49,6 +50,7 @@ _NO_TRANSFORM = (1, 0, 0, 0, 1, 0)  # what GDAL gives for none
 _BODY = ("datum", "ellps", "a", "b", "rf", "R")  # PROJ's terms
 _DATUM_SHIFTS = ("towgs84", "nadgrids", "geoidgrids")
 _STEP_METRES = 10
+_PROCESS = os.getpid()  # a fork of it would wait forever for GDAL's threads, which it has not inherited
 _RGB = (ColorInterp.red, ColorInterp.green, ColorInterp.blue)
 
 
@@ -58,13 +60,19 @@ def _environment(band_bytes: int = 0) -> Any:
     return rasterio.Env(**_SETTINGS, **cache)
 
 
+def _threads(driver: str) -> dict[str, int]:
+    """The option that decodes a GeoTIFF on all cores."""
+    wanted = driver == "GTiff" and "GDAL_NUM_THREADS" not in os.environ and os.getpid() == _PROCESS
+    return {"NUM_THREADS": parallel.cores()} if wanted else {}
+
+
 def read(request: ReadRequest, driver: str, path: Path | None = None) -> StoredRaster:
     """Opens `path`, or else the request's own, with bands as layers."""
     path = path or request.path
     request.files.extend(sidecars(path))
     with _environment(), noting_warnings():  # rasterio warns of files that have no transform
         with silencing_stderr():  # rasterio prints a traceback if GDAL quotes bytes that are not UTF-8
-            file = rasterio.open(path, driver=driver)
+            file = rasterio.open(path, driver=driver, **_threads(driver))
         request.resources.callback(file.close)
         if not file.count:
             raise FloatscopeError("it has no bands")
@@ -195,6 +203,9 @@ def wkt_of(crs: Any, version: str | None = None) -> str:
 
 
 def _read(file: Any, bands: Sequence[int], rows: slice, columns: slice, masked: bool) -> NDArray[Any]:
+    if os.getpid() != _PROCESS and "NUM_THREADS" in file.options:
+        with _environment(), noting_warnings(), rasterio.open(file.name, driver="GTiff") as unthreaded:
+            return _read(unthreaded, bands, rows, columns, masked)
     down, across = range(file.height)[rows], range(file.width)[columns]
     # Asked for fewer pixels than a window holds, GDAL reads the nearest overview.
     window = Window.from_slices((down.start, down.stop), (across.start, across.stop))

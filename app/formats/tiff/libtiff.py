@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from ..contract import ReadRequest, StoredRaster
 from ..failures import not_installed
 from ..registry import installed
-from .pages import LOG_LUV, OLD_JPEG, foreign_encoding
+from .segments import LOG_LUV, OLD_JPEG, foreign_encoding
 
 
 def is_needed(page: tifffile.TiffPage) -> bool:

@@ -1,14 +1,12 @@
 """Reads a region of one TIFF page, decoding only the strips or tiles that it touches."""
 
-import io
 import logging
 import math
-import struct
 import threading
-import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any, BinaryIO, cast
+from itertools import chain
+from typing import Any, BinaryIO, NamedTuple, cast
 
 import numpy as np
 import tifffile
@@ -16,24 +14,15 @@ from numpy.typing import NDArray
 
 from floatscope.gl import FloatscopeError
 
+from ..access import parallel
 from ..access.arrays import ChunkCache
 from ..access.flat import FlatArray
 from ..access.limits import check_decodable
-from ..failures import not_installed, silencing_stderr, truncated
+from ..failures import truncated
 from ..registry import installed
-
-Page = tifffile.TiffPage | tifffile.TiffFrame
+from .segments import Page, Segment, decode
 
 _CACHE_BYTES = 64 << 20
-_NONE, _LZW, _ZSTD, _DEFLATE = 1, 5, 50000, (8, 32946)
-OLD_JPEG, LOG_LUV, _JPEGS, _YCBCR = 6, (34676, 34677), (7, 33007, 34892), 6
-_SELF_CONTAINED = (33003, 33004, 33005, 34712)  # JPEG 2000, whose decoder gives RGB
-_FOREIGN_COMPRESSIONS = {
-    OLD_JPEG: "old-style JPEG compression",
-    32766: "NeXT compression",
-    32809: "ThunderScan compression",
-    **dict.fromkeys(LOG_LUV, "LogLuv encoding"),
-}
 _SIGNS_OF_DAMAGE = (
     "invalid page offset",
     "invalid value offset",
@@ -66,13 +55,6 @@ def listening(notes: list[str]) -> Iterator[None]:
     notes += [message for message in heard if "GDAL_NODATA" not in message]
 
 
-def foreign_encoding(page: tifffile.TiffPage) -> str:
-    """The name of its encoding, if that is one which tifffile cannot be relied on to decode."""
-    plain = page.compression not in (*_JPEGS, *_SELF_CONTAINED)
-    ycbcr = page.photometric == _YCBCR and page.samplesperpixel == 3 and plain
-    return _FOREIGN_COMPRESSIONS.get(page.compression, "YCbCr encoding" if ycbcr else "")
-
-
 def check_whole(page: Page) -> None:
     """Refuses a page whose data is not all there. Libraries would fill the gap with zeros."""
     key = page.keyframe
@@ -93,10 +75,22 @@ def check_whole(page: Page) -> None:
         raise truncated(end, size)
 
 
+class _Share(NamedTuple):
+    """What one strip or tile gives to a region."""
+
+    number: int
+    shape: tuple[int, int, int, int]
+    into: tuple[slice, slice]
+    part: tuple[int, slice, slice]
+
+    def cache_key(self, page: Page) -> object:
+        return page.parent.filehandle.path, page.dataoffsets[self.number], self.shape
+
+
 class PageReader:
     def __init__(self) -> None:
         self._segments = ChunkCache(_CACHE_BYTES)
-        self._tifffile_decodes_all = installed("imagecodecs")
+        self._imagecodecs = installed("imagecodecs")
 
     def read(self, page: Page, plane: int, depth: int, rows: slice, columns: slice) -> NDArray[Any]:
         """(row, column, interleaved sample) from one plane of separate samples, at one depth."""
@@ -129,41 +123,50 @@ class PageReader:
         column_runs = _runs(across, wide)
         if not key.is_tiled and across.step == 1 and len(across) < width:  # the next region needs them too
             self._segments.reserve((len(down) + 2 * tall) * width * key.samplesperpixel * key.dtype.itemsize)
+        missing = []
         for row, into_rows, from_rows in _runs(down, tall):
+            shape = (deep, tall if key.is_tiled else min(tall, height - row * tall), wide, samples)
             for column, into_columns, from_columns in column_runs:
-                index = first + row * n_across + column
-                if not page.databytecounts[index]:  # sparse
+                number, into = first + row * n_across + column, (into_rows, into_columns)
+                share = _Share(number, shape, into, (depth % deep, from_rows, from_columns))
+                if not page.databytecounts[number]:  # sparse
                     holes = np.zeros(values.shape, bool) if holes is None else holes
-                    holes[into_rows, into_columns] = 42113 in key.tags
-                    values[into_rows, into_columns] = 0
-                    continue
-                shape = (deep, tall if key.is_tiled else min(tall, height - row * tall), wide, samples)
-                segment = self._decode(page, index, shape) if once else self._kept(page, index, shape)
-                values[into_rows, into_columns] = segment[depth % deep, from_rows, from_columns]
+                    holes[into] = 42113 in key.tags
+                    values[into] = 0
+                elif (segment := self._segments.find(share.cache_key(page))) is not None:
+                    values[into] = segment[share.part]
+                else:
+                    missing.append(share)
+        if missing:
+            self._decode(page, missing, values, keep=not once)
         return values if holes is None else np.ma.masked_array(values, holes)
 
-    def _kept(self, page: Page, index: int, shape: tuple[int, ...]) -> NDArray[Any]:
-        name = (page.parent.filehandle.path, page.dataoffsets[index], shape)
-        return self._segments.get(name, lambda: self._decode(page, index, shape))
+    def _decode(self, page: Page, shares: list[_Share], values: NDArray[Any], *, keep: bool) -> None:
+        """This thread reads the file and keeps the cache, while all cores decode into `values`."""
+        size = math.prod(shares[0].shape) * values.itemsize
+        count = max(1, parallel.JOB_BYTES // size)
+        batches = [shares[start : start + count] for start in range(0, len(shares), count)]
 
-    def _decode(self, page: Page, index: int, shape: tuple[int, ...]) -> NDArray[Any]:
-        key, handle = page.keyframe, page.parent.filehandle
-        assert key is not None
-        handle.seek(page.dataoffsets[index])
-        data = handle.read(page.databytecounts[index])
-        if len(data) < page.databytecounts[index]:
-            raise FloatscopeError("it is truncated")
-        if not self._tifffile_decodes_all and (key.compression in (_LZW, _ZSTD) or key.predictor == 3):
-            return _decode_without_imagecodecs(key, data, shape)
-        try:
-            segment = key.decode(data, index, jpegtables=page.jpegtables, jpegheader=key.jpegheader)[0]
-        except (ValueError, ImportError, NotImplementedError) as error:
-            if encoding := foreign_encoding(key):
-                raise FloatscopeError(f"its {encoding} is read only in a file's first image") from error
-            if self._tifffile_decodes_all or "imagecodecs" not in str(error):
-                raise
-            raise not_installed("its compression", "imagecodecs") from error
-        return np.asarray(segment)
+        def fill(job: tuple[list[_Share], list[Segment]]) -> list[tuple[_Share, NDArray[Any]]]:
+            batch, stored = job
+            decoded = list(zip(batch, decode(page, stored, imagecodecs=self._imagecodecs), strict=True))
+            for share, segment in decoded:
+                values[share.into] = segment[share.part]
+            # A view would keep its whole batch in memory, beyond the cache's budget.
+            return [(share, one.copy() if count > 1 else one) for share, one in decoded if keep]
+
+        jobs = ((batch, [_stored(page, share) for share in batch]) for batch in batches)
+        with parallel.mapped(fill, jobs, count * size) as results:
+            for share, segment in chain.from_iterable(results):
+                self._segments.add(share.cache_key(page), segment)
+
+
+def _stored(page: Page, share: _Share) -> Segment:
+    handle, size = page.parent.filehandle, page.databytecounts[share.number]
+    handle.seek(page.dataoffsets[share.number])
+    if len(data := handle.read(size)) < size:
+        raise FloatscopeError("it is truncated")
+    return Segment(share.number, share.shape, data)
 
 
 def _runs(picked: range, size: int) -> list[tuple[int, slice, slice]]:
@@ -181,35 +184,3 @@ def _runs(picked: range, size: int) -> list[tuple[int, slice, slice]]:
         )
         done += count
     return runs
-
-
-def _decode_without_imagecodecs(key: tifffile.TiffPage, data: bytes, shape: tuple[int, ...]) -> NDArray[Any]:
-    assert key.dtype is not None
-    dtype, samples = key.dtype, shape[-1]
-    rows, row_bytes = shape[0] * shape[1], shape[2] * samples * dtype.itemsize
-    if key.bitspersample != 8 * dtype.itemsize or key.predictor > 3 or key.fillorder != 1:
-        raise not_installed("its encoding", "imagecodecs")
-    if key.compression in _DEFLATE:
-        data = zlib.decompressobj().decompress(data, rows * row_bytes)
-    elif key.compression != _NONE:
-        data = _decompress_with_pillow(data, key.compression, rows, row_bytes)
-    octets = np.frombuffer(data, np.uint8, rows * row_bytes)
-    if key.predictor == 3:  # a row's bytes are sorted by significance, then differenced
-        planes = octets.reshape(rows, -1, samples).cumsum(1, np.uint8).reshape(rows, dtype.itemsize, -1)
-        return planes.transpose(0, 2, 1).copy().view(dtype.newbyteorder(">")).reshape(shape)
-    words = (
-        octets.view(f"{key.parent.byteorder}u{dtype.itemsize}").astype(f"u{dtype.itemsize}").reshape(shape)
-    )
-    return (words.cumsum(2, words.dtype) if key.predictor == 2 else words).view(dtype)
-
-
-def _decompress_with_pillow(data: bytes, compression: int, rows: int, row_bytes: int) -> bytes:
-    """Pillow knows few sample types, so it is shown the segment as a TIFF of plain bytes."""
-    from PIL import Image, TiffImagePlugin
-
-    tags = {256: row_bytes, 257: rows, 258: 8, 259: compression, 262: 1, 273: 110, 278: rows, 279: len(data)}
-    entries = b"".join(struct.pack("<HHII", code, 4, 1, value) for code, value in tags.items())
-    wrapped = b"II*\0" + struct.pack("<IH", 8, len(tags)) + entries + bytes(4) + data
-    with silencing_stderr(), TiffImagePlugin.TiffImageFile(io.BytesIO(wrapped)) as image:
-        image.im = Image.new("L", image.size).im  # the size has passed our limit; Pillow's own is lower
-        return image.tobytes()
