@@ -1,4 +1,4 @@
-"""Times `floatscope render --preset relief` as whole processes, from file to file.
+"""Times `floatscope render --recipe relief` as whole processes, from file to file.
 
     python benchmarks/file_to_file.py [--size 10000] [--runs 3] [--only CASE...]
 
@@ -23,13 +23,13 @@ from floatscope.bench.rasters import terrain
 
 CLI = "import sys; from floatscope.cli import main; sys.exit(main(sys.argv[1:]))"
 CASES = {  # the input, then the output and its options
-    "npy→npy": ("values.npy", "result.npy"),
-    "npy→PNG": ("values.npy", "result.png"),
-    "npy→PNG16": ("values.npy", "result.png", "--bits", "16"),
-    "npy→picture.tif": ("values.npy", "result.tif", "--picture"),
-    "TIFF→TIFF": ("tiles.tif", "result.tif"),
-    "GeoTIFF→GeoTIFF": ("geo.tif", "result.tif"),
-    "LZW→TIFF": ("lzw.tif", "result.tif"),
+    "npy-npy": ("values.npy", "result.npy"),
+    "npy-PNG": ("values.npy", "result.png"),
+    "npy-PNG16": ("values.npy", "result.png", "--bits", "16"),
+    "npy-picture.tif": ("values.npy", "result.tif", "--picture"),
+    "TIFF-TIFF": ("tiles.tif", "result.tif"),
+    "GeoTIFF-GeoTIFF": ("geo.tif", "result.tif"),
+    "LZW-TIFF": ("lzw.tif", "result.tif"),
 }
 
 
@@ -50,7 +50,7 @@ def write_input(path: Path, values: Any) -> None:
 def seconds(source: Path, output: Path, *words: str) -> float:
     output.unlink(missing_ok=True)
     start = time.perf_counter()
-    command = ["render", str(source), "--preset", "relief", "-o", str(output), *words]
+    command = ["render", str(source), "--recipe", "relief", "-o", str(output), *words]
     subprocess.run([sys.executable, "-c", CLI, *command], check=True)
     return time.perf_counter() - start
 

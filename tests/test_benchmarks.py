@@ -15,7 +15,7 @@ COMMANDS = {
 }
 # What makes each one small, and the last thing that it prints.
 SMALL = {
-    "file_to_file.py": ("--size 64 --runs 1 --only npy→PNG", "npy→PNG"),
+    "file_to_file.py": ("--size 64 --runs 0 --only TIFF-TIFF", "TIFF-TIFF"),
     "gpu_memory.py": ("64", "continuous mode"),
     "measuring.py": ("--size 64 --rounds 1", "exact figures after"),
     "meshes.py": ("--size 64 --runs 1", "small=4096"),

@@ -9,7 +9,6 @@ from itertools import chain
 from typing import Any, BinaryIO, NamedTuple, cast
 
 import numpy as np
-import tifffile
 from numpy.typing import NDArray
 
 from floatscope.gl import FloatscopeError
@@ -155,18 +154,23 @@ class PageReader:
             # A view would keep its whole batch in memory, beyond the cache's budget.
             return [(share, one.copy() if count > 1 else one) for share, one in decoded if keep]
 
-        jobs = ((batch, [_stored(page, share) for share in batch]) for batch in batches)
+        jobs = ((batch, _stored(page, batch)) for batch in batches)
         with parallel.mapped(fill, jobs, count * size) as results:
             for share, segment in chain.from_iterable(results):
                 self._segments.add(share.cache_key(page), segment)
 
 
-def _stored(page: Page, share: _Share) -> Segment:
-    handle, size = page.parent.filehandle, page.databytecounts[share.number]
-    handle.seek(page.dataoffsets[share.number])
-    if len(data := handle.read(size)) < size:
-        raise FloatscopeError("it is truncated")
-    return Segment(share.number, share.shape, data)
+def _stored(page: Page, shares: list[_Share]) -> list[Segment]:
+    """tifffile reads those that adjoin in one call."""
+    offsets = [page.dataoffsets[share.number] for share in shares]
+    sizes = [page.databytecounts[share.number] for share in shares]
+    segments = []
+    stored = page.parent.filehandle.read_segments(offsets, sizes, sort=False)
+    for data, index in cast(Iterator[tuple[bytes | None, int]], stored):
+        if data is None or len(data) < sizes[index]:
+            raise FloatscopeError("it is truncated")
+        segments.append(Segment(shares[index].number, shares[index].shape, data))
+    return segments
 
 
 def _runs(picked: range, size: int) -> list[tuple[int, slice, slice]]:

@@ -90,8 +90,8 @@ def _decode_together(key: tifffile.TiffPage, segments: Sequence[Segment]) -> lis
         planes = _running_sums(octets).reshape(len(octets), dtype.itemsize, -1)
         values = np.stack(list(planes.swapaxes(0, 1)[::-1]), axis=-1).view(dtype.newbyteorder("<"))
     else:
-        words = octets.reshape(len(octets), -1).view(f"{key.parent.byteorder}u{dtype.itemsize}")
-        words = words.astype(f"u{dtype.itemsize}", copy=False).reshape(-1, width, samples)
+        stored = octets.reshape(len(octets), -1).view(f"{key.parent.byteorder}u{dtype.itemsize}")
+        words = stored.astype(f"u{dtype.itemsize}", copy=False).reshape(-1, width, samples)
         values = (_running_sums(words) if key.predictor == _HORIZONTAL else words).view(dtype)
     parts = zip(segments, accumulate(rows), rows, strict=True)
     return [values[end - count : end].reshape(segment.shape) for segment, end, count in parts]

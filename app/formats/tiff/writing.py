@@ -12,7 +12,6 @@ from numpy.typing import NDArray
 
 from floatscope.gl import Axis, Descriptor, FloatscopeError
 
-from ..access import parallel
 from ..access.bands import Bands, rebanded, write_flat
 from ..axis_record import record
 from ..captions import layer_captions
@@ -69,7 +68,6 @@ def write(path: Path, header: Descriptor, bands: Bands, recipe: str) -> None:
                 "compression": "zlib",
                 "compressionargs": {"level": 2},
                 "predictor": True,
-                "maxworkers": parallel.cores(),
             }
             options |= packing if picture else {}
             writer.write(_tiles(header, bands), tile=(_TILE, _TILE), buffersize=16 << 20, **options)

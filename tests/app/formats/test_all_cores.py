@@ -59,6 +59,7 @@ def test_a_picture_is_the_same_file_on_any_number_of_cores(tmp_path, monkeypatch
     values, path, files = noise((300, 270, 4), dtype), tmp_path / name, set()
     for cores, rows in ((1, 300), (2, 7), (16, 64)):
         monkeypatch.setattr(parallel, "cores", lambda cores=cores: cores)
+        monkeypatch.setattr(tifffile.TIFF, "MAXWORKERS", cores)
         write(path, picture_header(values), in_one_buffer(values, rows), recipe="x", picture=True)
         files.add(path.read_bytes())
     assert len(files) == 1
