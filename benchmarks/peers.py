@@ -1,9 +1,10 @@
-"""Floatscope beside CuPy, OpenCV, SciPy and rvt, whichever are installed, in one run.
+"""Floatscope beside CuPy, cuCIM, OpenCV, SciPy and rvt, whichever are installed, in one run.
 
     python benchmarks/peers.py [SIZE]
 
-On a GPU, Floatscope and CuPy are timed on data that is on the device. On software GL every figure is from
-array to array. Each peer's result is first compared with Floatscope's, away from the edges.
+On a GPU all are timed on data that is on the device, and the faster of CuPy and cuCIM is quoted. On software
+GL every figure is from array to array. Each peer's result is first compared with Floatscope's, away from the
+edges.
 """
 
 import importlib
@@ -39,10 +40,37 @@ def ndimage_calls(ndimage: Any, values: Any) -> dict[str, Call]:
     }
 
 
+def skimage_calls(package: str, arrays: Any, values: Any) -> dict[str, Call]:
+    """Of scikit-image's interface, which cuCIM has. `arrays` is the library that `values` belongs to."""
+    filters, morphology = installed(f"{package}.filters"), installed(f"{package}.morphology")
+    if not (filters and morphology):
+        return {}
+    options = {"out": values.copy(), "mode": "nearest"}
+    square = morphology.footprint_rectangle((31, 31))
+    return {
+        "gaussian:sigma=4": partial(filters.gaussian, values, sigma=4, preserve_range=True, **options),
+        "median:size=5": partial(filters.median, values, arrays.ones((5, 5), bool), **options),
+        "opening:size=31": partial(morphology.opening, values, square, **options),
+    }
+
+
+def scipy_calls(ndimage: Any, values: Any) -> dict[str, Call]:
+    """At several sizes, and with Floatscope's edge mode, since the largest reach far inside."""
+    options = {"output": values.copy(), "mode": "reflect"}
+    blur, opening = (
+        partial(one, values, **options) for one in (ndimage.gaussian_filter, ndimage.grey_opening)
+    )
+    return {
+        **{f"gaussian:sigma={sigma}": partial(blur, sigma) for sigma in (1, 4, 16, 64)},
+        "median:size=5": partial(ndimage.median_filter, values, 5, **options),
+        **{f"opening:size={size}": partial(opening, size) for size in (3, 31, 101, 301)},
+    }
+
+
 def processor_peers(values: Any) -> dict[str, dict[str, Call]]:
     peers = {}
     if ndimage := installed("scipy.ndimage"):
-        peers["SciPy"] = ndimage_calls(ndimage, values)
+        peers["SciPy"] = scipy_calls(ndimage, values)
     if cv2 := installed("cv2"):
         peers["OpenCV"] = {
             "gaussian:sigma=4": partial(cv2.GaussianBlur, values, (33, 33), 4),
@@ -79,10 +107,18 @@ def check(stage: str, values: Any, theirs: Any) -> None:
 
 def beside_cupy(cupy: Any, values: Any) -> None:
     ndimage, on_device, settings = installed("cupyx.scipy.ndimage"), cupy.asarray(values), Settings()
-    for stage, call in ndimage_calls(ndimage, on_device).items():
-        check(stage, values, call().get())
+    peers = {
+        "CuPy": ndimage_calls(ndimage, on_device),
+        "cuCIM": skimage_calls("cucim.skimage", cupy, on_device),
+    }
+    for stage in peers["CuPy"]:
+        times = {}
+        for peer, calls in peers.items():
+            if stage in calls:
+                check(stage, values, cupy.asnumpy(calls[stage]()))
+                times[peer] = cupy_seconds(cupy, calls[stage])
         ours = cases.measure(cases.Case(stage, (stage,)), values[None], settings).seconds
-        report(stage, ours, "CuPy", cupy_seconds(cupy, call))
+        report(stage, ours, *min(times.items(), key=lambda timed: timed[1]))
     ours = cases.measure(cases.Case("percentiles", ends_at="range"), values[None], settings).seconds
     report("percentiles", ours, "CuPy", cupy_seconds(cupy, partial(cupy.percentile, on_device, [0.5, 99.5])))
     ours = cases.median_seconds(partial(floatscope.process, values, "gaussian:sigma=4"))
