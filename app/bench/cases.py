@@ -1,8 +1,9 @@
 """What is timed, and how each result is checked first."""
 
+import itertools
 import statistics
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from functools import partial
 
@@ -10,10 +11,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from floatscope.gl import (
+    BATCH,
+    INTERACTIVE,
     RGBA8,
     SOURCE,
     Engine,
     FloatscopeError,
+    Node,
     Palette,
     Part,
     Plan,
@@ -31,6 +35,8 @@ from ..data.dataset import from_array
 from ..exports import pictures
 from ..recipe import Recipe, compose
 from ..run import headless
+from ..ui.controls.scale import scale_for
+from .sliders import nearby
 
 Raster = NDArray[np.float32]
 
@@ -45,6 +51,7 @@ class Case:
     stages: tuple[str, ...] = ()
     preset: str | None = None
     ends_at: str = "floats"  # or "range", "picture", or "array" for the API from array to array
+    dragged: tuple[str, str] | None = None  # a stage, and its float parameter that is new in every frame
 
     @property
     def recipe(self) -> Recipe:
@@ -52,6 +59,10 @@ class Case:
 
 
 RELIEF = Case("relief, to RGBA8", preset="relief", ends_at="picture")
+DRAGGED = (
+    replace(RELIEF, name="relief, σ dragged", dragged=("gaussian", "sigma")),
+    replace(RELIEF, name="relief, azimuth dragged", dragged=("hillshade", "azimuth")),
+)
 CASES = (
     RELIEF,
     Case("8 per-pixel stages", _FUSED),
@@ -83,6 +94,14 @@ def median_seconds(work: Callable[[], object], *, warm: bool = False) -> float:
     return statistics.median(times)
 
 
+def warm_up(engine: Engine, work: Callable[[], object]) -> None:
+    """Repeats `work`, which must wait for its own end, until it runs as it does at rest."""
+    until = time.perf_counter() + (0 if engine.info.software else _WARM_UP)
+    work()
+    while time.perf_counter() < until:
+        work()
+
+
 def measure(case: Case, values: Raster, settings: Settings, *, by_layer: bool = False) -> Timing:
     """One whole recomputation, from a source on the device to a finished result there.
 
@@ -95,12 +114,14 @@ def measure(case: Case, values: Raster, settings: Settings, *, by_layer: bool = 
     with headless.processor(settings) as processor:
         dataset, recipe = from_array(values), case.recipe
         source = replace(dataset.source(), resident=True)
-        plan = Plan({SOURCE: source}, processor.plan(dataset, recipe.steps).steps)
+        steps = processor.plan(dataset, recipe.steps).steps
+        plan = Plan({SOURCE: source}, steps, INTERACTIVE if case.dragged else BATCH)
         return processor.thread.call(lambda engine: _measure(engine, case, plan, values, by_layer))
 
 
 def _measure(engine: Engine, case: Case, plan: Plan, values: Raster, by_layer: bool) -> Timing:
     root, recipe = plan.root(), case.recipe
+    roots = _dragged(engine, plan, *case.dragged) if case.dragged else itertools.repeat(root)
     colours = pictures.colours(recipe.display)
     parts = (
         [Part(range(layer, layer + 1), root.whole.region) for layer in root.whole.layers]
@@ -108,7 +129,7 @@ def _measure(engine: Engine, case: Case, plan: Plan, values: Raster, by_layer: b
         else [root.whole]
     )
 
-    def frame() -> Work[None]:
+    def frame(root: Node) -> Work[None]:
         if case.ends_at == "floats":
             for part in parts:
                 yield from engine.scan(root, part, lambda _: None)
@@ -123,20 +144,29 @@ def _measure(engine: Engine, case: Case, plan: Plan, values: Raster, by_layer: b
 
     def run(frames: int) -> None:
         for _ in range(frames):
-            finish(frame())
+            finish(frame(next(roots)))
         engine.slicer.wait()
 
     _check(engine, case, plan, values)
-    warm = time.perf_counter() + (0 if engine.info.software else _WARM_UP)
-    run(1)
-    while time.perf_counter() < warm:
-        run(5)
+    warm_up(engine, partial(run, 1 if engine.info.software else 5))
     engine.meter.measure(0)
     start = time.perf_counter()
     run(1)
     batch = max(1, min(20, int(0.02 / (time.perf_counter() - start))))
     passes = dict(engine.meter.measure(0).passes)
     return Timing(median_seconds(partial(run, batch), warm=True) / batch, passes)
+
+
+def _dragged(engine: Engine, plan: Plan, stage: str, parameter: str) -> Iterator[Node]:
+    """A window's root for each frame. Unlike in a window, the steps that have not changed run again too."""
+    steps = list(plan.steps)
+    index, step = next((index, step) for index, step in enumerate(steps) if step.stage.name == stage)
+    start = step.value(parameter)
+    assert isinstance(start, float)
+    for value in nearby(scale_for(step.stage.parameters[parameter]), start):
+        engine.cache.retain({plan.sources[SOURCE].digest})
+        steps[index] = step.with_values({parameter: value})
+        yield Plan(plan.sources, steps, INTERACTIVE).root()
 
 
 def _drop(work: Work[object]) -> Work[None]:
@@ -147,13 +177,13 @@ def _check(engine: Engine, case: Case, plan: Plan, values: Raster) -> None:
     """Holes must stay as they are, the range must be NumPy's, and a corner must come out as it does alone."""
     root, display = plan.root(), case.recipe.display
     result = finish(read_values(engine, root, root.whole))[..., 0]
-    _require(case, np.array_equal(np.isnan(result), np.isnan(values)))
+    require(case.name, np.array_equal(np.isnan(result), np.isnan(values)))
     if case.ends_at != "floats":
         found = finish(limits.find(engine, finish(hold(engine, root, root.whole)), root.whole, display))
         expected = np.percentile(
             result[np.isfinite(result)].astype(float), [display.range.low, display.range.high]
         )
-        _require(case, np.allclose(found.ends(engine), expected, 1e-6))
+        require(case.name, np.allclose(found.ends(engine), expected, 1e-6))
     corner = Plan({SOURCE: from_array(values[:1, :_CORNER, :_CORNER]).source()}, plan.steps).root()
     _compare(case, result, finish(read_values(engine, corner, corner.whole))[..., 0])
 
@@ -162,9 +192,9 @@ def _compare(case: Case, result: Raster, corner: Raster) -> None:
     """The corner is small enough to get the general kernels, which the tests hold to outside references."""
     inner = np.s_[0, : _CORNER // 2, : _CORNER // 2]
     span = float(np.nanmax(result[0]) - np.nanmin(result[0]))
-    _require(case, np.allclose(result[inner], corner[inner], 0, 1e-5 * span, equal_nan=True))
+    require(case.name, np.allclose(result[inner], corner[inner], 0, 1e-5 * span, equal_nan=True))
 
 
-def _require(case: Case, right: bool) -> None:
+def require(name: str, right: bool) -> None:
     if not right:
-        raise FloatscopeError(f"{case.name} gave a wrong result on this device, so it was not timed.")
+        raise FloatscopeError(f"{name} gave a wrong result on this device, so it was not timed.")

@@ -98,6 +98,10 @@ def _parser(command: str) -> _Parser:
         case "bench":
             add("--window", action="store_true", help="also time a real window")
             add("--size", type=int, action="append", metavar="PIXELS", help="the image's side; repeatable")
+            add(
+                "--stage", action="append", metavar="NAME", help="only sweep this stage's sliders; repeatable"
+            )
+            add("--no-sweep", action="store_true", help="only time the fixed cases")
     if command in ("info", "stages", "bench"):
         add("--json", action="store_true", help="print JSON")
     if command in ("window", "render", "info"):

@@ -1,24 +1,69 @@
 """`floatscope bench`"""
 
 import argparse
+from contextlib import closing
 from typing import Any
 
-from floatscope.gl import UsageError
+from floatscope.gl import Settings, Stage, UsageError, library
 
-from ..bench import cases, rasters
+from ..bench import cases, rasters, sliders, sweep, sweep_table
 from ..data.dataset import from_array
+from ..recipe import user_stages
 from ..run import headless
 from . import arguments
 from .terminal import say, say_json
 
+_SOFTWARE_SWEEP = 64  # pixels a side
+
 
 def run(options: argparse.Namespace) -> int:
-    settings = arguments.settings(options)
+    settings, stages = arguments.settings(options), _stages(options)
     with headless.processor(settings) as processor:
         info = processor.thread.info
     sizes = options.size or ([512] if info.software else [4096, 10000])
     if not all(16 <= size <= 32768 for size in sizes):
         raise UsageError("--size must be from 16 to 32768.")
+    if not options.json:
+        say(f"{info.name}, {info.backend} back end. Medians of whole recomputations.\n")
+    # The sweep comes first, or the fixed cases would have compiled what its first calls are to wait for.
+    size = _SOFTWARE_SWEEP if info.software and not options.size else sizes[0]
+    swept = _sweep(options, stages, size, settings) if stages else []
+    results = [] if options.stage else _fixed_cases(options, sizes, settings)
+    if options.json:
+        say_json({"device": info.name, "backend": info.backend, "results": results, "sliders": swept})
+    return 0
+
+
+def _stages(options: argparse.Namespace) -> list[Stage]:
+    """Those to sweep."""
+    if not options.stage:
+        return [] if options.no_sweep else list(filter(sliders.numeric, library.built_ins().values()))
+    if options.no_sweep or options.window:
+        raise UsageError("--stage only sweeps sliders, so it cannot go with --no-sweep or --window.")
+    stages = list(dict.fromkeys(map(user_stages.find, options.stage)))
+    for stage in stages:
+        if not sliders.numeric(stage):
+            raise UsageError(f"{stage.name} has no slider to sweep.")
+    return stages
+
+
+def _sweep(
+    options: argparse.Namespace, stages: list[Stage], size: int, settings: Settings
+) -> list[dict[str, Any]]:
+    if not options.json:
+        say(sweep_table.heading(size))
+    results = []
+    with closing(sweep.sweep(stages, size, settings)) as every:
+        for swept in every:
+            results.append(sweep_table.as_json(swept))
+            if not options.json:
+                say("\n".join(sweep_table.lines(swept, compact=not options.stage)))
+    if not options.json and not options.stage:
+        say("")
+    return results
+
+
+def _fixed_cases(options: argparse.Namespace, sizes: list[int], settings: Settings) -> list[dict[str, Any]]:
     results: list[dict[str, Any]] = []
 
     def report(name: str, size: int, seconds: float, with_holes: float | None = None, **more: Any) -> None:
@@ -40,11 +85,10 @@ def run(options: argparse.Namespace) -> int:
             )
 
     if not options.json:
-        say(f"{info.name}, {info.backend} back end. Medians of whole recomputations.\n")
         say(f"{'work':32}{'size':>7}{'ms':>12}{'FPS':>10}{'ms, 1% holes':>16}")
     for size in sizes:
         whole, holed = rasters.terrain(size), rasters.terrain(size, holes=True)
-        for case in cases.CASES if size == sizes[0] else [cases.RELIEF]:
+        for case in (*(cases.CASES if size == sizes[0] else [cases.RELIEF]), *cases.DRAGGED):
             timing = cases.measure(case, whole, settings)
             passes = {label: seconds * 1e3 for label, seconds in timing.passes.items()}
             report(
@@ -60,6 +104,4 @@ def run(options: argparse.Namespace) -> int:
             with stopwatch.opened(from_array(whole[0]), cases.RELIEF.recipe, settings) as window:
                 report("relief, in the window", size, stopwatch.continuous_frame_seconds(window))
                 report("the window, only redrawn", size, stopwatch.redraw_seconds(window))
-    if options.json:
-        say_json({"device": info.name, "backend": info.backend, "results": results})
-    return 0
+    return results

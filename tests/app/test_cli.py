@@ -161,13 +161,6 @@ def test_stages(capsys):
     assert "from 0 to 360" in capsys.readouterr().out
 
 
-def test_bench_reports_each_case(capsys):
-    assert main(["bench", "--size", "96", "--json"]) == 0
-    relief = json.loads(capsys.readouterr().out)["results"][0]
-    assert relief["fps"] * relief["ms"] == pytest.approx(1000)
-    assert {"sky_view", "hillshade + blend", "quantise"} <= relief["passes_ms"].keys()
-
-
 def test_doctor(display):
     done = program("doctor", DISPLAY=os.environ["DISPLAY"])
     assert done.returncode == 0

@@ -9,6 +9,7 @@ import released
 from released import INPUTS, assert_kept_in_order, assert_takes_the_same_calls
 
 import floatscope
+from floatscope.gl import library
 
 THEN = released.stored("interface.json")
 
@@ -59,9 +60,10 @@ def test_the_parameters_of_the_stages():
 
 @pytest.mark.parametrize("report", THEN["json"])
 def test_the_json_keys(report, monkeypatch):
-    if report == "bench":  # with a fast clock it repeats each case only a few times
+    if report == "bench":  # with a fast clock it repeats each case only a few times; it sweeps one stage
         clock = time.perf_counter
         monkeypatch.setattr(time, "perf_counter", lambda: 100 * clock())
+        monkeypatch.setattr("floatscope.cli.bench._stages", lambda _: [library.built_in("slope")])
     now = released.outline(released.json_of(*released.REPORTS[report]))
     for path, kinds in THEN["json"][report].items():
         assert path in now
