@@ -128,6 +128,21 @@ class Cells(NamedTuple):
 PIXELS = Cells()
 
 
+class Run(NamedTuple):
+    """The pixels that one invocation computes, where a stage does its own register blocking.
+
+    Runs lie on a grid from the raster's first pixel, so that no tiling changes what they have in common.
+    """
+
+    width: int
+    height: int
+    margin: int = 0  # how far apart the offsets may lie that it reads from shared memory
+
+    def covering(self, pixels: Region) -> Region:
+        """In runs."""
+        return Cells(self.width, self.height).covering(pixels)
+
+
 @dataclass(frozen=True)
 class Extent:
     width: int

@@ -32,7 +32,7 @@ SLOW = (
     *("test_hard_cases.py", "test_interrupting.py", "test_workbench.py", "test_any_", "test_tiles_and_spill"),
     *("test_nothing_lost.py", "test_the_near_plane"),
 )
-SLOW_FIXTURES = {"specialised", "client"}
+SLOW_FIXTURES = {"specialised", "as_on_a_gpu", "client"}
 QUICK_STRIDES = {"ui": 16, "formats": 2}  # by folder
 
 
@@ -115,4 +115,21 @@ def backend(request):
 def specialised(monkeypatch):
     """Small rasters get the kernels that large ones do: unrolled, and with shared memory under compute."""
     monkeypatch.setattr("floatscope.gl.codegen.variants.MIN_TAPS", 0)
+    monkeypatch.setattr("floatscope.gl.codegen.variants.REPAYING", {"software": 0, "gpu": 0})
     monkeypatch.setattr("floatscope.gl.device.work_groups._BUSY", 2)
+
+
+@pytest.fixture
+def as_on_a_gpu():
+    """Software GL takes the short cuts and uses the shared memory that are meant for GPUs."""
+    from floatscope.gl import Settings
+    from floatscope.run import headless
+
+    def set_branches(wanted):
+        with headless.processor(Settings()) as processor:
+            on_gpu = not processor.thread.info.software
+            processor.thread.call(lambda engine: setattr(engine.passes, "branches", wanted or on_gpu))
+
+    set_branches(True)
+    yield
+    set_branches(False)

@@ -1,9 +1,10 @@
 """The node that runs one kernel: a pass of a stage, and any per-pixel stages that are fused into it."""
 
 import functools
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Self
+from weakref import WeakKeyDictionary, ref
 
 import numpy as np
 
@@ -12,11 +13,12 @@ from ..device.programs import ShaderError
 from ..device.tables import Table
 from ..device.texels import FLOATS, TexelFormat
 from ..errors import StepError
-from ..geometry import PIXELS, Part
+from ..geometry import PIXELS, Part, Run
+from ..graph.arguments import Binding
 from ..graph.calls import ALONG, Call, InputStatistics
 from ..graph.footprints import OWN_LAYERS, Broadcast, Halo, Near, Positions, Shift
 from ..graph.nodes import Context, Input, Node
-from ..language.stage import Stage
+from ..language.stage import Pass, Stage
 from ..work import Work
 from .kernel import CUT_SHORT, PREVIOUS, Kernel, Member, Slot, interned, prefix_of
 from .variants import Candidates, Variants
@@ -35,6 +37,7 @@ class Dispatch(Node):
     iteration: int
     tables: Mapping[str, Table]
     statistics: InputStatistics | None
+    spares: Callable[[], list[Call]] | None  # as in Call
 
     @property
     def format(self) -> TexelFormat:
@@ -45,6 +48,10 @@ class Dispatch(Node):
 
     def cost(self, context: Context, part: Part) -> float:
         return context.state(Variants).cost(self.kernels, part.pixels * self.extent.channels)
+
+    def scratch(self, context: Context, part: Part) -> int:
+        run = self.kernels.general.members[0].function.run
+        return context.passes.scratch(run, self.format, part.region) if run else 0
 
     def run(self, context: Context, target: Image, inputs: list[Image]) -> Work[None]:
         uniforms: dict[str, Any] = {"iteration": self.iteration}
@@ -62,7 +69,10 @@ class Dispatch(Node):
                 place = (place[0] - one.across.x, place[1] - one.across.y, *place[2:])
             uniforms[image_name], uniforms[place_name] = image.texture, place
             fold = fold or image.fold
-        shader, cost_key = context.state(Variants).choose(self.kernels, fold)
+        variants = context.state(Variants)
+        if self.spares and variants.lacks_spares(self.kernels):
+            variants.compile_spares(self.spare_kernels(), fold)
+        shader, cost_key = variants.choose(self.kernels, fold, target.part.pixels * target.channels)
         try:
             yield from context.passes.run(
                 shader, uniforms, target, self.label, cost_key, self.kernels.taps, fold, self.uniforms
@@ -80,6 +90,10 @@ class Dispatch(Node):
                 self.steps[0],
             )
 
+    def spare_kernels(self) -> list[Candidates]:
+        calls = self.spares() if self.spares else []
+        return [_made([call], call.inputs, call.inputs).kernels for call in calls]
+
     def _figures(self, context: Context, part: Part) -> Work[Table]:
         """Each layer's statistics, as engine/stage.glsl reads them."""
         assert self.statistics
@@ -96,12 +110,35 @@ class Dispatch(Node):
             return Table.of(entries)
 
 
+# By the first call's binding, pass and round: what else a dispatch went by, and itself without inputs.
+_known = WeakKeyDictionary[Binding, dict[Hashable, tuple[object, Dispatch]]]()
+
+
 def dispatch(calls: Sequence[Call], nodes: Mapping[Node, Node]) -> Dispatch:
     """Each call after the first takes the result of the one before. `nodes` compute their other inputs."""
     first, last = calls[0], calls[-1]
     outside = tuple(dict.fromkeys(one for call in calls for one in call.inputs if one.node not in calls))
     inputs = tuple(one._replace(node=nodes[one.node]) for one in outside)
-    extent, given = last.extent, first.given.extent
+    if first.statistics:
+        return _made(calls, outside, inputs)
+    # Calls that keep their bindings from one plan to the next differ only in their keys and their inputs.
+    wiring = [outside.index(one) if one in outside else None for call in calls for one in call.reads.values()]
+    alike = wiring, [ref(call.binding) for call in calls]
+    place = first.function.name, first.function.function, first.round
+    known = _known.setdefault(first.binding, {})
+    if place not in known or known[place][0] != alike:
+        made = _made(calls, outside, inputs)
+        known[place] = alike, made.varied(inputs=(), spares=None)
+        return made
+    made = known[place][1]
+    return made.varied(
+        key=last.key, inputs=inputs, spares=first.spares, kernels=made.kernels._replace(result=last.key)
+    )
+
+
+def _made(calls: Sequence[Call], outside: tuple[Input, ...], inputs: tuple[Input, ...]) -> Dispatch:
+    first, last = calls[0], calls[-1]
+    extent, given, function = last.extent, first.given.extent, first.function
     uniforms = first.facts() | slot_uniforms(inputs)
     uniforms["fs_stack"] = (given.stride, given.depth if extent.layers == given.layers else 1)
     tables: dict[str, Table] = {}
@@ -109,7 +146,9 @@ def dispatch(calls: Sequence[Call], nodes: Mapping[Node, Node]) -> Dispatch:
         for name, value in call.binding.values.items():
             if not isinstance(value, Table):
                 uniforms[prefix_of(position) + name] = value
-            elif not call.function.names.isdisjoint((name, f"{name}_at", f"{name}_count")):
+            elif not call.function.names.isdisjoint((name, f"{name}_at", f"{name}_count")) and (
+                name not in _switches(call.stage) or f"{name}_at" in call.function.names
+            ):
                 uniforms[f"{prefix_of(position)}{name}_count"] = len(value)
                 tables[f"{prefix_of(position)}{name}_entries"] = value
 
@@ -119,17 +158,25 @@ def dispatch(calls: Sequence[Call], nodes: Mapping[Node, Node]) -> Dispatch:
         Slot(
             one.node.extent.channels,
             one in looked_around,
-            _is_far(one, *uniforms["image_size"]),
+            bool(function.run) or _is_far(one, *uniforms["image_size"]),
             one.mapping != (1, 0),
         )
         for one in outside
     )
     members = tuple(_member(call, outside, _switches(call.stage)) for call in calls)
-    general = Kernel(members, slots, extent.channels, first.ground.kind)
+    ground, (across, down) = first.ground.kind, uniforms["fs_ground"][:2]
+    square = "fs_square" in function.names and across == down and not (ground.projection or ground.turned)
+    general = Kernel(members, slots, extent.channels, ground, square)
     entries, specialised = sum(map(len, tables.values())), None
-    if around and entries <= MAX_UNROLLED:
-        pixel_size = uniforms["fs_ground"][:2] if tables and first.measures_ground else None
+    if around and entries <= MAX_UNROLLED and _has_tiles(first):
+        # A compiler's quotients and roots of constants can differ from the device's, and so from a run's.
+        pixel_size = (across, down) if tables and first.measures_ground and not function.run else None
         specialised = replace(_specialised(general, first, outside, pixel_size), brief=first.interactive)
+    if function.run:
+        general = replace(general, form="run")
+    if function.team:
+        width, height = first.binding.pair(function.team.size, "A team's side")
+        uniforms["fs_team_size"] = max(1, width), max(1, height)
 
     counts = (
         value
@@ -150,20 +197,24 @@ def dispatch(calls: Sequence[Call], nodes: Mapping[Node, Node]) -> Dispatch:
         steps=tuple(call.blame.step for call in calls),
         kernels=Candidates(
             general=interned(general),
+            team=interned(replace(general, form="team")) if function.team else None,
             specialised=specialised and interned(specialised),
+            has_values=_has_values(first.stage, function),
+            same_bits=bool(function.run or (first.stage.has_forms and first.stage.group)),
             format=FLOATS[general.components],
             interactive=first.interactive,
             result=last.key,
             area=first.whole.region.area,
             layers=extent.layers,
             entries=entries,
-            cost_key=(*((member.stage.digest, member.function.name) for member in members), *counts),
+            cost_key=(*((member.stage.digest, member.function.function) for member in members), *counts),
             taps=4 + (entries or neighbours),
         ),
         uniforms=uniforms,
         iteration=first.round.iteration or 0,
         tables=tables,
         statistics=first.statistics,
+        spares=first.spares,
     )
 
 
@@ -228,6 +279,7 @@ def _specialised(
 ) -> Kernel:
     """With the neighbourhood compiled in, loops unroll and offsets into shared memory are constants."""
     used = {name for name in _structure(call.stage) if name in call.function.names}
+    width, height, _ = call.function.run or Run(1, 1)
     member = _member(call, inputs, _switches(call.stage) | used)
 
     def tile(one: Input) -> tuple[int, int] | None:
@@ -235,17 +287,38 @@ def _specialised(
             call.function.sees_colour and kernel.channels * one.node.extent.channels > 1
         )
         if isinstance(one.across, Halo) and one_plane and _window(one) >= MIN_TILED and not _regrids(one):
-            return one.across.x, one.across.y
+            return one.across.x - width + 1, one.across.y - height + 1
         return None
 
-    slots = tuple(replace(slot, tile=tile(one)) for slot, one in zip(kernel.slots, inputs, strict=True))
+    size = call.whole.region
+    slots = tuple(
+        replace(
+            slot, tile=tile(one), far=_is_far(one, size.width, size.height) if call.function.run else slot.far
+        )
+        for slot, one in zip(kernel.slots, inputs, strict=True)
+    )
     return replace(kernel, members=(member, *kernel.members[1:]), slots=slots, pixel_size=pixel_size)
+
+
+def _has_tiles(call: Call) -> bool:
+    """Whether a specialised kernel could be faster than the pass's own best form."""
+    function = call.function
+    return function.per_pixel and not function.team and not (function.cells and call.stage.has_forms)
+
+
+def _has_values(stage: Stage, function: Pass) -> bool:
+    shaping = (
+        _structure(stage).intersection(function.names).union(function.halo.names if function.halo else ())
+    )
+    return not shaping <= _switches(stage) | stage.fixed
 
 
 @functools.lru_cache(maxsize=256)
 def _switches(stage: Stage) -> frozenset[str]:
-    """Always compiled in: they change by a click, never by a drag, and software GL runs every branch."""
-    return frozenset(one.name for one in stage.parameters.values() if one.kind in ("bool", "choice"))
+    """Always compiled in: they change by a click, never by a drag, and software GL runs every branch. A run's
+    arrays stay in registers only where the loops over them are unrolled, so its fixed tables count too."""
+    clicked = frozenset(one.name for one in stage.parameters.values() if one.kind in ("bool", "choice"))
+    return clicked | stage.fixed if stage.has_forms else clicked
 
 
 @functools.lru_cache(maxsize=256)

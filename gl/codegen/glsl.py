@@ -14,7 +14,7 @@ from ..device.work_groups import Block
 from ..graph import formulas
 from ..graph.arguments import Constant
 from ..graph.calls import ALONG
-from ..language.glsl_scan import Renaming
+from ..language.glsl_scan import Renaming, pruned
 from ..language.parameter import Parameter
 from ..language.stage import EDGES
 from ..language.text import Line
@@ -31,6 +31,7 @@ class _Copy(NamedTuple):
     shared: Container[int] = ()  # the slots that it reads from shared memory
     relative: bool = False  # it is called for pixel (0, 0), so its positions are offsets, and constants
     whole: bool = False  # it serves where there are no holes
+    form: str = "pixel"  # as in Kernel
 
     def call(self, function: str, position: str, *more: str) -> str:
         return f"{self.prefix}{function}({', '.join(('ivec2(0)' if self.relative else position, *more))})"
@@ -59,6 +60,17 @@ def code(kernel: Kernel, block: Block | None) -> Code:
     return [*lines, *(shared_memory.teamwork(kernel, block, shared) if block and shared else [])]
 
 
+def form_code(kernel: Kernel) -> Code:
+    """For a run it defines `fs_run`, and for a team `fs_team`, in place of `fs_main`."""
+    (member,), prefix = kernel.members, prefix_of(0)
+    lines = _surroundings(kernel) + _declarations(member, prefix)
+    function = f"{prefix}{member.function.function}_{kernel.form}"
+    if kernel.form == "team":
+        return [*lines, *_body(member, prefix, _Copy(prefix, form="team")), *generated(fs_team=function)]
+    lines += _body(member, prefix, _Copy(prefix, form="run"))
+    return lines + filled("run", function=function, type=member.function.returns)
+
+
 def _surroundings(kernel: Kernel) -> list[Line]:
     size = _literal("vec2", kernel.pixel_size) if kernel.pixel_size else "fs_ground.xy"
     edge = EDGES.index(kernel.members[0].stage.edge)  # only the first member can look around
@@ -68,6 +80,7 @@ def _surroundings(kernel: Kernel) -> list[Line]:
             FS_CHANNELS=kernel.channels, FS_LOOPS=kernel.loops_freely, FS_EDGE=edge, FS_PIXEL_SIZE=size
         ),
         *generated(FS_RIGHT=right, FS_UP=up, FS_PROJECTION=projection, FS_TURNED=turned),
+        *generated(FS_SQUARE=kernel.square),
         *engine_code("ground"),
         *engine_code("stage"),
         *formulas.library(member.stage for member in kernel.members),
@@ -89,7 +102,7 @@ def _main(kernel: Kernel, name: str, copies: list[_Copy]) -> list[Line]:
     mixes = any(member.function.sees_colour for member in kernel.members[1:])
     lines = generated(f"vec4 {name}(ivec2 p, int plane) {{", "    fs_begin(p, plane);")
     for member, copy in zip(kernel.members, copies, strict=True):
-        call = copy.call(member.function.name, "p")
+        call = copy.call(member.function.function, "p")
         if member.function.name != "process":
             return lines + generated(f"    return FS_CHECKED(fs_widen({call}));", "}")
         if member.function.returns == "vec3":
@@ -132,13 +145,19 @@ def _body(member: Member, prefix: str, copy: _Copy) -> list[Line]:
         if one.kind != "formula":
             declared |= {one.name, *(f"{one.name}_{choice}" for choice in one.choices)}
     lines, readers = _readers(member, copy)
+    code = stage.tokens
+    if stage.has_forms:  # its other functions may need another form, or runs of another size
+        entry = member.function.function + ("" if copy.form == "pixel" else f"_{copy.form}")
+        code = pruned(code, names.functions.keys() - names.reach(entry), shared=copy.form == "team")
+    functions = _prefixed(prefix, (f"{name}_at" for name in tables))
+    functions |= _prefixed(copy.prefix, (*readers, *names.functions))
+    variables = _prefixed(prefix, declared) | _prefixed(copy.prefix, names.variables)
     renaming = Renaming(
-        _prefixed(prefix, (f"{name}_at" for name in tables))
-        | _prefixed(copy.prefix, (*readers, *names.functions)),
-        _prefixed(prefix, declared) | _prefixed(copy.prefix, names.variables),
+        functions,
+        functions | variables if stage.has_forms else variables,  # there a macro can be given a function
         _prefixed(copy.prefix, (*names.macros, *names.structs)),
     )
-    body = table_loops.rewritten(stage.tokens, tables, renaming)
+    body = table_loops.rewritten(code, tables, renaming)
     return lines + [
         replace(line, text=text) for line, text in zip(stage.lines, body.split("\n"), strict=True)
     ]
@@ -167,6 +186,26 @@ def _readers(member: Member, copy: _Copy) -> tuple[list[Line], set[str]]:
             lines += filled(
                 "reader", name=copy.prefix + reader, type=kind, slot=along, read=read, position=place
             )
+        if copy.form == "run" and image in slots and f"{reader}_run" not in own:
+            names.add(f"{reader}_run")
+            lines += filled(
+                "run_reader",
+                name=f"{copy.prefix}{reader}_run",
+                type=kind,
+                slot=_slot_name(slots[image]),
+                gathers=int(kind == "float"),
+            )
+        if copy.form == "run" and kind == "float" and f"{reader}_hold" in member.function.names - own.keys():
+            names |= {f"{reader}_hold", f"{reader}_held"}
+            lines += filled("run_holder", name=copy.prefix + reader, slot=_slot_name(slots[image]))
+    if copy.form != "pixel":
+        lines += generated("#define visit(q) fs_measure(q)")
+    if copy.form == "team":
+        lines += generated(
+            "#define members FS_MEMBERS",
+            "#define member int(gl_LocalInvocationIndex)",
+            "#define put(q, value) fs_put(q, fs_widen(value))",
+        )
     if "colour_at" not in own and "at" not in own:
         lines += filled("colour_reader", prefix=copy.prefix)
     if "present" not in own:

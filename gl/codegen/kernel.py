@@ -2,6 +2,7 @@
 
 import functools
 from dataclasses import dataclass
+from typing import Literal
 
 from ..graph.arguments import Constant
 from ..graph.ground import GroundKind
@@ -39,10 +40,12 @@ class Kernel:
     slots: tuple[Slot, ...]
     channels: int  # of the result
     ground: GroundKind
+    square: bool = False  # all pixels are the same square on the ground, and the code asks
     pixel_size: tuple[float, float] | None = None  # compiled in, where given
     inner: str = ""  # the pass that fills the last slot's tile from that of slot 0, in place of a texture
     # It is not unrolled over a run of pixels and has no hole-free variant, so that it compiles quickly.
     brief: bool = False
+    form: Literal["pixel", "run", "team"] = "pixel"  # which of the first member's functions it runs
 
     @functools.cached_property
     def _hash(self) -> int:

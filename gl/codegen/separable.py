@@ -136,6 +136,7 @@ def joined(second: Dispatch, inner: Input) -> Separable | None:
         kernels=second.kernels._replace(
             general=kernel,
             specialised=kernel,
+            has_values=first.kernels.has_values or second.kernels.has_values,
             entries=sum(map(len, tables.values())),
             cost_key=(first.kernels.cost_key, second.kernels.cost_key),
             taps=first.kernels.taps + second.kernels.taps,
@@ -161,6 +162,7 @@ def joined(second: Dispatch, inner: Input) -> Separable | None:
 def _is_own_pass(first: Dispatch, second: Dispatch) -> bool:
     return (
         first.steps[0] == second.steps[0]
+        and not first.kernels.general.members[0].stage.has_forms
         and first.kernels.general.members[0].function.name != "process"
         and len(first.inputs) == 1
         and first.cells == second.cells == PIXELS

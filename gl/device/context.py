@@ -1,10 +1,12 @@
 """An OpenGL context, and what it can do."""
 
+import ctypes
 import itertools
 import os
 import re
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
 
@@ -100,6 +102,22 @@ class Device:
             gl.FramebufferTexture2D(*where, bindings.FLAT, texture, 0)
         else:
             gl.FramebufferTextureLayer(*where, texture, 0, layer)
+
+    @contextmanager
+    def attached_layers(self, texture: int, count: int) -> Iterator[None]:
+        """Meanwhile a fragment's outputs go to the first layers of a texture."""
+        gl, slots = self.gl, range(bindings.COLOR_ATTACHMENT0, bindings.COLOR_ATTACHMENT0 + count)
+        listed = (ctypes.c_uint * count)(*slots)
+        gl.BindFramebuffer(bindings.FRAMEBUFFER, self._framebuffer)
+        for layer, slot in enumerate(slots):
+            gl.FramebufferTextureLayer(bindings.FRAMEBUFFER, slot, texture, 0, layer)
+        gl.DrawBuffers(count, listed)
+        try:
+            yield
+        finally:
+            gl.DrawBuffers(1, listed)
+            for slot in slots:
+                gl.FramebufferTextureLayer(bindings.FRAMEBUFFER, slot, 0, 0, 0)
 
     def detach(self) -> None:
         self.attach(0, 0)

@@ -1,27 +1,31 @@
 """Runs a function of a pixel over an image, as a compute or a fragment pass."""
 
+import math
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field
-from functools import partial
+from functools import cache, partial
 
 from ..errors import FloatscopeError
+from ..geometry import Region, Run
 from ..work import Work
+from . import runs
 from .context import Device
 from .image import Image
+from .pool import Pool
 from .programs import Code, Program, Programs, Uniforms, engine_code, generated
 from .slicing import Slicer
-from .texels import TexelFormat
-from .work_groups import WIDTH, Block, repeated
+from .texels import RGBA32F, TexelFormat
+from .work_groups import WIDTH, Block, Team, repeated
 
 
 @dataclass(frozen=True)
 class Shader:
-    """GLSL that defines `vec4 fs_main(ivec2 p, int plane)`."""
+    """GLSL that defines `vec4 fs_main(ivec2 p, int plane)`, or for other layouts `fs_run` or `fs_team`."""
 
     key: Hashable
     code: Callable[[Block | None], Code]  # a fragment pass has no block
     loops_freely: bool = False  # on software GL, which limits an invocation's loops, each then has one pixel
-    block: Block = field(default_factory=Block)
+    layout: Block | Run | Team = field(default_factory=Block)
 
 
 def engine_shader(name: str, **macros: int) -> Shader:
@@ -29,6 +33,11 @@ def engine_shader(name: str, **macros: int) -> Shader:
 
 
 _COPY = engine_shader("copy")
+
+
+@cache
+def _unpacking(run: Run, components: int) -> Shader:
+    return engine_shader("run_unpack", FS_RUN_WIDTH=run.width, FS_RUN_HEIGHT=run.height, FS_PARTS=components)
 
 
 def choose(device: Device, wanted: str) -> str:
@@ -44,21 +53,24 @@ def choose(device: Device, wanted: str) -> str:
 class Passes:
     """`fold` is the layer count at which a pass's inputs fold over (see Image), or 0 where none does."""
 
-    def __init__(self, device: Device, programs: Programs, slicer: Slicer) -> None:
+    def __init__(self, device: Device, programs: Programs, slicer: Slicer, pool: Pool) -> None:
         self.compute = False  # the back end
-        self._device, self._programs, self._slicer = device, programs, slicer
+        self.branches = (
+            not device.info.software
+        )  # the device skips what no invocation needs, and likes shared memory
+        self._device, self._programs, self._slicer, self._pool = device, programs, slicer, pool
 
     def find(self, shader: Shader, format: TexelFormat, fold: int = 0) -> Program | None:
-        return self._programs.find((shader.key, format.glsl, fold, False, self.compute))
+        return self._programs.find((shader.key, format.glsl, fold, False, self.compute, self.branches))
 
     def program(self, shader: Shader, format: TexelFormat, fold: int = 0, flat: bool = False) -> Program:
         """`flat` is for a 2-D texture as the target."""
-        key = (shader.key, format.glsl, fold, flat, self.compute)
+        key = (shader.key, format.glsl, fold, flat, self.compute, self.branches)
         return self._programs.get(key, lambda: self._code(shader, format, fold, flat), compute=self.compute)
 
     def prepare(self, shader: Shader, format: TexelFormat, fold: int = 0) -> None:
         """Starts to compile what `find` will then give."""
-        key = (shader.key, format.glsl, fold, False, self.compute)
+        key = (shader.key, format.glsl, fold, False, self.compute, self.branches)
         self._programs.prepare(key, lambda: self._code(shader, format, fold, False), compute=self.compute)
 
     def run(
@@ -73,11 +85,12 @@ class Passes:
         fixed: Uniforms | None = None,
     ) -> Work[None]:
         """Fills `target`. `taps` is one pixel's work, and `fixed` is as for Program.use."""
-        device, texture, block = self._device, target.texture, self._block(shader)
+        device, texture, layout = self._device, target.texture, self._layout(shader)
         left, top, right, bottom = target.part.region
         width, height = right - left, bottom - top
         # A marching work group takes as long for fewer rows, which would inflate the measured cost.
-        least = block.height if self.compute and block.marches else 1
+        least = layout.height if isinstance(layout, Block) and layout.marches and self.compute else 1
+        least = layout.height if isinstance(layout, Run) else least
 
         # The items are the rows of all planes. A slice is whole planes, or else rows of one.
         def fit(first: int, rows: int) -> int:
@@ -89,20 +102,21 @@ class Passes:
             (plane, row), count = divmod(first, height), rows // height or 1
             plane, rows = plane + planes.start, min(rows, height)
             x, y, layer = target.texel(plane)
-            strip = block.strip(width * rows * count)
-            band = {
-                "fs_first": (left, top + row, plane),
-                "fs_start": (x, y + row, layer),
-                "fs_band": (width, rows),
-            }
-            program.use({**uniforms, **band, "fs_strip": strip}, fixed)
+            band = Region(left, top + row, right, top + row + rows)
+            place = {"fs_first": (left, band.top, plane), "fs_start": (x, y + row, layer)}
             if self.compute:
+                strip, *groups = _groups(layout, band, count, fixed or {})
+                program.use({**uniforms, **place, "fs_band": (width, rows), "fs_strip": strip}, fixed)
                 texture.bind_image(device, 0)
-                device.dispatch(-(-width // WIDTH), -(-rows // strip), count)
+                device.dispatch(groups[0], groups[1], count)
                 return
             for index in range(count):
-                if index:
-                    program.use({"fs_first": (left, top + row, plane + index)})
+                place["fs_first"] = left, band.top, plane + index
+                if isinstance(layout, Run):
+                    draw = partial(program.use, {**uniforms, **place}, fixed)
+                    self._draw_runs(draw, layout, target, band, place)
+                else:
+                    program.use(place if index else {**uniforms, **place}, fixed)
                 texture.attach(device, layer + index)
                 device.fill(x, y + row, width, rows)
             device.detach()
@@ -119,27 +133,72 @@ class Passes:
         uniforms = {"image": image.texture, "place": (left, top, first - shift, rows)}
         return self.run(_COPY, uniforms, target, label, "copy", 4, image.fold)
 
-    def _block(self, shader: Shader) -> Block:
-        return Block(height=8, run=1) if shader.loops_freely and self._device.info.software else shader.block
+    def warm_up(self, program: Program) -> None:
+        """Has the driver finish compiling it. Raises ShaderError."""
+        if self.compute and not program.runs:
+            program.warm_up(self._device)
+
+    def scratch(self, run: Run, format: TexelFormat, region: Region) -> int:
+        """The bytes that a pass in runs takes besides its target."""
+        return 0 if self.compute else math.prod(runs.packed_size(run, format, region)) * RGBA32F.bytes
+
+    def _draw_runs(
+        self, use: Callable[[], None], run: Run, target: Image, band: Region, place: Uniforms
+    ) -> None:
+        """A fragment can write only at its own place, so one is drawn for each run, into several layers.
+        The program that spreads those over the band is then made current."""
+        format, covering = target.texture.shape.format, run.covering(band)
+        packed = self._pool.take(*runs.packed_size(run, format, target.part.region), RGBA32F)
+        use()
+        with self._device.attached_layers(packed.name, packed.shape.layers):
+            self._device.fill(0, 0, covering.width, covering.height)
+        unpack = self.program(_unpacking(run, format.components), format)
+        unpack.use({**place, "runs": packed, "first": band[:2]})
+
+    def _layout(self, shader: Shader) -> Block | Run | Team:
+        singly = shader.loops_freely and self._device.info.software and isinstance(shader.layout, Block)
+        return Block(height=8, run=1) if singly else shader.layout
 
     def _code(self, shader: Shader, format: TexelFormat, fold: int, flat: bool) -> Code:
         macros = {"FS_FOLD": fold, "FS_SAMPLES": self._device.info.software}
         head = [
-            *generated(**{name: value for name, value in macros.items() if value}),
+            *generated(**{name: value for name, value in macros.items() if value}, FS_BRANCHES=self.branches),
             *engine_code("common"),
         ]
+        layout = self._layout(shader)
+        if isinstance(layout, Run):
+            head += runs.macros(layout, format)
         if not self.compute:
-            return [*head, *shader.code(None), *engine_code("fragment_main")]
-        block = self._block(shader)
+            main = "run_fragment" if isinstance(layout, Run) else "fragment_main"
+            return [*head, *shader.code(None), *engine_code(main)]
         head += generated(
             "#pragma optionNV(inline all)",  # or a long kernel inlines nothing, at 25 times the cost
-            f"#define FS_FOR_RUN(action) {repeated('action', block.run)}",
-            FS_WIDTH=WIDTH,
-            FS_HEIGHT=block.height,
-            FS_DEPTH=block.depth,
-            FS_RUN=block.run,
-            FS_MARCHES=block.marches,
             FS_FORMAT=format.glsl,
             FS_FLAT=flat,
         )
-        return [*head, *engine_code("compute_head"), *shader.code(block), *engine_code("compute_main")]
+        head += engine_code("compute_target")
+        if isinstance(layout, Run):
+            return [*head, *engine_code("run_head"), *shader.code(None), *engine_code("run_compute")]
+        if isinstance(layout, Team):
+            head += [*generated(FS_MEMBERS=layout.members), *engine_code("team_head")]
+            return [*head, *shader.code(None), *engine_code("team_main")]
+        head += generated(
+            f"#define FS_FOR_RUN(action) {repeated('action', layout.run)}",
+            FS_WIDTH=WIDTH,
+            FS_HEIGHT=layout.height,
+            FS_DEPTH=layout.depth,
+            FS_RUN=layout.run,
+            FS_MARCHES=layout.marches,
+        )
+        return [*head, *engine_code("compute_head"), *shader.code(layout), *engine_code("compute_main")]
+
+
+def _groups(layout: Block | Run | Team, band: Region, planes: int, fixed: Uniforms) -> tuple[int, int, int]:
+    """The rows that a work group takes, and the groups across and down."""
+    if isinstance(layout, Run):
+        band, (width, height) = layout.covering(band), runs.in_group(layout)
+    elif isinstance(layout, Team):
+        width, height = fixed["fs_team_size"]
+    else:
+        width, height = WIDTH, layout.strip(band.area * planes)
+    return height, -(-band.width // width), -(-band.height // height)

@@ -28,6 +28,7 @@ Code = Sequence[Line]
 Uniforms = Mapping[str, Any]  # numbers, tuples of them, and textures
 
 _CAPACITY = 200
+_COMPILERS = 8  # threads in which a driver may compile programs that nothing has asked about yet
 _SAMPLERS = (0x8B5E, 0x8DC1)  # 2-D, and array
 _SETTERS = {
     **{0x1406: "1f", 0x8B50: "2f", 0x8B51: "3f", 0x8B52: "4f", 0x1404: "1i", 0x8B53: "2i", 0x8B54: "3i"},
@@ -218,6 +219,8 @@ class Programs:
 
     def __init__(self, device: Device) -> None:
         self._device = device
+        if "GL_ARB_parallel_shader_compile" in device.context.extensions:
+            device.gl.MaxShaderCompilerThreadsARB(_COMPILERS)
         self._compiler = _Compiler()
         # Made at once, because making a context holds up all the others.
         self._second = self._compiler.submit(device.sibling) if device.sibling else None

@@ -30,6 +30,12 @@ class Block(NamedTuple):
         return self.height * max(1, min(_LONGEST, blocks))
 
 
+class Team(NamedTuple):
+    """A work group whose members divide its pixels among themselves."""
+
+    members: int
+
+
 def repeated(macro: str, count: int) -> str:
     """Calls a macro with each number below `count`. Drivers unroll a long loop only sometimes."""
     return " ".join(f"{macro}({index})" for index in range(count))

@@ -26,7 +26,7 @@ _ENTRY_COST = 20  # in a formula's steps, of converting and keeping one entry of
 Constant = bool | int | float | tuple[float, ...] | Table
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Binding:
     stage: Stage  # with the step's formulas in place
     values: Mapping[str, Constant]  # parameters, derived values and tables
@@ -38,9 +38,17 @@ class Binding:
     def halo(self, function: Pass) -> tuple[int, int] | None:
         if function.halo is None:
             return None
-        halo = function.halo(self.scope)
-        x, y = halo if isinstance(halo, tuple) and len(halo) == 2 else (halo, halo)
-        return _count(x, "A halo"), _count(y, "A halo")
+        return self.pair(function.halo, "A halo")
+
+    def pair(self, formula: Expression, what: str) -> tuple[int, int]:
+        """Of a formula that gives one number for both axes, or one for each."""
+        given = formula(self.scope)
+        x, y = given if isinstance(given, tuple) and len(given) == 2 else (given, given)
+        return _count(x, what), _count(y, what)
+
+    def chosen(self, function: Pass) -> Pass:
+        """The pass, or what stands in for it with these values."""
+        return next((one for holds, one in function.stand_ins if holds(self.scope)), function)
 
     def cells(self, function: Pass) -> Cells:
         if function.cells is None:

@@ -1,7 +1,7 @@
 """The node for one pass of one step. It says what to compute; runtime/schedule.py decides how."""
 
 import functools
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -41,6 +41,8 @@ class Call(Node):
     statistics: InputStatistics | None
     interactive: bool  # a window is waiting, so nothing may wait for the compiler
     reads_back: bool = False  # what a shader leaves in its buffers is wanted
+    # On a round's first call: all the calls that it can have with any values. They are only for compiling.
+    spares: Callable[[], list["Call"]] | None = None
 
     @classmethod
     def of(cls, level: int, **fields: Any) -> "Call":
@@ -86,7 +88,7 @@ class Call(Node):
         """Without the number of rounds, unless the code reads it: a longer loop can then resume a shorter."""
         stage, (iteration, iterations, all_at_once) = self.stage, self.round
         return (
-            (stage.digest, self.function.name),
+            (stage.digest, self.function.name, self.function.function),
             [
                 (name, value.digest if isinstance(value, Table) else value)
                 for name, value in self.binding.values.items()

@@ -1,7 +1,9 @@
 """The nodes of one step: a call for each pass, and a loop where the stage repeats."""
 
+import copy
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from functools import cached_property, partial
 
 from ..errors import FloatscopeError
 from ..language.chain import Step
@@ -107,34 +109,63 @@ class StepNodes:
             )
         return self._round(state, constants, Round(rounds - 1, rounds), last=True)
 
-    @property
+    @cached_property
     def _inner(self) -> Descriptor:
         """Until the stage is done, its images stay as it sees them."""
         return results.changed(self._given, encoding=self._seen)
 
     def _round(self, state: Node, constants: Mapping[str, Node], round: Round, *, last: bool = False) -> Node:
         images = {"at": state, **constants}
+        # A copy, because a cycle of references would keep the inputs' textures from the pool.
+        many = self._stage.has_forms and len(self._stage.passes) > 1
+        spares = partial(copy.copy(self)._spares, dict(images), round, last=last) if many else None
+        for function in self._passes:
+            done = last and function is self._passes[-1]
+            images[function.name] = node = self._call(function, images, round, done=done)
+            node.spares, spares = spares, None
+        return node
+
+    @cached_property
+    def _passes(self) -> list[Pass]:
+        """Those that the result needs with the step's values, in their order."""
+        found, wanted = [], {self._stage.passes[-1].name}
+        for function in reversed(self._stage.passes):
+            if function.name in wanted:
+                found.append(self._binding.chosen(function))
+                wanted |= {read.image for read in found[-1].reads}
+        return found[::-1]
+
+    def _spares(self, inputs: Mapping[str, Node], round: Round, *, last: bool) -> list[Call]:
+        images, calls = dict(inputs), []
+        stand_ins = {one.function for function in self._stage.passes for _, one in function.stand_ins}
         for function in self._stage.passes:
             done = last and function is self._stage.passes[-1]
-            images[function.name] = node = Call.of(
-                self._level,
-                descriptor=self._result if done else self._inner,
-                cells=self._binding.cells(function),
-                keep=done and self._use.interactive,
-                blame=self._blame,
-                binding=self._binding,
-                function=function,
-                reads=self._shader_reads(images) if self._stage.plain else self._reads(function, images),
-                given=self._given,
-                round=round,
-                statistics=self._statistics if function.takes_statistics else None,
-                interactive=self._use.interactive,
-                reads_back=self._use.reads_buffers,
-            )
-        return node
+            calls += [self._call(one, images, round, done=done) for _, one in function.stand_ins]
+            images[function.name] = call = self._call(function, images, round, done=done)
+            calls += [call] * (function.name not in stand_ins)
+        return calls
+
+    def _call(self, function: Pass, images: Mapping[str, Node], round: Round, *, done: bool) -> Call:
+        return Call.of(
+            self._level,
+            descriptor=self._result if done else self._inner,
+            cells=self._binding.cells(function),
+            keep=done and self._use.interactive,
+            blame=self._blame,
+            binding=self._binding,
+            function=function,
+            reads=self._shader_reads(images) if self._stage.plain else self._reads(function, images),
+            given=self._given,
+            round=round,
+            statistics=self._statistics if function.takes_statistics else None,
+            interactive=self._use.interactive,
+            reads_back=self._use.reads_buffers,
+        )
 
     def _reads(self, function: Pass, images: Mapping[str, Node]) -> dict[str, Input]:
         halo, cells, reads = self._binding.halo(function), self._binding.cells(function), {}
+        if halo and function.run:  # a pixel needs what any pixel of its run does
+            halo = halo[0] + function.run[0] - 1, halo[1] + function.run[1] - 1
         wanted = list(function.reads)
         passes_alpha = function.name == "process" and (
             function.returns == "vec3" or self._stage.channels == "colour"

@@ -1,7 +1,7 @@
 """Just enough GLSL parsing to know a stage's global names and what each function can reach."""
 
 import functools
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Container, Iterable
 from dataclasses import dataclass, field
 
 from .tokens import Tokens, is_name
@@ -43,6 +43,13 @@ class Globals:
     def bodies(self, name: str) -> list[Tokens]:
         """Of the functions and the macros of that name."""
         return [*(overload.body for overload in self.functions.get(name, ())), *self.macros.get(name, ())]
+
+    def type(self, word: str) -> str:
+        """What a macro stands for, where that is one word."""
+        match self.macros.get(word):
+            case [macro] if len(macro) == 1:
+                return macro[0]
+        return word
 
     def names_in(self, functions: Iterable[str]) -> frozenset[str]:
         return frozenset().union(*(body.names for name in functions for body in self.bodies(name)))
@@ -141,6 +148,24 @@ def scan(code: Tokens) -> Globals:
     return found
 
 
+def pruned(code: Tokens, dropped: Container[str], *, shared: bool) -> Tokens:
+    """Without these functions, and without its shared variables unless `shared`. Lines keep their numbers."""
+    spans, start = [], 0
+    directives = {index: line for line in code.directives for index in line}
+    for index in code.outermost(range(len(code))):
+        if index in directives:
+            start = directives[index].stop
+        elif code[index] == ";":
+            if code[start] == "shared" and not shared:
+                spans.append(range(start, index + 1))
+            start = index + 1
+        elif code[index] == "{" and (signature := _signature(code, start, index)):
+            if signature[0] in dropped:
+                spans.append(range(start, code.closing(index) + 1))
+            start = code.closing(index) + 1
+    return code.without(spans)
+
+
 def _signature(code: Tokens, start: int, stop: int) -> tuple[str, str, Tokens] | None:
     """The name, the result's type and the arguments, where the tokens up to `stop` end as a function's do."""
     bracket = code.opening(stop - 1) if code[stop - 1] == ")" else -1
@@ -171,7 +196,7 @@ class Renaming:
         return self.anywhere.get(name) or (self.functions if called else self.variables).get(name, name)
 
     def applied(self, code: Tokens) -> Tokens:
-        members = {index for _, span in structs(code) for index in span if code[index - 1] != "["}
+        members = {index for _, span in structs(code) for index in code.outermost(span)}
         words = code.words.copy()
         for name in code.names & {*self.functions, *self.variables, *self.anywhere}:
             for index in code.uses(name):

@@ -2,7 +2,7 @@
 
 import hashlib
 import re
-from collections.abc import Set
+from collections.abc import Mapping, Set
 from dataclasses import replace
 from pathlib import Path
 from typing import Literal
@@ -12,9 +12,12 @@ from . import glsl_scan, interface, reads, shift_invariance, text
 from .declarations import Declarations
 from .directives import Directives
 from .expression import Expression
+from .forms import Forms
 from .stage import CHANNELS, EDGES, FACTS, INPUT_STATISTICS, OFFSETS, OWN_IMAGES, RESERVED, Pass, Read, Stage
 from .text import Line
 from .tokens import Tokens, is_name
+
+_IN_RUNS = re.compile(r"_(run|hold)$")  # at_run(q) and at_hold(…) read what at(q) does
 
 
 def load(path: Path, group: str = "", *, source: str | None = None, sought: set[Path] | None = None) -> Stage:
@@ -33,7 +36,7 @@ def parse(source: str, name: str) -> Stage:
 def is_stage(source: str) -> bool:
     """Whether the text defines a stage's function, and so is no mere name of one."""
     code = Tokens.of(text.blank_comments(source))
-    brackets = (index + 1 for name in ("process", "main") for index in code.find(name, "("))
+    brackets = (index + 1 for name in ("process", "process_run", "main") for index in code.find(name, "("))
     return any(code[code.closing(bracket) + 1] == "{" for bracket in brackets)
 
 
@@ -47,10 +50,11 @@ def from_lines(name: str, lines: tuple[Line, ...]) -> Stage:
     directives, names = Directives(lines, known), glsl_scan.scan(code)
     ports = {} if plain else _ports(declared, names, directives)
     directives.check_kind(plain=plain is not None)
+    forms = Forms(lines, names, () if plain else (*directives.named("pass"), "process"), declared)
     if plain:
         passes = _main(plain, lines, code, directives, known)
-    elif "process" in names.functions:
-        passes = _passes(lines, code, names, directives, known, tuple(ports))
+    elif "process" in names.functions or "process" in forms.runs:
+        passes = _passes(lines, code, names, directives, forms, known, tuple(ports))
     else:
         file = lines[-1].file if lines else name
         raise FloatscopeError(f"{file}: A stage needs a function 'float process(ivec2 p)' or 'void main()'.")
@@ -59,7 +63,7 @@ def from_lines(name: str, lines: tuple[Line, ...]) -> Stage:
     stage = Stage(
         name=name,
         digest=hashlib.sha256(source.encode(errors="replace")).hexdigest(),
-        description=directives.description(set(ports.values())),
+        description=directives.description({*ports.values(), *forms.lines}),
         lines=lines,
         tokens=code,
         names=names,
@@ -86,6 +90,8 @@ def from_lines(name: str, lines: tuple[Line, ...]) -> Stage:
     )
     if stage.region and (stage.kind != "per pixel" or len(passes) > 1 or stage.repeat):
         raise directives.lines["result region"].error("'result region' belongs to one per-pixel process().")
+    if stage.has_forms and (stage.channels == "colour" or passes[-1].returns == "vec3" or stage.layers):
+        raise forms.lines[0].error("This belongs to a stage that takes each channel and layer by itself.")
     return stage
 
 
@@ -96,7 +102,8 @@ def _ports(declared: Declarations, names: glsl_scan.Globals, directives: Directi
     provided |= {f"{name}_at" for name in ("colour", *tables, *directives.named("pass"))}
     ports = {}
     for name, line in directives.inputs():
-        if f"{name}_at" in declared.code.names and f"{name}_at" not in provided:
+        called = any(f"{name}_at{form}" in declared.code.names for form in ("", "_run", "_hold"))
+        if called and f"{name}_at" not in provided:
             if name in (*RESERVED, *OWN_IMAGES) or name in declared.parameters:
                 raise line.error(f"An input cannot be called '{name}': that name is taken.")
             ports[name] = line
@@ -145,6 +152,7 @@ def _passes(
     code: Tokens,
     names: glsl_scan.Globals,
     directives: Directives,
+    forms: Forms,
     known: frozenset[str],
     ports: tuple[str, ...],
 ) -> tuple[Pass, ...]:
@@ -156,49 +164,89 @@ def _passes(
             )
     readers, pass_readers = reads.readers(ports), {f"{name}_at" for name in declared}
     shadowed = (known | names.variables).intersection(INPUT_STATISTICS)
-    passes, coarse = [], set()
+    passes, coarse = dict[str, Pass](), set()
     for name in [*(name for name in declared if name != "process"), "process"]:
         key = f"pass {name}" if name in declared else "halo"
-        start = next((code.rows[i] for i in code.find(name, "(") if _is_type(code[i - 1])), None)
+        per_pixel = name in names.functions or name not in forms.runs
+        functions = [name] * per_pixel + forms.functions(name)
+        start = next((code.rows[i] for i in code.find(functions[0], "(") if _is_type(code[i - 1])), None)
         place = directives.lines.get(key, lines[-1]) if start is None else lines[start]
-        function, position = _entry(name, names, place)
-        reached = names.reach(name)
+        returns, position = _entry(name, functions[0], names, place)
+        reached = set[str]().union(*map(names.reach, functions))
         mentioned = names.names_in(reached)
-        if later := sorted(one for one in mentioned & pass_readers if one not in readers):
+        called = mentioned | {_IN_RUNS.sub("", one) for one in mentioned if name in forms.runs}
+        if later := sorted(one for one in called & pass_readers if one not in readers):
             raise place.error(
                 f"'{name}' reads the pass '{later[0].removesuffix('_at')}', which must be declared before it."
             )
         visible = {
-            one: image for one, image in readers.items() if one in mentioned and one not in names.functions
+            one: image for one, image in readers.items() if one in called and one not in names.functions
         }
         cells = directives.formula(f"cells {name}")
         images = tuple(
             replace(read, around=True) if cells or read.image in coarse else read
-            for read in reads.images(name, position, names, visible)
+            for read in reads.images(functions[0], position, names, visible)
         )
+        if forms.functions(name):
+            if any(read.across for one in functions for read in reads.images(one, "", names, visible)):
+                raise place.error(f"'{name}' has a run or a team, which cannot read other layers.")
+            images = tuple(
+                Read(image, around=True, across=False) for image in dict.fromkeys(visible.values())
+            )
         halo = None if directives.texts.get(key) == "all" else directives.formula(key, blank="0")
         # With no halo to go by, only the whole image is sure to give the right numbers.
         if not halo and not any(read.around for read in images):
             halo = Expression.parse("0", known)
-        loops = sum(reads.loop_count(body) for one in reached for body in names.bodies(one))
-        relative = shift_invariance.only_reads_around(name, names, visible)
-        passes.append(
-            Pass(name, function.returns, halo, cells, images, mentioned - shadowed, loops, relative)
+        passes[name] = Pass(
+            name,
+            returns,
+            halo,
+            cells,
+            images,
+            mentioned - shadowed,
+            loops=sum(reads.loop_count(body) for one in names.reach(name) for body in names.bodies(one)),
+            relative=per_pixel and shift_invariance.only_reads_around(name, names, visible),
+            function=name,
+            per_pixel=per_pixel,
+            run=forms.runs.get(name),
+            team=forms.teams.get(name),
         )
+        holds = [
+            one for one in visible if f"{one}_hold" in mentioned and f"{one}_hold" not in names.functions
+        ]
+        if holds and name in forms.runs and (len(holds) > 1 or not forms.runs[name].margin):
+            raise place.error(f"'{name}' can hold one image, and needs a margin in its 'run' line for that.")
+        if cells and (name in forms.teams or forms.runs.get(name, (1, 1, 0)) != (1, 1, 0)):
+            raise place.error(f"'{name}' is computed on cells, so it has no team, and a run only of '1, 1'.")
+        passes[name] = _with_stand_ins(passes[name], passes, forms)
         readers[f"{name}_at"] = name
         if cells:
             coarse.add(name)
-    return tuple(passes)
+    return tuple(passes.values())
+
+
+def _with_stand_ins(own: Pass, earlier: Mapping[str, Pass], forms: Forms) -> Pass:
+    found = []
+    for name, condition, line in forms.replacements[own.name]:
+        one = earlier.get(name)
+        if not one or one is own or one.returns != own.returns or one.cells or own.cells or one.stand_ins:
+            raise line.error(
+                f"To replace '{own.name}', '{name}' must be an earlier pass that gives a {own.returns} for "
+                "each pixel, and that nothing replaces."
+            )
+        found.append((condition, replace(one, name=own.name)))
+    return replace(own, stand_ins=tuple(found))
 
 
 def _is_type(word: str) -> bool:
     return is_name(word) and word != "return"
 
 
-def _entry(name: str, names: glsl_scan.Globals, place: Line) -> tuple[glsl_scan.Function, str]:
-    """The function of a pass, and the name of its argument."""
+def _entry(name: str, entry: str, names: glsl_scan.Globals, place: Line) -> tuple[str, str]:
+    """What the function of a pass returns, and the name of its argument."""
     types = ("float", "vec3") if name == "process" else ("float", "vec2", "vec3", "vec4")
-    for function in names.functions.get(name, [])[:1]:
-        if function.returns in types and len(function.parameters) == 1 and (position := function.position(0)):
-            return function, position
-    raise place.error(f"'{name}' must take one ivec2 and return {' or '.join(types)}.")
+    for function in names.functions.get(entry, [])[:1]:
+        returns = names.type(function.returns)
+        if returns in types and len(function.parameters) == 1 and (position := function.position(0)):
+            return returns, position
+    raise place.error(f"'{entry}' must take one ivec2 and return {' or '.join(types)}.")

@@ -4,8 +4,9 @@ import functools
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING, Literal, NamedTuple
 
+from ..geometry import Run
 from .expression import Expression
 from .glsl_scan import Globals
 from .parameter import Parameter
@@ -48,6 +49,13 @@ class Read:
     positions: tuple[int, ...] = ()  # along the stack, where each read that names a layer names a constant
 
 
+class Team(NamedTuple):
+    """A work group that computes a rectangle of pixels together, in shared memory."""
+
+    members: int
+    size: Expression  # of that rectangle: one number, or (width, height)
+
+
 @dataclass(frozen=True)
 class Pass:
     """One function of the stage that is computed for every pixel. The last is `process`, or `main`."""
@@ -60,6 +68,16 @@ class Pass:
     names: frozenset[str]  # every name that its code can reach
     loops: int = 0  # in that code, but for those over a table
     relative: bool = False  # it uses its position only to read around it
+    function: str = ""  # that computes it: `name`, unless it stands in for the pass of that name
+    per_pixel: bool = True  # False where the stage has only FUNCTION_run
+    run: Run | None = None  # what FUNCTION_run computes
+    team: Team | None = None  # that runs FUNCTION_team
+    stand_ins: tuple[tuple[Expression, "Pass"], ...] = ()  # the first whose formula holds takes its place
+
+    @property
+    def is_simple(self) -> bool:
+        """Whether one function of a pixel computes it, on any device and for any values."""
+        return not (self.run or self.team or self.stand_ins)
 
     @property
     def sees_colour(self) -> bool:
@@ -118,6 +136,19 @@ class Stage:
     @functools.cached_property
     def code(self) -> str:
         return str(self.tokens)
+
+    @functools.cached_property
+    def has_forms(self) -> bool:
+        return not all(one.is_simple for one in self.passes)
+
+    @functools.cached_property
+    def fixed(self) -> frozenset[str]:
+        """The derived values and tables that are the same for any step and any input."""
+        names: set[str] = set()
+        for one in self.derived:
+            if one.formula.names <= names:
+                names.add(one.name)
+        return frozenset(names)
 
     @property
     def summary(self) -> str:

@@ -42,7 +42,7 @@ class Engine:
         self.programs = Programs(device)
         self.meter = Meter(device)
         self.slicer = Slicer(device, self.meter)
-        self.passes = passes.Passes(device, self.programs, self.slicer)
+        self.passes = passes.Passes(device, self.programs, self.slicer, self.pool)
         self._states: dict[type[State], Any] = {}
         self._schedules = WeakKeyDictionary[Node, Node | None]()  # None where the root is its own
         self._sized: tuple[object, list[Part]] | None = None

@@ -1,16 +1,19 @@
 """Finds reads beyond a stage's declared halo, which would give seams between tiles.
 
 Comparing tiled with untiled results could miss them by luck. So each pass is run with every read measured,
-and gives the farthest one in place of its value.
+and gives the farthest one in place of its value. A run may read more than it uses, so a stage with runs,
+teams or stand-ins is compared after all, in many small tiles.
 """
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from string import Template
 
+import numpy as np
+
 from floatscope import shaders
 
-from ..geometry import Part
+from ..geometry import Part, Region
 from ..graph.arguments import bind, runnable
 from ..graph.encoding import PLAIN
 from ..graph.plan import Plan, before
@@ -18,12 +21,15 @@ from ..graph.source import Source
 from ..language import directives, parser, reads, text
 from ..language.chain import Step
 from ..language.expression import Expression
-from ..language.stage import Pass, Stage
+from ..language.stage import INPUT, Pass, Stage
 from ..language.tokens import Tokens
 from ..work import Work
 from .engine import Engine
+from .readback import read_stored
 
-PASSED = "Every read stays within the halo, for these values and this data."
+PASSED = "The halo is wide enough, for these values and this data."
+_COPY = "// offset: keeps\nfloat process(ivec2 p) { return at(p); }"
+_SIDE, _TILE = 68, 17  # half of the compared region, and its tiles, which begin at many places within a run
 
 
 def applies(stage: Stage) -> bool:
@@ -44,6 +50,8 @@ def check(
     """A sentence for each pass of step `index` that reads too far. Passes on `cells` are not measured."""
     step = replace(steps[index], bypass=False)
     Plan(sources, [*steps[:index], step])  # its refusals come in the stage's own terms
+    if step.stage.has_forms:
+        return (yield from _compared(engine, sources, [*steps[:index], step], layer))
     given = Plan(sources, before(steps, index)).root()
     step, described, _ = runnable(step, given.descriptor)
     binding = bind(step, 0, PLAIN, described.extent)
@@ -78,6 +86,26 @@ def check(
                 f"but declares {along}."
             )
     return faults
+
+
+def _compared(
+    engine: Engine, sources: Mapping[str, Source], steps: Sequence[Step], layer: int
+) -> Work[list[str]]:
+    """A copy of the input is in no cache, so a tile has only what its halos ask for."""
+    *earlier, step = steps
+    copy = Step(parser.parse(_COPY, "copy"), links={INPUT: step.label(INPUT)})
+    root = Plan(sources, [*earlier, copy, step.with_links({INPUT: ""})]).root()
+    shown, whole = min(layer, root.extent.layers - 1), root.whole.region
+    x, y = whole.width // 2, whole.height // 2
+    middle = Region(x, y, x, y).grown(_SIDE, _SIDE).within(whole)
+    part = Part(range(shown, shown + 1), middle)
+    wide = yield from read_stored(engine, root, part)
+    for tile in part.region.tiles(_TILE, _TILE):
+        alone = yield from read_stored(engine, root, part._replace(region=tile))
+        left, top, right, bottom = tile.moved(-middle.left, -middle.top)
+        if not np.array_equal(alone, wide[:, top:bottom, left:right], equal_nan=True):
+            return [f"{step.stage.name}: A pass uses pixels beyond its halo. Tiles would show seams."]
+    return []
 
 
 def _probe(stage: Stage, function: Pass) -> Stage:

@@ -56,7 +56,7 @@ def _fuses(calls: list[Call], call: Call) -> bool:
 
 def _is_per_pixel(call: Call) -> bool:
     stage = call.stage
-    return stage.kind == "per pixel" and len(stage.passes) == 1 and stage.repeat is None
+    return stage.kind == "per pixel" and len(stage.passes) == 1 and not (stage.repeat or stage.has_forms)
 
 
 def _can_lead(first: Call, call: Call) -> bool:
@@ -65,6 +65,7 @@ def _can_lead(first: Call, call: Call) -> bool:
     return (
         not first.interactive
         and first.function.name == "process"
+        and not first.stage.has_forms
         and first.round.iterations == 1
         and first.extent == first.given.extent
         and not call.function.sees_colour

@@ -1,16 +1,5 @@
 // Runs fs_main for a band of the target. A run lies in one column, and is stored only when all of it is done.
 
-#if FS_FLAT
-layout(FS_FORMAT, binding = 0) writeonly uniform image2D fs_target;
-#define FS_TEXEL ivec2
-#else
-layout(FS_FORMAT, binding = 0) writeonly uniform image2DArray fs_target;
-#define FS_TEXEL ivec3
-#endif
-uniform ivec3 fs_first; // the band's first pixel and plane
-uniform ivec3 fs_start; // where that lies in the target
-uniform ivec2 fs_band;  // its size
-
 void fs_block(ivec2 corner, int plane) {
     int rows = corner.x + int(gl_LocalInvocationID.x) < fs_band.x ? min(FS_BLOCK.y, fs_band.y - corner.y) : 0;
     for (int row = int(gl_LocalInvocationID.y) * FS_RUN; row < rows; row += FS_GROUP.y * FS_RUN) {

@@ -6,17 +6,22 @@ uniform ivec2 ${slot}_bounds;
 uniform vec2 ${slot}_map;
 uniform int ${slot}_layered; // 0 for a single image that serves every layer
 
+int ${slot}_plane(int l, int c) { return l * ${slot}_layered * $channels + min(c, $channels - 1); }
+
+vec4 ${slot}_mapped(vec4 v) {
+#if $mapped
+    v.x = v.x * ${slot}_map.x + ${slot}_map.y;
+#endif
+    return v;
+}
+
 // Where the edge mode is `missing`, this gives the nearest pixel's value for a place outside.
 vec4 ${slot}_read(ivec2 p, int l, int c) {
 #if $edge >= 0
     p = ivec2(fs_inside(p.x, ${slot}_bounds.x, $edge, bool($far)),
               fs_inside(p.y, ${slot}_bounds.y, $edge, bool($far)));
 #endif
-    vec4 v = fs_texel(${slot}_image, ${slot}_place, p, l * ${slot}_layered * $channels + min(c, $channels - 1));
-#if $mapped
-    v.x = v.x * ${slot}_map.x + ${slot}_map.y;
-#endif
-    return v;
+    return ${slot}_mapped(fs_texel(${slot}_image, ${slot}_place, p, ${slot}_plane(l, c)));
 }
 
 // Whether p has no data because it lies outside.

@@ -10,6 +10,7 @@ int layer, channel;
 
 const int fs_right = FS_RIGHT; // the step in columns that leads to the picture's right
 const bool fs_turned = bool(FS_TURNED);
+const bool fs_square = bool(FS_SQUARE); // all pixels are the same square on the ground
 // Between lengths on the ground along the picture's right and top, and along grid east and grid north.
 mat2 fs_to_map = mat2(1.0), fs_to_picture = mat2(1.0);
 
@@ -38,13 +39,12 @@ vec4 FS_CHECKED(vec4 value) {
 #define FS_CHECKED(value) value
 #endif
 
+// False on software GL, which runs both sides of every branch, so that a short cut only adds work.
+const bool fs_branches = bool(FS_BRANCHES);
+
 bool present(float v) { return valid(v); } // each stage has its own, which may know better
 
-void fs_begin(ivec2 p, int plane) {
-    fs_p = p;
-    fs_layer = plane / FS_CHANNELS;
-    channel = fs_channel = plane % FS_CHANNELS;
-    layer = fs_layer / fs_stack.x % fs_stack.y;
+void fs_measure(ivec2 p) {
     pixel_size = FS_PIXEL_SIZE;
 #if FS_TURNED
     mat2 axes = fs_stretched_axes(fs_stretch(FS_PROJECTION, vec2(p)));
@@ -54,6 +54,14 @@ void fs_begin(ivec2 p, int plane) {
 #elif FS_PROJECTION
     pixel_size *= fs_stretch(FS_PROJECTION, vec2(p));
 #endif
+}
+
+void fs_begin(ivec2 p, int plane) {
+    fs_p = p;
+    fs_layer = plane / FS_CHANNELS;
+    channel = fs_channel = plane % FS_CHANNELS;
+    layer = fs_layer / fs_stack.x % fs_stack.y;
+    fs_measure(p);
 }
 
 float fs_pick(vec4 v, int c) { return FS_CHANNELS == 1 || c == 0 ? v.x : c == 1 ? v.y : c == 2 ? v.z : v.w; }
@@ -70,6 +78,20 @@ int fs_inside(int i, int n, int edge, bool far) {
     int period = max(1, 2 * (n - edge)), folded = max(i, edge - 1 - i);
     folded = far ? folded % period : folded;
     return edge >= 2 ? clamp(i, 0, n - 1) : min(folded, period + edge - 1 - folded);
+}
+
+// The same for i, i + 1, … with one division in all: fs_step gives each in turn, from the phase of the first.
+int fs_period(int n) { return max(1, 2 * (n - FS_EDGE)); }
+
+int fs_phase(int i, int n) {
+    int rest = int(uint(max(i, -1 - i)) % uint(fs_period(n)));
+    return FS_EDGE >= 2 ? i : i < 0 ? fs_period(n) - 1 - rest : rest;
+}
+
+int fs_step(inout int phase, int n) {
+    int i = FS_EDGE >= 2 ? clamp(phase, 0, n - 1) : min(phase, fs_period(n) + FS_EDGE - 1 - phase);
+    phase = (phase + 1) & (FS_EDGE >= 2 ? -1 : (phase + 1 - fs_period(n)) >> 31);
+    return i;
 }
 
 // The layer of an input that lies at position k along the axis, and otherwise where this one does.

@@ -54,3 +54,14 @@ def test_reads_along_the_stack(check):
 def test_built_in_stages_pass(name, capsys):
     assert main(["stages", name, "--check-halo"]) == 0
     assert halo_check.PASSED in capsys.readouterr().out
+
+
+def test_a_run_is_checked_by_its_tiles(check):
+    source = """// halo: 3, 0
+    // run process: 2, 2
+    uniform int reach = 3;
+    float[4] process_run(ivec2 p) { return at_run(p + ivec2(reach, 0)); }"""
+    assert check(source) == (0, halo_check.PASSED)
+    status, said = check(source, "reach=5")
+    assert status == 1
+    assert "beyond its halo" in said

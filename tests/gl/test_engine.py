@@ -7,6 +7,7 @@ from unittest import mock
 
 import numpy as np
 import pytest
+import released
 from rasters import assert_close, terrain
 
 import floatscope
@@ -50,7 +51,7 @@ def passes_run(engine, steps, part=None, use=INTERACTIVE):
 def test_only_stages_downstream_of_a_change_rerun(call):
     relief = compose("relief", [])
     relit = relief.with_step(2, relief.steps[2].with_values({"azimuth": 10}))
-    everything = ["gaussian (rows)", "gaussian", "hillshade", "sky_view", "blend"]
+    everything = ["gaussian", "hillshade", "sky_view", "blend"]
     assert call(lambda engine: passes_run(engine, relief.steps)) == (everything, VALUES.size)
     assert call(lambda engine: passes_run(engine, relit.steps)) == (["hillshade", "blend"], VALUES.size)
     assert call(lambda engine: passes_run(engine, relit.steps, Part(range(1), Region(3, 4, 9, 9)))) == ([], 0)
@@ -66,10 +67,17 @@ def test_per_pixel_stages_fuse_into_one_dispatch(call):
 
 def test_without_a_window_per_pixel_stages_also_fuse_into_the_pass_before(call, backend, specialised):
     hole = "float process(ivec2 p) { return present(at(p)) ? at(p) : -1.0; }"
-    stages = ["gaussian:sigma=1", "scale:offset=-300", "log", hole, "hillshade", "blend"]
+    stages = [
+        f"{released.FOLDER}/copies/my_gaussian.glsl:sigma=1",
+        "scale:offset=-300",
+        "log",
+        hole,
+        "hillshade",
+        "blend",
+    ]
     labels, _ = call(lambda engine: passes_run(engine, compose(None, stages).steps, use=BATCH))
     assert labels[-1] == "hillshade + blend"
-    assert labels[-2].startswith("gaussian + scale + log + ")
+    assert labels[-2].startswith("my_gaussian + scale + log + ")
     expected = VALUES
     for stage in stages[:-1]:
         expected = floatscope.process(expected, stage, backend=backend)
@@ -239,26 +247,27 @@ assert ctypes.CDLL("libGL.so.1").glXGetCurrentContext()
 
 @pytest.mark.parametrize("name", built_ins())
 def test_no_slider_changes_the_general_kernel(name):
-    """So no drag waits for the compiler."""
+    """All that it needs is compiled at the first call, so no drag waits for the compiler."""
     stack = {"source": from_array(np.broadcast_to(np.float32(0), (2000, 1024, 1024))).source()}
     (step,) = compose(None, [name]).steps
 
-    def general(root):
+    def general(root, spares):
         for node in schedule(root).order():
             if isinstance(node, Loop):
-                yield from general(node.body)
+                yield from general(node.body, spares)
             for one in (node.rows, node.columns) if isinstance(node, Separable) else (node,):
                 if isinstance(one, Dispatch):
                     yield one.kernels.general
+                    yield from (spare.general for spare in one.spare_kernels() if spares)
 
-    def kernels(step):
-        return set(general(Plan(stack, [step], INTERACTIVE).root()))
+    def kernels(step, spares=False):
+        return set(general(Plan(stack, [step], INTERACTIVE).root(), spares))
 
-    first = kernels(step)
+    first = kernels(step, spares=True)
     assert first
     for one in step.stage.parameters.values():
         if one.kind in ("int", "float") and not one.auto:
-            for end in one.slider or (one.minimum, one.maximum):
+            for end in (*(one.slider or ()), one.minimum, one.maximum):
                 if end is not None and math.isfinite(end):
                     assert kernels(step.with_values({one.name: end})) <= first, (one.name, end)
 
@@ -266,7 +275,9 @@ def test_no_slider_changes_the_general_kernel(name):
 def test_a_drag_is_costed_at_the_general_kernels_pace(call, specialised):
     """Its values have no special kernel yet, however fast that of other values was."""
     root = Plan(
-        SOURCES, compose(None, ["bilateral:sigma_spatial=1.23,sigma_color=1"]).steps, use=INTERACTIVE
+        SOURCES,
+        compose(None, [f"{released.FOLDER}/copies/my_bilateral.glsl:sigma_spatial=1.23,sigma_color=1"]).steps,
+        use=INTERACTIVE,
     ).root()
 
     kernels = schedule(root).kernels
@@ -283,8 +294,10 @@ def test_a_drag_is_costed_at_the_general_kernels_pace(call, specialised):
 def test_a_long_kernel_waits_for_values_that_rest_not_for_those_that_return(times, compiles, specialised):
     root = Plan(SOURCES, compose(None, ["sky_view:directions=24"]).steps, use=INTERACTIVE).root()
     backend = mock.Mock(**{"find.return_value": None})
-    variants = Variants(mock.Mock(passes=backend, info=mock.Mock(software=False)))
+    variants = Variants(
+        mock.Mock(passes=backend, info=mock.Mock(software=False), **{"meter.knows.return_value": False})
+    )
     with mock.patch("floatscope.gl.codegen.variants.time", mock.Mock(**{"monotonic.side_effect": times})):
         for _ in times:
-            variants.choose(schedule(root).kernels, 0)
+            variants.choose(schedule(root).kernels, 0, 0)
     assert backend.prepare.call_count == compiles

@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+import released
 from rasters import terrain
 
 import floatscope
@@ -13,9 +14,16 @@ from floatscope.gl.work import finish
 from floatscope.recipe import compose
 from floatscope.run import headless
 
+COPIES = released.FOLDER / "copies"  # users' copies of the first separable stages
 # Tall enough for strips of several blocks. Lone holes lie all over a block, and leave most bands clear.
 VALUES = terrain((330, 70)).astype(np.float32)
 VALUES[np.arange(3, 330, 41), np.arange(3, 330, 41) % 70] = np.nan
+
+
+@pytest.fixture
+def trusted(monkeypatch):
+    """Software GL joins no passes with a user's loops, for fear of its limit. These stay far below it."""
+    monkeypatch.setattr("floatscope.gl.codegen.kernel.Kernel.loops_freely", False)
 
 
 def dispatches(*stages):
@@ -63,10 +71,10 @@ def test_two_passes_joined_in_one_dispatch(edge, down, row, specialised):
     assert_same_bits(stage, "blend:mode=max")
 
 
-def test_joined_passes_that_are_too_long_for_runs(specialised, monkeypatch):
+def test_joined_passes_that_are_too_long_for_runs(specialised, trusted, monkeypatch):
     monkeypatch.setattr("floatscope.gl.codegen.shared_memory._MAX_LOOPS", -1)
-    assert dispatches("gaussian:sigma=1.5") == 1
-    assert_same_bits("gaussian:sigma=1.5")
+    assert dispatches(f"{COPIES}/my_gaussian.glsl:sigma=1.5") == 1
+    assert_same_bits(f"{COPIES}/my_gaussian.glsl:sigma=1.5")
 
 
 @pytest.mark.parametrize("reach", [1, 2, 9])
@@ -77,10 +85,10 @@ def test_a_hole_is_noticed_from_the_far_end_of_the_halo(reach, specialised):
     }}""")
 
 
-@pytest.mark.parametrize("stage", ["gaussian:sigma=4", "opening:size=31"])
-def test_separable_stages_are_one_dispatch_a_round(stage, specialised):
-    assert dispatches(stage) == 1
-    assert_same_bits(stage)
+@pytest.mark.parametrize("stage", ["my_gaussian.glsl:sigma=1", "my_opening.glsl:size=5"])
+def test_separable_stages_are_one_dispatch_a_round(stage, specialised, trusted):
+    assert dispatches(f"{COPIES}/{stage}") == 1
+    assert_same_bits(f"{COPIES}/{stage}")
 
 
 def is_relative(body, before=""):

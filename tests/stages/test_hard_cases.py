@@ -20,9 +20,9 @@ def awkward(kind, shape):
 
 
 @pytest.mark.parametrize("kind", ["ties", "every magnitude", "next to each other", "mostly holes"])
-def test_medians_are_exact_whatever_the_values(kind):
+def test_medians_are_exact_whatever_the_values(kind, backend):
     for size in (3, 5, 9, 31):
-        assert measured("median", awkward(kind, (45, 70)), {"size": size}) == 0, size
+        assert measured("median", awkward(kind, (45, 70)), {"size": size}, backend=backend) == 0, size
     assert measured("project", awkward(kind, (38, 9, 20)), {"mode": "median"}) == 0
 
 
@@ -36,7 +36,7 @@ def test_a_square_has_its_size_exactly(name):
 
 def test_a_box_of_any_size_counts_each_pixel_once():
     values = np.random.default_rng(0).normal(size=(3, 200)).astype(np.float32)
-    for size in range(1, 103, 2):
+    for size in (*range(1, 135, 2), 399, 401, 801):
         assert measured("box", values, {"size": size}) <= bound("box"), size
 
 
@@ -65,6 +65,19 @@ def test_a_constant_has_no_deviation_and_no_relief():
     values = with_holes(np.full((29, 53), 1234.567, np.float32))
     for name in ("local_std", "local_relief", "dog", "gradient", "frangi", "tophat", "rolling_ball"):
         assert not floatscope.process(values, name)[np.isfinite(values)].any(), name
+
+
+@pytest.mark.parametrize(
+    "stage", ["gaussian:sigma=1", "gaussian:sigma=3", "box:size=25", "local_std:size=25"]
+)
+def test_bright_pixels_beyond_a_window_do_not_reach_it(stage):
+    """Neighbouring pixels are computed together, and must not share their rounding errors."""
+    faint = 1e-3 * (1 + np.random.default_rng(0).random((60, 90), np.float32))
+    values = faint.copy()
+    values[:21], values[:, :37] = 1e30, -1e7
+    far = np.s_[33:, 49:]
+    actual, expected = (floatscope.process(one, stage)[far] for one in (values, faint))
+    np.testing.assert_allclose(actual, expected, rtol=1e-5)
 
 
 def test_contours_lie_on_whole_heights_exactly():

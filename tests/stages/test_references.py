@@ -24,17 +24,11 @@ def test_defaults(name, backend):
         assert measured(name, sample(name, (61, 67), holes=holes), backend=backend) <= bound(name)
 
 
-# Specialised kernels are slow to compile, so stages that share all their passes are tried through one,
-# and long tables are cut short. A stage that is not listed is tried with its defaults.
+# Specialised kernels are slow to compile, so long tables are cut short. A stage that is not listed is tried
+# with its defaults, unless it has only runs.
 SPECIALISED = {
-    **{name: [] for name in ("erode", "dilate", "tophat", "local_relief", "unsharp", "gradient")},
-    "opening": [{"size": 31}],
-    "closing": [{"size": 37}],
+    **{name: [] for name, stage in built_ins().items() if not stage.passes[-1].per_pixel},
     "median": [{"size": 3}, {"size": 5}, {"size": 7}],
-    "rolling_ball": [{"radius": 5}],
-    "bilateral": [{"sigma_spatial": 1}],
-    "dog": [{"low_sigma": 0.5, "high_sigma": 1}],
-    "frangi": [{"sigma": 1}],
     "sky_view": [{"directions": 12, "radius": 5}],
     "openness": [{"directions": 5, "radius": 4}],
 }
@@ -46,6 +40,27 @@ SPECIALISED = {
 def test_specialised_kernels(name, given, backend, specialised):
     for holes in (False, True):  # a tile without holes runs another copy of the kernel
         assert measured(name, sample(name, (61, 67), holes=holes), given, backend=backend) <= bound(name)
+
+
+@pytest.mark.parametrize(
+    ("name", "values"),
+    [
+        ("median", [{"size": size} for size in (1, 9, 17, 19, 31)]),
+        ("gaussian", [{"sigma": sigma} for sigma in (0, 1, 2.2, 9)]),
+        ("gradient", [{"sigma": 2}]),
+        ("opening", [{"size": 9}, {"size": 101}]),
+        ("sky_view", [{"radius": radius, "directions": 7} for radius in (1, 14, 15, 45)]),
+        ("bilateral", [{"sigma_spatial": 1}, {"sigma_spatial": 3.5}]),
+        ("nlm", [{"patch_size": 3, "patch_distance": 6}, {"patch_size": 7, "patch_distance": 2}]),
+    ],
+    ids=lambda one: one if isinstance(one, str) else "",
+)
+def test_teams_short_cuts_and_held_pixels(name, values, as_on_a_gpu):
+    """Some work groups lie clear of the edges, and some runs clear of the holes."""
+    data = sample(name, (200, 131))
+    data[140:] = sample(name, (200, 131), holes=True)[140:]
+    for given in values:
+        assert measured(name, data, given, backend="compute") <= bound(name), given
 
 
 @every_stage

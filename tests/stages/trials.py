@@ -31,7 +31,7 @@ _RAYS = [
     {"directions": 12},
     {"directions": 64, "radius": 100},
 ]
-_SQUARES = [{"size": size} for size in (1, 33, 35, 49, 51, 999)]
+_SQUARES = [{"size": size} for size in (1, 15, 17, 35, 95, 97, 999)]
 _FORMULAS = (
     "sqrt(v) + log(v) * x - y",
     "log2(v) + log10(abs(v)) + pow(v, 1.5)",
@@ -42,9 +42,9 @@ _BLENDS = built_in("blend").parameters["mode"].choices
 
 # Beyond the defaults: the ends of the ranges, every choice, and both sides of each change of algorithm.
 VARIATIONS = {
-    "gaussian": [{"sigma": sigma} for sigma in (0, 0.3, 200)],
+    "gaussian": [{"sigma": sigma} for sigma in (0, 0.3, 1.12, 1.13, 200)],
     "box": [{"size": size} for size in (1, 3, 17, 63, 999)],
-    "local_std": [{"size": size} for size in (3, 17, 999)],
+    "local_std": [{"size": size} for size in (3, 17, 47, 49, 999)],
     "local_relief": [{"radius": 1}, {"radius": 499}],
     "median": [{"size": size} for size in (1, 5, 7, 15, 31)],
     "unsharp": [{"sigma": 0, "amount": 0}, {"sigma": 200, "amount": 20}],

@@ -4,10 +4,8 @@
 // offset: keeps
 uniform float sigma = 2.0; // min=0 max=200 slider=0.1,200 log unit=px "Standard deviation of the kernel"
 
-#include <blur.glsl>
+const bool NEEDS_CENTRE = false;
 
-// halo: 0, reach
-float process(ivec2 p) {
-    float centre = at(p);
-    return either(present(centre), blurred(p), centre);
-}
+float from_blur(float centre, float blurred) { return blurred; }
+
+#include <blurring.glsl>

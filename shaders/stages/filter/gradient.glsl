@@ -8,11 +8,14 @@ uniform float sigma = 1.0; // min=0.5 max=50 log unit=px "How much is smoothed f
 uniform float spread;      // = max(sigma, 0.5)
 uniform int reach;         // = int(4 * spread + 0.5)
 
-#include <derivative.glsl>
 #include <maths.glsl>
+#include <slopes.glsl>
 
-// halo: 0, reach
-float process(ivec2 p) {
-    float centre = at(p);
-    return valid(centre) ? magnitude(derivatives(p, centre)) : centre;
+// halo: 0, span
+// run process: 1, 8
+float[8] process_run(ivec2 p) {
+    vec2 slopes[8] = slopes_of(p);
+    float result[8] = at_run(p);
+    for (int j : lanes) { result[j] = either(valid(result[j]), magnitude(slopes[j]), result[j]); }
+    return result;
 }

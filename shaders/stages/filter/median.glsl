@@ -1,13 +1,12 @@
 // The median of a square: removes specks and keeps edges.
 // Where holes leave an even count, it is the mean of the middle two.
 // Reference: scipy.ndimage.median_filter.
-// halo: reach
 // offset: keeps
 uniform int size = 3;  // min=1 max=31 slider=3,15 odd unit=px "The side of the square"
 uniform int reach;     // = size // 2
 uniform int offsets[]; // = [k for k in range(-reach, reach + 1)]
 
-#include <selection.glsl>
+#include <ranks.glsl>
 
 // Sizes 3 and 5 sort each row and then merge rows, by Batcher's networks. Nothing branches or leaves the
 // registers, and the compiler drops the comparisons that cannot reach the middle.
@@ -85,10 +84,24 @@ float searched(ivec2 p) {
             for (int dx : offsets) { see(s, at(p + ivec2(dx, dy))); }
         }
     } while (narrowed(s));
-    return middle(s);
+    return either(present(at(p)), middle(s), at(p));
 }
 
-float process(ivec2 p) {
-    float median = size == 3 ? median_of_9(p) : size == 5 ? median_of_25(p) : searched(p);
-    return either(present(at(p)), median, at(p));
-}
+// pass three: 1
+float three(ivec2 p) { return either(present(at(p)), median_of_9(p), at(p)); }
+
+// pass five: 2
+float five(ivec2 p) { return either(present(at(p)), median_of_25(p), at(p)); }
+
+// pass large: reach
+// team large: 256, 46 - size
+float large(ivec2 p) { return searched(p); }
+void large_team(ivec2 corner) { put_medians(corner); }
+
+// halo: reach
+// team process: 128, 33 - size
+// replace process: three if size == 3
+// replace process: five if size == 5
+// replace process: large if size > 17
+float process(ivec2 p) { return searched(p); }
+void process_team(ivec2 corner) { put_medians(corner); }

@@ -5,10 +5,8 @@
 uniform float sigma = 2.0;  // min=0 max=200 slider=0.3,200 log unit=px "The size of the detail to bring out"
 uniform float amount = 1.0; // min=0 max=20 slider=0,5 "How much of that detail is added"
 
-#include <blur.glsl>
+const bool NEEDS_CENTRE = true;
 
-// halo: 0, reach
-float process(ivec2 p) {
-    float centre = at(p);
-    return either(present(centre), centre + amount * (centre - blurred(p)), centre);
-}
+float from_blur(float centre, float blurred) { return centre + amount * (centre - blurred); }
+
+#include <blurring.glsl>

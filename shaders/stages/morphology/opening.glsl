@@ -5,8 +5,8 @@
 uniform int size = 5; // min=1 max=999 slider=3,301 log odd unit=px "The side of the square"
 uniform int operations; // = 2
 
-#include <morphology.glsl>
-
 bool dilates(int operation) { return operation == 1; }
 
-float process(ivec2 p) { return morphed(p, original(p)); }
+float from_last(float original, float result) { return result; }
+
+#include <extremes.glsl>

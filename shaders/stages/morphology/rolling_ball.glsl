@@ -9,52 +9,88 @@ uniform float z_scale = 1.0; // min=0 unit=delta "The ball's height for each pix
 uniform int reach;           // = int(radius)
 uniform int span;            // = int(radius * radius)
 uniform float spare;         // = radius * radius - span
+uniform int lanes[];         // = range(16)
+uniform int offsets[];       // = range(49)
 
-// The ball covers thousands of pixels, but few can touch it. The lowest pixel of each 8×8 block gives a good
-// first answer, and also a bound by which most blocks need not be opened at all.
+#include <squares.glsl>
 
-// The least value, and its place in the block.
+// The ball covers thousands of pixels, but few can touch it. The lowest pixel of each 8×8 cell gives a bound by
+// which most cells need not be opened at all. The cell with the best bound is opened first.
+
 // pass lowest: 0
 // cells lowest: 8, 8
-vec2 lowest(ivec2 block) {
-    vec2 found = vec2(INFINITY, 0.0);
-    for (int k = 0; k < 64; ++k) {
-        float v = at(8 * block + ivec2(k & 7, k >> 3));
-        if (valid(v) && v < found.x) found = vec2(v, k);
+float lowest(ivec2 cell) {
+    float least = INFINITY;
+    for (int y = 0; y < 8; y += 2) {
+        for (int k : lanes) {
+            float v = at(8 * cell + ivec2(k % 8, y + k / 8));
+            least = min(least, either(valid(v), v, INFINITY));
+        }
     }
-    return found;
+    return least;
 }
 
-// How far the centre stands above a ball that touches the value v at this offset.
-float clearance(float centre, float v, ivec2 offset) {
-    int square = offset.x * offset.x + offset.y * offset.y;
-    float drop = float(square) / (radius + sqrt(float(max(span - square, 0)) + spare));
-    precise float rise = centre - v;
-    return square <= span && valid(v) ? rise - z_scale * drop : 0.0;
+// How far the ball's surface at this offset lies from its top, halved.
+float drop(vec2 offset) {
+    float square = fma(offset.x, offset.x, offset.y * offset.y), inside = float(span) - square;
+    float depth = max(inside + spare, 1e-20);
+    return either(floatBitsToInt(inside) >= 0, (0.5 * z_scale) * (square / fma(depth, inversesqrt(depth), radius)), INFINITY);
 }
 
-// Eight pixels a round keep the largest ball within software GL's limit on loops.
-#define TOUCH(k) best = max(best, clearance(centre, at(q + ivec2(k, 0)), q + ivec2(k, 0) - p));
+// Heights are halved, and count from the run's value nearest to zero, so that a large mean costs no digits.
+float height_of(float v, float pivot) {
+    precise float height = fma(0.5, v, -pivot);
+    return either(valid(v), height, INFINITY);
+}
+
+// No pixel of the run at p gets a lower background than this from the cell.
+float bound(ivec2 p, ivec2 cell, float pivot) {
+    precise float least = height_of(lowest_at(cell), pivot) + drop(vec2(max(max(8 * cell - p - 3, p - 8 * cell - 7), 0)));
+    return least;
+}
+
+// A quarter of a cell has only 49 different offsets from the run.
+void open(inout float background[16], ivec2 p, ivec2 cell, float pivot) {
+    int quarter = 0;
+    do {
+        ivec2 corner = 8 * cell + 4 * ivec2(quarter & 1, quarter >> 1);
+        float values[16] = at_run(corner), drops[49];
+        for (int k : offsets) { drops[k] = drop(vec2(corner - p) + vec2(k % 7 - 3, k / 7 - 3)); }
+        for (int i : lanes) {
+            float v = height_of(values[i], pivot);
+            for (int j : lanes) { background[j] = min(background[j], v + drops[24 + i % 4 - j % 4 + 7 * (i / 4 - j / 4)]); }
+        }
+    } while (++quarter < 4);
+}
 
 // halo: reach + 7
-float process(ivec2 p) {
-    float centre = at(p), best = 0.0;
-    if (!valid(centre)) return centre;
-    ivec2 first = max(p - reach, 0) >> 3, last = min(p + reach, image_size - 1) >> 3;
-    for (int y = first.y; y <= last.y; ++y) {
-        for (int x = first.x; x <= last.x; ++x) {
-            vec2 low = lowest_at(ivec2(x, y));
-            best = max(best, clearance(centre, low.x, 8 * ivec2(x, y) + ivec2(int(low.y) & 7, int(low.y) >> 3) - p));
-        }
+// run process: 4, 4
+float[16] process_run(ivec2 p) {
+    float centre[16] = at_run(p), background[16], pivot = 0.5 * nearest_to_zero(centre), least = INFINITY;
+    for (int j : lanes) { background[j] = either(valid(centre[j]), height_of(centre[j], pivot), -INFINITY); }
+    ivec2 first = max(p - reach, 0) >> 3, last = min(p + 3 + reach, image_size - 1) >> 3, cell = first, best = p >> 3;
+    while (cell.y <= last.y) {
+        float low = bound(p, cell, pivot);
+        best = low < least ? cell : best;
+        least = min(least, low);
+        cell = cell.x < last.x ? cell + ivec2(1, 0) : ivec2(first.x, cell.y + 1);
     }
-    for (int y = first.y; y <= last.y; ++y) {
-        for (int x = first.x; x <= last.x; ++x) {
-            ivec2 corner = 8 * ivec2(x, y);
-            if (clearance(centre, lowest_at(ivec2(x, y)).x, clamp(p, corner, corner + 7) - p) <= best) continue;
-            for (ivec2 q = corner; q.y < corner.y + 8; ++q.y) {
-                TOUCH(0) TOUCH(1) TOUCH(2) TOUCH(3) TOUCH(4) TOUCH(5) TOUCH(6) TOUCH(7)
-            }
+    // Each invocation first finds its next cell, so that those which run in lockstep open theirs together.
+    ivec2 chosen = best;
+    bool found;
+    cell = first;
+    do {
+        open(background, p, chosen, pivot);
+        float highest = -INFINITY;
+        for (int j : lanes) { highest = max(highest, background[j]); }
+        found = false;
+        while (!found && cell.y <= last.y) {
+            found = bound(p, cell, pivot) < highest && cell != best;
+            chosen = found ? cell : chosen;
+            cell = cell.x < last.x ? cell + ivec2(1, 0) : ivec2(first.x, cell.y + 1);
         }
-    }
-    return best;
+    } while (found);
+    centre = at_run(p);
+    for (int j : lanes) { centre[j] = either(valid(centre[j]), 2.0 * (height_of(centre[j], pivot) - background[j]), centre[j]); }
+    return centre;
 }

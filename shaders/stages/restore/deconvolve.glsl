@@ -6,44 +6,75 @@
 // result unit: "{value}"
 uniform float sigma = 1.5; // min=0.3 max=20 log unit=px "Standard deviation of the blur to undo"
 uniform int num_iter = 10; // min=1 max=200 slider=1,50 "Rounds. More give a sharper and noisier result"
-uniform int reach;         // = int(4 * sigma + 0.5)
-uniform float curve[];     // = [exp(-0.5 * (k / sigma) ** 2) for k in range(-reach, reach + 1)]
-uniform float area;        // = sum(curve)
-uniform vec2 taps[];       // = [(curve[k + reach] / area, k) for k in range(-reach, reach + 1)]
 
-#include <maths.glsl>
+#include <gauss.glsl>
 
-float estimate(float stored) { return iteration == 0 && valid(stored) ? 1.0 : stored; }
-
-// A value and its weight, which a hole does not have.
-vec2 counted(float v) { return valid(v) ? vec2(v, 1.0) : vec2(0.0); }
-
-// pass estimate_rows: reach, 0
-vec2 estimate_rows(ivec2 p) {
-    vec2 sum = vec2(0.0);
-    for (vec2 tap : taps) { sum += tap.x * counted(estimate(at(p + ivec2(int(tap.y), 0)))); }
-    return sum;
+// The first estimate is 1 everywhere, and so is its blur.
+float[16] ratios_of(float seen[16], float blurred[16]) {
+    float lift = -min(input_min, 0.0);
+    for (int k : lanes) {
+        float below = either(iteration == 0, 1.0, blurred[k]);
+        float gain = either(positive(below - 1e37), 0.25, 1.0); // a reciprocal this small would be flushed to 0
+        precise float ratio = (gain * (seen[k] + lift)) / (gain * below);
+        seen[k] = either(valid(seen[k]), either(positive(below), ratio, 0.0), NO_DATA);
+    }
+    return seen;
 }
 
-// pass ratios: 0, reach
-float ratios(ivec2 p) {
-    vec2 sum = vec2(0.0);
-    for (vec2 tap : taps) { sum += tap.x * estimate_rows_at(p + ivec2(0, int(tap.y))); }
-    float seen = original(p);
-    return !valid(seen) ? NO_DATA : sum.x > 0.0 ? over((seen - min(input_min, 0.0)) * sum.y, sum.x) : 0.0;
+float[16] improved(float before[16], float factor[16]) {
+    float lowered = iteration == iterations - 1 ? min(input_min, 0.0) : 0.0;
+    for (int k : lanes) {
+        before[k] = either(valid(before[k]), either(iteration == 0, 1.0, before[k]) * factor[k] + lowered, before[k]);
+    }
+    return before;
 }
 
-// pass ratio_rows: reach, 0
-vec2 ratio_rows(ivec2 p) {
-    vec2 sum = vec2(0.0);
-    for (vec2 tap : taps) { sum += tap.x * counted(ratios_at(p + ivec2(int(tap.y), 0))); }
-    return sum;
+// pass narrow_ratios: span
+// run narrow_ratios: 4, 4, 8
+float[16] narrow_ratios_run(ivec2 p) {
+    float blurred[16];
+    BLUR_SQUARE(blurred, at_hold, at_held)
+    return ratios_of(original_run(p), blurred);
 }
 
-// halo: 0, reach
-float process(ivec2 p) {
-    vec2 sum = vec2(0.0);
-    for (vec2 tap : taps) { sum += tap.x * ratio_rows_at(p + ivec2(0, int(tap.y))); }
-    float before = at(p), lowered = iteration == iterations - 1 ? min(input_min, 0.0) : 0.0;
-    return valid(before) ? estimate(before) * (sum.x / sum.y) + lowered : before;
+// pass estimate_rows: span, 0
+// run estimate_rows: 16, 1
+vec2[16] estimate_rows_run(ivec2 p) {
+    vec2 rows[16];
+    BLUR_ROWS(rows, at_run, p)
+    return rows;
+}
+
+// pass ratios: 0, span
+// run ratios: 1, 16
+// replace ratios: narrow_ratios if narrow
+float[16] ratios_run(ivec2 p) {
+    float blurred[16];
+    BLUR_COLUMNS(blurred, estimate_rows_at_run, p)
+    return ratios_of(original_run(p), blurred);
+}
+
+// pass at_once: span
+// run at_once: 4, 4, 8
+float[16] at_once_run(ivec2 p) {
+    float factor[16];
+    BLUR_SQUARE(factor, ratios_at_hold, ratios_at_held)
+    return improved(at_run(p), factor);
+}
+
+// pass ratio_rows: span, 0
+// run ratio_rows: 16, 1
+vec2[16] ratio_rows_run(ivec2 p) {
+    vec2 rows[16];
+    BLUR_ROWS(rows, ratios_at_run, p)
+    return rows;
+}
+
+// halo: 0, span
+// run process: 1, 16
+// replace process: at_once if narrow
+float[16] process_run(ivec2 p) {
+    float factor[16];
+    BLUR_COLUMNS(factor, ratio_rows_at_run, p)
+    return improved(at_run(p), factor);
 }

@@ -8,12 +8,15 @@ uniform int patch_distance = 5; // min=1 max=11 unit=px "How far to search: 5 is
 uniform float h = 1.0;          // min=0 log unit=delta auto=0.05*(p98-p2) "Strength: about the noise's deviation"
 uniform float sigma = 0.0;      // min=0 unit=delta "The noise's deviation, where it is known"
 uniform int arm;                // = patch_size // 2
-uniform int reach;              // = arm + patch_distance
 uniform float gain;             // = 2 ** -round(log2(min(max(h, 1e-37), 1e37)))
 uniform float falloff;          // = 1 / (log(2) * (max(h, 1e-37) * gain) ** 2)
 uniform float allowance;        // = min(2 * (sigma * gain) ** 2 * falloff, 1e30)
-uniform int steps[];            // = [k for k in range(-arm, arm + 1)]
-uniform int span[];             // = [k for k in range(-reach, 32 + reach)]
+uniform int span;               // = max(2, arm + arm % 2)
+uniform vec2 reaches;           // = (arm > 0, arm > 1)
+uniform int fourths[];          // = range(4)
+
+#include <either.glsl>
+#include <squares.glsl>
 
 // In units near h, so that squares stay in range. A power of two changes no digits.
 // pass scaled: 0
@@ -22,104 +25,116 @@ float scaled(ivec2 p) {
     return valid(v) ? clamp(v * gain, -1e35, 1e35) : NO_DATA;
 }
 
-// Pixels that are clear of holes skip every test for them. That is decided for 32 side by side, which a GPU runs
-// in lockstep: were they to differ, it would run both ways for all. Rows are searched first.
-// pass row_gaps: reach, 0
-// cells row_gaps: 32, 1
-float row_gaps(ivec2 cell) {
-    int holes = 0;
-    for (int x : span) { holes += int(!valid(at(ivec2(32 * cell.x + x, cell.y)))); }
-    return float(holes);
+// The patches of a run overlap, so each difference is taken once for all of them.
+
+// 1 where a pixel of the square at this offset lies in the patch of a pixel of the run.
+mat4 in_patch(int offset) {
+    vec4 d = float(offset) + vec4(-3.0, -2.0, -1.0, 0.0);
+    return banded(clamp(float(arm + 1) - abs(d), 0.0, 1.0), clamp(float(arm + 1) - abs(d + 3.0), 0.0, 1.0));
 }
 
-// pass gaps: 0, reach
-// cells gaps: 32, 2
-float gaps(ivec2 cell) {
-    float rows = 0.0;
-    for (int y = -reach; y <= reach + 1; ++y) rows += row_gaps_at(ivec2(cell.x, 2 * cell.y + y));
-    return rows;
-}
-
-// Eleven candidates side by side are compared at once. Their patches overlap, so a window of eleven values slides
-// along each row of the patch, and one new read serves eleven differences.
-const int LANES = 11;
-
-// A value and 1, or for a hole two zeros.
-vec2 counted(ivec2 q, bool clear) {
-    float v = scaled_at(q);
-    return clear || valid(v) ? vec2(v, 1.0) : vec2(0.0);
-}
-
-// Adds one row of the patch at p, and of those from q rightwards, to each lane's squares and count of pairs.
-void compare(inout vec2 squares[LANES], ivec2 p, ivec2 q, int lanes, bool clear) {
-    int last = arm + lanes - 1; // idle lanes must not read beyond the halo
-    vec2 window[LANES];
-    for (int k = 1; k < LANES; ++k) window[k] = counted(q + ivec2(min(k - 1 - arm, last), 0), clear);
-    for (int x : steps) {
-        for (int k = 1; k < LANES; ++k) window[k - 1] = window[k];
-        window[LANES - 1] = counted(q + ivec2(min(x + LANES - 1, last), 0), clear);
-        vec2 own = counted(p + ivec2(x, 0), clear);
-        if (own.y > 0.0) {
-            for (int k = 0; k < LANES; ++k) {
-                float apart = own.x * window[k].y - window[k].x;
-                squares[k] += vec2(apart * apart, window[k].y);
+// For the run's patches and those `away` from them: the sums of the squared differences, which are bounded, and
+// how many pairs a hole leaves out.
+void compare(ivec2 p, ivec2 away, out mat4 sums, out mat4 lost) {
+    sums = lost = mat4(0.0);
+    ivec2 d = ivec2(-span);
+    do {
+        mat4 rows = mat4(0.0), down = transpose(in_patch(d.y));
+        d.x = -span;
+        do {
+            mat4 apart = square(scaled_at_run(p + d)) - square(scaled_at_held(away + d));
+            mat4 squares = matrixCompMult(apart, apart), across = in_patch(d.x);
+            if (floatBitsToUint(total(squares)) > floatBitsToUint(1e36) || !fs_branches) {
+                mat4 holes;
+                for (ivec2 k : places) {
+                    holes[k.y][k.x] = either(valid(apart[k.y][k.x]), 0.0, 1.0);
+                    squares[k.y][k.x] = either(valid(apart[k.y][k.x]), min(squares[k.y][k.x], 1e36), 0.0);
+                }
+                lost = multiplied(multiplied(across, holes, mat4(0.0)), down, lost);
             }
-        }
+            rows = multiplied(across, squares, rows);
+        } while ((d.x += 4) <= span);
+        sums = multiplied(rows, down, sums);
+    } while ((d.y += 4) <= span);
+}
+
+// The sums over small patches along four lines, of which a and b are the halves.
+mat4 summed(mat4 a, mat4 b) {
+    vec4 v[8] = vec4[8](a[0], a[1], a[2], a[3], b[0], b[1], b[2], b[3]);
+    for (int k : fourths) { a[k] = fma(reaches.yyyy, v[k] + v[k + 4], fma(reaches.xxxx, v[k + 1] + v[k + 3], v[k + 2])); }
+    return transpose(a);
+}
+
+// A quicker way for small patches, whose own pixels stay in registers. `term` takes a square of differences.
+#define TERMS(term, k) term(transpose(own[k] - square(scaled_at_held(away + 4 * ivec2(k % 2, k / 2) - 2))))
+#define OVER_PATCHES(term) transpose(summed(summed(TERMS(term, 0), TERMS(term, 1)), summed(TERMS(term, 2), TERMS(term, 3))))
+
+mat4 squared(mat4 apart) { return matrixCompMult(apart, apart); }
+
+bool counting; // the pairs that have a hole, and not the squares of the others
+
+mat4 with_care(mat4 apart) {
+    float most = counting ? 0.0 : 1e36, filler = counting ? 1.0 : 0.0;
+    for (ivec2 k : places) {
+        float v = apart[k.y][k.x];
+        apart[k.y][k.x] = either(valid(v), min(v * v, most), filler);
     }
+    return apart;
 }
 
-// The weighted differences from p, and the weights, of the candidates from q rightwards. `squares` lacks one row.
-vec2 weighed(vec2 squares[LANES], int row, ivec2 p, ivec2 q, int lanes, bool clear) {
-    compare(squares, p + ivec2(0, row), q + ivec2(0, row), lanes, clear);
-    float centre = scaled_at(p);
-    vec2 sum = vec2(0.0);
-    for (int k = 0; k < LANES; ++k) {
-        vec2 candidate = counted(q + ivec2(min(k, lanes - 1), 0), clear);
-        float pairs = clear ? float(patch_size * patch_size) : squares[k].y;
-        float weight = exp2(min(allowance - squares[k].x * (falloff / pairs), 0.0));
-        if (k < lanes && candidate.y > 0.0) sum += weight * vec2(candidate.x - centre, 1.0);
+float[16] denoised(ivec2 p, bool small) {
+    mat4 centre, sum = mat4(0.0), weights = sum, own[4] = mat4[4](sum, sum, sum, sum);
+    int count = 0;
+    do {
+        own = mat4[4](own[1], own[2], own[3], square(scaled_at_run(p + 4 * ivec2(count & 1, count >> 1) - 2)));
+    } while (++count < 4);
+    for (ivec2 k : places) { centre[k.y][k.x] = own[k.y / 2 * 2 + k.x / 2][k.y + 2 & 3][k.x + 2 & 3]; }
+    float area = float(patch_size * patch_size);
+    ivec2 low = ivec2(-patch_distance);
+    do {
+        scaled_at_hold(low - span, 10 + 2 * span, NO_DATA);
+        ivec2 high = min(low + 10, patch_distance), away = low;
+        do {
+            mat4 lost = mat4(0.0), squares = small && fs_branches ? OVER_PATCHES(squared) : mat4(INFINITY);
+            mat4 candidates = square(scaled_at_held(away)), apart = candidates - centre, shares;
+            if (floatBitsToUint(total(squares)) < floatBitsToUint(1e36)) {
+                for (ivec2 k : places) { shares[k.y][k.x] = fma(-squares[k.y][k.x], falloff / area, allowance); }
+            } else {
+                counting = false;
+                if (small) do {
+                    squares = lost;
+                    lost = OVER_PATCHES(with_care);
+                    counting = !counting;
+                } while (counting);
+                else compare(p, away, squares, lost);
+                for (ivec2 k : places) {
+                    bool known = valid(apart[k.y][k.x]);
+                    shares[k.y][k.x] = either(known, allowance - squares[k.y][k.x] * (falloff / (area - lost[k.y][k.x])), -1e3);
+                    apart[k.y][k.x] = either(known, apart[k.y][k.x], 0.0);
+                }
+            }
+            for (ivec2 k : places) {
+                float weight = exp2(min(shares[k.y][k.x], 0.0));
+                sum[k.y][k.x] = fma(weight, apart[k.y][k.x], sum[k.y][k.x]);
+                weights[k.y][k.x] += weight;
+            }
+            away = away.x < high.x ? away + ivec2(1, 0) : ivec2(low.x, away.y + 1);
+        } while (away.y <= high.y);
+        low = high.x < patch_distance ? ivec2(high.x + 1, low.y) : ivec2(-patch_distance, high.y + 1);
+    } while (low.y <= patch_distance);
+    float result[16] = at_run(p);
+    for (ivec2 k : places) {
+        float v = result[4 * k.y + k.x];
+        result[4 * k.y + k.x] = either(valid(v), v + sum[k.y][k.x] / weights[k.y][k.x] / gain, v);
     }
-    return sum;
+    return result;
 }
 
-// For p and the pixel below it, over these rows of the search square.
-vec4 searched(ivec2 p, int first, int last, bool clear) {
-    const ivec2 down = ivec2(0, 1);
-    vec4 sums = vec4(0.0);
-    for (int dy = first; dy <= last; ++dy) {
-        for (int dx = -patch_distance; dx <= patch_distance; dx += LANES) {
-            int lanes = min(LANES, patch_distance + 1 - dx);
-            ivec2 q = p + ivec2(dx, dy);
-            vec2 squares[LANES];
-            for (int k = 0; k < LANES; ++k) squares[k] = vec2(0.0);
-            for (int y = 1 - arm; y <= arm; ++y) compare(squares, p + y * down, q + y * down, lanes, clear);
-            sums.xy += weighed(squares, -arm, p, q, lanes, clear);
-            sums.zw += weighed(squares, arm, p + down, q + down, lanes, clear);
-        }
-    }
-    return sums;
-}
+// pass small: 2 + patch_distance
+// run small: 4, 4, 14
+float[16] small_run(ivec2 p) { return denoised(p, true); }
 
-bool alone(ivec2 p) { return (p.y | 1) == image_size.y; }
-
-// The patches of two pixels, one below the other, share all rows but one. So each of the two searches half the
-// square, for both.
-// pass halves: reach, reach + 1
-vec4 halves(ivec2 p) {
-    int lower = p.y & 1, first = lower == 1 ? 1 : -patch_distance, last = lower == 1 || alone(p) ? patch_distance : 0;
-    vec4 sums;
-    if (gaps_at(p >> ivec2(5, 1)) == 0.0) {
-        sums = searched(p - ivec2(0, lower), first, last, true);
-    } else {
-        sums = searched(p - ivec2(0, lower), first, last, false);
-    }
-    return sums;
-}
-
-// halo: 0, 1
-float process(ivec2 p) {
-    vec4 partner = halves_at(ivec2(p.x, p.y ^ 1)), sums = halves_at(p) + (alone(p) ? vec4(0.0) : partner);
-    vec2 sum = (p.y & 1) == 0 ? sums.xy : sums.zw;
-    float centre = at(p);
-    return valid(centre) ? centre + sum.x / sum.y / gain : centre;
-}
+// halo: 4 + patch_distance
+// run process: 4, 4, 18
+// replace process: small if arm <= 2
+float[16] process_run(ivec2 p) { return denoised(p, false); }

@@ -1,7 +1,7 @@
 // Gaussian blur along the stack: through time or depth.
 // The kernel is cut at 4σ, and the stack is reflected at its ends.
 // Reference: scipy.ndimage.gaussian_filter1d.
-// layers: reach
+// layers: max(1, reach)
 // offset: keeps
 uniform float sigma = 1.0; // min=0 max=50 slider=0.3,50 log unit=layers "Standard deviation of the kernel"
 uniform int reach;         // = int(4 * sigma + 0.5)

@@ -4,13 +4,18 @@
 // offset: removes
 uniform int radius = 20; // min=1 max=499 slider=1,150 log unit=px "How far the surroundings reach"
 uniform int size;        // = 2 * radius + 1
+uniform int run_length;  // = 8
+const bool WANTS_DEVIATION = false;
 
-#include <moments.glsl>
+#include <spread.glsl>
 
-// halo: 0, reach
-float process(ivec2 p) {
-    float centre = at(p);
-    vec3 mean = moments(p);
-    precise float relief = (centre - mean.x) - mean.y;
-    return valid(centre) ? relief : centre;
+#define STORED vec4
+vec4 stored(vec4 group) { return group; }
+vec4 restored(vec4 group) { return group; }
+
+float from_square(float centre, vec4 square) {
+    precise float relief = (centre - 4.0 * square.x) - 4.0 * square.y;
+    return relief;
 }
+
+#include <windows.glsl>

@@ -2,27 +2,31 @@
 // 90° less the mean horizon angle, along the rays of `sky_view`. Edges are mirrored. A ray that meets only holes
 // is left out, where rvt counts it as pointing straight down.
 // Reference: rvt.vis.sky_view_factor with compute_opns.
-// halo: radius
 // edge: mirror
 // offset: ignores
 // result unit: "deg"
 uniform int directions = 16; // min=1 max=64 slider=4,64 "How many rays look for the horizon"
 uniform int radius = 10;     // min=1 max=100 unit=px "How far each ray looks"
 
-#include <horizon.glsl>
-#include <maths.glsl>
+#include <positive.glsl>
 
-float process(ivec2 p) {
-    float centre = at(p);
-    float angles = 0.0, count = 0.0, steepest = -INFINITY;
-    for (ivec2 tap : rays) {
-        if (tap != ivec2(0)) {
-            steepest = steeper(steepest, p, centre, tap);
-        } else {
-            angles += steepest > -INFINITY ? arctan(steepest) : 0.0;
-            count += float(steepest > -INFINITY);
-            steepest = -INFINITY;
-        }
-    }
-    return valid(centre) ? 90.0 - degrees(angles / max(count, 1.0)) : centre;
+#define LOWEST (-INFINITY)
+
+// It sums the angles, and counts the rays that have met a pixel.
+// The polynomial is 4.4.49 of Abramowitz and Stegun, good to 2e-8.
+vec2 seen(vec2 sums, float tangent) {
+    precise float t = min(abs(tangent), 1.0 / abs(tangent)), z = t * t;
+    precise float tail = fma(z, fma(z, fma(z, fma(z, 0.0028662257, -0.0161657367), 0.0429096138), -0.07528964), 0.1065626393);
+    precise float angle = t * fma(z, fma(z, fma(z, fma(z, tail, -0.1420889944), 0.1999355085), -0.3333314528), 1.0);
+    angle = either(positive(abs(tangent) - t), 1.57079632679 - angle, angle);
+    bool met = floatBitsToInt(tangent) != floatBitsToInt(LOWEST);
+    precise vec2 more = sums + vec2(intBitsToFloat((floatBitsToInt(angle) | floatBitsToInt(tangent) & 1 << 31) & -int(met)), either(met, 1.0, 0.0));
+    return more;
 }
+
+float from_sums(vec2 sums) {
+    precise float openness = 90.0 - 57.295779513 * (sums.x / max(sums.y, 1.0));
+    return openness;
+}
+
+#include <rays.glsl>

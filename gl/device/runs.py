@@ -1,0 +1,51 @@
+"""How a pass whose invocations each compute a run of pixels is laid out on the device."""
+
+from ..geometry import Region, Run
+from .programs import Code, generated
+from .texels import TexelFormat
+from .work_groups import WIDTH, repeated
+
+
+def in_group(run: Run) -> tuple[int, int]:
+    """The runs of a work group, across and down. Both are powers of two, and 64 or more in all."""
+    across = max(1, WIDTH >> (run.width - 1).bit_length())
+    if run.margin:  # the block that shares it is as large as fits: up to 32×64 pixels
+        return across, max(64 // across, min(64 >> (run.height - 1).bit_length(), 256 // across))
+    # Runs along a row lie one below the other, so that neighbouring invocations read neighbouring texels.
+    return (2, WIDTH) if run.height == 1 else (across, 64 // across)
+
+
+def packed_size(run: Run, format: TexelFormat, region: Region) -> tuple[int, int, int]:
+    """Of the RGBA texture into which the fragment back end draws runs: a texel of each layer for each.
+
+    It serves all bands of a region, wherever that lies, so that the pool has it at hand.
+    """
+    width, height = region.width + 2 * run.width - 2, region.height + 2 * run.height - 2
+    return width // run.width, height // run.height, _texels(run, format)
+
+
+def macros(run: Run, format: TexelFormat) -> Code:
+    """For engine/run*.glsl. FS_EACH_…(action) unrolls a loop."""
+    area, (across, down) = run.width * run.height, in_group(run)
+    # Each 64 invocations load a share of the held rows. Both come in fours.
+    fours = -(-(down * run.height + run.margin) // 4)
+    share = 4 * -(-fours // (across * down // 64)) if run.margin else 0
+    counts = {"PIXEL": area, "DEALT": area, "QUAD": area // 4, "COLUMN": run.width, "ROW": run.height}
+    counts |= {"HELD": share, "OUTPUT": _texels(run, format)}
+    return generated(
+        *(f"#define FS_EACH_{name}(action) {repeated('action', count)}" for name, count in counts.items()),
+        FS_RUN_WIDTH=run.width,
+        FS_RUN_HEIGHT=run.height,
+        FS_AREA=area,
+        FS_PARTS=format.components,
+        FS_MARGIN=run.margin,
+        FS_HELD_HEIGHT=4 * fours,
+        FS_HELD_ROWS=share,
+        FS_WIDTH=across,
+        FS_DEPTH=down,
+        FS_MEMBERS=across * down,
+    )
+
+
+def _texels(run: Run, format: TexelFormat) -> int:
+    return -(-run.width * run.height * format.components // 4)
