@@ -41,7 +41,8 @@ from .sliders import nearby
 Raster = NDArray[np.float32]
 
 _CORNER = 128
-_WARM_UP = 0.8  # seconds: an idle GPU lowers its clock to a fifth, and takes a while to raise it
+# Seconds. An idle GPU lowers its clock to a fifth, and a kernel is specialised only after some use.
+_WARM_UP = 1.3
 _FUSED = ("scale:factor=1.5", "clamp:min=0,max=900", "scale:offset=-3", "clamp:min=9,max=800") * 2
 
 
@@ -96,10 +97,15 @@ def median_seconds(work: Callable[[], object], *, warm: bool = False) -> float:
 
 def warm_up(engine: Engine, work: Callable[[], object]) -> None:
     """Repeats `work`, which must wait for its own end, until it runs as it does at rest."""
-    until = time.perf_counter() + (0 if engine.info.software else _WARM_UP)
-    work()
-    while time.perf_counter() < until:
+    programs = -1
+    while programs != engine.slicer.first_runs:  # the device falls idle while a better kernel compiles
+        programs, until = (
+            engine.slicer.first_runs,
+            time.perf_counter() + (0 if engine.info.software else _WARM_UP),
+        )
         work()
+        while time.perf_counter() < until:
+            work()
 
 
 def measure(case: Case, values: Raster, settings: Settings, *, by_layer: bool = False) -> Timing:
@@ -166,7 +172,7 @@ def _dragged(engine: Engine, plan: Plan, stage: str, parameter: str) -> Iterator
     for value in nearby(scale_for(step.stage.parameters[parameter]), start):
         engine.cache.retain({plan.sources[SOURCE].digest})
         steps[index] = step.with_values({parameter: value})
-        yield Plan(plan.sources, steps, INTERACTIVE).root()
+        yield (plan := Plan(plan.sources, steps, INTERACTIVE, earlier=plan)).root()
 
 
 def _drop(work: Work[object]) -> Work[None]:

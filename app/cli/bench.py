@@ -13,6 +13,7 @@ from ..run import headless
 from . import arguments
 from .terminal import say, say_json
 
+_WINDOW_SLIDERS = ((0, "sigma"), (2, "azimuth"), (1, "directions"), (1, "radius"))  # by step of `relief`
 _SOFTWARE_SWEEP = 64  # pixels a side
 
 
@@ -66,23 +67,17 @@ def _sweep(
 def _fixed_cases(options: argparse.Namespace, sizes: list[int], settings: Settings) -> list[dict[str, Any]]:
     results: list[dict[str, Any]] = []
 
-    def report(name: str, size: int, seconds: float, with_holes: float | None = None, **more: Any) -> None:
-        holes = None if with_holes is None else with_holes * 1e3
-        results.append(
-            {
-                "work": name,
-                "size": size,
-                "ms": seconds * 1e3,
-                "fps": 1 / seconds,
-                "ms_with_holes": holes,
-                **more,
-            }
-        )
+    def report(
+        name: str, size: int, seconds: float | None, with_holes: float | None = None, **more: Any
+    ) -> None:
+        """`seconds` is None for a drag that gave only previews."""
+        ms, holes = (time and time * 1e3 for time in (seconds, with_holes))
+        fps = 1 / seconds if seconds else 0.0
+        results.append({"work": name, "size": size, "ms": ms, "fps": fps, "ms_with_holes": holes, **more})
         if not options.json:
-            say(
-                f"{name:32}{size:>6}²{seconds * 1e3:12.3f}{1 / seconds:10.1f}"
-                + (f"{holes:16.3f}" if holes else "")
-            )
+            gap = more.get("longest_gap_ms")
+            last = f"{holes:16.3f}" if holes else f"   gaps up to {gap:.0f} ms" if gap else ""
+            say(f"{name:32}{size:>6}²{f'{ms:.3f}' if ms else 'previews':>12}{fps:10.1f}{last}")
 
     if not options.json:
         say(f"{'work':32}{'size':>7}{'ms':>12}{'FPS':>10}{'ms, 1% holes':>16}")
@@ -102,6 +97,15 @@ def _fixed_cases(options: argparse.Namespace, sizes: list[int], settings: Settin
             from ..ui import stopwatch
 
             with stopwatch.opened(from_array(whole[0]), cases.RELIEF.recipe, settings) as window:
+                for step, parameter in _WINDOW_SLIDERS:
+                    drag = stopwatch.dragged(window, step, parameter)
+                    seconds = 1 / drag.pictures_per_second if drag.pictures_per_second else None
+                    report(
+                        f"the window, {parameter} dragged",
+                        size,
+                        seconds,
+                        longest_gap_ms=drag.longest_gap * 1e3,
+                    )
                 report("relief, in the window", size, stopwatch.continuous_frame_seconds(window))
                 report("the window, only redrawn", size, stopwatch.redraw_seconds(window))
     return results
