@@ -25,6 +25,7 @@ from .variants import Candidates, Variants
 
 MAX_UNROLLED = 400  # table entries; compile time grows faster than the gain
 _SLOT_NAMES = [(f"fs_slot{index}_image", f"fs_slot{index}_place") for index in range(256)]
+_SHARED = 8  # roughly how many pixels of a run each read serves
 MIN_TILED = 5  # pixels in a neighbourhood that make shared memory worth its barrier
 
 
@@ -185,6 +186,7 @@ def _made(calls: Sequence[Call], outside: tuple[Input, ...], inputs: tuple[Input
         if isinstance(value, int) and name in call.stage.values_read and name not in _structure(call.stage)
     )
     neighbours = max(map(_window, inputs), default=1) * max(map(_depth, inputs), default=1)
+    neighbours //= _SHARED if function.run else 1
     return Dispatch(
         key=last.key,
         descriptor=last.descriptor,

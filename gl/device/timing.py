@@ -29,7 +29,7 @@ class Meter:
         self.pixels = 0
         self._device = device
         self._prior = 2e-9 if device.info.software else 2e-12  # seconds a tap
-        self._brief = 2e-3 if device.info.software else 1e-4  # seconds
+        self._brief = 2e-3 if device.info.software else 1e-3  # seconds
         self._rates: dict[Hashable, float] = {}
         self._pending: deque[tuple[int, str, Hashable, float]] = deque()
         self._spare: list[int] = []

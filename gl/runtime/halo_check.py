@@ -27,7 +27,7 @@ from ..work import Work
 from .engine import Engine
 from .readback import read_stored
 
-PASSED = "The halo is wide enough, for these values and this data."
+PASSED = "Every read that counts stays within the halo, for these values and this data."
 _COPY = "// offset: keeps\nfloat process(ivec2 p) { return at(p); }"
 _SIDE, _TILE = 68, 17  # half of the compared region, and its tiles, which begin at many places within a run
 

@@ -17,14 +17,11 @@ float[16] at_once_run(ivec2 p) {
     return finished(blurred, at_held(ivec2(0)));
 }
 
-// The mean along the row, and its weight. That is negative at a hole, so that the columns need not read the input.
 // pass rows: span, 0
 // run rows: 16, 1
 vec2[16] rows_run(ivec2 p) {
     vec2 rows[16];
     BLUR_ROWS(rows, at_run, p)
-    float centre[16] = at_run(p);
-    for (int k : lanes) { rows[k].y = either(valid(centre[k]) || NEEDS_CENTRE || !fs_branches, rows[k].y, -rows[k].y); }
     return rows;
 }
 
@@ -34,9 +31,6 @@ vec2[16] rows_run(ivec2 p) {
 float[16] process_run(ivec2 p) {
     float blurred[16];
     BLUR_COLUMNS(blurred, rows_at_run, p)
-    vec2 own[16] = rows_at_run(p);
-    int signs = 0;
-    for (int k : lanes) { signs |= floatBitsToInt(own[k].y); }
-    if (signs < 0 || NEEDS_CENTRE || !fs_branches) blurred = finished(blurred, at_run(p));
+    if (!line.whole || NEEDS_CENTRE) blurred = finished(blurred, at_run(p));
     return blurred;
 }

@@ -19,7 +19,7 @@ const bool SWEEPS_REMAINDERS = false;
 
 void take(inout Sweep s, vec2 rows[16]) {
     vec3 items[16];
-    for (int i : lanes) { items[i] = vec3(rows[i].x, 0.0, abs(rows[i].y)); }
+    for (int i : lanes) { items[i] = vec3(rows[i].x, 0.0, rows[i].y); }
     take(s, items);
 }
 
@@ -33,10 +33,10 @@ void conclude(Sweep s, out float blurred[16]) {
     for (int j : lanes) { blurred[j] = items[j].x; }
 }
 
-#define BLUR_ALONG(result, read, p, along) { \
-    Sweep s = sweep(sigma, reach, false); \
-    do { take(s, read(p + s.next * along)); } while (s.next < s.end); \
-    conclude(s, result); }
+// Each leaves its Sweep as `line`.
+#define BLUR_ALONG(result, read, p, along) Sweep line = sweep(sigma, reach, false); \
+    do { take(line, read(p + line.next * along)); } while (line.next < line.end); \
+    conclude(line, result);
 #define BLUR_ROWS(result, read, p) BLUR_ALONG(result, read, p, ivec2(1, 0))
 #define BLUR_COLUMNS(result, read, p) BLUR_ALONG(result, read, p, ivec2(0, 1))
 

@@ -27,10 +27,10 @@ def plans(monkeypatch):
     """The steps of each plan that is made for a window."""
     made = []
 
-    def plan(sources, steps, *use):
+    def plan(sources, steps, *use, **more):
         if use and use[0].interactive:
             made.append(tuple(steps))
-        return Plan(sources, steps, *use)
+        return Plan(sources, steps, *use, **more)
 
     for module in (cases, sweep):
         monkeypatch.setattr(module, "Plan", plan)

@@ -96,8 +96,9 @@ float[16] denoised(ivec2 p, bool small) {
         ivec2 high = min(low + 10, patch_distance), away = low;
         do {
             mat4 lost = mat4(0.0), squares = small && fs_branches ? OVER_PATCHES(squared) : mat4(INFINITY);
-            mat4 candidates = square(scaled_at_held(away)), apart = candidates - centre, shares;
+            mat4 apart, shares;
             if (floatBitsToUint(total(squares)) < floatBitsToUint(1e36)) {
+                apart = square(scaled_at_held(away)) - centre;
                 for (ivec2 k : places) { shares[k.y][k.x] = fma(-squares[k.y][k.x], falloff / area, allowance); }
             } else {
                 counting = false;
@@ -107,6 +108,7 @@ float[16] denoised(ivec2 p, bool small) {
                     counting = !counting;
                 } while (counting);
                 else compare(p, away, squares, lost);
+                apart = square(scaled_at_held(away)) - centre;
                 for (ivec2 k : places) {
                     bool known = valid(apart[k.y][k.x]);
                     shares[k.y][k.x] = either(known, allowance - squares[k.y][k.x] * (falloff / (area - lost[k.y][k.x])), -1e3);
