@@ -1,32 +1,25 @@
 """The node that runs one kernel: a pass of a stage, and any per-pixel stages that are fused into it."""
 
-import functools
-from collections.abc import Callable, Hashable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
 from typing import Any, Self
-from weakref import WeakKeyDictionary, ref
 
 import numpy as np
 
 from ..device.image import Image
 from ..device.programs import ShaderError
 from ..device.tables import Table
-from ..device.texels import FLOATS, TexelFormat
+from ..device.texels import TexelFormat
 from ..errors import StepError
-from ..geometry import PIXELS, Part, Run
-from ..graph.arguments import Binding
-from ..graph.calls import ALONG, Call, InputStatistics
-from ..graph.footprints import OWN_LAYERS, Broadcast, Halo, Near, Positions, Shift
+from ..geometry import Part
+from ..graph.calls import InputStatistics
+from ..graph.footprints import Shift
 from ..graph.nodes import Context, Input, Node
-from ..language.stage import Pass, Stage
 from ..work import Work
-from .kernel import CUT_SHORT, PREVIOUS, Kernel, Member, Slot, interned, prefix_of
+from .kernel import CUT_SHORT
 from .variants import Candidates, Variants
 
-MAX_UNROLLED = 400  # table entries; compile time grows faster than the gain
 _SLOT_NAMES = [(f"fs_slot{index}_image", f"fs_slot{index}_place") for index in range(256)]
-_SHARED = 8  # roughly how many pixels of a run each read serves
-MIN_TILED = 5  # pixels in a neighbourhood that make shared memory worth its barrier
 
 
 @dataclass(eq=False, kw_only=True)
@@ -38,7 +31,7 @@ class Dispatch(Node):
     iteration: int
     tables: Mapping[str, Table]
     statistics: InputStatistics | None
-    spares: Callable[[], list[Call]] | None  # as in Call
+    spares: Callable[[], list[Candidates]] | None  # those of Call.spares
 
     @property
     def format(self) -> TexelFormat:
@@ -72,7 +65,7 @@ class Dispatch(Node):
             fold = fold or image.fold
         variants = context.state(Variants)
         if self.spares and variants.lacks_spares(self.kernels):
-            variants.compile_spares(self.spare_kernels(), fold)
+            variants.compile_spares(self.spares(), fold)
         shader, cost_key = variants.choose(self.kernels, fold, target.part.pixels * target.channels)
         try:
             yield from context.passes.run(
@@ -91,10 +84,6 @@ class Dispatch(Node):
                 self.steps[0],
             )
 
-    def spare_kernels(self) -> list[Candidates]:
-        calls = self.spares() if self.spares else []
-        return [_made([call], call.inputs, call.inputs).kernels for call in calls]
-
     def _figures(self, context: Context, part: Part) -> Work[Table]:
         """Each layer's statistics, as engine/stage.glsl reads them."""
         assert self.statistics
@@ -111,115 +100,6 @@ class Dispatch(Node):
             return Table.of(entries)
 
 
-# By the first call's binding, pass and round: what else a dispatch went by, and itself without inputs.
-_known = WeakKeyDictionary[Binding, dict[Hashable, tuple[object, Dispatch]]]()
-
-
-def dispatch(calls: Sequence[Call], nodes: Mapping[Node, Node]) -> Dispatch:
-    """Each call after the first takes the result of the one before. `nodes` compute their other inputs."""
-    first, last = calls[0], calls[-1]
-    outside = tuple(dict.fromkeys(one for call in calls for one in call.inputs if one.node not in calls))
-    inputs = tuple(one._replace(node=nodes[one.node]) for one in outside)
-    if first.statistics:
-        return _made(calls, outside, inputs)
-    # Calls that keep their bindings from one plan to the next differ only in their keys and their inputs.
-    wiring = [outside.index(one) if one in outside else None for call in calls for one in call.reads.values()]
-    alike = wiring, [ref(call.binding) for call in calls]
-    place = first.function.name, first.function.function, first.round
-    known = _known.setdefault(first.binding, {})
-    if place not in known or known[place][0] != alike:
-        made = _made(calls, outside, inputs)
-        known[place] = alike, made.varied(inputs=(), spares=None)
-        return made
-    made = known[place][1]
-    return made.varied(
-        key=last.key, inputs=inputs, spares=first.spares, kernels=made.kernels._replace(result=last.key)
-    )
-
-
-def _made(calls: Sequence[Call], outside: tuple[Input, ...], inputs: tuple[Input, ...]) -> Dispatch:
-    first, last = calls[0], calls[-1]
-    extent, given, function = last.extent, first.given.extent, first.function
-    uniforms = first.facts() | slot_uniforms(inputs)
-    uniforms["fs_stack"] = (given.stride, given.depth if extent.layers == given.layers else 1)
-    tables: dict[str, Table] = {}
-    for position, call in enumerate(calls):
-        for name, value in call.binding.values.items():
-            if not isinstance(value, Table):
-                uniforms[prefix_of(position) + name] = value
-            elif not call.function.names.isdisjoint((name, f"{name}_at", f"{name}_count")) and (
-                name not in _switches(call.stage) or f"{name}_at" in call.function.names
-            ):
-                uniforms[f"{prefix_of(position)}{name}_count"] = len(value)
-                tables[f"{prefix_of(position)}{name}_entries"] = value
-
-    around = {read.image for read in first.function.reads if read.around}  # only the first can look around
-    looked_around = [one for image, one in first.reads.items() if image.removesuffix(ALONG) in around]
-    slots = tuple(
-        Slot(
-            one.node.extent.channels,
-            one in looked_around,
-            bool(function.run) or _is_far(one, *uniforms["image_size"]),
-            one.mapping != (1, 0),
-        )
-        for one in outside
-    )
-    members = tuple(_member(call, outside, _switches(call.stage)) for call in calls)
-    ground, (across, down) = first.ground.kind, uniforms["fs_ground"][:2]
-    square = "fs_square" in function.names and across == down and not (ground.projection or ground.turned)
-    general = Kernel(members, slots, extent.channels, ground, square)
-    entries, specialised = sum(map(len, tables.values())), None
-    if around and entries <= MAX_UNROLLED and _has_tiles(first):
-        # A compiler's quotients and roots of constants can differ from the device's, and so from a run's.
-        pixel_size = (across, down) if tables and first.measures_ground and not function.run else None
-        specialised = replace(_specialised(general, first, outside, pixel_size), brief=first.interactive)
-    if function.run:
-        general = replace(general, form="run")
-    if function.team:
-        width, height = first.binding.pair(function.team.size, "A team's side")
-        uniforms["fs_team_size"] = max(1, width), max(1, height)
-
-    counts = (
-        value
-        for call in calls
-        for name, value in call.binding.values.items()
-        if isinstance(value, int) and name in call.stage.values_read and name not in _structure(call.stage)
-    )
-    neighbours = max(map(_window, inputs), default=1) * max(map(_depth, inputs), default=1)
-    neighbours //= _SHARED if function.run else 1
-    return Dispatch(
-        key=last.key,
-        descriptor=last.descriptor,
-        cells=first.cells,
-        keep=last.keep,
-        inputs=inputs,
-        numbers=first.numbers,
-        blame=first.blame,
-        label=" + ".join(map(_label, calls)),
-        steps=tuple(call.blame.step for call in calls),
-        kernels=Candidates(
-            general=interned(general),
-            team=interned(replace(general, form="team")) if function.team else None,
-            specialised=specialised and interned(specialised),
-            has_values=_has_values(first.stage, function),
-            same_bits=bool(function.run or (first.stage.has_forms and first.stage.group)),
-            format=FLOATS[general.components],
-            interactive=first.interactive,
-            result=last.key,
-            area=first.whole.region.area,
-            layers=extent.layers,
-            entries=entries,
-            cost_key=(*((member.stage.digest, member.function.function) for member in members), *counts),
-            taps=4 + (entries or neighbours),
-        ),
-        uniforms=uniforms,
-        iteration=first.round.iteration or 0,
-        tables=tables,
-        statistics=first.statistics,
-        spares=first.spares,
-    )
-
-
 def slot_uniforms(inputs: Sequence[Input]) -> dict[str, Any]:
     return {
         f"fs_slot{index}_{name}": value
@@ -230,107 +110,3 @@ def slot_uniforms(inputs: Sequence[Input]) -> dict[str, Any]:
             ("bounds", one.node.whole.region[2:]),
         )
     }
-
-
-def _regrids(one: Input) -> bool:
-    return one.node.cells != PIXELS or (isinstance(one.across, Halo) and one.across.reader != PIXELS)
-
-
-def _is_far(one: Input, width: int, height: int) -> bool:
-    """Whether a read may lie more than one image's size outside."""
-    halo = one.across
-    if not isinstance(halo, Halo):
-        return not isinstance(halo, Shift)
-    return halo.x >= width or halo.y >= height or _regrids(one)
-
-
-def _window(one: Input) -> int:
-    """At most how many of an input's cells one value reads. Where nothing bounds that, a guess."""
-    if isinstance(one.across, Shift):
-        return 1
-    halo, own = one.across if isinstance(one.across, Halo) else Halo(2, 2), one.node.cells
-    return -(-(halo.reader.width + 2 * halo.x) // own.width) * -(
-        -(halo.reader.height + 2 * halo.y) // own.height
-    )
-
-
-def _depth(one: Input) -> int:
-    """At most how many of an input's layers one value reads."""
-    along = one.along
-    if isinstance(along, Positions):
-        return along.last - along.first + 1
-    return 2 * along.reach + 1 if isinstance(along, Near) else 1
-
-
-def _label(call: Call) -> str:
-    name = call.stage.name
-    return name if call.function.name == "process" else f"{name} ({call.function.name})"
-
-
-def _member(call: Call, inputs: tuple[Input, ...], constants: frozenset[str]) -> Member:
-    slots = tuple(
-        (image, inputs.index(one) if one in inputs else PREVIOUS) for image, one in call.reads.items()
-    )
-    values = tuple((name, value) for name, value in call.binding.values.items() if name in constants)
-    keeps_alpha = call.stage.channels == "colour" and call.given.has_alpha
-    return Member(call.stage, call.function, slots, values, keeps_alpha)
-
-
-def _specialised(
-    kernel: Kernel, call: Call, inputs: tuple[Input, ...], pixel_size: tuple[float, float] | None
-) -> Kernel:
-    """With the neighbourhood compiled in, loops unroll and offsets into shared memory are constants."""
-    used = {name for name in _structure(call.stage) if name in call.function.names}
-    width, height, _ = call.function.run or Run(1, 1)
-    member = _member(call, inputs, _switches(call.stage) | used)
-
-    def tile(one: Input) -> tuple[int, int] | None:
-        one_plane = one.along in (OWN_LAYERS, Broadcast()) and not (
-            call.function.sees_colour and kernel.channels * one.node.extent.channels > 1
-        )
-        if isinstance(one.across, Halo) and one_plane and _window(one) >= MIN_TILED and not _regrids(one):
-            return one.across.x - width + 1, one.across.y - height + 1
-        return None
-
-    size = call.whole.region
-    slots = tuple(
-        replace(
-            slot, tile=tile(one), far=_is_far(one, size.width, size.height) if call.function.run else slot.far
-        )
-        for slot, one in zip(kernel.slots, inputs, strict=True)
-    )
-    return replace(kernel, members=(member, *kernel.members[1:]), slots=slots, pixel_size=pixel_size)
-
-
-def _has_tiles(call: Call) -> bool:
-    """Whether a specialised kernel could be faster than the pass's own best form."""
-    function = call.function
-    return function.per_pixel and not function.team and not (function.cells and call.stage.has_forms)
-
-
-def _has_values(stage: Stage, function: Pass) -> bool:
-    shaping = (
-        _structure(stage).intersection(function.names).union(function.halo.names if function.halo else ())
-    )
-    return not shaping <= _switches(stage) | stage.fixed
-
-
-@functools.lru_cache(maxsize=256)
-def _switches(stage: Stage) -> frozenset[str]:
-    """Always compiled in: they change by a click, never by a drag, and software GL runs every branch. A run's
-    arrays stay in registers only where the loops over them are unrolled, so its fixed tables count too."""
-    clicked = frozenset(one.name for one in stage.parameters.values() if one.kind in ("bool", "choice"))
-    return clicked | stage.fixed if stage.has_forms else clicked
-
-
-@functools.lru_cache(maxsize=256)
-def _structure(stage: Stage) -> frozenset[str]:
-    """The tables, and the values that shape the neighbourhood."""
-    names = {name for one in stage.passes if one.halo for name in one.halo.names}
-    for derived in reversed(stage.derived):
-        if derived.table or derived.name in names:
-            names |= {derived.name, *derived.formula.names}
-    for derived in stage.derived:
-        if derived.formula.names <= names:
-            names.add(derived.name)
-    return frozenset(names)

@@ -19,7 +19,7 @@ from .kernel import Kernel
 MIN_TAPS = 10_000_000  # in a whole raster; with fewer, compiling takes longer than it saves
 # Values in a raster from which a kernel with its parameters compiled in saves more time than compiling takes.
 REPAYING = {"software": 2**22, "gpu": 2**35}
-RENT = 0.5  # seconds of the general kernel with the same values, after which batch use compiles its twin
+RENT = 0.5  # seconds of the general kernel with the same values, after which batch use specialises it
 _PATIENCE = 1.0  # seconds for which the values must rest; on software, the general kernel must also cost this
 _GAP = 5.0  # seconds; values that return after this long have not rested
 _LONG_TABLES, _LONG_HALO = 176, 24  # entries and pixels; up to these an H100 is held up for about 80 ms

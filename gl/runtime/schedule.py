@@ -2,7 +2,8 @@
 
 from collections import Counter
 
-from ..codegen.dispatch import Dispatch, dispatch
+from ..codegen.dispatch import Dispatch
+from ..codegen.lowering import dispatch
 from ..codegen.separable import joined
 from ..graph.calls import Call
 from ..graph.footprints import OWN_LAYERS, OWN_PIXELS

@@ -78,7 +78,8 @@ mat4 shares(float values[16]) {
 }
 
 mat4 across(float a[16], float b[16], float c[16], float pivot, bool careful) {
-    return transpose(filtered(differences(a, pivot, careful), differences(b, pivot, careful), differences(c, pivot, careful)));
+    return transpose(filtered(differences(a, pivot, careful), differences(b, pivot, careful),
+                              differences(c, pivot, careful)));
 }
 
 #define BLUR_ACROSS(held, y) across(held(ivec2(-4, y)), held(ivec2(0, y)), held(ivec2(4, y)), pivot, false)

@@ -102,9 +102,11 @@ ivec2 ranked(ivec2 square, int wanted) {
     do {
         wanted -= counts.w;
         word += 4;
-        bits = uvec4(ranks_in(square, word), ranks_in(square, word + 1), ranks_in(square, word + 2), ranks_in(square, word + 3));
+        bits = uvec4(ranks_in(square, word), ranks_in(square, word + 1),
+                     ranks_in(square, word + 2), ranks_in(square, word + 3));
         counts = bitCount(bits);
-        counts = ivec4(counts.x, counts.x + counts.y, counts.x + counts.y + counts.z, counts.x + counts.y + counts.z + counts.w);
+        counts.yw += counts.xz;
+        counts.zw += counts.y;
     } while (counts.w <= wanted && word < WORDS - 4);
     ivec3 past = ivec3(lessThanEqual(counts.xyz, ivec3(wanted)));
     int rank = 32 * (word + past.x + past.y + past.z);

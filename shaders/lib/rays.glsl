@@ -5,7 +5,8 @@
 //     vec2 seen(vec2 sums, float tangent)   the sums with one more ray
 //     float from_sums(vec2 sums)            the result
 //
-// A pixel by itself and a run must give the same bits, so all arithmetic here and in those functions is `precise`.
+// A pixel by itself and a run must give the same bits, so all arithmetic here and in those functions is `precise`,
+// and every multiply-add is spelled out.
 // halo: radius
 // run process: 1, run_length, margin
 

@@ -55,7 +55,8 @@ vec2[8] slopes_of(ivec2 p) {
     float x[8] = swept_from(across, component(own, 2)), y[8] = swept_from(down, own);
     vec2 slopes[8];
     for (int j : lanes) {
-        slopes[j] = vec2(either(valid(own[j].x), 2.0 * (own[j].z + x[j]), NO_DATA), either(valid(own[j].x), 2.0 * y[j], NO_DATA));
+        slopes[j] = vec2(either(valid(own[j].x), 2.0 * (own[j].z + x[j]), NO_DATA),
+                         either(valid(own[j].x), 2.0 * y[j], NO_DATA));
     }
     return slopes;
 }

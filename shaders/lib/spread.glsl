@@ -49,7 +49,8 @@ vec4 merged(vec4 items[run_length]) {
     float count = 0.0, rest = 0.0, deviation = 0.0, apart[run_length];
     for (int i : in_run) {
         count += items[i].w;
-        nearest = min(nearest, floatBitsToUint(items[i].x) << 1 | floatBitsToUint(items[i].x) >> 31 | -uint(!positive(items[i].w)));
+        uint bits = floatBitsToUint(items[i].x);
+        nearest = min(nearest, bits << 1 | bits >> 31 | -uint(!positive(items[i].w)));
     }
     float least = either(positive(count), uintBitsToFloat(nearest >> 1 | nearest << 31), 0.0);
     float share = 1.0 / max(count, 1.0);

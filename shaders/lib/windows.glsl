@@ -12,7 +12,7 @@
 // This is the method of van Herk and of Gil and Werman, along the rows and then the columns. A line is cut every
 // size − 1 pixels, so that a window is the end of one piece and the start of the next. One backward and one forward
 // scan give those for a whole run. The rest of the last piece is the core. In a `wide` window most of that comes
-// from cells of 16 pixels.
+// from cells of 16 pixels. The edge mode must be `reflect`.
 
 uniform int reach;   // = size // 2
 uniform int wide;    // = size > 6 * run_length

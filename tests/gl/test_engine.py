@@ -258,7 +258,7 @@ def test_no_slider_changes_the_general_kernel(name):
             for one in (node.rows, node.columns) if isinstance(node, Separable) else (node,):
                 if isinstance(one, Dispatch):
                     yield one.kernels.general
-                    yield from (spare.general for spare in one.spare_kernels() if spares)
+                    yield from (spare.general for spare in (one.spares() if spares and one.spares else ()))
 
     def kernels(step, spares=False):
         return set(general(Plan(stack, [step], INTERACTIVE).root(), spares))

@@ -34,7 +34,8 @@ float lowest(ivec2 cell) {
 float drop(vec2 offset) {
     float square = fma(offset.x, offset.x, offset.y * offset.y), inside = float(span) - square;
     float depth = max(inside + spare, 1e-20);
-    return either(floatBitsToInt(inside) >= 0, (0.5 * z_scale) * (square / fma(depth, inversesqrt(depth), radius)), INFINITY);
+    float fall = (0.5 * z_scale) * (square / fma(depth, inversesqrt(depth), radius));
+    return either(floatBitsToInt(inside) >= 0, fall, INFINITY);
 }
 
 // Heights are halved, and count from the run's value nearest to zero, so that a large mean costs no digits.
@@ -91,6 +92,8 @@ float[16] process_run(ivec2 p) {
         }
     } while (found);
     centre = at_run(p);
-    for (int j : lanes) { centre[j] = either(valid(centre[j]), 2.0 * (height_of(centre[j], pivot) - background[j]), centre[j]); }
+    for (int j : lanes) {
+        centre[j] = either(valid(centre[j]), 2.0 * (height_of(centre[j], pivot) - background[j]), centre[j]);
+    }
     return centre;
 }

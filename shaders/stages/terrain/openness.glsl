@@ -20,7 +20,8 @@ vec2 seen(vec2 sums, float tangent) {
     precise float angle = t * fma(z, fma(z, fma(z, fma(z, tail, -0.1420889944), 0.1999355085), -0.3333314528), 1.0);
     angle = either(positive(abs(tangent) - t), 1.57079632679 - angle, angle);
     bool met = floatBitsToInt(tangent) != floatBitsToInt(LOWEST);
-    precise vec2 more = sums + vec2(intBitsToFloat((floatBitsToInt(angle) | floatBitsToInt(tangent) & 1 << 31) & -int(met)), either(met, 1.0, 0.0));
+    float with_sign = intBitsToFloat(floatBitsToInt(angle) | floatBitsToInt(tangent) & 1 << 31);
+    precise vec2 more = sums + vec2(either(met, with_sign, 0.0), either(met, 1.0, 0.0));
     return more;
 }
 
