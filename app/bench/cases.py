@@ -95,13 +95,13 @@ def median_seconds(work: Callable[[], object], *, warm: bool = False) -> float:
     return statistics.median(times)
 
 
-def warm_up(engine: Engine, work: Callable[[], object]) -> None:
+def warm_up(engine: Engine, work: Callable[[], object], seconds: float = _WARM_UP) -> None:
     """Repeats `work`, which must wait for its own end, until it runs as it does at rest."""
     programs = -1
     while programs != engine.slicer.first_runs:  # the device falls idle while a better kernel compiles
         programs, until = (
             engine.slicer.first_runs,
-            time.perf_counter() + (0 if engine.info.software else _WARM_UP),
+            time.perf_counter() + (0 if engine.info.software else seconds),
         )
         work()
         while time.perf_counter() < until:

@@ -36,6 +36,8 @@ from . import cases, jumps, rasters, sliders
 from .sliders import Slider
 
 _SECONDS = 0.015  # for one figure; a sweep has over a thousand
+_IDLE = 0.15  # seconds of compiling, after which a GPU may have lowered its clock
+_RAMP = 0.7  # seconds in which it raises that again
 _LAYERS_A_SIDE = 16  # a stack has the pixels of the image, in the square of this many layers
 _CORNER = 250  # not a multiple of any block's side
 _GPU_NOISE, _SOFTWARE_NOISE = 1e-4, 5e-3  # seconds; no smaller difference is a jump
@@ -96,13 +98,16 @@ def sweep(stages: Sequence[Stage], size: int, settings: Settings) -> Generator[S
 def _warm_up(inputs: _Inputs, engine: Engine) -> None:
     """With a sum over the input, so that no stage is compiled before its first call."""
     root = inputs.whole.node(0)
-    cases.warm_up(engine, lambda: finish(engine.summary(root, root.whole, range(1))))
+    cases.warm_up(engine, lambda: finish(engine.summary(root, root.whole, range(1))), _RAMP)
 
 
 def _points(slider: Slider, inputs: _Inputs, engine: Engine) -> list[Point]:
     timer = _Timer(engine, slider, inputs)
     # All first calls come before any drag, which would compile for its neighbours.
+    programs = engine.slicer.first_runs
     firsts = {value: timer.first_call(value) for value in slider.values}
+    if engine.slicer.first_runs > programs and max(filter(None, firsts.values()), default=0) > _IDLE:
+        _warm_up(inputs, engine)
     points = [timer.point(value, first) for value, first in firsts.items() if first is not None]
     if not points:
         _root(inputs.whole, slider.at(slider.values[0]), BATCH)  # raises the reason

@@ -82,7 +82,9 @@ def _made(calls: Sequence[Call], outside: tuple[Input, ...], inputs: tuple[Input
     if around and entries <= MAX_UNROLLED and _has_tiles(first):
         # A compiler's quotients and roots of constants can differ from the device's, and so from a run's.
         pixel_size = (across, down) if tables and first.measures_ground and not function.run else None
-        specialised = replace(_specialised(general, first, outside, pixel_size), brief=first.interactive)
+        spare = first.stage.has_forms and not _has_values(first.stage, function)  # compiled before a drag
+        brief = first.interactive and not spare
+        specialised = replace(_specialised(general, first, outside, pixel_size), brief=brief)
     if function.run:
         general = replace(general, form="run")
     if function.team:

@@ -89,7 +89,9 @@ class Variants(State):
                 self._passes.warm_up(program)
 
     def _first(self, kernels: Candidates) -> Shader:
-        at_once = kernels.worth_specialising and not kernels.has_values and self._waits(kernels)
+        """A window takes a kernel that has no value in it now, when waiting interrupts no drag."""
+        at_once = kernels.worth_specialising and not kernels.has_values
+        at_once = at_once and (kernels.interactive or self._waits(kernels))
         return _shader(kernels.specialised) if at_once and kernels.specialised else self._general(kernels)
 
     def _general(self, kernels: Candidates) -> Shader:
@@ -130,7 +132,8 @@ class Variants(State):
         """
         if self._passes.find(shader, kernels.format, fold):
             return True
-        key, long = (kernels.cost_key, kernels.result.level), not self._software and _is_long(kernels)
+        long = not self._software and _is_long(kernels)
+        key = kernels.cost_key, None if long else kernels.result.level  # a preview between counts as a change
         wanted, now = (shader, long and kernels.result), time.monotonic()
         before, since, last = self._wanted.pop(key, (None, now, now))
         since = since if before == wanted and now - last < _GAP else now

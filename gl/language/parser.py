@@ -34,10 +34,11 @@ def parse(source: str, name: str) -> Stage:
 
 
 def is_stage(source: str) -> bool:
-    """Whether the text defines a stage's function, and so is no mere name of one."""
+    """Whether the text defines or includes a stage's function, and so is no mere name of one."""
     code = Tokens.of(text.blank_comments(source))
     brackets = (index + 1 for name in ("process", "process_run", "main") for index in code.find(name, "("))
-    return any(code[code.closing(bracket) + 1] == "{" for bracket in brackets)
+    includes = "\n" in source and any(code[line.start + 1] == "include" for line in code.directives)
+    return includes or any(code[code.closing(bracket) + 1] == "{" for bracket in brackets)
 
 
 def from_lines(name: str, lines: tuple[Line, ...]) -> Stage:

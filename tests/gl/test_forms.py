@@ -1,10 +1,13 @@
 """Passes that are computed in runs, by teams, or by a stand-in."""
 
+import re
+from pathlib import Path
 from unittest import mock
 
 import numpy as np
 import pytest
 from rasters import terrain, with_holes
+from scipy import ndimage
 
 import floatscope
 from floatscope.data.dataset import from_array
@@ -196,3 +199,17 @@ def test_a_call_waits_only_for_a_kernel_that_serves_all_values(spec, waits):
     chooser = variants.Variants(mock.Mock(info=mock.Mock(software=False)))
     assert kernels.worth_specialising
     assert (chooser.specialised(kernels, 0) is not None) == waits
+
+
+def test_the_manuals_examples():
+    page = (Path(__file__).parents[2] / "docs" / "writing-a-stage.md").read_text(encoding="utf-8")
+    blur, column = re.findall(
+        r"```glsl\n(.*?)```", page.partition("## Making a neighbourhood fast")[2], re.S
+    )[:2]
+    values = VALUES.astype(float)
+    np.testing.assert_allclose(
+        floatscope.process(VALUES, blur), values / ndimage.gaussian_filter(values, 20), 1e-6
+    )
+    np.testing.assert_allclose(
+        floatscope.process(VALUES, column), ndimage.uniform_filter1d(values, 41, 0), 1e-6
+    )
