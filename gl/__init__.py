@@ -3,6 +3,7 @@
 These names are all that the application may use of it. None of them is public.
 """
 
+from .affine import IDENTITY, Affine
 from .decoding import decode_text
 from .device import context, system
 from .device.context import Device
@@ -67,6 +68,7 @@ __all__ = [
     "DEGREES",
     "EARTH_RADIUS",
     "FLOAT32_MAX",
+    "IDENTITY",
     "INPUT",
     "INTERACTIVE",
     "MARKS",
@@ -82,6 +84,7 @@ __all__ = [
     "SOURCE",
     "STRETCHES",
     "TINTS",
+    "Affine",
     "Analysis",
     "Animation",
     "Array",

@@ -26,17 +26,31 @@ def parse_spec(spec: str) -> Step:
             )
         if name in settings:
             raise UsageError(f"{stage.name}: '{name}' is given twice.")
-        settings[name] = value[1:-1] if re.fullmatch(r"""".*"|'.*'""", value) else value
+        settings[name] = _bare(value)
     if settings.get(OTHER) and OTHER not in stage.possible_ports:
         raise UsageError(f"{stage.name}: This stage takes no second input.")
     links = {port: settings.pop(port, "") for port in (INPUT, OTHER, *stage.declared_ports)}
-    return Step(stage, name=settings.pop("name", "")).with_links(links).with_values(settings)
+    # A stage's own parameter of either name keeps its meaning.
+    axis, channels = (
+        "" if word in stage.parameters else settings.pop(word, "") for word in ("axis", "channels")
+    )
+    names = split(channels[1:-1]) if re.fullmatch(r"\[.*\]", channels) else [channels]
+    step = Step(
+        stage, name=settings.pop("name", ""), axis=axis, channels=tuple(filter(None, map(_bare, names)))
+    )
+    return step.with_links(links).with_values(settings)
+
+
+def _bare(value: str) -> str:
+    return value[1:-1] if re.fullmatch(r"""".*"|'.*'""", value) else value
 
 
 def format_spec(step: Step) -> str:
     """The SPEC that `parse_spec` reads back. It cannot say that a step is bypassed."""
     settings = [f"{name}={format_value(value)}" for name, value in step.values.items()]
-    settings += [f"{word}={label}" for word, label in {"name": step.name, **step.links}.items() if label]
+    words = {"name": step.name, **step.links, "axis": step.axis}
+    settings += [f"{word}={label}" for word, label in words.items() if label]
+    settings += [f"channels=[{','.join(step.channels)}]"] if step.channels else []
     stage = step.stage.name if step.stage.group else str(step.stage.path or f"{step.stage.name}.glsl")
     return f"{stage}:{','.join(settings)}" if settings else stage
 

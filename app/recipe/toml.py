@@ -34,6 +34,8 @@ _STEP: _Types = {
     "other": str,
     "inputs": dict,  # the ports that the stage declares
     "bypass": bool,
+    "axis": str,
+    "channels": list,
     "parameters": dict,
     "glsl": str,
 }
@@ -44,7 +46,7 @@ _DISPLAY: _Types = {
 }
 _TINT: _Types = {"colour": str, "range": str, "shown": bool}
 _WHEN_SET = ("mark_infinite", "mark_clipped", "composite")  # earlier releases do not know these
-_TYPE_NAMES = {str: "text in quotes", bool: "true or false", dict: "a table", list: "a list of tables"}
+_TYPE_NAMES = {str: "text in quotes", bool: "true or false", dict: "a table", list: "a list"}
 
 
 def dumps(recipe: Recipe) -> str:
@@ -65,7 +67,8 @@ def dumps(recipe: Recipe) -> str:
         entry: dict[str, Any] = {"use": step.stage.name}
         further = dict(step.links)
         words = {"name": step.name, INPUT: further.pop(INPUT, ""), OTHER: further.pop(OTHER, "")}
-        entry |= {word: value for word, value in {**words, "bypass": step.bypass}.items() if value}
+        limits = {"bypass": step.bypass, "axis": step.axis, "channels": step.channels}
+        entry |= {word: value for word, value in {**words, **limits}.items() if value}
         if not step.stage.group:
             entry["glsl"] = step.stage.text
         values = {name: step.value(name) for name in step.stage.parameters if name not in step.unsettled}
@@ -127,6 +130,10 @@ def _step(entry: dict[str, Any]) -> Step:
     # A recipe names no files: it carries a user's stage as text.
     stage = parser.parse(entry["glsl"], entry["use"]) if "glsl" in entry else library.built_in(entry["use"])
     further = _check(entry.get("inputs", {}), dict.fromkeys(stage.declared_ports, str))
-    step = Step(stage, name=entry.get("name", ""), bypass=entry.get("bypass", False))
+    channels = tuple(entry.get("channels", ()))
+    if not all(isinstance(name, str) for name in channels):
+        raise FloatscopeError("'channels' is a list of names in quotes.")
+    words = {word: entry[word] for word in ("name", "bypass", "axis") if word in entry}
+    step = Step(stage, channels=channels, **words)
     step = step.with_links({INPUT: entry.get(INPUT, ""), OTHER: entry.get(OTHER, ""), **further})
     return step.with_values(entry.get("parameters", {}))

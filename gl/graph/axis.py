@@ -23,6 +23,7 @@ class Axis:
     colours: tuple[str, ...] = ()  # as #rrggbb: those in which the file shows its channels
     epoch: str = ""  # of an axis of dates: its coordinates count `unit` since this date
     calendar: str = ""  # the CF conventions' name for the calendar of `epoch`
+    picked: range | None = None  # which of the file's positions it has; None is all
 
     def at(self, coordinates: Iterable[float]) -> "Axis":
         """With its layers at these coordinates, and the step between them if that is even."""
@@ -32,6 +33,20 @@ class Axis:
         even = np.abs(values - values[0] - from_zero).max() < _EVEN * abs(step)
         implied = even and np.array_equal(values, from_zero)
         return replace(self, step=step if even else None, coordinates=() if implied else (*values.tolist(),))
+
+    def selected(self, positions: range) -> "Axis":
+        """Only these of its layers, which keep their coordinates."""
+        if positions == range(self.size):
+            return self
+        cut = slice(positions.start, positions.stop, positions.step)
+        picked = (self.picked or range(self.size))[cut]
+        axis = replace(
+            self, size=len(picked), labels=self.labels[cut], colours=self.colours[cut], picked=picked
+        )
+        if not self.placed:
+            return axis
+        axis = axis.at(self.positions[cut])
+        return replace(axis, step=self.step * positions.step) if self.step else axis
 
     @property
     def placed(self) -> bool:

@@ -12,6 +12,7 @@ from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
+from ..affine import IDENTITY, Affine
 from ..errors import UsageError
 from ..geometry import Extent, Region
 from .axis import Axis
@@ -23,6 +24,14 @@ from .ground import Ground
 class Channel(NamedTuple):
     name: str
     role: Literal["colour", "alpha", "plain"]
+
+
+class Base(NamedTuple):
+    """Tells apart the rasters that others are made from by cropping, turning and resampling."""
+
+    width: int
+    height: int
+    plane: str = ""  # names the axes that a reslice has made its columns and rows
 
 
 _RGBA = (*(Channel(name, "colour") for name in ("Red", "Green", "Blue")), Channel("Alpha", "alpha"))
@@ -39,8 +48,9 @@ class Descriptor:
     unit: str = ""  # of the values
     flavour: str = ""  # the format module's name for the kind of file; an export keeps it where it can
     native: Mapping[str, Any] = field(default_factory=dict)  # what only that format's writer understands
-    origin: tuple[int, int] = (0, 0)  # the (row, column) of the first pixel in the raster `native` describes
-    reversed_axes: tuple[bool, bool] = (False, False)  # its rows, and its columns, run against that raster's
+    # From its pixels to those of the raster that it was made from, which is what `native` describes.
+    to_base: Affine = IDENTITY
+    base: Base | None = None  # that raster; None where it is this one
     band_names: tuple[str, ...] = ()  # the file's, one a channel, where there is no axis to label
     channel_names: tuple[str, ...] = ()  # of channels that are separate measurements, and not a colour
     along: int | None = None  # the axis along which stages work across layers; None goes by the axes' names
@@ -110,12 +120,37 @@ class Descriptor:
         """Of a region inside this raster, which stays where it was on the map or the sky."""
         if not (region.area and self.extent.region().contains(region)):
             raise UsageError("A region must hold at least one pixel, and lie inside the image.")
-        grid, (column, row, _, _) = self.grid, region
-        if grid.transform:
-            a, b, c, d, e, f = grid.transform
-            grid = replace(grid, transform=(a, b, c + a * column + b * row, d, e, f + d * column + e * row))
-        origin = (self.origin[0] + row, self.origin[1] + column)
-        return replace(self, height=region.height, width=region.width, grid=grid, origin=origin)
+        return self.regridded(region.width, region.height, Affine.shift(region.left, region.top))
+
+    def regridded(self, width: int, height: int, to_own: Affine) -> "Descriptor":
+        """Of a raster whose pixels `to_own` takes to this one's."""
+        return replace(
+            self,
+            width=width,
+            height=height,
+            grid=self.grid.through(to_own),
+            to_base=self.to_base.after(to_own),
+            base=self._base,
+        )
+
+    def pixels_in(self, other: "Descriptor") -> Affine | None:
+        """From its pixels to those of a raster with the same base. None for any other."""
+        return other.to_base.inverse.after(self.to_base) if self._base == other._base else None
+
+    @property
+    def _base(self) -> Base:
+        return self.base or Base(self.width, self.height)
+
+    @property
+    def origin(self) -> tuple[int, int]:
+        """The (row, column) in the base of a crop's first pixel."""
+        region = self.to_base.covering(self.extent.region())
+        return region.top, region.left
+
+    @property
+    def reversed_axes(self) -> tuple[bool, bool]:
+        """Whether its rows, and its columns, run against the base's."""
+        return self.to_base.e < 0, self.to_base.a < 0
 
     def region_in(self, other: "Descriptor") -> Region:
         """Where this raster lies among the pixels of one that it was cropped from."""
@@ -123,15 +158,10 @@ class Descriptor:
         return Region(left, top, left + self.width, top + self.height)
 
     def flipped(self, rows: bool = True, columns: bool = False) -> "Descriptor":
-        """Of the same raster with its rows, or its columns, reversed. It can be written, but not cropped."""
+        """Of the same picture, stored with its rows, or its columns, reversed."""
         if not (rows or columns):
             return self
-        grid = replace(self.grid, bottom_up=self.grid.bottom_up != rows)
-        if not grid.transform:
-            return replace(self, grid=grid, native={})
-        a, b, c, d, e, f = grid.transform
-        if rows:
-            b, c, e, f = 0 - b, c + b * self.height, 0 - e, f + e * self.height
-        if columns:
-            a, c, d, f = 0 - a, c + a * self.width, 0 - d, f + d * self.width
-        return replace(self, grid=replace(grid, transform=(a, b, c, d, e, f)), reversed_axes=(rows, columns))
+        mirror = Affine(1 - 2 * columns, 0, self.width * columns, 0, 1 - 2 * rows, self.height * rows)
+        result = self.regridded(self.width, self.height, mirror)
+        grid = replace(result.grid, bottom_up=self.grid.bottom_up != rows)
+        return replace(result, grid=grid, native=self.native if grid.transform else {})

@@ -7,10 +7,12 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
+from ..affine import Affine
 from ..errors import UsageError
 
 PixelSize = float | Sequence[float]  # one size, or (x, y)
 EARTH_RADIUS = 6378137.0  # of WGS 84's equator, in metres
+_SHEARED = 1e-3  # the cosine of the angle between a pixel's sides
 
 
 class Projection(NamedTuple):
@@ -78,6 +80,21 @@ class Grid:
         return replace(
             self, pixel_size=(x, y), unit=unit, transform=transform, geographic=False, overridden=True
         )
+
+    def through(self, to_own: Affine) -> "Grid":
+        """Of a raster whose pixels `to_own` takes to this grid's."""
+        transform = self.transform and Affine(*self.transform).after(to_own)
+        if to_own.is_shift or not self.pixel_size:
+            return replace(self, transform=transform)
+        x, y = self.pixel_size
+        steps = Affine(x, 0, 0, 0, y if self.bottom_up else -y, 0).after(to_own)
+        steps = transform if transform and not self.overridden else steps
+        size = math.hypot(steps.a, steps.d), math.hypot(steps.b, steps.e)
+        if abs(steps.a * steps.b + steps.d * steps.e) > _SHEARED * size[0] * size[1]:
+            transform = transform or steps  # oblong pixels have been turned, and two sizes cannot say so
+        stays_upright = to_own.e > 0 and not to_own.b and not to_own.d
+        bottom_up = self.bottom_up if stays_upright or not transform else transform[4] > 0
+        return replace(self, pixel_size=size, transform=transform, bottom_up=bottom_up)
 
     @property
     def right_to_left(self) -> bool:

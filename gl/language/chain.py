@@ -23,6 +23,8 @@ class Step:
     name: str = ""  # a label by which later steps can take this one
     links: Mapping[str, str] = field(default_factory=dict)  # by port, a label or a source; only those set
     bypass: bool = False
+    axis: str = ""  # the name or the number of the axis that it works along; empty for the usual one
+    channels: tuple[str, ...] = ()  # those that it changes, while the rest pass through; empty for all
 
     def value(self, name: str) -> Value:
         return self.values.get(name, self.stage.parameters[name].default)
