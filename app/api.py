@@ -13,6 +13,7 @@ from floatscope.gl import PixelSize, Settings, UsageError, parse_size
 
 from . import formats
 from .data.dataset import Content, Dataset, from_array
+from .data.inputs import Inputs
 from .data.meshes import from_above
 from .exports import files
 from .formats import RawLayout, TextOptions
@@ -74,7 +75,7 @@ def process(
     dataset = _content(data, pixel_size, colour).viewed(composed.mesh)
     other = _second(second, colour)
     _warn_of_inputs(dataset, other, composed)
-    return arrays.compute(dataset, composed.steps, settings, layer, other).values
+    return arrays.compute(dataset, composed, settings, layer, other).values
 
 
 def submit(
@@ -96,7 +97,7 @@ def submit(
     dataset = _content(arrays.snapshot(data), pixel_size, colour).viewed(composed.mesh)
     other, settings = _second(arrays.snapshot(second), colour), _settings(backend, tile, gpu_memory)
     _warn_of_inputs(dataset, other, composed)
-    return arrays.submit(dataset, composed.steps, buffers or {}, settings, layer, other)
+    return arrays.submit(dataset, composed, buffers or {}, settings, layer, other)
 
 
 def export(
@@ -140,10 +141,10 @@ def export(
         scale_bar=scale_bar,
         overwrite=overwrite,
         stack_range=stack_range,
-        second=_second(second, colour),
+        inputs=_second(second, colour),
     )
     dataset = _content(data, pixel_size, colour)
-    _warn_of_inputs(dataset, options.second, composed)
+    _warn_of_inputs(dataset, options.inputs, composed)
     with headless.processor(_settings(backend, tile, gpu_memory)) as processor:
         notices = files.export(processor, dataset, composed, Path(path), options)
     arrays.warn(notices, stacklevel=2)
@@ -208,14 +209,14 @@ def _content(data: Data, pixel_size: PixelSize | None, colour: bool) -> Content:
     return drawn.as_content(data).override(pixel_size=pixel_size)
 
 
-def _second(data: Data | None, colour: bool) -> Content | None:
+def _second(data: Data | None, colour: bool) -> Inputs:
     if data is None:
-        return None
-    return _content(data, None, colour and isinstance(data, np.ndarray) and data.ndim > 2)
+        return {}
+    return {"second": _content(data, None, colour and isinstance(data, np.ndarray) and data.ndim > 2)}
 
 
-def _warn_of_inputs(dataset: Content, second: Content | None, recipe: Recipe) -> None:
-    arrays.warn((*notes.of_reading(dataset), *notes.of_second(second, recipe.steps)), stacklevel=3)
+def _warn_of_inputs(dataset: Content, inputs: Inputs, recipe: Recipe) -> None:
+    arrays.warn((*notes.of_reading(dataset), *notes.of_inputs(inputs, recipe.steps)), stacklevel=3)
 
 
 def _settings(backend: str, tile: int | None, memory: int | str | None) -> Settings:

@@ -186,8 +186,9 @@ def opener(path: Path, options: argparse.Namespace) -> Callable[[], Dataset | Me
     return functools.partial(formats.load, path, **{name: getattr(options, name) for name in names})
 
 
-def second(options: argparse.Namespace) -> Callable[[], Dataset | MeshContent] | None:
-    return functools.partial(formats.load, options.second) if options.second else None
+def inputs(options: argparse.Namespace) -> dict[str, Callable[[], Dataset | MeshContent]]:
+    """What opens each further input, by its name."""
+    return {"second": functools.partial(formats.load, options.second)} if options.second else {}
 
 
 def recipe(options: argparse.Namespace, default: str | None = None) -> Recipe:

@@ -10,7 +10,7 @@ from pathlib import Path
 from floatscope.gl import FloatscopeError, Plan, UsageError
 
 from .. import formats
-from ..data.dataset import named_sources
+from ..data.inputs import named_sources
 from ..exports import targets
 from ..exports.files import sequence
 from ..exports.targets import Job
@@ -43,14 +43,14 @@ def check(jobs: list[Job], recipe: Recipe, options: argparse.Namespace) -> None:
     """A single export checks its own names. An input that cannot be read fails when its turn comes."""
     if len(jobs) == 1:
         return
-    inputs, second = {path for path, _ in jobs}, arguments.second(options)
+    inputs = {path for path, _ in jobs}
 
     def files(path: Path) -> tuple[Path, ...]:
         with suppress(FloatscopeError):
             if path in inputs:
                 return arguments.opener(path, options)().files
-            if second and path == options.second:
-                return second().files
+            if path == options.second:
+                return formats.load(path).files
         return ()
 
     common = [*filter(None, [options.second]), *targets.stage_files(recipe)]
@@ -60,17 +60,17 @@ def check(jobs: list[Job], recipe: Recipe, options: argparse.Namespace) -> None:
 
 def _pictures(recipe: Recipe, options: argparse.Namespace, job: Job) -> list[Path]:
     """It needs OpenGL only for defaults from the data, since with --scheduler this machine may have none."""
-    second, processor = arguments.second(options), None
+    processor = None
     with ExitStack() as stack:
         if any(step.unsettled for step in recipe.steps):
             processor = stack.enter_context(headless.processor(arguments.settings(options)))
         with suppress(FloatscopeError):
             dataset = arguments.opener(job[0], options)().viewed(recipe.mesh)
-            other = second() if second else None
+            inputs = {name: opener() for name, opener in arguments.inputs(options).items()}
             if processor:
-                plan = processor.plan(dataset, recipe.steps, second=other)
+                plan = processor.plan(dataset, recipe.steps, inputs=inputs, align=recipe.align)
             else:
-                plan = Plan(named_sources(dataset, other, shared=False), recipe.steps)
+                plan = Plan(named_sources(dataset, inputs, recipe.align, shared=False), recipe.steps)
             return sequence(job[1], plan, recipe, options.layer)
     return []
 

@@ -74,9 +74,9 @@ def _outcomes(
     client = stack.enter_context(files.connected(options.scheduler))
     options.second = options.second and options.second.absolute()
     if len(jobs) == 1:
-        opener, second = arguments.opener(jobs[0][0].absolute(), options), arguments.second(options)
+        opener, inputs = arguments.opener(jobs[0][0].absolute(), options), arguments.inputs(options)
         spread = files.Spread(
-            stack.enter_context(headless.processor(settings)), client, opener, second, settings
+            stack.enter_context(headless.processor(settings)), client, opener, inputs, settings
         )
         return [partial(_render, spread, *jobs[0], recipe, options)]
 
@@ -106,7 +106,7 @@ def _render(
     options: argparse.Namespace,
     progress: Progress,
 ) -> Told:
-    dataset, second = arguments.opener(path, options)(), arguments.second(options)
+    dataset = arguments.opener(path, options)()
     if (options.mesh or options.size) and not isinstance(dataset, MeshContent):
         raise FloatscopeError("--size and --mesh are for meshes, and this is a raster.")
     choices = ExportOptions(
@@ -117,7 +117,7 @@ def _render(
         scale_bar=options.scale_bar,
         overwrite=options.overwrite,
         stack_range=options.stack_range,
-        second=second() if second else None,
+        inputs={name: opener() for name, opener in arguments.inputs(options).items()},
     )
     notices = export(processor, dataset, recipe, output, choices, progress)
-    return [*dataset.notes, *notices], notes.of_second(choices.second, recipe.steps)
+    return [*dataset.notes, *notices], notes.of_inputs(choices.inputs, recipe.steps)

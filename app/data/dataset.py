@@ -10,8 +10,6 @@ import numpy as np
 from numpy.typing import ArrayLike, DTypeLike, NDArray
 
 from floatscope.gl import (
-    SECOND,
-    SOURCE,
     ArraySource,
     Axis,
     Descriptor,
@@ -178,9 +176,3 @@ def from_array(
 def unnamed_axes(sizes: Sequence[int]) -> tuple[Axis, ...]:
     """The stack of an array that does not say what its leading axes are."""
     return tuple(Axis("layer" if len(sizes) == 1 else f"axis {i}", size) for i, size in enumerate(sizes))
-
-
-def named_sources(first: Content, second: Content | None, *, shared: bool) -> dict[str, Source]:
-    """A chain's sources, by their labels."""
-    given = {SOURCE: first, SECOND: second}
-    return {name: one.shared_source if shared else one.source() for name, one in given.items() if one}

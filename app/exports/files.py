@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import numpy as np
@@ -22,12 +22,13 @@ from floatscope.gl import (
 
 from .. import formats
 from ..data.dataset import Content
+from ..data.inputs import Inputs
 from ..data.meshes import MeshContent
 from ..recipe import Recipe, dumps
 from ..run.processor import Processor, cut_into_bands, no_progress, selected
-from . import pictures
+from . import pictures, targets
 from .pictures import Look
-from .targets import Inputs, files_of, numbered, stage_files
+from .targets import files_of, numbered, stage_files
 
 
 @dataclass(frozen=True)
@@ -40,7 +41,7 @@ class ExportOptions:
     scale_bar: bool = False
     overwrite: bool = True
     stack_range: bool = True  # one layer of a stack gets the range of them all, as in the window
-    second: Content | None = None  # what a step takes as `other=second`
+    inputs: Inputs = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         if self.bits not in (8, 16):
@@ -57,12 +58,14 @@ def export(
 ) -> tuple[str, ...]:
     """Makes missing folders. Returns what the user must know to trust the result."""
     kind = formats.output_kind(path, options.picture)
-    inputs = Inputs([*files_of(dataset, options.second), *stage_files(recipe)])
+    inputs = targets.Inputs([*files_of(dataset, *options.inputs.values()), *stage_files(recipe)])
     inputs.check([path], overwrite=options.overwrite)
     dataset = dataset.viewed(recipe.mesh)
-    plan = processor.plan(dataset, recipe.steps, lambda _: progress(0), options.second)
+    plan = processor.plan(dataset, recipe.steps, lambda _: progress(0), options.inputs, recipe.align)
     recipe = replace(
-        recipe, steps=plan.steps, mesh=dataset.shot.view if isinstance(dataset, MeshContent) else None
+        recipe.taking(options.inputs),
+        steps=plan.steps,
+        mesh=dataset.shot.view if isinstance(dataset, MeshContent) else None,
     )
     if kind == "data":
         root = plan.result if plan.result.verbatim() else processor.result(plan)
@@ -97,7 +100,9 @@ def picture(
     progress: Progress = no_progress,
 ) -> Array:
     """One layer as (row, column, RGBA), the way it is seen."""
-    plan = processor.plan(dataset.viewed(recipe.mesh), recipe.steps, lambda _: progress(0), options.second)
+    plan = processor.plan(
+        dataset.viewed(recipe.mesh), recipe.steps, lambda _: progress(0), options.inputs, recipe.align
+    )
     root = shown(processor.result(plan), recipe.display)
     part = selected(root.extent, options.layer or 0, options.region)
     drawn = pictures.draw(processor, root, part, recipe.display, _look(options), progress)

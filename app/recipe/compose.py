@@ -4,12 +4,11 @@ import os
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
-from floatscope.gl import MeshView, Range, StepError, UsageError, Wiring, parse_settings
+from floatscope.gl import SECOND, SOURCE, MeshView, Range, StepError, UsageError, Wiring, parse_settings
 
 from . import colormaps
 from .files import load_recipe
 from .model import Recipe
-from .rewiring import dataset_labels
 from .spec import parse_spec
 
 
@@ -33,7 +32,7 @@ def compose(
             raise UsageError(f"A stage is text such as 'gaussian:sigma=2', not a {type(spec).__name__}.")
         recipe = replace(recipe, steps=(*recipe.steps, parse_spec(os.fspath(spec))))
     try:
-        Wiring(recipe.steps, dataset_labels(recipe.steps))
+        Wiring(recipe.steps, [SOURCE, *[SECOND] * all(step.name != SECOND for step in recipe.steps)])
     except StepError as error:
         raise UsageError(str(error)) from None
     if resized and recipe.mesh:

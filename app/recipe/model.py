@@ -1,11 +1,13 @@
 """The recipe as an immutable value."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from floatscope.gl import Display, MeshView, Step
+from floatscope.gl import Display, MeshView, Step, UsageError, unknown
 
-from .rewiring import replaced
+from ..data.alignment import ALIGNMENTS
+from .rewiring import needed_inputs, replaced
 
 
 @dataclass(frozen=True)
@@ -13,6 +15,20 @@ class Recipe:
     steps: tuple[Step, ...] = ()
     display: Display = field(default_factory=Display)
     mesh: MeshView | None = None  # how a mesh becomes a raster; a raster takes no notice
+    align: str = ""  # how inputs are paired: one of ALIGNMENTS, or empty to go by what they have
+    inputs: tuple[str, ...] = ()  # the names of those that it took when it was stored
+
+    def __post_init__(self) -> None:
+        if self.align and self.align not in ALIGNMENTS:
+            raise UsageError(unknown("alignment", str(self.align), ALIGNMENTS))
+
+    def needed_inputs(self, given: Iterable[str] = ()) -> tuple[str, ...]:
+        """The names of the inputs on which the result depends, whether or not they are among those `given`."""
+        return needed_inputs(self.steps, (*self.inputs, *given))
+
+    def taking(self, given: Iterable[str]) -> "Recipe":
+        """As it is to be stored, so that a replay can ask for the inputs that its formulas name."""
+        return replace(self, inputs=self.needed_inputs(given))
 
     def has_stages_of(self, other: "Recipe") -> bool:
         """The same stages in the same order, whatever their values."""

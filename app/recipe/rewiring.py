@@ -2,6 +2,7 @@
 
 import itertools
 import re
+from collections.abc import Collection, Iterable
 from dataclasses import replace
 
 from floatscope.gl import (
@@ -21,8 +22,11 @@ from floatscope.gl import (
 Steps = tuple[Step, ...]
 
 
-def dataset_labels(steps: Steps) -> set[str]:
-    return {SOURCE} if any(step.name == SECOND for step in steps) else {SOURCE, SECOND}
+def dataset_labels(steps: Steps, inputs: Iterable[str] = ()) -> list[str]:
+    """The source, these inputs, and whatever else a port asks for that is no step."""
+    asked = (label for step in steps for label in _labels(step).values())
+    own = {"", *(step.name for step in steps)}
+    return [SOURCE, *(name for name in dict.fromkeys((*inputs, *asked)) if name not in (*own, SOURCE))]
 
 
 def replaced(steps: Steps, index: int, step: Step) -> Steps:
@@ -44,7 +48,7 @@ def moved(steps: Steps, index: int, to: int) -> Steps:
     """A link that would point forwards goes back to its default."""
     order = list(steps)
     order.insert(to, order.pop(index))
-    known = dataset_labels(steps)
+    known = set(dataset_labels(steps))
     for position, step in enumerate(order):
         order[position] = step.with_links(
             {port: "" for port, label in step.links.items() if label not in known}
@@ -71,27 +75,46 @@ def linked(steps: Steps, index: int, port: str, tap: Tap) -> Steps:
 
 def unused(steps: Steps) -> set[int]:
     """The steps that are switched on, but on which the result does not depend."""
-    try:
-        needed = Wiring([with_formulas(step) for step in steps], dataset_labels(steps)).needed()
-    except FloatscopeError:
+    if not (wiring := _wiring(steps)):
         return set()
+    needed = wiring.needed()
     return {index for index, step in enumerate(steps) if index not in needed and not step.bypass}
 
 
-def idle_second(steps: Steps) -> list[tuple[int, str]]:
-    """Notices, as a plan's, for a second dataset on which the result does not depend."""
-    try:
-        wiring = Wiring([with_formulas(step) for step in steps], dataset_labels(steps))
-    except FloatscopeError:
+def needed_inputs(steps: Steps, known: Iterable[str] = ()) -> tuple[str, ...]:
+    """The inputs on which the result depends. Only a `known` one can be told from a formula's other names."""
+    names = dataset_labels(steps, known)[1:]
+    needed = wiring.needed() if (wiring := _wiring(steps, names)) else names
+    return tuple(name for name in names if name in needed)
+
+
+def idle_inputs(steps: Steps, inputs: Collection[str]) -> list[tuple[int, str]]:
+    """Notices, as a plan's, for the inputs on which the result does not depend."""
+    if not (inputs and (wiring := _wiring(steps, inputs))):
         return []
-    if SECOND in (needed := wiring.needed()):
-        return []
-    advice = f"Give {OTHER}={SECOND} to take it."
-    return [
-        (index, f"{step.stage.name}: Its '{OTHER}' is the source, and the second file is not used. {advice}")
+    needed, notices = wiring.needed(), list[tuple[int, str]]()
+    unwired = [
+        (index, step.stage.name)
         for index, step in enumerate(steps)
         if index in needed and OTHER in wiring.inputs[index] and OTHER not in step.links
-    ] or [(-1, f"The second file is not used: no stage that the result depends on has {OTHER}={SECOND}.")]
+    ]
+    for name in (name for name in inputs if name not in needed):
+        what, link = "second file" if name == SECOND else f"input '{name}'", f"{OTHER}={name}"
+        notices += [
+            (
+                index,
+                f"{stage}: Its '{OTHER}' is the source, and the {what} is not used. Give {link} to take it.",
+            )
+            for index, stage in unwired
+        ] or [(-1, f"The {what} is not used: no stage that the result depends on names it, as {link} would.")]
+    return notices
+
+
+def _wiring(steps: Steps, inputs: Iterable[str] = ()) -> Wiring | None:
+    try:
+        return Wiring([with_formulas(step) for step in steps], dataset_labels(steps, inputs))
+    except FloatscopeError:
+        return None
 
 
 def _labels(step: Step) -> dict[str, str]:
@@ -110,7 +133,7 @@ def _labelled(steps: Steps, index: int) -> tuple[Steps, str]:
     if steps[index].name:
         return steps, steps[index].name
     stem = re.sub(r"[^\w.-]", "_", steps[index].stage.name)
-    taken = {SOURCE, SECOND, *(step.name for step in steps)}
+    taken = {SECOND, *dataset_labels(steps), *(step.name for step in steps)}
     candidates = itertools.chain([stem], (f"{stem}{number}" for number in itertools.count(2)))
     name = next(candidate for candidate in candidates if candidate not in taken)
     return _named(steps, index, name), name

@@ -26,7 +26,7 @@ from .model import Recipe
 VERSION = 1
 
 _Types = dict[str, type | tuple[type, ...]]
-_TOP: _Types = {"version": int, "stage": list, "display": dict, "mesh": dict}
+_TOP: _Types = {"version": int, "inputs": list, "align": str, "stage": list, "display": dict, "mesh": dict}
 _STEP: _Types = {
     "use": str,
     "name": str,
@@ -61,6 +61,8 @@ def dumps(recipe: Recipe) -> str:
         if getattr(recipe.display, key) == getattr(Display, key):
             del settings[key]
     chunks = [f"version = {VERSION}\n"]
+    pairing = {"inputs": recipe.inputs, "align": recipe.align}
+    chunks[0] += tomli_w.dumps({key: value for key, value in pairing.items() if value})
     if recipe.mesh:
         chunks.append(tomli_w.dumps({"mesh": recipe.mesh.settings()}))
     for step in recipe.steps:
@@ -102,7 +104,15 @@ def loads(text: str) -> Recipe:
     display = Display(**settings)
     colormaps.table(display.colormap)
     mesh = MeshView().changed(document["mesh"]) if "mesh" in document else None
-    return Recipe(tuple(_step(_check(entry, _STEP)) for entry in document.get("stage", [])), display, mesh)
+    steps = tuple(_step(_check(entry, _STEP)) for entry in document.get("stage", []))
+    return Recipe(steps, display, mesh, document.get("align", ""), _names(document, "inputs"))
+
+
+def _names(table: dict[str, Any], key: str) -> tuple[str, ...]:
+    names = tuple(table.get(key, ()))
+    if not all(isinstance(name, str) for name in names):
+        raise FloatscopeError(f"'{key}' is a list of names in quotes.")
+    return names
 
 
 def _check(table: Any, types: _Types) -> dict[str, Any]:
@@ -130,10 +140,7 @@ def _step(entry: dict[str, Any]) -> Step:
     # A recipe names no files: it carries a user's stage as text.
     stage = parser.parse(entry["glsl"], entry["use"]) if "glsl" in entry else library.built_in(entry["use"])
     further = _check(entry.get("inputs", {}), dict.fromkeys(stage.declared_ports, str))
-    channels = tuple(entry.get("channels", ()))
-    if not all(isinstance(name, str) for name in channels):
-        raise FloatscopeError("'channels' is a list of names in quotes.")
     words = {word: entry[word] for word in ("name", "bypass", "axis") if word in entry}
-    step = Step(stage, channels=channels, **words)
+    step = Step(stage, channels=_names(entry, "channels"), **words)
     step = step.with_links({INPUT: entry.get(INPUT, ""), OTHER: entry.get(OTHER, ""), **further})
     return step.with_values(entry.get("parameters", {}))

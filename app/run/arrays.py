@@ -14,6 +14,8 @@ from numpy.typing import ArrayLike, NDArray
 from floatscope.gl import BufferContents, Part, Settings, Step, UsageError, Use, filled, unknown
 
 from ..data.dataset import Content
+from ..data.inputs import NO_INPUTS, Inputs
+from ..recipe import Recipe
 from . import headless
 from .processor import Processor, selected
 
@@ -33,28 +35,29 @@ def snapshot(data: T) -> T:
 
 def submit(
     dataset: Content,
-    steps: Sequence[Step],
+    recipe: Recipe,
     buffers: Mapping[str, ArrayLike],
     settings: Settings,
     layer: int | None,
-    second: Content | None = None,
+    inputs: Inputs = NO_INPUTS,
 ) -> Future[Result]:
     """Work is done in the order in which it was submitted. Wrong arguments are refused here, not later."""
-    steps = _filled(steps, buffers)
-    return _queue(os.getpid()).submit(compute, dataset, steps, settings, layer, second, with_buffers=True)
+    recipe = replace(recipe, steps=tuple(_filled(recipe.steps, buffers)))
+    return _queue(os.getpid()).submit(compute, dataset, recipe, settings, layer, inputs, with_buffers=True)
 
 
 def compute(
     dataset: Content,
-    steps: Sequence[Step],
+    recipe: Recipe,
     settings: Settings,
     layer: int | None,
-    second: Content | None = None,
+    inputs: Inputs = NO_INPUTS,
     *,
     with_buffers: bool = False,
 ) -> Result:
     with headless.processor(settings) as processor:
-        plan = processor.plan(dataset, steps, second=second, use=Use(reads_buffers=with_buffers))
+        steps, use = recipe.steps, Use(reads_buffers=with_buffers)
+        plan = processor.plan(dataset, steps, inputs=inputs, align=recipe.align, use=use)
         root, buffered = plan.root(), plan.buffered if with_buffers else {}
         part = selected(root.extent, layer)
         values = processor.values(root, part)

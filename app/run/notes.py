@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from floatscope.gl import Step
 
 from ..data.dataset import Content
+from ..data.inputs import Inputs
 from ..recipe import rewiring
 
 
@@ -13,6 +14,6 @@ def of_reading(dataset: Content | None) -> list[str]:
     return [f"{dataset.name}: {note}" for note in dataset.notes] if dataset else []
 
 
-def of_second(second: Content | None, steps: Sequence[Step]) -> list[str]:
-    idle = rewiring.idle_second(tuple(steps)) if second else []
-    return [*of_reading(second), *(text for _, text in idle)]
+def of_inputs(inputs: Inputs, steps: Sequence[Step]) -> list[str]:
+    read = (note for one in inputs.values() for note in of_reading(one))
+    return [*dict.fromkeys(read), *(text for _, text in rewiring.idle_inputs(tuple(steps), inputs))]

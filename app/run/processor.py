@@ -29,7 +29,8 @@ from floatscope.gl import (
     settle,
 )
 
-from ..data.dataset import Content, named_sources
+from ..data.dataset import Content
+from ..data.inputs import NO_INPUTS, Inputs, named_sources
 
 _BAND_BYTES = 2**26
 
@@ -59,11 +60,12 @@ class Processor:
         dataset: Content,
         steps: Sequence[Step],
         progress: Progress = no_progress,
-        second: Content | None = None,
+        inputs: Inputs = NO_INPUTS,
+        align: str = "",
         use: Use = BATCH,
     ) -> Plan:
         """Its steps have numbers in place of the defaults that come from the data."""
-        sources = named_sources(dataset, second, shared=self._shares_sources)
+        sources = named_sources(dataset, inputs, align, shared=self._shares_sources)
         if any(step.unsettled for step in steps):
             steps = self.run(lambda engine, report: settle(engine, sources, steps, use, report), progress)
         return Plan(sources, steps, use)

@@ -6,9 +6,20 @@ from typing import Any
 
 from PySide6.QtCore import QObject, Signal
 
-from floatscope.gl import Extent, Frame, Range, Request, Step, channel_colours, channel_names, first_tints
+from floatscope.gl import (
+    SECOND,
+    Extent,
+    Frame,
+    Range,
+    Request,
+    Step,
+    channel_colours,
+    channel_names,
+    first_tints,
+)
 
 from ..data.dataset import Content
+from ..data.inputs import Inputs
 from ..recipe import Recipe
 
 HISTORY = 1000  # steps that can be undone
@@ -20,7 +31,7 @@ class Subject(Request):
 
     dataset: Content
     recipe: Recipe
-    second: Content | None
+    inputs: Inputs
     raster: Content  # the dataset; for a mesh, what the recipe's view makes of it
 
 
@@ -76,6 +87,10 @@ class Document(QObject):
         for signal in (self.dataset_changed, self.recipe_changed, self.layer_changed, self.changed):
             signal.emit()
 
+    @property
+    def inputs(self) -> Inputs:
+        return {SECOND: self.second} if self.second else {}
+
     def set_second(self, dataset: Content | None) -> None:
         if dataset is not self.second:
             self.second = dataset
@@ -101,8 +116,8 @@ class Document(QObject):
         return self.matches(subject_of(frame), frame.layer)
 
     def matches(self, subject: Subject, layer: int) -> bool:
-        asked = (subject.dataset, subject.recipe, subject.second, layer)
-        return asked == (self.dataset, self.shown, self.second, self.layer)
+        asked = (subject.dataset, subject.recipe, subject.inputs, layer)
+        return asked == (self.dataset, self.shown, self.inputs, self.layer)
 
     def describe(self, frame: Frame) -> None:
         """Only the engine knows what the steps make of the dataset."""

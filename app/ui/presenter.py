@@ -60,7 +60,7 @@ class Presenter(QObject):
                 document.shown,
                 layer=document.layer,
                 continuous=document.continuous,
-                second=document.second,
+                inputs=document.inputs,
             )
             window.status.show_pixel(window.status.pixel)
 

@@ -2,7 +2,7 @@
 
 import functools
 import uuid
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
@@ -29,6 +29,7 @@ from floatscope.gl import (
 )
 
 from ...data.dataset import Content
+from ...data.inputs import NO_INPUTS, Inputs
 from ...recipe import Recipe, dumps, loads
 from .. import headless
 from ..processor import Processor, no_progress
@@ -71,7 +72,7 @@ def result_of(future: Any) -> Any:
 class _FileJob:
     token: str
     opener: Opener
-    second: Opener | None
+    inputs: Mapping[str, Opener]
     recipe: str
     settings: Settings
     versions: tuple[object, ...]  # of the files as the client opened them
@@ -81,26 +82,30 @@ class Spread(Processor):
     """Its results are computed by workers, tile by tile. The range and the file are made here."""
 
     def __init__(
-        self, local: Processor, client: Any, opener: Opener, second: Opener | None, settings: Settings
+        self, local: Processor, client: Any, opener: Opener, inputs: Mapping[str, Opener], settings: Settings
     ) -> None:
         super().__init__(local.thread)
-        self._client, self._openers, self._settings = client, (opener, second), settings
+        self._client, self._openers, self._settings = client, (opener, inputs), settings
         self._versions: tuple[object, ...] = ()
+        self._align = ""
 
     def plan(
         self,
         dataset: Content,
         steps: Sequence[Step],
         progress: Progress = no_progress,
-        second: Content | None = None,
+        inputs: Inputs = NO_INPUTS,
+        align: str = "",
         use: Use = BATCH,
     ) -> Plan:
-        self._versions = dataset.version, second and second.version
-        return super().plan(dataset, steps, progress, second, use)
+        self._versions = tuple(one.version for one in (dataset, *inputs.values()))
+        self._align = align
+        return super().plan(dataset, steps, progress, inputs, align, use)
 
     def result(self, plan: Plan) -> Node:
         source, local = plan.sources[SOURCE], plan.result
-        recipe = Recipe(plan.steps, mesh=source.shot.view if isinstance(source, MeshSource) else None)
+        view = source.shot.view if isinstance(source, MeshSource) else None
+        recipe = Recipe(plan.steps, mesh=view, align=self._align)
         job = _FileJob(uuid.uuid4().hex, *self._openers, dumps(recipe), self._settings, self._versions)
         return _Remote(key=local.key, descriptor=local.descriptor, tiles=_Tiles(self._client, job, plan))
 
@@ -166,11 +171,12 @@ def _compute(job: _FileJob, layer: int, region: Region) -> tuple[Floats, dict[st
         if job.token not in _plans:
             recipe = loads(job.recipe)
             _plans.clear()
-            dataset, second = job.opener().viewed(recipe.mesh), job.second() if job.second else None
-            for opened, version in zip((dataset, second), job.versions, strict=True):
-                if opened and opened.version != version:
+            dataset = job.opener().viewed(recipe.mesh)
+            inputs = {name: opener() for name, opener in job.inputs.items()}
+            for opened, version in zip((dataset, *inputs.values()), job.versions, strict=True):
+                if opened.version != version:
                     raise FloatscopeError(f"{opened.path} has changed, or a worker sees another file there.")
-            _plans[job.token] = processor.plan(dataset, recipe.steps, second=second)
+            _plans[job.token] = processor.plan(dataset, recipe.steps, inputs=inputs, align=recipe.align)
         plan, part = _plans[job.token], Part(range(layer, layer + 1), region)
         stored = processor.run(lambda engine, _: read_stored(engine, plan.root(), part))[0]
     return stored, {name: source.losses[-1] for name, source in plan.sources.items() if source.losses}

@@ -77,7 +77,7 @@ class InputFigures(QObject):
             self._defaults = None
         if count and not self._defaults:
             future = self._renderer.settle(
-                document.dataset, replace(recipe, steps=recipe.steps[:count]), document.second
+                document.dataset, replace(recipe, steps=recipe.steps[:count]), document.inputs
             )
             self._defaults = _Query(self._for_defaults(), future)
             self._mailbox.when_done(future, self._refresh)
@@ -94,7 +94,7 @@ class InputFigures(QObject):
                     query = earlier.pop(index)
                 else:
                     future = self._renderer.slider_figures(
-                        document.dataset, document.recipe, index, document.layer, document.second
+                        document.dataset, document.recipe, index, document.layer, document.inputs
                     )
                     query = _Query(upstream, future)
                     self._mailbox.when_done(future, self._refresh)

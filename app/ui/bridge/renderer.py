@@ -32,7 +32,8 @@ from floatscope.gl import (
     settle,
 )
 
-from ...data.dataset import Content, named_sources
+from ...data.dataset import Content
+from ...data.inputs import NO_INPUTS, Inputs, named_sources
 from ...exports import pictures
 from ...measure.shapes import Pixel
 from ...recipe import Recipe
@@ -92,7 +93,7 @@ class Renderer(QObject):
         *,
         layer: int = 0,
         continuous: bool = False,
-        second: Content | None = None,
+        inputs: Inputs = NO_INPUTS,
     ) -> None:
         """Cheap. Of several requests, the newest wins."""
         try:
@@ -100,14 +101,14 @@ class Renderer(QObject):
         except FloatscopeError as error:
             self.on_failure(error)
             return
-        self._live.request = _subject(dataset, recipe, second, raster, layer, continuous)
+        self._live.request = _subject(dataset, recipe, inputs, raster, layer, continuous)
         self._thread.wake()
 
     def show_source(self, raster: Content, region: Region, display: Display, layer: int) -> None:
         """Answered by `source_ready`, until `drop_source`."""
         place = {"column": region.left, "row": region.top, "width": region.width, "height": region.height}
         steps = () if region == raster.header.extent.region() else (Step(library.built_in("crop"), place),)
-        self._source.request = _subject(raster, Recipe(steps, display), None, raster, layer, False)
+        self._source.request = _subject(raster, Recipe(steps, display), NO_INPUTS, raster, layer, False)
         self._thread.wake()
 
     def drop_source(self) -> None:
@@ -134,22 +135,22 @@ class Renderer(QObject):
         if frame and frame.extent.region().contains(pixel.bounds):
             self._probing.ask(object(), lambda check: _probe(Values(frame, self.processor, check), pixel))
 
-    def settle(self, dataset: Content, recipe: Recipe, second: Content | None) -> Future[tuple[Step, ...]]:
+    def settle(self, dataset: Content, recipe: Recipe, inputs: Inputs) -> Future[tuple[Step, ...]]:
         """The steps with the defaults that come from the data."""
 
         def work(engine: Engine) -> Work[tuple[Step, ...]]:
-            sources = named_sources(dataset.viewed(recipe.mesh), second, shared=True)
+            sources = named_sources(dataset.viewed(recipe.mesh), inputs, recipe.align, shared=True)
             return settle(engine, sources, recipe.steps, INTERACTIVE)
 
         return self._thread.submit(work)
 
     def slider_figures(
-        self, dataset: Content, recipe: Recipe, index: int, layer: int, second: Content | None
+        self, dataset: Content, recipe: Recipe, index: int, layer: int, inputs: Inputs
     ) -> Future[dict[str, float]]:
         """Of one layer of a step's input, perhaps of a preview: good only for a slider's span."""
 
         def work(engine: Engine) -> Work[dict[str, float]]:
-            sources = named_sources(dataset.viewed(recipe.mesh), second, shared=True)
+            sources = named_sources(dataset.viewed(recipe.mesh), inputs, recipe.align, shared=True)
             return rough_figures(engine, Plan(sources, before(recipe.steps, index), INTERACTIVE), layer)
 
         return self._thread.submit(work)
@@ -212,11 +213,12 @@ class _SourceListener:
 
 
 def _subject(
-    dataset: Content, recipe: Recipe, second: Content | None, raster: Content, layer: int, continuous: bool
+    dataset: Content, recipe: Recipe, inputs: Inputs, raster: Content, layer: int, continuous: bool
 ) -> Subject:
-    sources, colours = named_sources(raster, second, shared=True), pictures.colours(recipe.display)
+    sources = named_sources(raster, inputs, recipe.align, shared=True)
+    colours = pictures.colours(recipe.display)
     return Subject(
-        sources, recipe.steps, recipe.display, colours, layer, continuous, dataset, recipe, second, raster
+        sources, recipe.steps, recipe.display, colours, layer, continuous, dataset, recipe, inputs, raster
     )
 
 

@@ -50,7 +50,7 @@ class Exports(QObject):
     def write(self, target: Target) -> None:
         if dataset := self._document.dataset:
             self._last = target
-            options = replace(target.options, second=self._document.second)
+            options = replace(target.options, inputs=self._document.inputs)
             work = partial(export, self._processor, dataset, self._document.shown, target.path, options)
             done = partial(self._report, target)
             self._jobs.start(f"Exporting {target.path.name}", work, done, writes=True)
@@ -66,7 +66,7 @@ class Exports(QObject):
             region=self._canvas.visible_region() if visible_only else None,
             picture=True,
             bits=8,
-            second=self._document.second,
+            inputs=self._document.inputs,
         )
         work = partial(picture, self._processor, dataset, self._document.shown, options)
         self._jobs.start("Copying the picture", work, self._to_clipboard, writes=True)

@@ -159,7 +159,7 @@ def _region(values: Values, area: Area) -> RegionFigures:
 
 def _errors(values: Values, _: Region) -> dict[str, Discrepancy]:
     """Against the second file: of the source, and of what the stages make of it."""
-    first, second = values.subject.raster.header, values.subject.second
+    first, second = values.subject.raster.header, values.subject.inputs.get("second")
     assert second
     other, found = second.header, {}
     if (other.width, other.height) != (first.width, first.height):

@@ -99,7 +99,7 @@ class ChainPanel(QWidget):
 
     def _write_notices(self) -> None:
         everything = [*self._notices, *((index, _UNUSED) for index in rewiring.unused(self._steps))]
-        everything += rewiring.idle_second(self._steps) if self._document.second else []
+        everything += rewiring.idle_inputs(self._steps, self._document.inputs)
         for card in self.cards:
             card.show_notices(text for index, text in everything if index == card.index)
 
