@@ -137,6 +137,11 @@ class Descriptor:
         """From its pixels to those of a raster with the same base. None for any other."""
         return other.to_base.inverse.after(self.to_base) if self._base == other._base else None
 
+    @functools.cached_property
+    def lattice(self) -> "Descriptor":
+        """Only its size and its place in its base: equal for rasters whose pixels coincide."""
+        return Descriptor(self.height, self.width, to_base=self.to_base, base=self._base)
+
     @property
     def _base(self) -> Base:
         return self.base or Base(self.width, self.height)

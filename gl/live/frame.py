@@ -1,5 +1,6 @@
 """What passes between a window and the engine's thread. All of it is immutable."""
 
+import math
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import partial
@@ -31,13 +32,33 @@ class Request:
         return Plan(self.sources, self.steps, use, partial(shown, display=self.display), earlier)
 
 
+def level_at(zoom: float) -> int:
+    """The coarsest at which no screen pixel is lost."""
+    return max(0, math.floor(1e-9 - math.log2(zoom)))
+
+
 @dataclass(frozen=True)
 class View:
-    """What is on screen of a raster of this size."""
+    """What is on screen of a raster."""
 
-    size: tuple[int, int]
+    lattice: Descriptor  # as from `Descriptor.lattice`
     region: Region  # at level 0
-    level: int  # the coarsest at which no screen pixel is lost
+    zoom: float  # screen pixels for the longer side of a pixel
+
+    @property
+    def level(self) -> int:
+        return level_at(self.zoom)
+
+    def of(self, raster: Descriptor) -> "View | None":
+        """The same ground on another grid. None for a raster that has none of it."""
+        if raster.lattice == self.lattice:
+            return self
+        to_own = raster.pixels_in(self.lattice)
+        if to_own is None:
+            return None
+        region = to_own.inverse.covering(self.region).within(raster.extent.region())
+        side = max(math.hypot(to_own.a, to_own.d), math.hypot(to_own.b, to_own.e))
+        return View(raster.lattice, region, self.zoom * side) if region.area else None
 
 
 @dataclass(frozen=True, eq=False)

@@ -39,8 +39,8 @@ class Scene:
         return Part(range(self.layer, self.layer + 1), (region or self._extent.region()).reduced(level))
 
     def fitting(self, view: View | None) -> View | None:
-        """None for a view that was made for a raster of another size."""
-        return view if view and view.size == (self._extent.width, self._extent.height) else None
+        """The window's view may still be that of the grid before."""
+        return view and view.of(self.plan.root().descriptor)
 
     def sketch(self, view: View | None, budget: float) -> Work[None]:
         """Computes the finest preview, or the exact layer, that takes about `budget` seconds at most."""

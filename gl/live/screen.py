@@ -1,11 +1,12 @@
 """Draws frames in a window's own context, which shares its textures with the engine's."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import NDArray
 
+from ..affine import Affine
 from ..device import framebuffers
 from ..device.context import Device
 from ..device.fences import Fence
@@ -15,24 +16,30 @@ from ..device.texels import RG32F, RGBA8
 from ..device.textures import Texture
 from ..geometry import Region
 from ..runtime.pyramid import REDUCTIONS, Patch
-from .frame import Frame
+from .frame import Frame, level_at
 
 
 @dataclass(frozen=True)
 class Placement:
-    """Puts the image's point (column, row) at the framebuffer's top left corner."""
+    """Where an image lies in a framebuffer, whose pixels count from the top left."""
 
     width: int  # of the framebuffer
     height: int
-    column: float
-    row: float
-    zoom: float  # framebuffer pixels for each of the image's
-    bottom_up: bool
-    right_to_left: bool = False
+    to_screen: Affine  # from the image's pixels
+
+    @property
+    def zooms(self) -> tuple[float, float]:
+        """Framebuffer pixels for each of the image's columns, and for each of its rows."""
+        a, b, _, d, e, _ = self.to_screen
+        return math.hypot(a, d), math.hypot(b, e)
 
     @property
     def level(self) -> int:
-        return max(0, math.floor(1e-9 - math.log2(self.zoom)))
+        return level_at(max(self.zooms))
+
+    @property
+    def is_turned(self) -> bool:
+        return bool(self.to_screen.b or self.to_screen.d)
 
 
 class Screen:
@@ -58,13 +65,16 @@ class Screen:
         before: Frame | None = None,
         split: int = 0,
     ) -> None:
-        """`before` takes the place of `frame` in the framebuffer's first `split` columns."""
+        """`before` takes the place of `frame` in the framebuffer's first `split` columns. It may have any
+        other grid of the same base, and is drawn with its own pixels."""
         framebuffers.begin(self._device, framebuffer, background)
         self._retire()
         if frame:
-            if before:
-                self._frame(before, place, range(split))
-            self._frame(frame, place, range(split if before else 0, place.width))
+            to_frame = before and before.descriptor.pixels_in(frame.descriptor)
+            if before and to_frame:
+                room = self._bounds(frame, frame.overview, place).within(Region(0, 0, split, place.height))
+                self._frame(before, replace(place, to_screen=place.to_screen.after(to_frame)), room)
+            self._frame(frame, place, Region(split if to_frame else 0, 0, place.width, place.height))
             self._cover(place)
             self._drawn = ((frame, before), Fence(self._device))
         framebuffers.end(self._device)
@@ -76,12 +86,13 @@ class Screen:
         self._pool.close()
         self._device.close()
 
-    def _frame(self, frame: Frame, place: Placement, columns: range) -> None:
+    def _frame(self, frame: Frame, place: Placement, room: Region) -> None:
         detail = frame.detail if frame.detail and place.level < frame.overview.level else None
-        if not (detail and self._bounds(frame, detail, place) == self._bounds(frame, frame.overview, place)):
-            self._patch(frame, frame.overview, place, columns)
+        covers = detail and self._bounds(frame, detail, place) == self._bounds(frame, frame.overview, place)
+        if not covers or place.is_turned:
+            self._patch(frame, frame.overview, place, room)
         if detail:
-            self._patch(frame, detail, place, columns)
+            self._patch(frame, detail, place, room)
 
     def _cover(self, place: Placement) -> None:
         if self._sheet:
@@ -98,37 +109,34 @@ class Screen:
             self._drawn[1].release()
             self._drawn = None
 
-    def _bounds(self, frame: Frame, patch: Patch, place: Placement) -> tuple[int, int, int, int]:
-        """The framebuffer's pixels that show the patch, from the top left."""
+    def _bounds(self, frame: Frame, patch: Patch, place: Placement) -> Region:
+        """The framebuffer's pixels that show the patch."""
         region = patch.region.within(frame.extent.region())
         # Zoomed out, a pixel that the image only touches counts too, or its outermost lines could go missing.
-        slack = 0.5 if place.zoom >= 1 or patch is frame.detail else 0.002
-        spans = []
-        for ends, origin, sign, size in (
-            ((region.left, region.right), place.column, -1 if place.right_to_left else 1, place.width),
-            ((region.top, region.bottom), place.row, -1 if place.bottom_up else 1, place.height),
-        ):
-            low, high = sorted((end - origin) * sign * place.zoom for end in ends)
-            spans.append((max(0, math.floor(low + slack)), min(size, math.ceil(high - slack))))
-        return spans[0][0], spans[1][0], spans[0][1], spans[1][1]
+        slack = 0.5 if min(place.zooms) >= 1 or patch is frame.detail else 0.002
+        xs, ys = zip(*(place.to_screen(x, y) for x in region[::2] for y in region[1::2]), strict=True)
+        left, top = (math.floor(min(edges) + slack) for edges in (xs, ys))
+        right, bottom = (math.ceil(max(edges) - slack) for edges in (xs, ys))
+        return Region(left, top, right, bottom).within(Region(0, 0, place.width, place.height))
 
-    def _patch(self, frame: Frame, patch: Patch, place: Placement, columns: range) -> None:
-        left, top, right, bottom = self._bounds(frame, patch, place)
-        left, right = max(left, columns.start), min(right, columns.stop)
-        if left >= right or top >= bottom:
+    def _patch(self, frame: Frame, patch: Patch, place: Placement, room: Region) -> None:
+        box = self._bounds(frame, patch, place).within(room)
+        if not box.area:
             return
         index = min(max(place.level - patch.level, 0), len(patch.images) - 1)
         image, texel = patch.images[index], 2 ** (patch.level + index)
-        stride = 1 / (place.zoom * texel)
-        across, down = (-stride if back else stride for back in (place.right_to_left, place.bottom_up))
-        corner = (place.column / texel, place.row / texel + down * place.height)  # OpenGL's is the bottom one
+        upwards = Affine(e=-1, f=place.height)  # OpenGL counts from the bottom
+        a, b, c, d, e, f = (part / texel for part in place.to_screen.inverse.after(upwards))
+        reach = math.hypot(a, b), math.hypot(d, e)
         macros = frame.palette.macros | {
             "DEEP": False,
             "GRAY": False,  # or a change of colormap would wait for the compiler
             "FS_SAMPLES": self._device.info.software,
             "REDUCTION": REDUCTIONS.index(frame.request.display.reduction),
-            "MERGES": stride > 1 + 1e-6 or (place.zoom < 1 and patch.exact),
-            "FAR": stride > 2 + 1e-6 and patch is frame.overview,  # beyond its last image
+            "MERGES": max(reach) > 1 + 1e-6 or (min(place.zooms) < 1 and patch.exact),
+            # Beyond the overview's last image, or across the short side of oblong pixels.
+            "FAR": max(reach) > 2 + 1e-6 and (patch is frame.overview or min(reach) <= 2),
+            "TURNED": place.is_turned,
         }
         program = self._programs.get(
             tuple(macros.items()), lambda: [*generated(**macros), *engine_code("screen")], compute=False
@@ -139,9 +147,11 @@ class Screen:
             "region": tuple(image.part.region),
             "first_plane": image.planes.start + frame.palette.channels.start,
             "weighted": image.texture.shape.format == RG32F,
-            "anchor": tuple(map(math.floor, corner)),
-            "start": tuple(part % 1 for part in corner),
-            "stride": (across, -down),
+            "anchor": (math.floor(c), math.floor(f)),
+            "start": (c % 1, f % 1),
+            "stride": (a, e),
+            "skew": (b, d),
+            "reach": reach,
         }
         program.use(frame.palette.uniforms | uniforms)
-        self._device.fill(left, place.height - bottom, right - left, bottom - top)
+        self._device.fill(box.left, place.height - box.bottom, box.width, box.height)

@@ -10,24 +10,26 @@ uniform int first_plane;
 uniform bool weighted;
 // The framebuffer's corner lies at texel `anchor + start`: float32 alone could not place it in a large raster.
 uniform ivec2 anchor;
-uniform vec2 start, stride; // stride is in texels for each screen pixel, and at most 2 unless FAR
+uniform vec2 start;
+// Texels for each screen pixel: along the same axis, and along the other where the image is TURNED.
+uniform vec2 stride, skew;
+uniform vec2 reach; // the sides in texels of what a screen pixel merges, at most 2 unless FAR
 
 layout(location = 0) out vec4 fs_target;
 
-float value(int plane) {
-    vec2 centre = start + stride * gl_FragCoord.xy;
+float value(vec2 centre, int plane) {
 #if MERGES
-    vec2 low = centre - 0.5 * abs(stride), high = centre + 0.5 * abs(stride);
+    vec2 low = centre - 0.5 * reach, high = centre + 0.5 * reach;
     Merge merge = merge_begin();
 #if FAR
-    int side = int(ceil(abs(stride.x))) + 1;
-    float share = 1.0 / (stride.x * stride.x);
+    ivec2 side = ivec2(ceil(reach)) + 1;
+    float share = 1.0 / (reach.x * reach.y);
 #else
-    const int side = 3;
+    const ivec2 side = ivec2(3);
     const float share = 0.25;
 #endif
-    for (int k = 0; k < side * side; ++k) {
-        vec2 cell = floor(low) + vec2(k % side, k / side);
+    for (int k = 0; k < side.x * side.y; ++k) {
+        vec2 cell = floor(low) + vec2(k % side.x, k / side.x);
         vec2 overlap = min(high, cell + 1.0) - max(low, cell);
         ivec2 q = anchor + ivec2(cell), inside = clamp(q, region.xy, region.zw - 1);
         vec2 pixel = fs_texel(image, place, inside, plane).xy;
@@ -41,7 +43,13 @@ float value(int plane) {
 }
 
 void main() {
+    vec2 centre = start + stride * gl_FragCoord.xy;
+#if TURNED
+    centre += skew * gl_FragCoord.yx;
+    ivec2 texel = anchor + ivec2(floor(centre));
+    if (texel != clamp(texel, region.xy, region.zw - 1)) discard;
+#endif
     float v[CHANNELS];
-    for (int c = 0; c < CHANNELS; ++c) v[c] = value(first_plane + c);
+    for (int c = 0; c < CHANNELS; ++c) v[c] = value(centre, first_plane + c);
     fs_target = vec4(colour(v).rgb, 1.0);
 }

@@ -45,7 +45,7 @@ class LegendBar(QWidget):
         row = min(max((view.top + view.bottom) / 2, 0), frame.extent.height)
         columns = np.array([0, 1]) + (view.left + view.right) / 2
         lengths, unit = coordinates.distances(frame.descriptor.grid, columns, np.full(2, row))
-        each = float(lengths[1]) * self._canvas.devicePixelRatioF() / self._canvas.zoom
+        each = float(lengths[1]) / self._canvas.pixel_sides[0]
         if not 0 < each < math.inf:
             return None
         number, per_unit, unit = legend.round_length(_LONGEST_SCALE * each, unit)

@@ -13,9 +13,9 @@ from floatscope.gl import Frame, Region, Screen
 from ..bridge import gl_context
 from ..bridge.renderer import Renderer
 from ..controls.basic import Slider
-from ..document import subject_of
+from ..document import Subject, subject_of
 from .sheet import Sheet
-from .viewport import Viewport
+from .viewport import Picture, Viewport, whole_zoom
 
 _NOTCH = 2**0.25  # the zoom for one notch of the wheel
 
@@ -51,8 +51,14 @@ class Canvas(QOpenGLWidget):
 
     @property
     def zoom(self) -> float:
-        """Device pixels for each of the image's."""
+        """Device pixels for each of the image's; of an oblong pixel, for its shorter side."""
         return self._viewport.zoom
+
+    @property
+    def pixel_sides(self) -> tuple[float, float]:
+        """A pixel's width and height, in the widget's units."""
+        across, down = self._viewport.placement.zooms
+        return across / self.devicePixelRatioF(), down / self.devicePixelRatioF()
 
     def fit(self) -> None:
         self._look(self._viewport.fit())
@@ -64,9 +70,7 @@ class Canvas(QOpenGLWidget):
         point = (
             QPointF(self.width(), self.height()) / 2 if around is None else around
         ) * self.devicePixelRatioF()
-        zoom = self.zoom * factor
-        zoom = 2.0 ** round(math.log2(zoom)) if abs(math.log2(zoom) - round(math.log2(zoom))) < 1e-6 else zoom
-        self._look(self._viewport.zoomed(zoom, point.x(), point.y()))
+        self._look(self._viewport.zoomed(whole_zoom(self.zoom * factor), point.x(), point.y()))
 
     def centre_on(self, column: int, row: int) -> None:
         """At actual size, if it was further out."""
@@ -170,16 +174,21 @@ class Canvas(QOpenGLWidget):
         self.hovered.emit((column, row) if self.holds(column, row) else None)
 
     def _show(self, frame: Frame) -> None:
-        before, self.frame, viewport = self.frame, frame, self._viewport
-        image = frame.extent.width, frame.extent.height
-        flips = frame.descriptor.grid.bottom_up, frame.descriptor.grid.right_to_left
-        if (image, *flips) != (viewport.image, viewport.bottom_up, viewport.right_to_left):
-            turned = before and subject_of(before).dataset is subject_of(frame).dataset  # a mesh, or a crop
-            self._look(viewport.reframed(image) if turned else Viewport(viewport.screen, image, *flips).fit())
+        before, self.frame = self.frame, frame
+        if (picture := Picture.of(frame.descriptor)) != self._viewport.picture:
+            self._look(self._following(picture, before and subject_of(before), subject_of(frame)))
         if frame.request.continuous and not Slider.dragged():
             self.update()  # the quicker way, where nothing else changes
         else:
             self._paint_now()
+
+    def _following(self, picture: Picture, before: Subject | None, now: Subject) -> Viewport:
+        viewport = self._viewport
+        if before and before.raster is now.raster:
+            return viewport.regridded(picture)
+        turned = before and before.dataset is now.dataset  # a mesh
+        alike = picture.size == viewport.picture.size and picture.bottom_up == viewport.picture.bottom_up
+        return viewport.reframed(picture) if turned or alike else Viewport(viewport.screen, picture).fit()
 
     def _paint_now(self) -> None:
         """Draws at once, and has Qt present the canvas as it is by repainting one pixel over it.
