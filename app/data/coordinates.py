@@ -7,13 +7,16 @@ from typing import Any, Protocol
 import numpy as np
 from numpy.typing import NDArray
 
-from floatscope.gl import DEGREES, Descriptor, Grid, UsageError
+from floatscope.gl import DEGREES, Affine, Descriptor, Grid, UsageError
 
 from .notes import noting_warnings
 
 _ECCENTRICITY_SQUARED = 6.69437999e-3  # of WGS 84. Any other body is taken for a sphere.
 Doubles = NDArray[np.float64]
 ZERO = "zero"  # in `Descriptor.native`: ImageJ's origin, the (column, row) at which x and y are 0
+
+# In `Descriptor.native`, as Regions: where an OpenEXR file has pixels, and the frame that they lie in.
+DATA_WINDOW, DISPLAY_WINDOW = "data window", "display window"
 
 
 class System(Protocol):
@@ -65,14 +68,14 @@ class Sky:
     def __init__(self, wcs: Any, header: Descriptor) -> None:
         from astropy.wcs.utils import proj_plane_pixel_scales
 
-        self._wcs, self._origin = wcs, header.origin[::-1]
+        self._wcs, self._to_file = wcs, _between_centres(header.to_base)
         self._order = [wcs.wcs.lng, wcs.wcs.lat]
         self._equatorial = wcs.wcs.lngtyp == "RA"
-        self._degrees = float(proj_plane_pixel_scales(wcs).min())
+        self._degrees = float(proj_plane_pixel_scales(wcs).min()) * math.sqrt(abs(header.to_base.determinant))
         self.names = ("RA", "Dec") if self._equatorial else (wcs.wcs.lngtyp, wcs.wcs.lattyp)
 
     def texts(self, column: float, row: float) -> tuple[str, str]:
-        world = self._wcs.all_pix2world([np.add((column, row), self._origin)], 0)[0]
+        world = self._wcs.all_pix2world([self._to_file(column, row)], 0)[0]
         longitude, latitude = world[self._order]
         if not np.isfinite(world).all():
             return "", ""
@@ -93,7 +96,7 @@ class Sky:
         )
         try:
             with np.errstate(invalid="ignore"):
-                column, row = self._wcs.all_world2pix([world], 0)[0] - self._origin
+                column, row = self._to_file.inverse(*self._wcs.all_world2pix([world], 0)[0])
         except (NoConvergence, ValueError):
             return math.nan, math.nan
         return float(column), float(row)
@@ -105,26 +108,49 @@ PIXELS = Plane(("column", "row"), "", (1, 0, -0.5, 0, 1, -0.5))
 def world(header: Descriptor) -> System | None:
     """The file's own coordinates, if it has any. For FITS this takes a while."""
     grid = header.grid
-    if "fits" in header.native:
-        return _from_fits(header)
+    if "fits" in header.native and ((system := _from_fits(header)) or ZERO not in header.native):
+        return system
     if grid.transform:
         degrees = grid.geographic or (grid.crs or "").startswith(("EPSG:4326", "GEOG"))
         if degrees:
             return Globe(grid.transform, header.width, header.height)
         return Plane(("x", "y"), grid.unit, grid.transform)
     if ZERO in header.native or (grid.pixel_size and (grid.unit or grid.pixel_size != (1, 1))):
-        (x, y), (column, row) = grid.pixel_size or (1, 1), zero_pixel(header)
-        return Plane(("x", "y"), grid.unit, (x, 0, -x * (column + 0.5), 0, y, -y * (row + 0.5)))
+        (x, y), (column, row) = _base_pixel_size(header), header.native.get(ZERO, (0.0, 0.0))
+        specimen = Affine(x, 0, -x * (column + 0.5), 0, y, -y * (row + 0.5))
+        return Plane(("x", "y"), grid.unit, specimen.after(header.to_base))
     return None
 
 
 def zero_pixel(header: Descriptor) -> tuple[float, float]:
-    """The (column, row) at which x and y are 0, where there is no transform. A crop moves it.
+    """The (column, row) at which x and y are 0, where there is no transform. A new grid moves it.
 
     Unless the file says otherwise, it is the centre of the file's first pixel, as in ImageJ.
     """
-    column, row = header.native.get(ZERO, (0.0, 0.0))
-    return column - header.origin[1], row - header.origin[0]
+    column, row = _between_centres(header.to_base).inverse(*header.native.get(ZERO, (0.0, 0.0)))
+    return round(column, 10) + 0.0, round(row, 10) + 0.0
+
+
+def in_display_window(header: Descriptor) -> Affine:
+    """From the pixels of a raster that has a DISPLAY_WINDOW to the coordinates in which that is given."""
+    return Affine.shift(*header.native[DATA_WINDOW][:2]).after(header.to_base)
+
+
+def _between_centres(corners: Affine) -> Affine:
+    """The same map, for pixels that are counted by their centres."""
+    return Affine.shift(-0.5, -0.5).after(corners).after(Affine.shift(0.5, 0.5))
+
+
+def _base_pixel_size(header: Descriptor) -> tuple[float, float]:
+    """That which `to_base` turns into the raster's own, whose sides are at right angles."""
+    (x, y), (a, b, _, d, e, _) = header.grid.pixel_size or (0, 0), header.to_base
+    if not x:
+        return 1.0, 1.0
+    if not (b or d):
+        return x / abs(a), y / abs(e)
+    squares = np.linalg.lstsq([(a * a, d * d), (b * b, e * e), (a * b, d * e)], [x * x, y * y, 0], rcond=None)
+    across, down = np.sqrt(np.abs(squares[0])).tolist()
+    return across, down
 
 
 def distances(grid: Grid, columns: Doubles, rows: Doubles) -> tuple[Doubles, str]:
@@ -164,8 +190,9 @@ def _from_fits(header: Descriptor) -> System | None:
             ):
                 return None
             (a, b), (d, e) = wcs.pixel_scale_matrix
-            c, f = wcs.all_pix2world([np.subtract(header.origin[::-1], 0.5)], 0)[0]
-            return Plane((wcs.wcs.ctype[0], wcs.wcs.ctype[1]), str(wcs.wcs.cunit[0]), (a, b, c, d, e, f))
+            c, f = wcs.all_pix2world([(-0.5, -0.5)], 0)[0]
+            transform = Affine(a, b, c, d, e, f).after(header.to_base)
+            return Plane((wcs.wcs.ctype[0], wcs.wcs.ctype[1]), str(wcs.wcs.cunit[0]), transform)
     except Exception:  # wcslib raises many types, also for distortion tables that lie in other HDUs
         return None
 

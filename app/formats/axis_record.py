@@ -21,7 +21,7 @@ def record(header: Descriptor, *, coordinates: bool = True) -> str:
     """Empty where there is nothing to say. Without `coordinates`, the format itself must hold those."""
 
     def fields(axis: Axis) -> dict[str, Any]:
-        said = {name: getattr(axis, name) for name in Axis.__dataclass_fields__}
+        said = {name: getattr(axis, name) for name in Axis.__dataclass_fields__ if name != "picked"}
         left_out = ("labels",) * bool(axis.epoch) + ("coordinates", "step", "unit") * (not coordinates)
         return {name: value for name, value in said.items() if value and name not in left_out} | (
             {"unit": axis.unit} if axis.epoch else {}
@@ -32,7 +32,8 @@ def record(header: Descriptor, *, coordinates: bool = True) -> str:
         said["axes"] = [fields(axis) for axis in header.stack if axis.size > 1]
     if name := image_name(header):
         said["name"] = name
-    if ZERO in header.native:
+    calibrated = header.grid.pixel_size and not header.grid.transform and "fits" not in header.native
+    if ZERO in header.native or (calibrated and any(zero_pixel(header))):
         said[ZERO] = zero_pixel(header)
     return json.dumps(said) if said else ""
 

@@ -2,7 +2,8 @@
 
 import contextlib
 import io
-from collections.abc import Iterator
+import math
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -10,8 +11,9 @@ from typing import Any
 import numpy as np
 import OpenEXR
 
-from floatscope.gl import Descriptor, FloatscopeError, Grid
+from floatscope.gl import Descriptor, FloatscopeError, Grid, Region
 
+from ..data.coordinates import DATA_WINDOW, DISPLAY_WINDOW, in_display_window
 from .access.arrays import array_source
 from .access.bands import Bands, rebanded
 from .access.limits import check_decodable
@@ -29,8 +31,8 @@ def read(request: ReadRequest) -> StoredRaster:
     images: dict[str, tuple[int, list[str]]] = {}
     aliases: dict[str, list[str]] = {}
     for part, said in enumerate(headers):
-        (left, top), (right, bottom) = (map(int, corner) for corner in said["dataWindow"])
-        check_decodable((len(headers), bottom - top + 1, right - left + 1, len(said["channels"])), 2)
+        window = _region(said["dataWindow"])
+        check_decodable((len(headers), window.height, window.width, len(said["channels"])), 2)
         if said.get("type") in (OpenEXR.deepscanline, OpenEXR.deeptile):
             request.notes.append(f"Part {part} holds deep data, which is not read.")
             continue
@@ -59,13 +61,23 @@ def read(request: ReadRequest) -> StoredRaster:
     kept = {
         key: value
         for key, value in said.items()
-        if key not in _NOT_COPIED
-        and (isinstance(value, str | int | float) or key in ("chromaticities", "displayWindow"))
+        if key not in _NOT_COPIED and (isinstance(value, str | int | float) or key == "chromaticities")
     }
-    native = {"exr": kept, "corner": tuple(map(int, said["dataWindow"][0])), "channels": channels}
+    native = {"exr": kept, "channels": channels, "part": part}
+    native |= {DATA_WINDOW: _region(said["dataWindow"]), DISPLAY_WINDOW: _region(said["displayWindow"])}
     metadata = {**said, "channels": [channel.name for channel in said["channels"]]}
     header = replace(source.header, flavour="exr", native=native)
     return replace(source, header=header, choice=choice, metadata=metadata)
+
+
+def data_window(path: Path, part: int) -> Region:
+    """It decodes no pixel."""
+    return _region(_headers(path)[part]["dataWindow"])
+
+
+def _region(window: Any) -> Region:
+    (left, top), (right, bottom) = (map(int, corner) for corner in window)
+    return Region(left, top, right + 1, bottom + 1)
 
 
 def _check_whole(path: Path) -> None:
@@ -131,12 +143,8 @@ def _is_luminance_chroma(channels: list[str]) -> bool:
 
 def write(path: Path, header: Descriptor, bands: Bands, recipe: str) -> None:
     """Each layer becomes a part, named after it."""
-    names = header.native.get("channels", ())
-    if len(names) != header.channels:
-        names = "RGBA"[: header.channels] if header.channels > 1 else "Y"
-    corner = np.array(header.native.get("corner", (0, 0)), np.int32) + np.array(header.origin[::-1], np.int32)
-    window = (corner, corner + np.array([header.width - 1, header.height - 1], np.int32))
-    said = {"displayWindow": window, **header.native.get("exr", {}), "dataWindow": window}
+    names = _channel_names(header)
+    said = {**header.native.get("exr", {}), **_windows(header)}
     said |= {"compression": OpenEXR.ZIP_COMPRESSION, "type": OpenEXR.scanlineimage}
     said |= {
         key: value for key, value in ((_RECIPE, recipe), (_BOTTOM_UP, int(header.grid.bottom_up))) if value
@@ -155,6 +163,40 @@ def write(path: Path, header: Descriptor, bands: Bands, recipe: str) -> None:
     encoded = io.BytesIO()
     OpenEXR.File(parts).write(encoded)
     path.write_bytes(encoded.getbuffer())
+
+
+def _channel_names(header: Descriptor) -> Sequence[str]:
+    """No two may be the same."""
+    if own := [printable(name)[:63] for name in header.channel_names]:
+        usable = all(own) and len(set(own)) == len(own)
+        return own if usable else [f"channel {number}" for number in range(len(own))]
+    if len(names := header.native.get("channels", ())) == header.channels:
+        return list(names)
+    return "RGBA"[: header.channels] if header.channels > 1 else "Y"
+
+
+def _windows(header: Descriptor) -> dict[str, Any]:
+    """The display window is scaled and turned with the pixels, and the data keeps its place in it."""
+    data = display = header.extent.region()
+    a, b, _, d, e, _ = header.to_base
+    upright = abs(a * b) + abs(d * e) < 1e-9
+    if (given := header.native.get(DISPLAY_WINDOW)) and upright:
+        to_own = in_display_window(header).inverse
+        xs, ys = (sorted(edges) for edges in zip(to_own(*given[:2]), to_own(*given[2:]), strict=True))
+        # A pixel that lies partly outside is left out, as a bin leaves out a partial block.
+        left, top = (math.ceil(edges[0] - 1e-6) for edges in (xs, ys))
+        right, bottom = (math.floor(edges[1] + 1e-6) for edges in (xs, ys))
+        display = Region(left, top, max(right, left + 1), max(bottom, top + 1))
+        data, display = (one.moved(given.left - left, given.top - top) for one in (data, display))
+    elif header.to_base.is_shift:
+        data = display = header.to_base.covering(data)
+    said: dict[str, Any] = {
+        name: (np.array(window[:2], np.int32), np.array(window[2:], np.int32) - 1)
+        for name, window in (("dataWindow", data), ("displayWindow", display))
+    }
+    if ratio := header.native.get("exr", {}).get("pixelAspectRatio"):
+        said["pixelAspectRatio"] = math.hypot(ratio * a, d) / math.hypot(ratio * b, e)
+    return said
 
 
 def _part_names(header: Descriptor) -> list[str]:

@@ -13,12 +13,12 @@ import numpy as np
 from astropy.io import fits
 from numpy.typing import NDArray
 
-from floatscope.gl import Descriptor, FloatscopeError, Grid
+from floatscope.gl import Affine, Axis, Descriptor, FloatscopeError, Grid
 
 from ..data.notes import noting_warnings
 from ..data.packing import Packing
 from .access.arrays import array_source
-from .access.bands import Bands, write_flat
+from .access.bands import Bands, as_planes, write_planes
 from .access.flat import FlatArray
 from .access.limits import check_size
 from .axis_record import record, restored
@@ -26,6 +26,7 @@ from .captions import image_name
 from .contract import ReadRequest, StoredRaster
 from .failures import truncated
 from .fits_axes import LABEL, ascii_unit, describe, number_in, read_axis
+from .fits_wcs import regrid
 from .units import canonical
 
 _DTYPES = {8: "u1", 16: ">i2", 32: ">i4", 64: ">i8", -32: ">f4", -64: ">f8"}
@@ -36,6 +37,7 @@ _STALE = re.compile(
     r"SIMPLE|XTENSION|BITPIX|NAXIS\d*|EXTEND|NEXTEND|[PG]COUNT|GROUPS|INHERIT|EXTNAME|EXTVER|BSCALE|BZERO|Z?BLANK"
     rf"|BUNIT|DATAM(IN|AX)|Z?(CHECK|DATA)SUM|ROWORDER|{_RECIPE}|{_AXES}|C[PQ](DIS|ERR)\d|D[PQ]\d.*|D2IM.*|NPOLEXT"
 )
+_SECTIONS = ("DATASEC", "BIASSEC", "TRIMSEC")  # ranges of the source's own pixels
 # World-coordinate cards, with the numbers of the axes that they belong to.
 _OF_AXES = re.compile(
     r"(CTYPE|CUNIT|CRVAL|CRPIX|CDELT|CROTA|CNAME|CRDER|CSYER|LTV)(\d)()()([A-Z]?)"
@@ -90,7 +92,7 @@ def read(request: ReadRequest) -> StoredRaster:
         source = array_source(FlatArray(file, place["datLoc"], hdu.shape, dtype), stack=axes)
     header = restored(source.header, unquote(str(cards.get(_AXES, ""))), request.notes)
     numbers = {axis.name: (len(hdu.shape) - i, axis.size) for i, axis in enumerate(header.stack)}
-    native = {"fits": text, "axes": numbers}
+    native = {**header.native, "fits": text, "axes": numbers}
     unit = str(cards.get("BUNIT") or "").strip()
     header = replace(header, grid=_grid(cards), unit=unit, flavour="fits", native=native)
     metadata = {
@@ -166,16 +168,14 @@ def _grid(cards: Any) -> Grid:
 
 
 def write(path: Path, header: Descriptor, bands: Bands, recipe: str) -> None:
+    header = as_planes(header)
     with noting_warnings():
-        cards, shape = _carried_over(header)
+        cards, shape, axes = _carried_over(header)
         if header.unit:
             cards["BUNIT"] = re.sub(r"[^ -~]", "?", header.unit.replace("µ", "u"))
         if not header.grid.bottom_up:
             cards["ROWORDER"] = "TOP-DOWN"
-        # Length-1 axes may have come back, and colour lies between the stack and the rows.
-        numbers = [len(shape) - i for i, size in enumerate(shape[:-2]) if size > 1]
-        stack = [axis for axis in header.stack if axis.size > 1]
-        extensions = describe(cards, dict(zip(numbers, stack, strict=False)), image_name(header))
+        extensions = describe(cards, axes, image_name(header))
         # A header is ASCII, and quotes and ampersands trip readers of continued cards.
         for key, value in ((_RECIPE, recipe), (_AXES, record(header, coordinates=False))):
             if value:
@@ -186,45 +186,39 @@ def write(path: Path, header: Descriptor, bands: Bands, recipe: str) -> None:
             [("SIMPLE", True), ("BITPIX", -8 * header.dtype.itemsize), ("NAXIS", len(shape)), *sizes]
         )
         text = fits.Header([*first.cards, *cards.cards]).tostring()
-    stored = header.dtype.newbyteorder(">")
     with path.open("wb") as file:
         file.write(text.encode("ascii"))
-        if header.channels == 1:
-            write_flat(file, bands, stored)
-        else:  # colour is a cube of planes
-            done, row_bytes = 0, header.width * stored.itemsize
-            for band in bands:
-                layer, row = divmod(done, header.height)
-                for channel in range(header.channels):
-                    file.seek(
-                        len(text) + ((layer * header.channels + channel) * header.height + row) * row_bytes
-                    )
-                    write_flat(file, [np.ascontiguousarray(band[..., channel])], stored)
-                done += len(band)
+        write_planes(file, bands, header.height, header.dtype.newbyteorder(">"))
         file.write(bytes(-file.tell() % _BLOCK) + extensions)
 
 
-def _carried_over(header: Descriptor) -> tuple[Any, tuple[int, ...]]:
-    """The source's cards that are still true, and the shape to write."""
+def _carried_over(header: Descriptor) -> tuple[Any, tuple[int, ...], dict[int, Axis]]:
+    """The source's cards, made true of `header`; the shape to write; and the stack's axes by number."""
     sizes = [axis.size for axis in header.stack] + [header.channels] * (header.channels > 1)
+    stack = {len(sizes) + 2 - i: axis for i, axis in enumerate(header.stack)}
     cards = fits.Header()
     if "fits" not in header.native:
         for i, size in enumerate(header.grid.pixel_size or (), 1):
             cards[f"CDELT{i}"] = size
             cards[f"CUNIT{i}"] = ascii_unit(header.grid.unit)
-        return cards, (*sizes, header.height, header.width)
+        return cards, (*sizes, header.height, header.width), stack
 
     source_axes: Mapping[str, tuple[int, int]] = header.native["axes"]
-    now = [(axis.name, axis.size) for axis in header.stack]
-    whole = header.channels == 1 and now == [
-        (name, size) for name, (_, size) in source_axes.items() if size > 1
-    ]
-    if whole:  # length-1 axes come back, with their coordinates
-        sizes = [size for _, size in source_axes.values()]
-    numbers = {1: 1, 2: 2} | {
-        source_axes[name][0]: len(sizes) + 2 - i for i, (name, _) in enumerate(now) if name in source_axes
+    kept = {  # by their numbers in the source
+        source_axes[axis.name][0]: axis
+        for axis in header.stack
+        if axis.name in source_axes and (axis.picked or axis.size == source_axes[axis.name][1])
     }
-    for card in fits.Header.fromstring(header.native["fits"]).cards:
+    long = [number for number, size in source_axes.values() if size > 1]
+    whole = header.channels == 1 and list(kept) == long and len(kept) == len(stack)
+    if whole:  # length-1 axes come back, with their coordinates
+        sizes, stack = [kept[n].size if n in kept else 1 for n, _ in source_axes.values()], kept
+    numbers = {1: 1, 2: 2} | {old: new for old in kept for new in stack if stack[new] is kept[old]}
+    said = fits.Header.fromstring(header.native["fits"])
+    picked = {number: axis.picked for number, axis in kept.items() if axis.picked}
+    regrid(said, header.to_base, picked)
+    cut = header.to_base != Affine() or header.base not in (None, (header.width, header.height, ""))
+    for card in said.cards:
         match = None if whole else _OF_AXES.fullmatch(card.keyword)
         if match:
             stem, first, joint, second, alternative = (group for group in match.groups() if group is not None)
@@ -232,23 +226,14 @@ def _carried_over(header: Descriptor) -> tuple[Any, tuple[int, ...]]:
                 rest = f"_{numbers[int(second)]}" if second else joint
                 keyword = f"{stem}{numbers[int(first)]}{rest}{alternative}"
                 cards.append((keyword, card.value, card.comment), end=True)
-        elif not _STALE.fullmatch(card.keyword) and (whole or not card.keyword.startswith("WCSAXES")):
+        elif not (
+            _STALE.fullmatch(card.keyword)
+            or (card.keyword.startswith("WCSAXES") and not whole)
+            or (card.keyword in _SECTIONS and cut)
+            or (LABEL.fullmatch(card.keyword) and picked)
+        ):
             cards.append(card, useblanks=False, end=True)
-    _shift(cards, header.origin)
-    return cards, (*sizes, header.height, header.width)
-
-
-def _shift(cards: Any, origin: tuple[int, int]) -> None:
-    """Keeps each pixel's world coordinates after a crop."""
-    for axis, by in ((1, origin[1]), (2, origin[0])):
-        if not by:
-            continue
-        systems = {key[6:] for key in cards if re.fullmatch(rf"(CRPIX|CTYPE|CDELT){axis}[A-Z]?", key)}
-        for key in (f"CRPIX{axis}{system}" for system in sorted(systems)):
-            cards[key] = number_in(cards, key) - by
-        for key, change in ((f"LTV{axis}", -by), (f"CNPIX{axis}", by)):  # IRAF's and the DSS's own offsets
-            if isinstance(cards.get(key), int | float):
-                cards[key] += change
+    return cards, (*sizes, header.height, header.width), stack
 
 
 def recipe(path: Path) -> str | None:

@@ -108,7 +108,8 @@ def describe(cards: Any, axes: Mapping[int, Axis], name: str) -> bytes:
         cards[f"CUNIT{number}"] = ascii_unit(canonical(axis.unit))
         cards[f"CRPIX{number}"] = 1.0
         cards[f"CRVAL{number}"] = values[0] if linear else 1.0
-        cards[f"CD{number}_{number}" if "CD1_1" in cards else f"CDELT{number}"] = axis.step if linear else 1.0
+        step = (axis.step or 1.0) if linear else 1.0
+        cards[f"CD{number}_{number}" if "CD1_1" in cards else f"CDELT{number}"] = step
         if axis.epoch:
             cards[f"CNAME{number}"] = ascii_unit(axis.full_unit)
     named = [axis for axis in axes.values() if axis.labels and axis.size <= _MAX_LABELS]

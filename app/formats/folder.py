@@ -1,19 +1,23 @@
-"""A folder of same-sized images as one stack, in natural order."""
+"""A folder of same-sized images as one stack, in natural order. EXRs need only share a display window."""
 
 import functools
 import math
 import re
 from collections import defaultdict
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
-from floatscope.gl import Axis, Floats, FloatscopeError
+from floatscope.gl import Axis, Descriptor, Floats, FloatscopeError, Region
 
+from ..data.coordinates import DATA_WINDOW, DISPLAY_WINDOW
 from ..data.dataset import Dataset
+from .access.pasting import Place, blank
 from .access.versions import Versions
 from .contract import ReadRequest, Selection, StoredRaster
+from .failures import explaining
 from .reading import load
-from .registry import named_for, raster_header
+from .registry import BY_KEY, named_for, raster_header
 
 _KEPT_BYTES = 128 << 20  # of members that stay open, and perhaps decoded
 _KEPT_FILES = 32
@@ -22,10 +26,11 @@ _SAME_KIND = {".tiff": ".tif", ".jpeg": ".jpg", ".fit": ".fits", ".fts": ".fits"
 
 
 def read(request: ReadRequest) -> StoredRaster:
-    paths = _members(request)
+    paths = members(request)
     versions = Versions(paths)
     first = _image(paths[0], request)
-    header = first.header
+    frame = _common_window(first, paths)
+    header = _in_window(first.header, frame) if frame else first.header
     member_bytes = math.prod(header.shape) * header.dtype.itemsize
 
     @functools.lru_cache(max(1, min(_KEPT_FILES, _KEPT_BYTES // member_bytes)))
@@ -34,7 +39,8 @@ def read(request: ReadRequest) -> StoredRaster:
             found = _image(paths[index], request) if index else first
         finally:
             versions.check(request.path, [paths[index]])
-        if found.shape != first.shape:
+        windowed = frame and found.header.native.get(DISPLAY_WINDOW) == header.native[DISPLAY_WINDOW]
+        if (_in_window(found.header, frame) if frame and windowed else found.header).shape != header.shape:
             raise FloatscopeError(
                 f"its images differ in size: {first.name} is {first.shape} and {found.name} is {found.shape}"
             )
@@ -46,7 +52,13 @@ def read(request: ReadRequest) -> StoredRaster:
 
     def fetch(layer: int, rows: slice, columns: slice) -> Floats:
         index, layer = divmod(layer, header.layers)
-        return member(index).read(layer, rows, columns)
+        found = member(index)
+        if not frame or found.shape == header.shape:
+            return found.read(layer, rows, columns)
+        values = blank(rows, columns, header.channels, header.dtype)
+        place = Place(found.header.native[DATA_WINDOW].moved(-frame.left, -frame.top))
+        place.paste(found.read, layer, rows, columns, values)
+        return values
 
     request.resources.callback(member.cache_clear)
     request.files.extend(paths)
@@ -63,7 +75,7 @@ def read(request: ReadRequest) -> StoredRaster:
         replace(header, stack=(axis, *header.stack)),
         fetch,
         header.dtype,
-        (len(paths), *first.shape),
+        (len(paths), *header.shape),
         choice=Selection(first.selection, "", first.choices),
         metadata=first.metadata,
         dtype_name=first.stored_dtype,
@@ -71,7 +83,23 @@ def read(request: ReadRequest) -> StoredRaster:
     )
 
 
-def _members(request: ReadRequest) -> list[Path]:
+def _common_window(first: Dataset, paths: list[Path]) -> Region | None:
+    """Where OpenEXR files differ in their data windows: the display window, grown to hold any overscan."""
+    if DATA_WINDOW not in (said := first.header.native):
+        return None
+    windows = set()
+    for path in paths:
+        with suppress(FloatscopeError), explaining("read", path):  # it fails again when its turn comes
+            windows.add(BY_KEY["exr"].module().data_window(path, said["part"]))
+    return functools.reduce(Region.joined, windows, said[DISPLAY_WINDOW]) if len(windows) > 1 else None
+
+
+def _in_window(header: Descriptor, window: Region) -> Descriptor:
+    native = {**header.native, DATA_WINDOW: window}
+    return replace(header, width=window.width, height=window.height, native=native)
+
+
+def members(request: ReadRequest) -> list[Path]:
     """The files of the commonest kind of image. Text counts only where there is nothing else."""
     kinds: dict[str, list[Path]] = defaultdict(list)
     for path in sorted(request.path.iterdir(), key=_natural):

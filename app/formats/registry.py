@@ -1,7 +1,8 @@
 """The formats, and how a file is matched to one without loading any library.
 
 A format's module has `read(request) -> Source`. One that writes has `write(path, header, bands, recipe)`,
-and `recipe(path)` if its files have room for one. Meshes give no Source: see mesh/reading.py.
+`recipe(path)` if its files have room for one, and `omissions(header)` if users must hear of what they lack.
+Meshes give no Source: see mesh/reading.py.
 """
 
 import gzip

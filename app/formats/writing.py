@@ -59,6 +59,8 @@ def write_all(
             pending = unfinished.enter_context(ExitStack())
             _write(pending, path, header, bands, recipe, picture)
             written.append((path, pending))
+            if omissions := getattr(_format(path, picture).module(), "omissions", None):
+                notes += [f"{path.name}: {note}" for note in omissions(header)]
         for path, pending in written:
             with explaining("write", path):
                 replaced = path.exists()

@@ -14,7 +14,7 @@ import numpy as np
 from floatscope.gl import Axis, Descriptor, FloatscopeError, Grid
 
 from ..access.arrays import array_source
-from ..access.bands import Bands, write_flat
+from ..access.bands import Bands, as_planes, write_flat, write_planes
 from ..access.limits import local_file
 from ..axis_record import record, restored
 from ..captions import image_name, printable
@@ -240,7 +240,7 @@ def _on_the_map(grid: Grid, text: str, size: list[float]) -> Grid:
 
 def write(path: Path, header: Descriptor, bands: Bands, recipe: str) -> None:
     """One contiguous dataset, /data, which NeXus viewers plot by default."""
-    grid = header.grid
+    header, grid = as_planes(header), header.grid
     said = {
         "units": header.unit,
         "long_name": image_name(header),
@@ -276,7 +276,10 @@ def write(path: Path, header: Descriptor, bands: Bands, recipe: str) -> None:
             file.attrs.update({"NX_class": "NXdata", "signal": "data", _RECIPE: recipe})
             offset = dataset.id.get_offset()
         stream.seek(offset)
-        write_flat(stream, bands, header.dtype)
+        if header.channels > 1:
+            write_flat(stream, bands, header.dtype)
+        else:
+            write_planes(stream, bands, header.height, header.dtype)
 
 
 def _attach_scales(file: Any, dimension: Any, axis: Axis) -> None:

@@ -91,8 +91,9 @@ def tags(header: Descriptor) -> Iterator[Tag]:
         else:
             yield _MATRIX, "d", 16, (a, b, 0, c, d, e, 0, f, 0, 0, 0, 0, 0, 0, 0, 1), True
     elif points:
-        points[0::6] = [column - header.origin[1] for column in points[0::6]]
-        points[1::6] = [row - header.origin[0] for row in points[1::6]]
+        half = 0.5 * keys.at_centres
+        moved = header.to_base.inverse(np.add(points[0::6], half), np.add(points[1::6], half))
+        points[0::6], points[1::6] = ((places - half).tolist() for places in moved)
         yield _TIEPOINTS, "d", len(points), points, True
     said = (keys if header.same_quantity else keys.horizontal(header.grid.crs)).tags
     doubles = np.ravel(said.get(DOUBLES, ())).tolist()
@@ -113,10 +114,11 @@ def tags(header: Descriptor) -> Iterator[Tag]:
 
 def _band_metadata(header: Descriptor) -> bytes:
     root = ElementTree.Element("GDALMetadata")
-    labels = layer_captions(header) if header.channels == 1 else ()
+    labels = layer_captions(header) if header.channels == 1 else header.channel_names
     if not header.stack:
         labels = header.channel_names or header.band_names * (len(header.band_names) == header.channels)
-    for role, texts in (("description", labels), ("unittype", [header.unit] * header.layers)):
+    count = len(header.channel_names) or header.layers
+    for role, texts in (("description", labels), ("unittype", [header.unit] * count)):
         for sample, text in enumerate(texts):
             if text:  # GDAL unescapes an item once more after parsing the XML
                 item = ElementTree.SubElement(root, "Item", name=role.upper(), sample=str(sample), role=role)

@@ -32,9 +32,9 @@ from . import geokeys, libtiff, masks
 from .calibration import AXIS_NAMES, Calibration, imagej, ome, plain
 from .pages import PageReader, check_whole, listening
 from .reshaped import named_plane, series_array
-from .writing import AXES_TAG, BOTTOM_UP_TAG, RECIPE_TAG, SOFTWARE, write
+from .writing import AXES_TAG, BOTTOM_UP_TAG, RECIPE_TAG, SOFTWARE, omissions, write
 
-__all__ = ["read", "recipe", "write"]
+__all__ = ["omissions", "read", "recipe", "write"]
 
 _RGB, _PALETTE, _YCBCR = 2, 3, 6
 _LAYOUT_TAGS = {273, 279, 320, 324, 325, 330, 347, 50838, 50839, BOTTOM_UP_TAG, AXES_TAG}

@@ -12,9 +12,10 @@ from numpy.typing import NDArray
 
 from floatscope.gl import Axis, Descriptor, FloatscopeError
 
-from ..access.bands import Bands, rebanded, write_flat
+from ..access.bands import Bands, as_planes, rebanded, write_flat, write_planes
 from ..axis_record import record
 from ..captions import layer_captions
+from ..geo import rpc
 from ..units import METRES
 from . import calibration, geokeys
 
@@ -29,15 +30,18 @@ _MAX_BANDS = 65535
 
 
 def write(path: Path, header: Descriptor, bands: Bands, recipe: str) -> None:
-    flavour, picture = _flavour(header), header.dtype.kind == "u"
-    texts = {RECIPE_TAG: recipe.encode(), AXES_TAG: record(header).encode()}
+    planes, picture = as_planes(header), header.dtype.kind == "u"
+    flavour = _flavour(planes, named=planes is not header)
+    header = header if flavour == "geotiff" else planes  # a GeoTIFF's bands are a pixel's samples
+    colour = header.channels > 1 and not header.channel_names
+    texts = {RECIPE_TAG: recipe.encode(), AXES_TAG: record(planes).encode()}
     tags: list[geokeys.Tag] = [(code, "B", len(text), text, True) for code, text in texts.items() if text]
     options: dict[str, Any] = {
         "shape": header.shape,
         "dtype": header.dtype,
-        "photometric": "rgb" if header.channels > 1 else "minisblack",
+        "photometric": "rgb" if colour else "minisblack",
         "planarconfig": "contig" if header.channels > 1 else None,
-        "extrasamples": ["unassalpha"] if header.channels == 4 else None,
+        "extrasamples": ["unassalpha"] if colour and header.channels == 4 else None,
         "software": SOFTWARE,
         "extratags": tags,
     }
@@ -79,16 +83,28 @@ def write(path: Path, header: Descriptor, bands: Bands, recipe: str) -> None:
     assert place is not None
     with path.open("rb+") as file:
         file.seek(place[0])
-        write_flat(file, bands, header.dtype)
+        if header.channels > 1:
+            write_flat(file, bands, header.dtype)
+        else:
+            write_planes(file, bands, header.height, header.dtype)
 
 
-def _flavour(header: Descriptor) -> str:
+def omissions(header: Descriptor) -> list[str]:
+    if header.native.get("rpcs") and not rpc.moved(header):
+        return ["It has no RPCs: its source's cannot describe an image that is turned by this angle."]
+    return []
+
+
+def _flavour(header: Descriptor, *, named: bool) -> str:
+    """`named` says that its last axis has a result's named channels, for which a plain TIFF has no field."""
     axes = calibration.letters(header)
     if header.flavour == "ome" and axes is not None:
         return "ome"
     if header.flavour == "geotiff" or header.grid.transform:
         return "geotiff"
-    calibrated = header.flavour == "imagej" or (header.grid.pixel_size and header.grid.unit in METRES)
+    calibrated = (
+        named or header.flavour == "imagej" or (header.grid.pixel_size and header.grid.unit in METRES)
+    )
     if (
         header.width == 1 and header.stack and axes is not None
     ):  # elsewhere tifffile takes that 1 for a sample
