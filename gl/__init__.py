@@ -22,11 +22,11 @@ from .graph.axis import Axis
 from .graph.descriptor import Descriptor
 from .graph.encoding import Floats
 from .graph.footprints import members
-from .graph.formulas import with_formulas
+from .graph.formulas import formula_names, formulas_renamed, with_formulas
 from .graph.grid import DEGREES, EARTH_RADIUS, Grid, PixelSize, Projection
 from .graph.lengths import length_symbol, metres_in
 from .graph.nodes import Context, Node
-from .graph.plan import BATCH, INTERACTIVE, Plan, before
+from .graph.plan import BATCH, INTERACTIVE, Plan, before, wired
 from .graph.rebasing import Loss, merged, sample_of
 from .graph.source import ArraySource, Reader, Source, Upload
 from .graph.steps import Use
@@ -34,7 +34,7 @@ from .graph.summary import Summary
 from .graph.tiling import needs
 from .language import library, parser, reserved, text
 from .language.buffer_layout import Layout
-from .language.chain import SECOND, SOURCE, Step, Tap, Wiring, name_problem
+from .language.chain import SECOND, SOURCE, Step, Tap, Visible, Wiring, name_problem
 from .language.commas import split
 from .language.directives import is_directive
 from .language.parameter import FLOAT32_MAX, Kind, Parameter, Value
@@ -149,6 +149,7 @@ __all__ = [
     "Use",
     "Value",
     "View",
+    "Visible",
     "Wiring",
     "Work",
     "before",
@@ -160,6 +161,8 @@ __all__ = [
     "filled",
     "finish",
     "first_tints",
+    "formula_names",
+    "formulas_renamed",
     "halo_check",
     "hold",
     "is_directive",
@@ -193,5 +196,6 @@ __all__ = [
     "system",
     "text",
     "unknown",
+    "wired",
     "with_formulas",
 ]

@@ -23,7 +23,7 @@ class Recipe:
             raise UsageError(unknown("alignment", str(self.align), ALIGNMENTS))
 
     def needed_inputs(self, given: Iterable[str] = ()) -> tuple[str, ...]:
-        """The names of the inputs on which the result depends, whether or not they are among those `given`."""
+        """The inputs on which the result depends, whether or not they are among those `given`."""
         return needed_inputs(self.steps, (*self.inputs, *given))
 
     def taking(self, given: Iterable[str]) -> "Recipe":

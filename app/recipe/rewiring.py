@@ -2,21 +2,26 @@
 
 import itertools
 import re
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import replace
+from typing import NamedTuple
 
 from floatscope.gl import (
     INPUT,
     OTHER,
     SECOND,
     SOURCE,
+    Descriptor,
     FloatscopeError,
     Step,
     Tap,
     UsageError,
+    Visible,
     Wiring,
+    formula_names,
+    formulas_renamed,
     name_problem,
-    with_formulas,
+    wired,
 )
 
 Steps = tuple[Step, ...]
@@ -33,19 +38,31 @@ def replaced(steps: Steps, index: int, step: Step) -> Steps:
     return (*steps[:index], step, *steps[index + 1 :])
 
 
-def removed(steps: Steps, index: int) -> Steps:
-    """Whatever took the step takes that step's input instead, as if it were bypassed."""
-    gone, heir = steps[index], steps[index].label(INPUT)
+def removed(steps: Steps, index: int, inputs: Collection[str] = (), first: Descriptor | None = None) -> Steps:
+    """Whatever took the step takes that step's input instead, as if it were bypassed.
+
+    `inputs` and the bands of `first` tell a formula's other names from labels.
+    """
+    around, gone = _Around(inputs, first), steps[index].name
+    heir, readers = steps[index].label(INPUT), around.readers(steps, gone)
+    heir_index = next(
+        (i for i, step in enumerate(steps) if heir and step.name == heir), None if heir else index - 1
+    )
+    if readers and heir_index is not None and heir_index >= 0:
+        steps = around.readable(steps, heir_index, gone)
+        heir = steps[heir_index].name
     later = list(steps[index + 1 :])
     if later and not later[0].label(INPUT):
-        later[0] = later[0].with_links({INPUT: heir})
-    if not heir and _is_taken(steps, gone.name):
-        steps, heir = _labelled(steps, index - 1) if index else (steps, SOURCE)
-    return steps[:index] + _relabelled(tuple(later), gone.name, heir)
+        later[0] = later[0].with_links({INPUT: steps[index].label(INPUT)})
+    if not heir and (readers or _is_taken(steps, gone)):
+        steps, heir = _labelled(steps, index - 1, inputs) if index else (steps, SOURCE)
+    steps = _relabelled((*steps[: index + 1], *later), gone, heir, readers)
+    return steps[:index] + steps[index + 1 :]
 
 
 def moved(steps: Steps, index: int, to: int) -> Steps:
-    """A link that would point forwards goes back to its default."""
+    """A link that would point forwards goes back to its default. A formula has none, so it stays as it is
+    written, and the plan says which step must come first."""
     order = list(steps)
     order.insert(to, order.pop(index))
     known = set(dataset_labels(steps))
@@ -57,19 +74,25 @@ def moved(steps: Steps, index: int, to: int) -> Steps:
     return tuple(order)
 
 
-def renamed(steps: Steps, index: int, name: str) -> Steps:
-    """Links follow the name. Raises FloatscopeError for a name that cannot be used."""
-    old = steps[index].name
-    if not name and _is_taken(steps, old):
+def renamed(
+    steps: Steps, index: int, name: str, inputs: Collection[str] = (), first: Descriptor | None = None
+) -> Steps:
+    """Links and formulas follow the name. Raises FloatscopeError for a name that cannot be used."""
+    around, old = _Around(inputs, first), steps[index].name
+    readers = around.readers(steps, old)
+    if not name and (readers or _is_taken(steps, old)):
         raise UsageError(f"A later stage takes '{old}', so this one needs a name.")
-    if problem := name_problem(name, {SOURCE, *(step.name for step in steps if step.name not in ("", old))}):
+    taken = {SOURCE, *inputs, *(step.name for step in steps)} - {"", old}
+    if problem := name_problem(name, taken):
         raise UsageError(problem)
-    return _relabelled(_named(steps, index, name), old, name)
+    if not around.can_stand_for(steps, old, name):
+        raise UsageError(f"A formula reads this step, and there '{name}' would mean something else.")
+    return _relabelled(_named(steps, index, name), old, name, readers)
 
 
-def linked(steps: Steps, index: int, port: str, tap: Tap) -> Steps:
+def linked(steps: Steps, index: int, port: str, tap: Tap, inputs: Collection[str] = ()) -> Steps:
     """Feeds a port from a label ("" is its default) or from an earlier step, which is named if need be."""
-    steps, label = _labelled(steps, tap) if isinstance(tap, int) else (steps, tap)
+    steps, label = _labelled(steps, tap, inputs) if isinstance(tap, int) else (steps, tap)
     return replaced(steps, index, steps[index].with_links({port: label}))
 
 
@@ -112,7 +135,7 @@ def idle_inputs(steps: Steps, inputs: Collection[str]) -> list[tuple[int, str]]:
 
 def _wiring(steps: Steps, inputs: Iterable[str] = ()) -> Wiring | None:
     try:
-        return Wiring([with_formulas(step) for step in steps], dataset_labels(steps, inputs))
+        return wired(dataset_labels(steps, inputs), steps)
     except FloatscopeError:
         return None
 
@@ -129,18 +152,54 @@ def _named(steps: Steps, index: int, name: str) -> Steps:
     return replaced(steps, index, replace(steps[index], name=name))
 
 
-def _labelled(steps: Steps, index: int) -> tuple[Steps, str]:
-    if steps[index].name:
-        return steps, steps[index].name
-    stem = re.sub(r"[^\w.-]", "_", steps[index].stage.name)
-    taken = {SECOND, *dataset_labels(steps), *(step.name for step in steps)}
-    candidates = itertools.chain([stem], (f"{stem}{number}" for number in itertools.count(2)))
-    name = next(candidate for candidate in candidates if candidate not in taken)
+def _labelled(steps: Steps, index: int, inputs: Collection[str]) -> tuple[Steps, str]:
+    name = steps[index].name or next(_free_names(steps, index, inputs))
     return _named(steps, index, name), name
 
 
-def _relabelled(steps: Steps, old: str, new: str) -> Steps:
+def _free_names(steps: Steps, index: int, inputs: Collection[str]) -> Iterator[str]:
+    """Each is fit for a formula, as far as its letters go."""
+    stem = re.sub(r"\W", "_", steps[index].name or steps[index].stage.name, flags=re.ASCII)
+    stem = stem if stem[0].isalpha() and not re.fullmatch(r"b\d*", stem) else "step"
+    taken = {SECOND, *dataset_labels(steps, inputs), *(step.name for step in steps)}
+    candidates = itertools.chain([stem], (f"{stem}{number}" for number in itertools.count(2)))
+    return (candidate for candidate in candidates if candidate not in taken)
+
+
+def _relabelled(steps: Steps, old: str, new: str, readers: Collection[int]) -> Steps:
+    """`readers` are the steps whose formulas have the old label."""
     return tuple(
-        step.with_links({port: new for port, label in _labels(step).items() if old and label == old})
-        for step in steps
+        (formulas_renamed(step, old, new) if index in readers else step).with_links(
+            {port: new for port, label in _labels(step).items() if old and label == old}
+        )
+        for index, step in enumerate(steps)
     )
+
+
+class _Around(NamedTuple):
+    """What a formula can name besides steps."""
+
+    inputs: Collection[str]
+    first: Descriptor | None
+
+    def readers(self, steps: Steps, label: str) -> list[int]:
+        """The steps whose formulas read a label, also where it has come to lie after them."""
+        visible = Visible(tuple(self.inputs), (label,))
+        return [
+            index for index, step in enumerate(steps) if label in formula_names(step, visible, self.first)
+        ]
+
+    def can_stand_for(self, steps: Steps, old: str, new: str) -> bool:
+        """Whether every formula that reads one label would read the other in its place."""
+        try:
+            changed = tuple(formulas_renamed(steps[index], old, new) for index in self.readers(steps, old))
+        except UsageError:  # a formula cannot hold its letters
+            return False
+        return len(self.readers(changed, new)) == len(changed)
+
+    def readable(self, steps: Steps, index: int, instead_of: str) -> Steps:
+        """With a label on one step that formulas can have instead of another."""
+        own = steps[index].name
+        names = itertools.chain([own] if own else [], _free_names(steps, index, self.inputs))
+        name = next(name for name in names if self.can_stand_for(steps, instead_of, name))
+        return _relabelled(_named(steps, index, name), own, name, self.readers(steps, own))

@@ -1,11 +1,11 @@
 """Turns a chain into a graph: one node for each pass, with nothing fused."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 
 from ..errors import FloatscopeError, StepError
-from ..language.chain import SOURCE, Step, Tap, Wiring
+from ..language.chain import SOURCE, Step, Tap, Visible, Wiring
 from ..language.expression import Budget, spend
 from .calls import Call
 from .formulas import with_formulas
@@ -108,12 +108,13 @@ def before(steps: Sequence[Step], index: int) -> tuple[Step, ...]:
     return *steps[:index], replace(steps[index], bypass=True)
 
 
-def wired(sources: Mapping[str, Source], steps: Sequence[Step]) -> Wiring:
+def wired(sources: Collection[str], steps: Sequence[Step]) -> Wiring:
     """Which ports a step reads depends on its formulas."""
     complete = []
     for index, step in enumerate(steps):
         with blaming(index, step):
-            complete.append(step if step.bypass else with_formulas(step))
+            plain = step.bypass or not step.stage.has_formulas
+            complete.append(step if plain else with_formulas(step, Visible.at(index, steps, sources)))
     return Wiring(complete, sources)
 
 
@@ -149,9 +150,17 @@ class Builder:
         self.nodes[index] = planned.result
         return planned
 
+    def _in_place(self, index: int, step: Step, inputs: Mapping[str, Node]) -> Step:
+        """With the names that its formulas may use."""
+        if not step.stage.has_formulas:
+            return step
+        wired = self._wiring.steps[index]
+        single = frozenset(wired.label(port) for port, node in inputs.items() if node.extent.layers == 1)
+        return replace(step, visible=wired.visible._replace(single=single))
+
     def _plan(self, index: int, step: Step, inputs: Mapping[str, Node]) -> Planned:
         left, notices = self.budget.left, []
-        made = StepNodes(index, step, inputs, self._use)
+        made = StepNodes(index, self._in_place(index, step, inputs), inputs, self._use)
         if isinstance(call := made.result, Call) and any(
             "pixel_size" in one.names for one in step.stage.passes
         ):

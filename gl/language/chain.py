@@ -4,7 +4,7 @@ import re
 import unicodedata
 from collections.abc import Collection, Container, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any
+from typing import Any, NamedTuple
 
 from ..errors import StepError, UsageError, unknown
 from .parameter import INPUT_FIGURES, Value
@@ -12,6 +12,23 @@ from .stage import INPUT, OTHER, Stage
 
 SOURCE = "source"
 SECOND = "second"  # a second dataset
+
+
+class Visible(NamedTuple):
+    """The names around a step, which its formulas may use."""
+
+    inputs: tuple[str, ...] = ()  # the further datasets that the user has named
+    labels: tuple[str, ...] = ()  # SOURCE, SECOND and the earlier steps'
+    later: tuple[str, ...] = ()  # its own label and the later steps'
+    single: frozenset[str] = frozenset()  # those known to have one layer
+
+    @classmethod
+    def at(cls, index: int, steps: Sequence["Step"], sources: Collection[str]) -> "Visible":
+        fixed = tuple(name for name in sources if name in (SOURCE, SECOND))
+        earlier, later = (
+            tuple(one.name for one in some if one.name) for some in (steps[:index], steps[index:])
+        )
+        return cls(tuple(name for name in sources if name not in fixed), fixed + earlier, later)
 
 
 @dataclass(frozen=True)
@@ -25,6 +42,7 @@ class Step:
     bypass: bool = False
     axis: str = ""  # the name or the number of the axis that it works along; empty for the usual one
     channels: tuple[str, ...] = ()  # those that it changes, while the rest pass through; empty for all
+    visible: Visible = field(default=Visible(), compare=False)  # set only while it is planned
 
     def value(self, name: str) -> Value:
         return self.values.get(name, self.stage.parameters[name].default)
@@ -81,6 +99,7 @@ class Wiring:
     """What feeds each step. Raises StepError for a label that is missing, repeated or not yet computed."""
 
     def __init__(self, steps: Sequence[Step], sources: Collection[str] = (SOURCE,)) -> None:
+        self.steps = tuple(steps)
         self.inputs: list[dict[str, Tap]] = []  # for each step, by port
         self.result: Tap = SOURCE  # the last step, or what it passes on if it is bypassed
         self.labels: dict[str, Tap] = {name: name for name in sources}
@@ -115,8 +134,13 @@ class Wiring:
                     return (
                         f"Nothing feeds '{port}'. Give {port}=LABEL, with one of: {', '.join(self.labels)}."
                     )
-                return unknown("input", label, self.labels)
+                return f"Unknown input '{label}'. {listing(self.labels)}"
         return name_problem(step.name, self.labels)
+
+
+def listing(names: Iterable[str]) -> str:
+    """For a message about a name that is none of these."""
+    return f"The inputs and labels here are: {', '.join(names)}."
 
 
 def name_problem(name: str, taken: Container[str]) -> str:

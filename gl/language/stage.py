@@ -169,8 +169,11 @@ class Stage:
     @property
     def possible_ports(self) -> tuple[str, ...]:
         """Those that a step can wire: a formula may come to mention the second input."""
-        has_formula = any(one.kind == "formula" for one in self.parameters.values())
-        return tuple(dict.fromkeys((INPUT, *[OTHER] * has_formula, *self.ports)))
+        return tuple(dict.fromkeys((INPUT, *[OTHER] * self.has_formulas, *self.ports)))
+
+    @functools.cached_property
+    def has_formulas(self) -> bool:
+        return any(one.kind == "formula" for one in self.parameters.values())
 
     @property
     def takes_statistics(self) -> bool:

@@ -21,6 +21,13 @@ _ENGINE: dict[str, Kind] = {
     "image_size": "ivec",
     "pixel_size": "vec",
 }
+SHORTHANDS = (
+    "v",
+    "w",
+    "x",
+    "y",
+)  # of the `expression` stage and its copies: a band or an input can take these
+_KEYWORDS = frozenset((*TYPES, "const", "precise", "in", "out", "inout", "return", "for", "while", "do"))
 _ENGINE_PREFIXES = ("gl_", "GL_", "fs_", "FS_", "__")
 
 
@@ -53,9 +60,15 @@ class Scope:
         stage, names = self.stage, self.stage.names
         parts = [part for function in self._functions for part in (function.arguments, function.body)]
         parts += [body for name in self.expanders - self.formulas for body in names.macros[name]]
-        local = {word for part in parts for word in part.names if not part.find(word, "(")}
+        local = {word for part in parts for word in part.names if not part.find(word, "(")} - _KEYWORDS
         members = (*stage.plain.members, *stage.plain.sizes) if stage.plain else ()
         return frozenset(("p", *local, *self._declared, *names.variables, *names.macros, *members))
+
+    @functools.cached_property
+    def position(self) -> str:
+        """What the pixel is called where a formula stands."""
+        names = {name for function in self._functions if (name := function.position(0))}
+        return names.pop() if len(names) == 1 else "p"
 
     @functools.cached_property
     def _declared(self) -> dict[str, Kind]:

@@ -5,6 +5,7 @@ from collections.abc import Collection, Mapping
 from typing import NamedTuple
 
 from ...errors import unknown
+from ..chain import Visible, listing
 from .meaning import (
     ARITHMETIC,
     BITWISE,
@@ -40,7 +41,7 @@ class _Value(NamedTuple):
 
 
 class Translation:
-    """`bands` has the code for each name that stands for a band. Raises FloatscopeError.
+    """`bands` has the code for each name that stands for a band, an input or a step. Raises FloatscopeError.
 
     `known` are the names of all the bands. Without it they are not known yet, so any name passes.
     """
@@ -53,9 +54,10 @@ class Translation:
         want: Want,
         bands: Mapping[str, str],
         known: Collection[str] | None,
+        visible: Visible,
     ) -> None:
         self.notices: list[str] = []
-        self._formula, self._scope, self._known = formula, scope, known
+        self._formula, self._scope, self._known, self._visible = formula, scope, known, visible
         self._floats = {}
         for term in (term for term in terms if term.form == "name"):
             if term.word in bands and not term.numpy:
@@ -119,11 +121,20 @@ class Translation:
             return _Value(_TRUTHS[name], "bool")
         if term.numpy:
             return self._qualified(term)
+        if self._known is not None and name in self._visible.later and not scope.offers(name):
+            raise self._formula.error(term.index, f"'{name}' must come before this step.")
         if self._known is not None and not scope.may_offer(name):
-            bands = f" The bands are {', '.join(list(self._known)[:20])}." if self._known else ""
-            names = [*self._known, *scope.suggestions(), "pi"]
-            raise self._formula.error(term.index, unknown("name", name, names).split(" Choose")[0] + bands)
+            raise self._formula.error(term.index, self._unknown(name, list(self._known)))
         return _Value(name, self._meanings[term].kind)
+
+    def _unknown(self, name: str, bands: list[str]) -> str:
+        taps = [*self._visible.inputs, *self._visible.labels]
+        parts = [unknown("name", name, [*bands, *taps, *self._scope.suggestions(), "pi"]).split(" Choose")[0]]
+        parts += [f"The bands are {', '.join(bands[:20])}."] if bands else []
+        parts += [listing(taps)] if taps else []
+        if taps and "Did you mean" not in parts[0]:
+            parts.append(f"For a further file, give -i {name}=FILE.")
+        return " ".join(parts)
 
     def _qualified(self, term: Term) -> _Value:
         """A stage may have a vector of its own that is called `np`."""

@@ -1,14 +1,15 @@
 // A formula of your own, written as in NumPy or in GLSL.
 // `v` is the value, `w` the second input, and `x` and `y` the column and the row. In a stack, `b1`, `b2`, … and
 // the bands' own names are its layers, or a hyperstack's channels, as in `(nir - red) / (nir + red)`.
+// Inputs and labelled steps go by their names, as in `(v - dark) / flat`.
 // `5/9` is a fraction, and `**`, `//`, `%`, `pi`, `hypot`, `where` and `0 < v < 5` work as in Python. All that a stage
 // can read is there too.
 // `sqrt`, `log`, `log2`, `log10`, `pow`, `asin` and `acos` give no data where they are undefined, and `min`, `max`
 // and `clamp` pass it on. These ten take numbers, not vectors.
 // Reference: NumPy.
 // layers: auto
-#define formula v // formula "A formula over v, w, x, y and the bands"
-uniform bool keep_holes = true; // "No data wherever the formula reads a v or w that has none. Turn it off to fill holes"
+#define formula v // formula "A formula over v, w, x, y, the bands, the inputs and labelled steps"
+uniform bool keep_holes = true; // "No data wherever the formula reads a v, a w, an input or a step that has none. Turn it off to fill holes"
 
 #include <maths.glsl>
 
@@ -36,6 +37,6 @@ float watched(float number) {
 float process(ivec2 p) {
     float x = float(p.x), y = float(p.y);
     met_hole = false;
-    precise float result = float(formula);
-    return keep_holes && met_hole ? NO_DATA : result;
+    precise float formula_value = float(formula);
+    return keep_holes && met_hole ? NO_DATA : formula_value;
 }
