@@ -23,8 +23,8 @@ from .graph.descriptor import Descriptor
 from .graph.encoding import Floats
 from .graph.footprints import members
 from .graph.formulas import formula_names, formulas_renamed, with_formulas
-from .graph.grid import DEGREES, EARTH_RADIUS, Grid, PixelSize, Projection
-from .graph.lengths import length_symbol, metres_in
+from .graph.grid import DEGREES, EARTH_RADIUS, Grid, Projection
+from .graph.lengths import ANGLES, angle_symbol, length_symbol, metres_in
 from .graph.nodes import Context, Node
 from .graph.plan import BATCH, INTERACTIVE, Plan, before, wired
 from .graph.rebasing import Loss, merged, sample_of
@@ -32,6 +32,7 @@ from .graph.source import ArraySource, Reader, Source, Upload
 from .graph.steps import Use
 from .graph.summary import Summary
 from .graph.tiling import needs
+from .graph.typed_size import PixelSize, TypedSize
 from .language import library, parser, reserved, text
 from .language.buffer_layout import Layout
 from .language.chain import SECOND, SOURCE, Step, Tap, Visible, Wiring, name_problem
@@ -63,6 +64,7 @@ from .statistics.figures import Analysis
 from .work import T, Work, finish
 
 __all__ = [
+    "ANGLES",
     "BACKENDS",
     "BATCH",
     "DEGREES",
@@ -144,6 +146,7 @@ __all__ = [
     "TexelFormat",
     "Tint",
     "Tokens",
+    "TypedSize",
     "Upload",
     "UsageError",
     "Use",
@@ -152,6 +155,7 @@ __all__ = [
     "Visible",
     "Wiring",
     "Work",
+    "angle_symbol",
     "before",
     "channel_colours",
     "channel_names",

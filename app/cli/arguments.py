@@ -8,7 +8,7 @@ from importlib import metadata
 from pathlib import Path
 from typing import NoReturn
 
-from floatscope.gl import BACKENDS, STRETCHES, Settings, UsageError, parse_size, unknown
+from floatscope.gl import BACKENDS, STRETCHES, PixelSize, Settings, TypedSize, UsageError, parse_size, unknown
 
 from .. import formats
 from ..data.dataset import Dataset
@@ -117,7 +117,12 @@ def _add_reading(parser: _Parser) -> None:
     add = parser.add_argument_group("reading").add_argument
     add("--select", metavar="NAME", help="a variable, HDU, part or series; 'floatscope info' lists them")
     add("--nodata", type=float, metavar="VALUE", help="the stored value that marks no data")
-    add("--pixel-size", type=_pixel_size, metavar="X[,Y]", help="in the unit of the values, for slopes")
+    add(
+        "--pixel-size",
+        type=_pixel_size,
+        metavar="X[,Y][UNIT]",
+        help="as in 39nm; a plain number is in the values' unit, for slopes",
+    )
     add(
         "--raw",
         type=formats.RawLayout.parse,
@@ -164,14 +169,12 @@ def _add_device(parser: _Parser) -> None:
     )
 
 
-def _pixel_size(text: str) -> tuple[float, float]:
+def _pixel_size(text: str) -> PixelSize:
     try:
-        sizes = [float(part) for part in re.split(r"[,x×]", text)]
-    except ValueError:
-        sizes = []
-    if len(sizes) not in (1, 2) or not all(0 < size < float("inf") for size in sizes):
-        raise UsageError(f"--pixel-size takes X or X,Y, each above 0, not '{text}'.")
-    return sizes[0], sizes[-1]
+        x, y, unit = TypedSize.of(text)
+    except UsageError as error:
+        raise UsageError(f"--pixel-size: {error}") from None
+    return text if unit else (x, y)
 
 
 def version() -> str:

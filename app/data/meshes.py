@@ -10,12 +10,12 @@ from floatscope.gl import (
     MAX_SIDE,
     Camera,
     FloatscopeError,
-    Grid,
     Mesh,
     MeshSource,
     MeshView,
     PixelSize,
     Shot,
+    TypedSize,
     UsageError,
     describe,
 )
@@ -52,7 +52,10 @@ class MeshContent(Content):
             raise UsageError(f"{self.name} is a mesh, which has no no-data value.")
         if pixel_size is None:
             return self
-        return self._seen(self.shot.view.changed({"pixel_size": Grid().resized(pixel_size).pixel_size}))
+        x, y, unit = TypedSize.of(pixel_size)
+        if unit:
+            raise UsageError(f"{self.name} is a mesh, which states no unit. Give a plain number.")
+        return self._seen(self.shot.view.changed({"pixel_size": (x, y)}))
 
     def _seen(self, view: MeshView) -> "MeshContent":
         try:

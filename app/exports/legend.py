@@ -13,10 +13,9 @@ from PIL import Image, ImageDraw, ImageFont
 from floatscope.gl import Descriptor
 
 from ..data import coordinates
-from ..formats.units import METRES
+from ..data.prefixes import Prefixed, prefixed
 
 _PAPER, _INK = (255, 255, 255, 255), (32, 32, 32, 255)
-_DEGREES = {"deg": 1.0, "arcmin": 1 / 60, "arcsec": 1 / 3600, "mas": 1 / 3.6e6}
 _MAX_TEXT_SIZE = 160
 # Pillow's own font lacks "µ" and "Å", so one of each system's is tried first.
 _FONTS = ("DejaVuSans.ttf", "LiberationSans-Regular.ttf", "segoeui.ttf", "Arial.ttf", "Helvetica.ttc")
@@ -85,10 +84,12 @@ class _Strip:
         ticks: Sequence[tuple[float, float]],
         unit: str,
     ) -> None:
-        unit = self._printable(unit)
+        ticks = sorted(tick for tick in ticks if 0 <= tick[0] <= 1 and math.isfinite(tick[1]))
+        shown = prefixed(max((abs(value) for _, value in ticks), default=0), unit)
+        unit = self._printable(shown.unit)
         unit_width = math.ceil(self._font.getlength(unit)) + self.size // 2 if unit else 0
         if unit_width > width / 2:
-            unit, unit_width = "", 0
+            shown, unit, unit_width = Prefixed(""), "", 0
         width = max(2, width - unit_width)
         top, bottom, line = self._top, self._top + self.size, self._line
         ramp = colours[np.rint(np.linspace(0, len(colours) - 1, width)).astype(int), :3]
@@ -96,8 +97,7 @@ class _Strip:
         self._image.paste(Image.fromarray(np.repeat(ramp[np.newaxis], self.size, axis=0)), (left, top))
         self._draw.text((left + width + self.size // 2, (top + bottom) / 2), unit, _INK, self._font, "lm")
 
-        ticks = sorted(tick for tick in ticks if 0 <= tick[0] <= 1 and math.isfinite(tick[1]))
-        labelled = list(zip(ticks, _labels([value for _, value in ticks]), strict=True))
+        labelled = list(zip(ticks, _labels([shown.number(value) for _, value in ticks]), strict=True))
         taken: list[tuple[float, float]] = []
         for (position, _), label in labelled[:1] + labelled[1:][-1:] + labelled[1:-1]:  # the ends come first
             x = left + round(position * (width - 1))
@@ -168,12 +168,8 @@ def _pixel_width(header: Descriptor) -> tuple[float, str]:
 
 def round_length(longest: float, unit: str) -> tuple[float, float, str]:
     """The longest 1, 2 or 5 × 10ⁿ that fits, in the unit that suits it: (number, `unit`s in one, name)."""
-    per_unit = 1.0
-    for family in (METRES, _DEGREES):
-        if unit in family:
-            names = [name for name in family if name not in ("cm", "Å") or name == unit]
-            best = next((name for name in names if family[name] <= longest * family[unit]), names[-1])
-            per_unit, unit = family[best] / family[unit], best
+    unit, size = prefixed(longest, unit, angles=True, eager=True)
+    per_unit = float(size)
     power = 10.0 ** math.floor(math.log10(longest / per_unit))
     return (
         next((step * power for step in (5, 2) if step * power <= longest / per_unit), power),

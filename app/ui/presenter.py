@@ -9,6 +9,7 @@ from floatscope.gl import FloatscopeError, Frame, Measurement, Request, StepErro
 from ..formats import ChangedError
 from .bridge.input_figures import InputFigures
 from .bridge.renderer import EngineFault, Probe
+from .bridge.values import units_of
 from .document import subject_of
 from .panels.status import Pixel
 
@@ -133,5 +134,6 @@ class Presenter(QObject):
             window.renderer.probe(*pixel)
 
     def _show_probe(self, probe: Probe) -> None:
-        if self.shows_document():
-            self._window.status.show_values((probe.column, probe.row), probe.source, probe.result)
+        if self.shows_document() and (frame := self._window.canvas.frame):
+            pixel = probe.column, probe.row
+            self._window.status.show_values(pixel, probe.source, probe.result, units_of(frame))

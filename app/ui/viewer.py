@@ -134,7 +134,7 @@ def _like(before: Content, data: ArrayLike) -> Content:
     )
     if dataset.shape == header.shape:
         return replace(dataset, header=replace(header, dtype=dataset.header.dtype))
-    return dataset.override(pixel_size=header.grid.pixel_size)
+    return dataset.override(pixel_size=header.grid.typed_size)
 
 
 def _index(steps: tuple[Step, ...], stage: str | int) -> int:

@@ -1,16 +1,15 @@
 """Where a raster's pixels lie on the map or the specimen."""
 
 import math
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field, replace
 from typing import Literal, NamedTuple
 
-import numpy as np
-
 from ..affine import Affine
 from ..errors import UsageError
+from .lengths import converted
+from .typed_size import PixelSize, TypedSize
 
-PixelSize = float | Sequence[float]  # one size, or (x, y)
 EARTH_RADIUS = 6378137.0  # of WGS 84's equator, in metres
 _SHEARED = 1e-3  # the cosine of the angle between a pixel's sides
 
@@ -46,7 +45,8 @@ class Grid:
     crs: str | None = None
     geographic: bool = False  # x and y are longitude and latitude, in degrees
     projection: Projection | None = None  # None goes by `unit`, or for degrees is the Earth
-    overridden: bool = field(default=False, compare=False)  # `pixel_size` is the user's, and taken as it is
+    overridden: bool = field(default=False, compare=False)  # `pixel_size` is the user's
+    stated: bool = field(default=False, compare=False)  # with a unit; without one it is taken as it is
     # Of a "flat" map at (x, y): the largest share by which a length on the ground differs. 0 if not known.
     scale_error: Callable[[float, float], float] | None = field(default=None, compare=False, repr=False)
 
@@ -61,25 +61,45 @@ class Grid:
         return cls(size, "deg" if geographic else unit, e > 0, (a, b, c, d, e, f), crs, geographic)
 
     def resized(self, pixel_size: PixelSize) -> "Grid":
-        """With the user's pixel size, in this grid's unit, or in metres for a grid in degrees.
+        """With the user's pixel size. Plain numbers are in this grid's unit, or metres for one in degrees.
 
         A raster with a CRS keeps its transform, and so its place on the map.
         """
-        try:
-            x, y = np.broadcast_to(np.asarray(pixel_size, float), 2).tolist()
-        except (TypeError, ValueError):
-            x = y = math.nan
-        if not (0 < x < math.inf and 0 < y < math.inf):
-            raise UsageError(f"A pixel size is one positive number, or two (x, y), not {pixel_size!r}.")
+        x, y, given = TypedSize.of(pixel_size)
+        unit = self._unit_for(given)
+        x, y = (converted(x, given, unit), converted(y, given, unit)) if given else (x, y)
         transform = self.transform
         if transform and not self.crs:
             a, b, c, d, e, f = transform
             across, down = x / math.hypot(a, d), y / math.hypot(b, e)
             transform = (a * across, b * down, c, d * across, e * down, f)
-        unit = "m" if self.geographic else self.unit
         return replace(
-            self, pixel_size=(x, y), unit=unit, transform=transform, geographic=False, overridden=True
+            self,
+            pixel_size=(x, y),
+            unit=unit,
+            transform=transform,
+            geographic=self.geographic and unit == self.unit,
+            overridden=True,
+            stated=bool(given),
         )
+
+    @property
+    def typed_size(self) -> PixelSize | None:
+        """What gives an uncalibrated grid this one's pixel size."""
+        if self.pixel_size and self.stated:
+            return "{!r} x {!r} {}".format(*self.pixel_size, self.unit)
+        return self.pixel_size
+
+    def _unit_for(self, given: str) -> str:
+        """The grid keeps its unit where it can: its coordinates and its stack's z step are in it too."""
+        if self.geographic and (not given or converted(1, given, "m")):
+            return "m"
+        if not given or converted(1, given, self.unit):
+            return self.unit
+        if self.crs:
+            own = f"is in {self.unit}" if self.unit else "has no known unit"
+            raise UsageError(f"The map {own}, so a pixel size cannot be in {given}. Give a plain number.")
+        return given
 
     def through(self, to_own: Affine) -> "Grid":
         """Of a raster whose pixels `to_own` takes to this grid's."""

@@ -36,10 +36,11 @@ class Ground(NamedTuple):
         x, y = grid.pixel_size or (1.0, 1.0)
         unit, height = grid.unit if grid.pixel_size else "pixel", metres_in(value_unit)
         projection, conversion = _projection(grid), 1.0
-        metres = 0.0 if grid.overridden else projection.metres or metres_in(unit)
+        literal = grid.overridden and not grid.stated  # in the unit of the heights
+        metres = 0.0 if literal else projection.metres or metres_in(unit)
         if metres and grid.geographic:
             x, y, unit, metres = x * metres, y * metres, "m", 1.0
-        if height and (metres or grid.overridden):
+        if height and (metres or literal):
             unit, conversion = height_symbol(value_unit), height / (metres or height)
 
         right, up = -1 if grid.right_to_left else 1, 1 if grid.bottom_up else -1
@@ -75,6 +76,6 @@ class Ground(NamedTuple):
 
 
 def _projection(grid: Grid) -> Projection:
-    if grid.overridden or not grid.transform:
+    if (grid.overridden and not grid.geographic) or not grid.transform:
         return Projection()
     return grid.projection or (DEGREES if grid.geographic else Projection())

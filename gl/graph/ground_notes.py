@@ -16,7 +16,7 @@ _SHARES = (0.1, 0.5, 0.9)  # of the width and the height, where the scale is loo
 def ground_note(given: Descriptor, z_factor: object, sources: Iterable[Descriptor]) -> str:
     """`given` is the step's input, and `sources` are the chain's. Nothing where all is well."""
     grid, ground, height = given.grid, given.ground, height_symbol(given.unit)
-    if grid.overridden:
+    if grid.overridden and not grid.stated:
         if height and metres_in(grid.unit) and not _alike(metres_in(grid.unit), metres_in(height)):
             return f"The pixel size that was given is taken to be in {height}, like the heights."
         return ""
@@ -43,7 +43,7 @@ def ground_note(given: Descriptor, z_factor: object, sources: Iterable[Descripto
 
 def _untrue_scale(given: Descriptor) -> str:
     grid = given.grid
-    if not (grid.scale_error and grid.transform):
+    if grid.overridden or not (grid.scale_error and grid.transform):
         return ""
     a, b, c, d, e, f = grid.transform
     places = [(across * given.width, down * given.height) for across in _SHARES for down in _SHARES]
@@ -66,6 +66,8 @@ def _open_unit(given: Descriptor) -> str:
         return ""
     if _looks_like_degrees(grid) or (grid.unit == "deg" and (height or grid.transform)):
         return f"The pixel size seems to be in degrees, but is taken in the unit of the heights. {_REMEDY}"
+    if height and grid.stated and not metres_in(grid.unit):
+        return f"The pixel size is in {grid.unit}, but is taken in the unit of the heights. {_REMEDY}"
     if not given.unit and grid.unit in ("km", "mi"):
         return f"The heights have no unit, so they are taken to be in {grid.unit}, like the pixels. {_REMEDY}"
     if height and grid.crs and not grid.unit:

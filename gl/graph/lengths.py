@@ -1,4 +1,4 @@
-"""Units of length, in the spellings that files use."""
+"""Units of length and of angle, in the spellings that files use."""
 
 import functools
 import re
@@ -24,6 +24,14 @@ _UNITS = {
     ),
     "in": (0.0254, "inch(es)?"),
 }
+ANGLES = {"deg": 3_600_000, "arcmin": 60_000, "arcsec": 1000, "mas": 1}  # the milliarcseconds in one
+_ANGLE_FORMS = {
+    "deg": "°|deg(rees?)?",
+    "arcmin": "['′]|arc ?min(ute)?s?",
+    "arcsec": "[\"″]|''|arc ?sec(ond)?s?",
+    "mas": "mas|milliarcsec(ond)?s?",
+}
+SYMBOLS = (*_UNITS, *ANGLES)
 _DATUM = re.compile(r"(?i) ?(a\.?m?\.?s\.?l\.?|msl| above .*| \(?(navd|ngvd|egm).*)$")  # as in "m a.s.l."
 
 
@@ -44,3 +52,19 @@ def metres_in(unit: str) -> float:
     """0 for a unit that is not a length."""
     symbol = height_symbol(unit)
     return _UNITS[symbol][0] if symbol else 0.0
+
+
+def angle_symbol(unit: str) -> str:
+    """Nothing for a unit that is not an angle."""
+    text = unit[:80].strip()
+    return next((name for name, forms in _ANGLE_FORMS.items() if re.fullmatch(forms, text, re.I)), "")
+
+
+def converted(size: float, unit: str, wanted: str) -> float:
+    """0 unless both are lengths, or both angles. 39 nm is 0.039 µm, with no stray last digit."""
+    have, want = metres_in(unit), metres_in(wanted)
+    if not (have and want):
+        have, want = (ANGLES.get(angle_symbol(one), 0) for one in (unit, wanted))
+    if not (have and want):
+        return 0.0
+    return size if have == want else float(f"{size * have / want:.15g}")

@@ -61,8 +61,13 @@ def test_the_colour_bar_runs_from_low_to_high():
     ],
 )
 def test_ticks_have_the_digits_that_tell_them_apart(written, values, labels):
-    strip(PICTURE, RAMP, list(zip((0, 0.5, 1), values, strict=True)), "K")
-    assert set(written) == {*labels, "K"}
+    strip(PICTURE, RAMP, list(zip((0, 0.5, 1), values, strict=True)), "ADU")
+    assert set(written) == {*labels, "ADU"}
+
+
+def test_a_unit_gets_the_prefix_that_suits_the_ticks(written):
+    strip(PICTURE, RAMP, [(0, -2e-9), (0.5, 5e-10), (1, 3e-9)], "A")
+    assert set(written) == {"-2", "0.5", "3", "nA"}
 
 
 def test_an_export_labels_round_values(written, tmp_path):

@@ -31,6 +31,11 @@ def shares_scale(frame: Frame) -> bool:
     return result.same_quantity and result.channels == subject_of(frame).raster.header.channels
 
 
+def units_of(frame: Frame) -> tuple[str, str]:
+    """Of the source's values, and of the result's."""
+    return subject_of(frame).raster.header.unit, frame.descriptor.unit
+
+
 def source_region(frame: Frame) -> Region | None:
     """The part of the source that the result covers. None where it came from another file's other pixels."""
     source = subject_of(frame).raster.header

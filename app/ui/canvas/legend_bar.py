@@ -1,6 +1,7 @@
 """The colour bar, the marks in use and the scale bar. They lie under the picture, and so cover none of it."""
 
 import math
+from functools import partial
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,6 +12,7 @@ from PySide6.QtWidgets import QWidget
 from floatscope.gl import MARKS, Analysis
 
 from ...data import coordinates
+from ...data.prefixes import Prefixed, prefixed
 from ...exports import legend, pictures
 from ..controls import digits, theme
 from ..controls.throttle import Throttle
@@ -51,6 +53,11 @@ class LegendBar(QWidget):
         number, per_unit, unit = legend.round_length(_LONGEST_SCALE * each, unit)
         return number * per_unit / each, f"{number:g} {unit}"
 
+    def unit(self) -> Prefixed:
+        """That of the colour bar's ticks."""
+        frame, limits = self._canvas.frame, self._analysis.limits if self._analysis else (0,)
+        return prefixed(max(map(abs, limits)), frame.descriptor.unit if frame else "")
+
     def ticks(self) -> list[tuple[float, str]]:
         """Places from 0 to 1 along the colour bar, with true values. The ends come first."""
         analysis = self._analysis
@@ -58,14 +65,16 @@ class LegendBar(QWidget):
             return []
         axis, near = HistogramAxis(analysis.edges), "" if analysis.exact else "≈ "
         low, high = map(axis.position, analysis.limits)
+        written = partial(digits.in_unit, shown=self.unit())
+        ends = [near + written(level(value, analysis)) for value in analysis.limits]
         if not low < high:
-            return [(0.5, near + level(analysis.limits[0], analysis))]
+            return [(0.5, ends[0])]
         inner = [
             axis.round_value(low + share * (high - low), 0.06 * (high - low)) for share in (0.5, 0.25, 0.75)
         ]
         return [
-            *((float(end), near + level(value, analysis)) for end, value in enumerate(analysis.limits)),
-            *(((axis.position(value) - low) / (high - low), digits.shortest(value)) for value in inner),
+            *zip((0.0, 1.0), ends, strict=True),
+            *(((axis.position(one) - low) / (high - low), written(digits.shortest(one))) for one in inner),
         ]
 
     def marks(self) -> list[tuple[str, str]]:
@@ -90,7 +99,7 @@ class LegendBar(QWidget):
             frame, marks = self._canvas.frame, self.marks()
             if frame is None:
                 return
-            unit = painter.fontMetrics().elidedText(frame.descriptor.unit, Qt.TextElideMode.ElideRight, 90)
+            unit = painter.fontMetrics().elidedText(self.unit().unit, Qt.TextElideMode.ElideRight, 90)
             unit_width = painter.fontMetrics().horizontalAdvance(f"  {unit}") * bool(unit)
             width = min(_LONGEST_RAMP, right - _LONGEST_SCALE - 3 * _MARGIN - unit_width - 40 * len(marks))
             if width < 40:

@@ -2,12 +2,14 @@
 
 import math
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import numpy as np
 
 from floatscope.gl import UsageError
+
+from ...data.prefixes import Prefixed, prefixed
 
 
 def snapped(value: float, resolution: float) -> float:
@@ -39,6 +41,18 @@ def pixel_value(value: np.number[Any]) -> str:
     if isinstance(value, np.floating):
         return "no data" if np.isnan(value) else shortest(value)
     return str(value)
+
+
+def in_unit(text: str, shown: Prefixed) -> str:
+    """A number's text with its decimal point moved. Words, such as "no data", stay."""
+    return shortest(shown.number(text)) if shown.size != 1 and text[-1:].isdigit() else text
+
+
+def quantities(texts: Sequence[str], unit: str) -> str:
+    """Numbers of one unit, such as a pixel's channels, followed by the form of it that suits them."""
+    sizes = [abs(float(text)) for text in texts if text[-1:].isdigit()]
+    shown = prefixed(max(sizes, default=0), unit)
+    return f"{', '.join(in_unit(text, shown) for text in texts)} {shown.unit if sizes else ''}".rstrip()
 
 
 def sizes(values: Iterable[float]) -> str:

@@ -46,7 +46,7 @@ def as_python(shelf: Shelf, frame: Frame) -> str:
     lines = ["import floatscope", "", _loading("data", file, frame)]
     if not file.dataset.path:
         header = file.dataset.header
-        settings |= {"pixel_size": header.grid.pixel_size} if header.grid.pixel_size else {}
+        settings |= {"pixel_size": header.grid.typed_size} if header.grid.pixel_size else {}
         settings |= {"colour": True} if header.channels > 1 else {}
     arguments = ["data", repr(_output(file)), *map(repr, specs)]
     arguments += [f"{name}={_literal(value)}" for name, value in settings.items()]

@@ -2,8 +2,10 @@
 
 import csv
 import math
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -13,11 +15,12 @@ from numpy.typing import NDArray
 from floatscope.gl import Floats, members
 
 from ...data import coordinates
+from ...data.prefixes import Prefixed, prefixed
 from ...formats.access.atomic import replacing
 from ...formats.failures import explaining
 from ...measure.profile import profile, stations
 from ...measure.shapes import Pixel, Transect
-from ..bridge.values import Values, shares_scale
+from ..bridge.values import Values, shares_scale, units_of
 
 _LAYERS_A_READ = 64
 
@@ -32,6 +35,25 @@ class Curves:
     one_scale: bool
     processed: bool  # False where the result is the source itself
     dates: Sequence[str] = ()  # of the samples, where `along` counts time from an epoch
+    units: tuple[str, str] = ("", "")  # the source's and the result's
+
+    @cached_property
+    def readable(self) -> "Curves":
+        """For the plot, in the units that suit its numbers."""
+        title, along = self.title, self.along
+        if named := re.fullmatch(r"(.*?) \((.*)\)", title):
+            shown = prefixed(_largest(along), named[2])
+            title, along = f"{named[1]} ({shown.unit})", _rescaled(along, shown)
+        sizes = [0.0 if one is None else _largest(one) for one in (self.source, self.result)]
+        source, result = map(prefixed, [max(sizes)] * 2 if self.one_scale else sizes, self.units)
+        return replace(
+            self,
+            title=title,
+            along=along,
+            source=None if self.source is None else _rescaled(self.source, source),
+            result=_rescaled(self.result, result),
+            units=(source.unit, result.unit),
+        )
 
 
 def along_line(values: Values, line: Transect) -> Curves:
@@ -89,7 +111,17 @@ def _curves(
     result: Floats,
 ) -> Curves:
     frame = values.frame
-    return Curves(title, along, places, source, result, shares_scale(frame), values.is_processed)
+    return Curves(
+        title, along, places, source, result, shares_scale(frame), values.is_processed, units=units_of(frame)
+    )
+
+
+def _largest(values: NDArray[Any]) -> float:
+    return float(np.abs(values).max(where=np.isfinite(values), initial=0))
+
+
+def _rescaled(values: NDArray[Any], shown: Prefixed) -> NDArray[Any]:
+    return values if shown.size == 1 else values.astype(float) / float(shown.size)
 
 
 def _cell(value: Any) -> str:

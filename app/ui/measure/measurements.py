@@ -16,7 +16,7 @@ from ...measure.region import Figures, figures
 from ...measure.shapes import Area, Read, Transect
 from ...run.processor import Processor
 from ..bridge.inquiry import Check, Inquiry
-from ..bridge.values import Values
+from ..bridge.values import Values, units_of
 from ..canvas.widget import Canvas
 from ..controls.throttle import Throttle
 from ..document import Document
@@ -45,6 +45,7 @@ class RegionFigures:
     result: Figures
     dtype: np.dtype[Any]
     channels: range | None  # those that count, where there are several
+    units: tuple[str, str]  # the source's and the result's
 
 
 class Measurements(QObject):
@@ -154,7 +155,7 @@ def _region(values: Values, area: Area) -> RegionFigures:
     if source is None and values.has_source:
         source = figures(values.shown(values.source), area)
     channels = values.counted(values.frame.extent.channels) if values.frame.extent.channels > 1 else None
-    return RegionFigures(source, result, values.frame.descriptor.dtype, channels)
+    return RegionFigures(source, result, values.frame.descriptor.dtype, channels, units_of(values.frame))
 
 
 def _errors(values: Values, _: Region) -> dict[str, Discrepancy]:

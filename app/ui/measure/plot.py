@@ -1,5 +1,7 @@
 """The plot of source and result. Importing pyqtgraph is slow."""
 
+import html
+
 import numpy as np
 import pyqtgraph as pg
 from PySide6.QtCore import QEvent, QPointF, Signal
@@ -34,6 +36,7 @@ class Plot(QWidget):
         for side in ("left", "right", "bottom"):
             axis = self.widget.getAxis(side)
             axis.setStyle(tickFont=font, tickLength=3, maxTickLevel=1, autoReduceTextSpace=True)
+            axis.enableAutoSIPrefix(False)
             axis.tickStrings = _tick_texts
         self.lines: dict[str, list[pg.PlotCurveItem]] = {"source": [], "result": []}
         self._shown: tuple[Curves | None, tuple[str, ...], bool] = (None, (), True)
@@ -49,6 +52,8 @@ class Plot(QWidget):
         for side, tone in (("left", "accent" if apart else "muted"), ("right", "muted"), ("bottom", "muted")):
             self.widget.getAxis(side).setPen(theme.colour("line"))
             self.widget.getAxis(side).setTextPen(theme.colour(tone))
+        for side, unit in zip(("right", "left"), curves.units if curves else ("", ""), strict=True):
+            self.widget.getAxis(side).setLabel(html.escape(unit) or None, **{"font-size": "10px"})
         for box in (self._left, self._right):
             box.clear()
             box.enableAutoRange(y=True)

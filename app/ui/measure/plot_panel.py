@@ -76,7 +76,9 @@ class PlotPanel(QWidget):
             self._column.insertWidget(2, self.plot, 1)
         curves, current = self._inquiry.answer, self._inquiry.current
         tints = self._document.recipe.display.tints(len(TINTS))
-        self.plot.show_curves(curves, tuple(tint.colour for tint in tints) or TINTS, current)
+        self.plot.show_curves(
+            curves and curves.readable, tuple(tint.colour for tint in tints) or TINTS, current
+        )
         self.export_button.setEnabled(current and curves is not None)
         single = isinstance(self._marks.plotted, Pixel) and current and curves is None
         self.error.say(self._inquiry.failure or "This picture has only one layer." * single)
@@ -89,11 +91,13 @@ class PlotPanel(QWidget):
         self._show_sample(-1)
 
     def _show_sample(self, index: int) -> None:
-        curves = self._inquiry.answer
+        curves = self._inquiry.answer.readable if self._inquiry.answer else None
         text = curves.title if curves else ""
         if curves and self._inquiry.current and 0 <= index < len(curves.along):
             text += f" {curves.dates[index] if curves.dates else digits.significant(curves.along[index], 6)}"
-            for name, values in (("source", curves.source), ("result", curves.result)):
+            sides = zip(("source", "result"), (curves.source, curves.result), curves.units, strict=True)
+            for name, values, unit in sides:
                 if values is not None:
-                    text += f"    {name} " + ", ".join(digits.significant(float(v), 7) for v in values[index])
+                    numbers = ", ".join(digits.significant(float(one), 7) for one in values[index])
+                    text += f"    {name} {numbers} {unit}".rstrip()
         self.caption.setText(text)

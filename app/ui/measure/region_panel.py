@@ -9,6 +9,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QGuiApplication
 from PySide6.QtWidgets import QGridLayout, QWidget
 
+from ...data.prefixes import Prefixed, prefixed
 from ...measure.region import Figures
 from ..bridge.inquiry import Inquiry
 from ..controls import digits, plain
@@ -39,6 +40,7 @@ class RegionPanel(QWidget):
         self.copy_button = icon_button("copy", "Copy the figures, with every digit", self.copy)
         self.error = plain.Paragraph("error")
         self.cells = {(side, name): plain.Label(role="figure") for side in _SIDES for name in NAMES}
+        self.headings = {side: plain.Label(side, "small") for side in _SIDES}
         grid = QGridLayout()
         self.channels = plain.Label(role="tag")
         grid.addWidget(self.channels, 0, 0)
@@ -48,9 +50,7 @@ class RegionPanel(QWidget):
             grid.addWidget(plain.Label(name, "small"), line, 0)
         for place, side in enumerate(_SIDES, 1):
             grid.setColumnStretch(place, 1)
-            for line, label in enumerate(
-                [plain.Label(side, "small"), *(self.cells[side, one] for one in NAMES)]
-            ):
+            for line, label in enumerate([self.headings[side], *(self.cells[side, one] for one in NAMES)]):
                 label.setAlignment(Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
                 grid.addWidget(label, line, place)
         remove = icon_button("close", "Remove", marks.remove_area)
@@ -77,10 +77,11 @@ class RegionPanel(QWidget):
         self.channels.setText("" if not counted else "RGB" if len(counted) > 1 else f"channel {counted[0]}")
         for button in (self.range_button, self.copy_button):
             button.setEnabled(current and found is not None)
-        for side, figures in zip(
-            _SIDES, (found.source, found.result) if found else (None, None), strict=True
-        ):
-            texts = _texts(figures, found.dtype) if figures and found else ["–"] * len(NAMES)
+        sides, units = ((found.source, found.result), found.units) if found else ((None, None), ("", ""))
+        for side, figures, unit in zip(_SIDES, sides, units, strict=True):
+            shown = prefixed(max(map(abs, _numbers(figures)[3:5])), unit) if figures else Prefixed("")
+            self.headings[side].setText(f"{side} ({shown.unit})" if shown.unit else side)
+            texts = _texts(figures, found.dtype, shown) if figures and found else ["–"] * len(NAMES)
             for name, text in zip(NAMES, texts, strict=True):
                 self.cells[side, name].setText(text)
                 self.cells[side, name].setEnabled(
@@ -94,7 +95,7 @@ def _numbers(figures: Figures) -> list[float]:
     return [summary.count, summary.holes, summary.infinite, *map(float, rest)]
 
 
-def _texts(figures: Figures, dtype: np.dtype[Any]) -> list[str]:
+def _texts(figures: Figures, dtype: np.dtype[Any], shown: Prefixed) -> list[str]:
     numbers, spread = _numbers(figures), float(figures.summary.std)
 
     def derived(value: float) -> str:
@@ -104,4 +105,5 @@ def _texts(figures: Figures, dtype: np.dtype[Any]) -> list[str]:
         return digits.rounded(value, min(abs(value) / 1e7, spread / 1e3 or math.inf))
 
     extremes = ["–" if math.isnan(value) else digits.pixel_value(dtype.type(value)) for value in numbers[3:5]]
-    return [*(f"{count:,}" for count in numbers[:3]), *extremes, *map(derived, numbers[5:])]
+    values = (digits.in_unit(text, shown) for text in (*extremes, *map(derived, numbers[5:])))
+    return [*(f"{count:,}" for count in numbers[:3]), *values]

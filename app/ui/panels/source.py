@@ -11,7 +11,8 @@ from ...data.dataset import Content, Dataset
 from ...run.notes import of_reading
 from ..controls import digits, plain, theme
 from ..controls.basic import Choice, Field, table
-from ..controls.layout import Form, column, padded, row
+from ..controls.layout import Form, column, padded
+from ..controls.pixel_size import PixelSizeField
 from ..document import Document
 from ..files.opening import Opening
 
@@ -25,18 +26,12 @@ class SourcePanel(QWidget):
         self.nodata = Field("no-data value", "none")
         self.nodata.setToolTip("The stored value that means no data; nan for none. Empty takes the file's.")
         self.nodata.edited.connect(self._set_nodata)
-        self.pixel_size = Field("pixel size", "1")
-        self.pixel_size.setToolTip(
-            "One size, or two as in 0.5 × 0.25; in metres for a grid in degrees.\n"
-            "Slopes take it in the unit of the heights. Empty takes the file's."
-        )
+        self.pixel_size = PixelSizeField()
         self.pixel_size.edited.connect(self._set_pixel_size)
         self._form = Form(74)
         self._form.add("Content", self.selection)
         self._form.add("No data", self.nodata)
-        self._unit = plain.ElidedLabel(role="muted")
-        self._size_row = row(self.pixel_size, self._unit, grow=self.pixel_size)
-        self._form.add("Pixel size", self._size_row)
+        self._form.add("Pixel size", self.pixel_size)
         self._form.setRowVisible(self.selection, False)
         self.error, self.notes = plain.Paragraph("error"), plain.Paragraph("notice")
         self.metadata = table(2)
@@ -62,11 +57,9 @@ class SourcePanel(QWidget):
         self.selection.show_value(dataset.selection)
         self._form.setRowVisible(self.selection, len(dataset.choices) > 1)
         self._form.setRowVisible(self.nodata, raster is not None)
-        self._form.setRowVisible(self._size_row, raster is not None)  # a mesh has it on its card
+        self._form.setRowVisible(self.pixel_size, raster is not None)  # a mesh has it on its card
         self.nodata.show_value(digits.shortest(raster.nodata) if raster and raster.nodata is not None else "")
-        self.pixel_size.show_value(digits.sizes(grid.pixel_size or ()))
-        self._unit.setText(grid.unit)
-        self._unit.setVisible(bool(grid.unit))
+        self.pixel_size.show_grid(grid)
         self.error.say("")
         self._show_notes()
         self.metadata.clear()
@@ -89,12 +82,7 @@ class SourcePanel(QWidget):
         self._correct(lambda: self._opening.set_nodata(digits.number(text, "No data") if text else None))
 
     def _set_pixel_size(self, text: str) -> None:
-        parts = digits.typed_sizes(text)
-        self._correct(
-            lambda: self._opening.set_pixel_size(
-                [digits.number(part, "A pixel size") for part in parts] or None
-            )
-        )
+        self._correct(lambda: self._opening.set_pixel_size(self.pixel_size.size_in(text)))
 
     def _correct(self, correction: Callable[[], None]) -> None:
         try:

@@ -1,13 +1,15 @@
 """The status bar: the pixel under the pointer, work in progress, and the zoom."""
 
 from collections.abc import Sequence
+from decimal import Decimal
 from typing import Any
 
 import numpy as np
 from PySide6.QtCore import Qt, QTimer
 from PySide6.QtWidgets import QStatusBar, QWidget
 
-from ...data.coordinates import System
+from ...data.coordinates import Plane, System
+from ...data.prefixes import Prefixed, prefixed
 from ..bridge.jobs import Jobs
 from ..controls import digits, plain, theme
 from ..controls.layout import padded, row
@@ -17,6 +19,7 @@ Pixel = tuple[int, int]  # (column, row)
 Values = Sequence[np.number[Any]]  # one a channel
 
 _MESSAGE_MS = 8000
+_TYPICAL_SIDE = 500  # pixels
 _AWAITED = "…"
 _HINT = "Scroll to zoom, drag to pan, right-drag for contrast"
 
@@ -69,11 +72,11 @@ class StatusBar(QStatusBar):
             self._redraw.defer()
         self.pixel, self._values = pixel, (_AWAITED, _AWAITED)
 
-    def show_values(self, pixel: Pixel, source: Values, result: Values) -> None:
+    def show_values(self, pixel: Pixel, source: Values, result: Values, units: tuple[str, str]) -> None:
         if pixel == self.pixel:
             self._values = (
-                ", ".join(map(digits.pixel_value, source)),
-                ", ".join(map(digits.pixel_value, result)),
+                digits.quantities([*map(digits.pixel_value, source)], units[0]),
+                digits.quantities([*map(digits.pixel_value, result)], units[1]),
             )
             self._redraw.defer()
 
@@ -103,6 +106,16 @@ class StatusBar(QStatusBar):
 
 
 def _placed(world: System, pixel: Pixel) -> str:
-    unit = world.unit if world.unit in ("", "°") else f" {world.unit}"
-    pairs = zip(world.names, world.texts(*pixel), strict=True)
-    return "   ".join(f"{name} {text}{unit}" for name, text in pairs if text)
+    shown = _unit_of(world)
+    unit = shown.unit if shown.unit in ("", "°") else f" {shown.unit}"
+    texts = (text if shown.size == 1 else f"{Decimal(text) / shown.size:f}" for text in world.texts(*pixel))
+    return "   ".join(f"{name} {text}{unit}" for name, text in zip(world.names, texts, strict=True) if text)
+
+
+def _unit_of(world: System) -> Prefixed:
+    """One for the whole picture, and never larger than the file's: a map's coordinates are quoted in that."""
+    if not isinstance(world, Plane):
+        return Prefixed(world.unit)
+    texts = (*world.texts(0, 0), *world.texts(_TYPICAL_SIDE, _TYPICAL_SIDE))
+    shown = prefixed(max(abs(float(text)) for text in texts), world.unit)
+    return shown if shown.size < 1 else Prefixed(world.unit)
