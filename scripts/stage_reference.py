@@ -24,7 +24,13 @@ GROUPS = {
     "pixel": "Per pixel",
     "colour": "Colour and HDR",
 }
-UNITS = {"px": "pixels", "data": "the input's units", "delta": "the input's units", "°": "degrees"}
+UNITS = {
+    "px": "pixels",
+    "data": "the input's units",
+    "delta": "the input's units",
+    "°": "degrees",
+    "position": "layers",
+}
 
 INTRODUCTION = """\
 # Stages

@@ -87,7 +87,7 @@ def sweep(stages: Sequence[Stage], size: int, settings: Settings) -> Generator[S
     with headless.processor(settings) as processor:
         call, few = processor.thread.call, processor.thread.info.software
         for stage in stages:
-            if (stack := stage.layers is not None) not in inputs:
+            if (stack := stage.takes_stack) not in inputs:
                 side, layers = (max(4, size // _LAYERS_A_SIDE), _LAYERS_A_SIDE**2) if stack else (size, 1)
                 inputs[stack] = _Inputs(side, layers)
                 call(partial(_warm_up, inputs[stack]))

@@ -51,7 +51,7 @@ def _check_halo(spec: str | None) -> int:
     if spec is None:
         raise UsageError("--check-halo needs a stage, such as my.glsl:reach=5.")
     step = parse_spec(spec)
-    dataset = from_array(rasters.terrain(256, 9 if step.stage.layers else 1, holes=True))
+    dataset = from_array(rasters.terrain(256, 9 if step.stage.takes_stack else 1, holes=True))
     with headless.processor(Settings()) as processor:
         steps, given = processor.plan(dataset, [step]).steps, {SOURCE: dataset.source()}
         faults = processor.run(lambda engine, _: halo_check.check(engine, given, steps, 0))

@@ -1,11 +1,13 @@
 """The node that runs one kernel: a pass of a stage, and any per-pixel stages that are fused into it."""
 
+import math
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
 
+from ..affine import Affine
 from ..device.image import Image
 from ..device.programs import ShaderError
 from ..device.tables import Table
@@ -13,12 +15,13 @@ from ..device.texels import TexelFormat
 from ..errors import StepError
 from ..geometry import Part
 from ..graph.calls import InputStatistics
-from ..graph.footprints import Shift
+from ..graph.footprints import Along, Resliced, Selected, Shift
 from ..graph.nodes import Context, Input, Node
 from ..work import Work
 from .kernel import CUT_SHORT
 from .variants import Candidates, Variants
 
+_TIE = 16  # in 2⁻³² of a pixel: rounding then cannot put a place that is on a border just before it
 _SLOT_NAMES = [(f"fs_slot{index}_image", f"fs_slot{index}_place") for index in range(256)]
 
 
@@ -108,5 +111,26 @@ def slot_uniforms(inputs: Sequence[Input]) -> dict[str, Any]:
             ("map", one.mapping),
             ("layered", int(one.node.extent.layers > 1)),
             ("bounds", one.node.whole.region[2:]),
+            ("move", move(one.along)[1:]),
         )
     }
+
+
+def move(along: Along) -> tuple[int, int, int]:
+    """The kind and the two numbers that engine/slot.glsl takes."""
+    if isinstance(along, Selected):
+        return 1, along.positions.start, along.positions.step
+    return (2 + along.columns, along.level, 0) if isinstance(along, Resliced) else (0, 0, 0)
+
+
+def map_uniforms(to_read: Affine) -> dict[str, Any]:
+    """Those of engine/locate.glsl: the map between pixels' centres, in fixed point."""
+    x, y = to_read(0.5, 0.5)
+    columns = {"across": (to_read.a, to_read.d), "down": (to_read.b, to_read.e), "corner": (x - 0.5, y - 0.5)}
+    uniforms: dict[str, Any] = {}
+    for name, pair in columns.items():
+        scaled = [math.floor(part * 2**32) + _TIE * (name == "corner") for part in pair]
+        bits = [(part + 2**31) % 2**32 - 2**31 for part in scaled]
+        uniforms[f"fs_{name}_fixed"] = (*(part >> 32 for part in scaled), *bits)
+        uniforms[f"fs_{name}_rest"] = tuple(part * 2**32 % 1 for part in pair)
+    return uniforms

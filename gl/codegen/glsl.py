@@ -83,6 +83,7 @@ def _surroundings(kernel: Kernel) -> list[Line]:
         *generated(FS_SQUARE=kernel.square),
         *engine_code("ground"),
         *engine_code("stage"),
+        *(engine_code("locate") if kernel.members[0].function.grid else ()),
         *formulas.library(member.stage for member in kernel.members),
     ]
     for index, slot in enumerate(kernel.slots):
@@ -93,6 +94,7 @@ def _surroundings(kernel: Kernel) -> list[Line]:
             edge=edge if slot.around else -1,
             far=int(slot.far),
             mapped=int(slot.mapped),
+            moved=slot.moved,
         )
     return lines
 

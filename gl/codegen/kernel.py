@@ -20,6 +20,7 @@ class Slot:
     around: bool = False
     far: bool = False  # reads may lie more than one image size outside
     mapped: bool = False  # its values are scaled and shifted as they are read
+    moved: int = 0  # how it finds the layer and the pixel that stand for the reader's; see engine/slot.glsl
     tile: tuple[int, int] | None = None  # the halo, where it is known and worth keeping in shared memory
 
 

@@ -7,13 +7,13 @@ from weakref import WeakKeyDictionary, ref
 
 from ..device.tables import Table
 from ..device.texels import FLOATS
-from ..geometry import PIXELS, Run
+from ..geometry import PIXELS, Region, Run
 from ..graph.arguments import Binding
 from ..graph.calls import ALONG, Call
-from ..graph.footprints import OWN_LAYERS, Broadcast, Halo, Near, Positions, Shift
+from ..graph.footprints import OWN_LAYERS, Broadcast, Halo, Mapped, Near, Positions, Shift
 from ..graph.nodes import Input, Node
 from ..language.stage import Pass, Stage
-from .dispatch import Dispatch, slot_uniforms
+from .dispatch import Dispatch, map_uniforms, move, slot_uniforms
 from .kernel import PREVIOUS, Kernel, Member, Slot, interned, prefix_of
 from .variants import Candidates
 
@@ -51,7 +51,8 @@ def _made(calls: Sequence[Call], outside: tuple[Input, ...], inputs: tuple[Input
     first, last = calls[0], calls[-1]
     extent, given, function = last.extent, first.given.extent, first.function
     uniforms = first.facts() | slot_uniforms(inputs)
-    uniforms["fs_stack"] = (given.stride, given.depth if extent.layers == given.layers else 1)
+    uniforms |= map_uniforms(first.to_read) if first.to_read else {}
+    uniforms["fs_stack"] = (given.stride, extent.layers * given.depth // given.layers)
     tables: dict[str, Table] = {}
     for position, call in enumerate(calls):
         for name, value in call.binding.values.items():
@@ -71,6 +72,7 @@ def _made(calls: Sequence[Call], outside: tuple[Input, ...], inputs: tuple[Input
             one in looked_around,
             bool(function.run) or _is_far(one, *uniforms["image_size"]),
             one.mapping != (1, 0),
+            move(one.along)[0],
         )
         for one in outside
     )
@@ -144,6 +146,10 @@ def _regrids(one: Input) -> bool:
 def _is_far(one: Input, width: int, height: int) -> bool:
     """Whether a read may lie more than one image's size outside."""
     halo = one.across
+    if isinstance(halo, Mapped):
+        near = one.node.whole.region
+        read = halo.to_input.covering(Region(0, 0, width, height)).grown(halo.x, halo.y)
+        return halo.reflects and not near.grown(near.width - 1, near.height - 1).contains(read)
     if not isinstance(halo, Halo):
         return not isinstance(halo, Shift)
     return halo.x >= width or halo.y >= height or _regrids(one)
@@ -153,6 +159,8 @@ def _window(one: Input) -> int:
     """At most how many of an input's cells one value reads. Where nothing bounds that, a guess."""
     if isinstance(one.across, Shift):
         return 1
+    if isinstance(one.across, Mapped):
+        return one.across.to_input.covering(Region(0, 0, 1, 1)).grown(one.across.x, one.across.y).area
     halo, own = one.across if isinstance(one.across, Halo) else Halo(2, 2), one.node.cells
     return -(-(halo.reader.width + 2 * halo.x) // own.width) * -(
         -(halo.reader.height + 2 * halo.y) // own.height
@@ -210,7 +218,11 @@ def _specialised(
 def _has_tiles(call: Call) -> bool:
     """Whether a specialised kernel could be faster than the pass's own best form."""
     function = call.function
-    return function.per_pixel and not function.team and not (function.cells and call.stage.has_forms)
+    return (
+        function.per_pixel
+        and not (function.team or function.grid)
+        and not (function.cells and call.stage.has_forms)
+    )
 
 
 def _has_values(stage: Stage, function: Pass) -> bool:

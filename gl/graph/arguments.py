@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from ..affine import Affine
 from ..device.tables import Table
 from ..errors import FloatscopeError
 from ..geometry import PIXELS, Cells, Extent, Region
@@ -21,6 +22,7 @@ from .descriptor import Descriptor
 from .encoding import Encoding
 
 MAX_REPEATS = 10_000
+MAX_SIDE = 2**20  # of a resampled result
 _ENTRY_COST = 20  # in a formula's steps, of converting and keeping one entry of a table
 
 Constant = bool | int | float | tuple[float, ...] | Table
@@ -80,6 +82,39 @@ class Binding:
                 f"input has columns 0 to {given.width - 1} and rows 0 to {given.height - 1}."
             )
         return region
+
+    def grid(self, function: Pass) -> tuple[int, int, Affine]:
+        """The size of a pass with a `result grid`, and the map from its pixels to those that it reads."""
+        assert function.grid
+        numbers = function.grid(self.scope)
+        if not (isinstance(numbers, tuple) and len(numbers) == 8 and all(map(_is_number, numbers))):
+            raise FloatscopeError("result grid takes a width, a height and the six numbers of an affine map.")
+        width, height = (_count(number, "The side of a grid") for number in numbers[:2])
+        to_read = Affine(*map(float, numbers[2:]))
+        if not (0 < width <= MAX_SIDE and 0 < height <= MAX_SIDE):
+            raise FloatscopeError(
+                f"The result would be {width:,}×{height:,} pixels, where a side is from 1 to {MAX_SIDE:,}."
+            )
+        if not to_read.determinant or max(map(abs, to_read.covering(Region(0, 0, width, height)))) > 2**30:
+            raise FloatscopeError("The map of a result grid must have an inverse, and stay near the input.")
+        return width, height, to_read
+
+    def span(self, formula: Expression, given: Descriptor) -> range:
+        """Of a formula that gives a first position along the axis, a last one and perhaps a step.
+
+        As in slicing, it ends with the axis. A negative last position counts from there.
+        """
+        numbers, depth = formula(self.scope), given.extent.depth
+        if not (isinstance(numbers, tuple) and len(numbers) in (2, 3) and all(map(_is_number, numbers))):
+            raise FloatscopeError("A span of layers takes a first and a last position, and perhaps a step.")
+        first, last, step = _count(numbers[0], "A position"), int(numbers[1]), max(1, int((*numbers, 1)[2]))
+        positions = range(first, min(depth, last + 1 + depth * (last < 0)), step)
+        if not positions:
+            raise FloatscopeError(
+                f"Nothing is left from position {first} to {last}, where the axis "
+                f"'{given.stack[given.extent.axis].name}' has positions 0 to {depth - 1}."
+            )
+        return positions
 
     @property
     def repeats(self) -> int:
@@ -167,6 +202,10 @@ def _plain_parts(entries: list[Any], size: int) -> list[Any] | None:
         return entries if plain and math.fsum(map(abs, entries)) < FLOAT32_MAX else None
     except OverflowError:
         return None
+
+
+def _is_number(value: Any) -> bool:
+    return isinstance(value, int | float) and abs(value) < 2**53
 
 
 def _count(value: Any, what: str) -> int:

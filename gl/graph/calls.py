@@ -5,12 +5,17 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
+import numpy as np
+
+from ..affine import Affine
 from ..device.tables import Table
+from ..geometry import Part, Region
 from ..language.stage import Pass, Stage
 from .arguments import Binding
 from .cache import Key
 from .descriptor import Descriptor
-from .footprints import Shift
+from .encoding import Floats
+from .footprints import OWN_LAYERS, OWN_PIXELS, Resliced
 from .ground import Ground
 from .nodes import Blame, Input, LayerSummary, Node, ReadLayer
 
@@ -40,6 +45,7 @@ class Call(Node):
     round: Round
     statistics: InputStatistics | None
     interactive: bool  # a window is waiting, so nothing may wait for the compiler
+    to_read: Affine | None = None  # from its pixels to those that it reads, where it has a grid of its own
     reads_back: bool = False  # what a shader leaves in its buffers is wanted
     # On a round's first call: all the calls that it can have with any values. They are only for compiling.
     spares: Callable[[], list["Call"]] | None = None
@@ -79,10 +85,18 @@ class Call(Node):
 
     def verbatim(self) -> ReadLayer | None:
         given = self.reads.get("at")
-        if not (given and self.stage.copies and isinstance(shift := given.across, Shift)):
+        read = given.node.verbatim() if given and self.stage.copies and not self.to_read else None
+        if not (given and read and (given.across != OWN_PIXELS or given.along != OWN_LAYERS)):
             return None
-        read = given.node.verbatim()
-        return read and (lambda layer, region: read(layer, region.moved(shift.x, shift.y)))
+
+        def moved(layer: int, region: Region) -> Floats:
+            layers, source = given.needed(Part(range(layer, layer + 1), region))
+            if not isinstance(given.along, Resliced):
+                return read(layers[0], source)
+            lines = (read(one, source) for one in layers[:: self.given.extent.stride])
+            return np.stack([line.reshape(region.width, -1) for line in lines])
+
+        return moved if self.extent.channels == given.node.extent.channels else None
 
     def _identity(self) -> object:
         """Without the number of rounds, unless the code reads it: a longer loop can then resume a shorter."""
@@ -100,5 +114,5 @@ class Call(Node):
                 iteration,
                 iterations if stage.reads_round_count or all_at_once else iteration == iterations - 1,
             ),
-            (self.descriptor.identity, self.given.identity, *self.cells),
+            (self.descriptor.identity, self.given.identity, *self.cells, self.to_read),
         )

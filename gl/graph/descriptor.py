@@ -19,6 +19,7 @@ from .axis import Axis
 from .encoding import PLAIN, Encoding
 from .grid import Grid
 from .ground import Ground
+from .lengths import metres_in
 
 
 class Channel(NamedTuple):
@@ -132,6 +133,54 @@ class Descriptor:
             to_base=self.to_base.after(to_own),
             base=self._base,
         )
+
+    def on_grid_of(self, other: "Descriptor") -> "Descriptor":
+        """With the size and the place of a raster that has the same base."""
+        return replace(
+            self,
+            width=other.width,
+            height=other.height,
+            grid=other.grid,
+            to_base=other.to_base,
+            base=other.base,
+        )
+
+    def with_axis(self, axis: Axis) -> "Descriptor":
+        """In place of the one along which stages work."""
+        index = self.extent.axis
+        return replace(self, stack=(*self.stack[:index], axis, *self.stack[index + 1 :]))
+
+    def resliced(self, *, columns: bool) -> "Descriptor":
+        """Its rows, or its columns, become the layers, and the axis the rows. That lies on no map."""
+        axis, grid, step = self.stack[self.extent.axis], self.grid, self.layer_size
+        name, side, width = ("x", self.width, self.height) if columns else ("y", self.height, self.width)
+        along, across = (grid.pixel_size or (None, None))[:: 1 if columns else -1]
+        return replace(
+            self.with_axis(Axis(name, side, along, grid.unit if along else "")),
+            width=width,
+            height=axis.size,
+            grid=Grid((across, step), grid.unit) if across and step else Grid(),
+            native={},
+            to_base=IDENTITY,
+            base=Base(width, axis.size, f"{name} {axis.name}"),
+            along=self.extent.axis,
+        )
+
+    @property
+    def layer_size(self) -> float | None:
+        """The step along the axis in the grid's unit, where it is even and both are lengths."""
+        axis, unit = self.stack[self.extent.axis], self.grid.unit
+        if not (axis.step and self.grid.pixel_size):
+            return None
+        if axis.unit == unit or (axis.name == "z" and not axis.unit):
+            return abs(axis.step)
+        own, other = metres_in(axis.unit), metres_in(unit)
+        return abs(axis.step) * own / other if own and other else None
+
+    @property
+    def is_placed(self) -> bool:
+        """Whether its pixels have a place on a map or the sky."""
+        return bool(self.grid.transform) or self.grid.unit == "deg"
 
     def pixels_in(self, other: "Descriptor") -> Affine | None:
         """From its pixels to those of a raster with the same base. None for any other."""

@@ -7,7 +7,8 @@ import math
 from dataclasses import dataclass
 from typing import ClassVar
 
-from ..geometry import PIXELS, Cells, Extent, Region
+from ..affine import Affine
+from ..geometry import PIXELS, Cells, Extent, Part, Region
 
 
 class Across:
@@ -46,6 +47,29 @@ class Shift(Across):
 
 
 @dataclass(frozen=True)
+class Mapped(Across):
+    """The pixels that an affine map takes the reader's to, and this many more on each side."""
+
+    to_input: Affine
+    x: int
+    y: int
+    reflects: bool  # what lies beyond an edge is read from inside it
+
+    def region(self, wanted: Region, cells: Cells, whole: Region) -> Region:
+        left, top, right, bottom = self.to_input.covering(wanted).grown(self.x, self.y)
+        (left, right), (top, bottom) = (
+            self._inside(left, right, whole.right),
+            self._inside(top, bottom, whole.bottom),
+        )
+        return Region(left, top, right, bottom)
+
+    def _inside(self, start: int, stop: int, size: int) -> tuple[int, int]:
+        if self.reflects:
+            start, stop = min(start, 2 * size - stop - 1), max(stop, 1 - start)
+        return max(0, min(start, size - 1)), min(size, max(stop, 1))
+
+
+@dataclass(frozen=True)
 class Everywhere(Across):
     shared = True
 
@@ -61,6 +85,10 @@ class Along:
     def layers(self, wanted: range, given: Extent) -> range:
         """For `wanted` of the reader. `given` is the input's."""
         raise NotImplementedError
+
+    def part(self, wanted: Part, given: Extent) -> Part:
+        """With the region that the other half of the footprint starts from."""
+        return Part(self.layers(wanted.layers, given), wanted.region)
 
 
 @dataclass(frozen=True)
@@ -126,6 +154,49 @@ class Picked(Along):
 
     def layers(self, wanted: range, given: Extent) -> range:
         return range(self.layer(wanted[0], given), self.layer(wanted[-1], given) + 1)
+
+
+@dataclass(frozen=True)
+class Selected(Along):
+    """The reader has only these positions along the axis."""
+
+    positions: range
+
+    def layer(self, wanted: int, given: Extent) -> int:
+        line, inner = divmod(wanted, given.stride)
+        outer, index = divmod(line, len(self.positions))
+        return (outer * given.depth + self.positions[index]) * given.stride + inner
+
+    def layers(self, wanted: range, given: Extent) -> range:
+        return range(self.layer(wanted[0], given), self.layer(wanted[-1], given) + 1)
+
+
+@dataclass(frozen=True)
+class Resliced(Along):
+    """The reader's rows are the positions along the axis, and its positions the input's rows or columns."""
+
+    columns: bool
+    level: int
+
+    def part(self, wanted: Part, given: Extent) -> Part:
+        side, stride = given.width if self.columns else given.height, given.stride
+        (first, start, inner), (last, end, last_inner) = (
+            (layer // stride // side, layer // stride % side, layer % stride)
+            for layer in (wanted.layers[0], wanted.layers[-1])
+        )
+        if (first, start) != (last, end):
+            inner, last_inner = 0, stride - 1
+        if first != last:
+            start, end = 0, side - 1
+        left, top, right, bottom = wanted.region
+        layers = range(
+            (first * given.depth + (top << self.level)) * stride + inner,
+            (last * given.depth + (bottom - 1 << self.level)) * stride + last_inner + 1,
+        )
+        start, stop = start >> self.level, (end >> self.level) + 1
+        return Part(
+            layers, Region(start, left, stop, right) if self.columns else Region(left, start, right, stop)
+        )
 
 
 def members(stack: tuple[int, ...], axis: int, layer: int) -> range:

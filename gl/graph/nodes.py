@@ -159,18 +159,18 @@ class Input(NamedTuple):
     def needed(self, part: Part) -> Part:
         """What computing `part` of the reader reads of this input."""
         node = self.node
-        region = self.across.region(part.region, node.cells, node.whole.region)
         extent = (
             node.extent
             if self.axis in (None, node.extent.axis)
             else replace(node.extent, axis=self.axis or 0)
         )
-        return Part(self.along.layers(part.layers, extent), region)
+        layers, region = self.along.part(part, extent)
+        return Part(layers, self.across.region(region, node.cells, node.whole.region))
 
     @property
     def identity(self) -> object:
         """For the reader's key."""
-        return *self.node.key, _spelled(self.across, self.along), self.mapping
+        return *self.node.key, _spelled(self.across, self.along), self.mapping, self.axis
 
 
 @functools.lru_cache(maxsize=256)

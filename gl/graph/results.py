@@ -1,11 +1,10 @@
 """What a step's result is, given what its inputs are."""
 
 import math
-from collections.abc import Mapping
 from dataclasses import replace
 
 from ..errors import FloatscopeError
-from ..language.stage import OTHER, Stage
+from ..language.stage import Stage
 from .descriptor import Descriptor
 from .encoding import PLAIN, Encoding
 
@@ -43,24 +42,18 @@ def lost_detail(given: Encoding, seen: Encoding) -> float:
     return step if step > 2e-5 * given.spread > 0 else 0.0
 
 
-def check_inputs(stage: Stage, given: Descriptor, others: Mapping[str, Descriptor]) -> None:
-    for port, other in others.items():
-        if (other.width, other.height) != (given.width, given.height) or other.layers not in (
-            1,
-            given.layers,
-        ):
-            name = "second input" if port == OTHER else f"input '{port}'"
-            raise FloatscopeError(f"The {name} is {other.extent}, but the first is {given.extent}.")
-    if stage.layers is not None and given.extent.depth == 1:
+def check_input(stage: Stage, given: Descriptor) -> None:
+    if stage.takes_stack and not (given.stack if stage.selection else given.extent.depth > 1):
         raise FloatscopeError("This stage works across layers, and its input is a single image.")
     if stage.layers == "reduce" and stage.takes_statistics:
         raise FloatscopeError("A stage that reduces the layers cannot read its input's statistics.")
 
 
 def channels(stage: Stage, inputs: list[Descriptor]) -> int:
-    """Of the result of `process`."""
+    """Of the result of `process`. Colour gains no alpha from a further input."""
     least = 3 if stage.passes[-1].returns == "vec3" else 1
-    return 1 if stage.channels == "1" else max(least, *(one.channels for one in inputs))
+    counts = [one.channels for one in inputs[: 1 if inputs[0].channels > 1 else None]]
+    return 1 if stage.channels == "1" else max(least, *counts)
 
 
 def described(stage: Stage, given: Descriptor, channels: int, encoding: Encoding) -> Descriptor:

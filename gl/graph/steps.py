@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 
+from ..affine import Affine
 from ..errors import FloatscopeError
 from ..language.chain import Step
 from ..language.expression import Expression
@@ -21,13 +22,17 @@ from .footprints import (
     Broadcast,
     Everywhere,
     Halo,
+    Mapped,
     Near,
     Positions,
     Reduced,
+    Resliced,
+    Selected,
     Shift,
 )
 from .loop import Loop
 from .nodes import Blame, Given, Input, LayerSummary, Node
+from .pairing import pairing
 from .shader_job import ShaderJob
 
 
@@ -44,14 +49,21 @@ class Use:
 class StepNodes:
     """Raises FloatscopeError where the step cannot take these inputs, which go by port."""
 
-    def __init__(self, index: int, step: Step, inputs: Mapping[str, Node], use: Use) -> None:
+    def __init__(
+        self, index: int, step: Step, inputs: Mapping[str, Node], use: Use, blame: Blame | None = None
+    ) -> None:
         first, self._use = inputs[INPUT], use
         step, given, self.notices = runnable(step, first.descriptor)
         self._given = given
-        self._stage, self._level, self._blame = step.stage, first.level, Blame(index, step.stage.name)
+        self._stage, self._level, self._blame = (
+            step.stage,
+            first.level,
+            blame or Blame(index, step.stage.name),
+        )
         stage = step.stage
-        others = {port: inputs[port] for port in stage.ports[1:]}
-        results.check_inputs(stage, given, {port: node.descriptor for port, node in others.items()})
+        results.check_input(stage, given)
+        self._shifts: dict[str, Shift] = {}  # by image
+        others = {port: self._paired(index, port, inputs[port]) for port in stage.ports[1:]}
         self._seen, encoding = results.encodings(stage, given.encoding)
         self.lost_detail = max(
             results.lost_detail(node.encoding, self._seen) for node in (first, *others.values())
@@ -67,13 +79,12 @@ class StepNodes:
             job.check()
         channels = job.result_channels if job else results.channels(stage, [*descriptors.values()])
         measures_only = job and not job.plain.result
-        self._result = given if measures_only else results.described(stage, given, channels, encoding)
-        self._result = results.along_as_before(self._result, given, first.descriptor)
-        self._shift: Shift | None = None
-        if stage.region:
-            region = bind(step, 0, self._seen, given.extent).region(given.extent)
-            self._result = self._result.cropped(region)
-            self._shift = Shift(region.left >> self._level, region.top >> self._level)
+        self._exact = self._binding  # shapes come from the values at full resolution
+        if self._level and (stage.region or stage.regrids):
+            self._exact = bind(step, 0, self._seen, given.extent)
+        self._moved = self._movement()
+        result = given if measures_only else results.described(stage, given, channels, encoding)
+        self._result = results.along_as_before(self._reshaped(result), given, first.descriptor)
         if stage.repeat and self._result.extent != given.extent:
             raise FloatscopeError("A stage that repeats must give a result of its input's shape.")
 
@@ -83,6 +94,40 @@ class StepNodes:
             self.result = self._round(first, constants, Round(0, rounds, all_at_once=True), last=True)
         else:
             self.result = self._rounds(first, constants, rounds)
+
+    def _paired(self, index: int, port: str, node: Node) -> Node:
+        shift, step, notice = pairing(self._stage, self._given, port, node.descriptor, self._level)
+        self.notices += (notice,) if notice else ()
+        if shift:
+            self._shifts[port] = shift
+        return StepNodes(index, step, {INPUT: node}, self._use, self._blame).result if step else node
+
+    def _movement(self) -> Along | None:
+        """Where the result has other layers than the input, which pixel and layer `at(p)` then reads."""
+        stage, binding = self._stage, self._binding
+        if stage.selection:
+            return Selected(binding.span(stage.selection, self._given))
+        return Resliced(bool(stage.reslice(binding.scope)), self._level) if stage.reslice else None
+
+    def _reshaped(self, result: Descriptor) -> Descriptor:
+        given, moved = self._given, self._moved
+        if isinstance(moved, Selected):
+            return result.with_axis(given.stack[given.extent.axis].selected(moved.positions))
+        if isinstance(moved, Resliced):
+            if given.grid.pixel_size and not given.layer_size:
+                self.notices += (
+                    "The layers have no even step in a unit of length, so it has no pixel size.",
+                )
+            return result.resliced(columns=moved.columns)
+        if not self._stage.region:
+            return result
+        region = self._exact.region(given.extent)
+        for image in ("at", "original", *self._stage.ports[1:]):
+            own = self._shifts.get(image, Shift(0, 0))
+            self._shifts[image] = Shift(
+                own.x + (region.left >> self._level), own.y + (region.top >> self._level)
+            )
+        return result.cropped(region)
 
     def _rounds(self, state: Node, constants: Mapping[str, Node], rounds: int) -> Node:
         """The last round stands outside the loop, since it gives the result's encoding and a stage may treat
@@ -146,15 +191,19 @@ class StepNodes:
         return calls
 
     def _call(self, function: Pass, images: Mapping[str, Node], round: Round, *, done: bool) -> Call:
+        descriptor, to_read = self._result if done else self._inner, None
+        if self._stage.regrids:
+            descriptor, to_read = self._regridded(function, images, descriptor)
         return Call.of(
             self._level,
-            descriptor=self._result if done else self._inner,
+            descriptor=descriptor,
+            to_read=to_read,
             cells=self._binding.cells(function),
             keep=done and self._use.interactive,
             blame=self._blame,
             binding=self._binding,
             function=function,
-            reads=self._shader_reads(images) if self._stage.plain else self._reads(function, images),
+            reads=self._shader_reads(images) if self._stage.plain else self._reads(function, images, to_read),
             given=self._given,
             round=round,
             statistics=self._statistics if function.takes_statistics else None,
@@ -162,7 +211,26 @@ class StepNodes:
             reads_back=self._use.reads_buffers,
         )
 
-    def _reads(self, function: Pass, images: Mapping[str, Node]) -> dict[str, Input]:
+    def _regridded(
+        self, function: Pass, images: Mapping[str, Node], result: Descriptor
+    ) -> tuple[Descriptor, Affine | None]:
+        """A pass lies on the grid of what it reads, or where its `result grid` says from there."""
+        read = [
+            images[one.image].descriptor if one.image in self._pass_names else self._given
+            for one in function.reads
+        ] or [self._given]
+        if len({(one.width, one.height, one.to_base) for one in read}) > 1:
+            raise FloatscopeError(f"'{function.function}' reads images that lie on different grids.")
+        if not function.grid:
+            return result.on_grid_of(read[0]), None
+        width, height, to_read = self._exact.grid(function)
+        return result.on_grid_of(read[0]).regridded(width, height, to_read), to_read.at_level(self._level)
+
+    @cached_property
+    def _pass_names(self) -> set[str]:
+        return {one.name for one in self._stage.passes}
+
+    def _reads(self, function: Pass, images: Mapping[str, Node], to_read: Affine | None) -> dict[str, Input]:
         halo, cells, reads = self._binding.halo(function), self._binding.cells(function), {}
         if halo and function.run:  # a pixel needs what any pixel of its run does
             halo = halo[0] + function.run[0] - 1, halo[1] + function.run[1] - 1
@@ -178,8 +246,10 @@ class StepNodes:
             wanted = [*(read for read in wanted if read.image != "at"), _with_own(wanted)]
         for read in wanted:
             node = images[read.image]
-            across: Across = self._shift or Halo(reader=cells)
-            if read.around:
+            across: Across = self._shifts.get(read.image) or Halo(reader=cells)
+            if to_read and halo:
+                across = Mapped(to_read, *halo, reflects=self._stage.edge in ("reflect", "mirror"))
+            elif read.around:
                 across = Halo(*halo, cells) if halo else Everywhere()
             along = self._along(function, read)
             bounded = read.positions or isinstance(self._stage.layers, Expression)
@@ -193,7 +263,10 @@ class StepNodes:
         layers, depth = self._stage.layers, self._given.extent.depth
         reduces = layers == "reduce" and function.name == "process"
         if not (read.across or reduces):
-            return OWN_LAYERS
+            return self._moved or OWN_LAYERS
+        if reduces and self._stage.span:
+            span = self._binding.span(self._stage.span, self._given)
+            return Reduced(span[0], span[-1])
         positions = self._binding.positions() if isinstance(layers, Expression) else list(read.positions)
         if isinstance(positions, int):
             return Near(positions)

@@ -12,10 +12,11 @@ from .text import Line
 
 _DIRECTIVE = re.compile(
     r"\s*//\s*(halo|edge|offset|layers|repeat|channels|filter|invocations|(?:pass|cells|offset)\s+\w+"
-    r'|result\s+region|result\s+unit(?=\s*:\s*"))\s*:(.*)'
+    r'|result\s+(?:region|layers|reslice|grid(?:\s+\w+)?)|result\s+unit(?=\s*:\s*"))\s*:(.*)'
 )
 _PORT = re.compile(r"\s*//\s*input\s*:\s*([A-Za-z_]\w*)\s*(?://.*)?$", re.ASCII)
 _REQUIRE = re.compile(r'\s*//\s*require\s*:([^"]*)(?:"(.*)")?')
+_SHAPES = ("result layers", "result reslice", "result grid")
 _LENGTH = re.compile(r"//\s*length\s*:(.*)")
 
 
@@ -50,7 +51,7 @@ class Directives:
 
     def check_kind(self, *, plain: bool) -> None:
         for key, line in self.lines.items():
-            for_process = key.split()[0] in ("pass", "cells", "layers")
+            for_process = key.split()[0] in ("pass", "cells", "layers") or key.startswith(_SHAPES)
             for_process = for_process or (key, self.texts[key]) == ("channels", "colour")
             if for_process if plain else key in ("filter", "invocations"):
                 kind = "process()" if plain else "its own main()"
@@ -73,6 +74,14 @@ class Directives:
             return None
         with self.lines[key].blamed():
             return Expression.parse(self.texts[key] or blank, self._known)
+
+    def span(self) -> Expression | None:
+        """What follows `layers: reduce`."""
+        word, _, rest = self.texts.get("layers", "").partition(" ")
+        if word != "reduce" or not rest:
+            return None
+        with self.lines["layers"].blamed():
+            return Expression.parse(rest, self._known)
 
     def requirements(self) -> Iterator[tuple[Expression, str]]:
         for line in self._lines:

@@ -81,6 +81,9 @@ def from_lines(name: str, lines: tuple[Line, ...]) -> Stage:
         declared_ports=tuple(ports),
         unit=directives.unit(),
         region=directives.formula("result region"),
+        span=directives.span(),
+        selection=directives.formula("result layers"),
+        reslice=directives.formula("result reslice"),
         values_read=_values_read(known, mentioned, plain),
         reads_round="iteration" in mentioned,
         reads_round_count="iterations" in mentioned
@@ -89,11 +92,27 @@ def from_lines(name: str, lines: tuple[Line, ...]) -> Stage:
         copies=len(passes) == 1 and reads.only_copies(names),
         plain=plain,
     )
-    if stage.region and (stage.kind != "per pixel" or len(passes) > 1 or stage.repeat):
-        raise directives.lines["result region"].error("'result region' belongs to one per-pixel process().")
+    _check_shape(stage, directives)
     if stage.has_forms and (stage.channels == "colour" or passes[-1].returns == "vec3" or stage.layers):
         raise forms.lines[0].error("This belongs to a stage that takes each channel and layer by itself.")
     return stage
+
+
+def _check_shape(stage: Stage, directives: Directives) -> None:
+    moves = [key for key in ("result region", "result layers", "result reslice") if key in directives.lines]
+    if moves and (stage.kind != "per pixel" or len(stage.passes) > 1 or stage.repeat or len(moves) > 1):
+        raise directives.lines[moves[-1]].error(f"'{moves[-1]}' belongs to one per-pixel process().")
+    if (stage.selection or stage.reslice) and len(stage.ports) > 1:
+        raise directives.lines[moves[0]].error(f"'{moves[0]}' belongs to a stage with one input.")
+    passes = {one.name: one for one in stage.passes}
+    for key, line in directives.lines.items():
+        if key.startswith("result grid"):
+            one = passes.get(key.removeprefix("result grid").strip() or "process")
+            if not one or not one.grid or one.cells or one.run or one.team or stage.repeat:
+                raise line.error(
+                    "'result grid' belongs to process() and 'result grid NAME' to an earlier pass, "
+                    "without cells, runs, teams or rounds."
+                )
 
 
 def _ports(declared: Declarations, names: glsl_scan.Globals, directives: Directives) -> dict[str, Line]:
@@ -145,7 +164,9 @@ def _layers(directives: Directives, passes: tuple[Pass, ...]) -> Expression | Li
     if word == "auto":
         varies = any(read.own_layer for read in images) or any("layer" in one.names for one in passes)
         return "all" if varies else "reduce"
-    return "all" if word == "all" else "reduce" if word == "reduce" else directives.formula("layers")
+    if word == "reduce" or directives.span():
+        return "reduce"
+    return "all" if word == "all" else directives.formula("layers")
 
 
 def _passes(
@@ -184,9 +205,10 @@ def _passes(
             one: image for one, image in readers.items() if one in called and one not in names.functions
         }
         cells = directives.formula(f"cells {name}")
+        grid = directives.formula("result grid" if name == "process" else f"result grid {name}")
         images = tuple(
-            replace(read, around=True) if cells or read.image in coarse else read
-            for read in reads.images(functions[0], position, names, visible)
+            replace(read, around=True) if cells or grid or read.image in coarse else read
+            for read in reads.images(functions[0], position, names, visible, forms=bool(forms.lines))
         )
         if forms.functions(name):
             if any(read.across for one in functions for read in reads.images(one, "", names, visible)):
@@ -211,6 +233,7 @@ def _passes(
             per_pixel=per_pixel,
             run=forms.runs.get(name),
             team=forms.teams.get(name),
+            grid=grid,
         )
         holds = [
             one for one in visible if f"{one}_hold" in mentioned and f"{one}_hold" not in names.functions

@@ -19,7 +19,9 @@ def readers(ports: tuple[str, ...]) -> dict[str, str]:
     return own | {f"{port}_at": port for port in ports}
 
 
-def images(function: str, position: str, names: Globals, readers: Mapping[str, str]) -> tuple[Read, ...]:
+def images(
+    function: str, position: str, names: Globals, readers: Mapping[str, str], *, forms: bool = False
+) -> tuple[Read, ...]:
     """A read is at the pixel itself only where the pass hands on its own argument, `position`."""
     reached = names.reach(function)
     own = {name for name in reached if name == function or name in names.macros}
@@ -31,6 +33,9 @@ def images(function: str, position: str, names: Globals, readers: Mapping[str, s
                 for where, *more in body.calls(reader):
                     here = name in own and not moved and _sole_word(body, where) == position
                     calls[readers[reader]].append((here, _sole_word(body, more[0]) if more else None))
+                # A stage with forms can hand a reader to a macro.
+                if forms and any(body[index + 1] != "(" for index in body.uses(reader)):
+                    calls[readers[reader]].append((False, None))
     return tuple(_read(image, found) for image, found in calls.items() if found)
 
 

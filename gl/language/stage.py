@@ -73,6 +73,8 @@ class Pass:
     run: Run | None = None  # what FUNCTION_run computes
     team: Team | None = None  # that runs FUNCTION_team
     stand_ins: tuple[tuple[Expression, "Pass"], ...] = ()  # the first whose formula holds takes its place
+    # Gives its width, its height, and the Affine from its pixels to those of the images that it reads.
+    grid: Expression | None = None
 
     @property
     def is_simple(self) -> bool:
@@ -111,6 +113,9 @@ class Stage:
     declared_ports: tuple[str, ...]  # each is read as NAME_at(q)
     unit: str | None  # of the result, with {value} and {ground} for the input's; None follows `offset`
     region: Expression | None  # gives (column, row, width, height): the part of the input that is kept
+    span: Expression | None  # gives (first, last): the positions along the axis that "reduce" reads
+    selection: Expression | None  # gives (first, last, step): the positions along the axis that are kept
+    reslice: Expression | None  # gives which of the input's rows (0) and columns (1) become the layers
     values_read: frozenset[str]  # the parameters and derived values that its code can see
     reads_round: bool  # it uses `iteration`
     reads_round_count: bool  # it uses `iterations` for more than to recognise the last round
@@ -140,6 +145,10 @@ class Stage:
     @functools.cached_property
     def has_forms(self) -> bool:
         return not all(one.is_simple for one in self.passes)
+
+    @functools.cached_property
+    def regrids(self) -> bool:
+        return any(one.grid for one in self.passes)
 
     @functools.cached_property
     def fixed(self) -> frozenset[str]:
@@ -176,6 +185,10 @@ class Stage:
         return any(one.kind == "formula" for one in self.parameters.values())
 
     @property
+    def takes_stack(self) -> bool:
+        return bool(self.layers or self.selection or self.reslice)
+
+    @property
     def takes_statistics(self) -> bool:
         return any(one.takes_statistics for one in self.passes)
 
@@ -185,6 +198,8 @@ class Stage:
             return "global"
         if self.layers is not None:
             return "across layers"
+        if self.regrids:
+            return "resampling"
         if any(read.around for one in self.passes for read in one.reads):
             return "neighbourhood"
         return "per pixel"

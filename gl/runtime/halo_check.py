@@ -2,7 +2,7 @@
 
 Comparing tiled with untiled results could miss them by luck. So each pass is run with every read measured,
 and gives the farthest one in place of its value. A run may read more than it uses, so a stage with runs,
-teams or stand-ins is compared after all, in many small tiles.
+teams, stand-ins or a grid of its own is compared after all, in many small tiles.
 """
 
 from collections.abc import Mapping, Sequence
@@ -50,7 +50,7 @@ def check(
     """A sentence for each pass of step `index` that reads too far. Passes on `cells` are not measured."""
     step = replace(steps[index], bypass=False)
     Plan(sources, [*steps[:index], step])  # its refusals come in the stage's own terms
-    if step.stage.has_forms:
+    if step.stage.has_forms or step.stage.regrids:
         return (yield from _compared(engine, sources, [*steps[:index], step], layer))
     given = Plan(sources, before(steps, index)).root()
     step, described, _ = runnable(step, given.descriptor)

@@ -41,13 +41,15 @@ def schedule(root: Node) -> Node:
 
 def _fuses(calls: list[Call], call: Call) -> bool:
     """Whether `call` can take its input from the registers of the kernel that runs `calls`."""
-    first, last = calls[0], calls[-1]
+    first, last, given = calls[0], calls[-1], calls[0].given.extent
     textures = sum(len(one.inputs) + len(one.stage.derived) for one in calls)
     direct = Input(last, OWN_PIXELS, OWN_LAYERS)
     return (
         _is_per_pixel(call)
         and (_is_per_pixel(first) or _can_lead(first, call))
         and call.extent == last.extent
+        and (call.given.extent.stack, call.given.extent.axis)
+        == (given.stack, given.axis)  # as `layer` counts
         and (call.ground == first.ground or not call.measures_ground)
         and all(one == direct for one in call.inputs if one.node is last)
         and len(calls) < MAX_FUSED
@@ -68,7 +70,8 @@ def _can_lead(first: Call, call: Call) -> bool:
         and first.function.name == "process"
         and not first.stage.has_forms
         and first.round.iterations == 1
-        and first.extent == first.given.extent
+        and first.extent.stack == first.given.extent.stack
+        and first.extent.channels == first.given.extent.channels
         and not call.function.sees_colour
     )
 

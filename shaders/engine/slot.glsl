@@ -5,6 +5,7 @@ uniform ivec4 ${slot}_place;
 uniform ivec2 ${slot}_bounds;
 uniform vec2 ${slot}_map;
 uniform int ${slot}_layered; // 0 for a single image that serves every layer
+uniform ivec2 ${slot}_move;  // the first position and the step of a selection, or the level of a reslice
 
 int ${slot}_plane(int l, int c) { return l * ${slot}_layered * $channels + min(c, $channels - 1); }
 
@@ -17,6 +18,12 @@ vec4 ${slot}_mapped(vec4 v) {
 
 // Where the edge mode is `missing`, this gives the nearest pixel's value for a place outside.
 vec4 ${slot}_read(ivec2 p, int l, int c) {
+#if $moved == 1 // a selection along the axis
+    l = fs_along(${slot}_move.x + layer * ${slot}_move.y, 2);
+#elif $moved // a reslice, whose layers are the input's rows (2) or columns (3)
+    l = fs_along(p.y << ${slot}_move.x, 2);
+    p = $moved == 2 ? ivec2(p.x, layer >> ${slot}_move.x) : ivec2(layer >> ${slot}_move.x, p.x);
+#endif
 #if $edge >= 0
     p = ivec2(fs_inside(p.x, ${slot}_bounds.x, $edge, bool($far)),
               fs_inside(p.y, ${slot}_bounds.y, $edge, bool($far)));

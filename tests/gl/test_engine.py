@@ -20,6 +20,7 @@ from floatscope.gl.errors import OutOfMemoryError
 from floatscope.gl.geometry import Part, Region
 from floatscope.gl.graph.loop import Loop
 from floatscope.gl.graph.plan import BATCH, INTERACTIVE, Plan
+from floatscope.gl.language.chain import Step
 from floatscope.gl.language.library import built_ins
 from floatscope.gl.runtime.readback import read_values
 from floatscope.gl.runtime.schedule import schedule
@@ -248,8 +249,10 @@ assert ctypes.CDLL("libGL.so.1").glXGetCurrentContext()
 @pytest.mark.parametrize("name", built_ins())
 def test_no_slider_changes_the_general_kernel(name):
     """All that it needs is compiled at the first call, so no drag waits for the compiler."""
-    stack = {"source": from_array(np.broadcast_to(np.float32(0), (2000, 1024, 1024))).source()}
-    (step,) = compose(None, [name]).steps
+    stage = built_ins()[name]
+    side = 4096 if stage.regrids else 1024  # so that the most shrinking leaves some pixels
+    stack = {"source": from_array(np.broadcast_to(np.float32(0), (2000, side, side))).source()}
+    step = Step(stage, links=dict.fromkeys(stage.declared_ports, "source"))
 
     def general(root, spares):
         for node in schedule(root).order():

@@ -51,6 +51,6 @@ def test_faults_name_the_port(stage):
     ):
         floatscope.process(VALUES, *BEFORE, stage)
     with pytest.raises(floatscope.FloatscopeError, match="The input 'dark' is 5×20, but the first is 30×20"):
-        floatscope.process(VALUES, "crop:width=5,name=dark", f"{stage}:input=source,flat=source")
+        floatscope.process(VALUES, f"{stage}:dark=second,flat=source", second=VALUES[:, :5])
     with pytest.raises(floatscope.FloatscopeError, match="An input cannot be called 'gain'"):
         parse_spec("// input: gain\nuniform float gain = 1.0;\nfloat process(ivec2 p) { return gain_at(p); }")

@@ -27,7 +27,8 @@ float process(ivec2 p) { return sums_at(ivec2(p.x / 16 * 2 + 1, p.y / 8)); }
 
 @pytest.mark.parametrize("name", built_ins())
 def test_every_stage_agrees_across_tiles_and_back_ends(name):
-    data = STACK if built_ins()[name].layers is not None else STACK[:2]
+    data = STACK if built_ins()[name].takes_stack else STACK[:2]
+    name += ":red=source,green=source,blue=source" * (name == "combine")
     whole = floatscope.process(data, name, backend="compute")
     assert np.isfinite(whole).any()
     assert_close(floatscope.process(data, name, backend="compute", tile=37), whole)

@@ -10,7 +10,7 @@ import warnings
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from scipy import ndimage
-from skimage import filters, restoration
+from skimage import filters, measure, restoration
 
 REFERENCES = {}
 
@@ -348,7 +348,8 @@ def contours(x, interval, base):
 
 
 @reference
-def project(x, mode):
+def project(x, mode, first, last):
+    x = x[first : None if last < 0 else last + 1]
     valid = np.isfinite(x)
     return np.where(valid.any(0), getattr(np, f"nan{mode}")(np.where(valid, x, np.nan), axis=0), np.nan)
 
@@ -460,3 +461,77 @@ def srgb(x, decode):
 @reference
 def crop(x, column, row, width, height):
     return x[..., row : row + height, column : column + width]
+
+
+@reference
+def select(x, first, last, step):
+    return x[first : None if last < 0 else last + 1 : step]
+
+
+@reference
+def reslice(x, plane):
+    return x.transpose((1, 0, 2) if plane == "xz" else (2, 0, 1))
+
+
+@reference
+def flip(x, direction):
+    return np.flipud(x) if direction == "vertical" else np.fliplr(x)
+
+
+@reference
+def combine(x, red, green, blue):
+    return np.stack([red, green, blue], -1)
+
+
+@reference
+def bin(x, factor, mode):
+    x = x[: x.shape[0] // factor * factor, : x.shape[1] // factor * factor]
+    merged = measure.block_reduce(np.where(np.isfinite(x), x, np.nan), factor, getattr(np, f"nan{mode}"))
+    return np.where(measure.block_reduce(np.isfinite(x), factor, np.any), merged, np.nan)
+
+
+ORDERS = {"nearest": 0, "linear": 1, "cubic": 3}
+
+
+def spline_coefficients(x):
+    """SciPy's, where a pixel takes its own value for the holes on its line."""
+    for axis in (1, 0):
+        valid = np.isfinite(x)
+        spread = functools.partial(ndimage.spline_filter1d, axis=axis, mode="mirror")
+        x = np.where(valid, spread(np.where(valid, x, 0)) + x * spread(1.0 - valid), np.nan)
+    return x
+
+
+def resampled(resample, x, order):
+    """`resample` is linear, and does not prefilter."""
+    if not order:
+        return resample(x)
+    x = spline_coefficients(x) if order == 3 else x
+    share = resample(np.isfinite(x).astype(float))
+    return np.where(share >= 0.4999, resample(np.where(np.isfinite(x), x, 0)) / share, np.nan)
+
+
+@reference
+def resize(x, scale, interpolation):
+    """tests/stages/test_shapes.py holds this to scikit-image."""
+    order, shape = ORDERS[interpolation], np.maximum(1, np.round(np.multiply(x.shape, scale)))
+    if tuple(shape) == x.shape and order < 3:
+        return x
+    ratio = x.shape / shape
+    # The nearest pixel to a place midway is the later one. SciPy's zoom leaves that to rounding.
+    places = (np.indices(shape.astype(int)).T + 0.5) * ratio - 0.5 + (0 if order else 1e-9)
+
+    def resample(part):
+        part = ndimage.gaussian_filter(part, np.maximum(0, ratio - 1) / 2, mode="mirror") if order else part
+        return ndimage.map_coordinates(part, places.T, order=order, mode="mirror", prefilter=False)
+
+    return resampled(resample, x, order)
+
+
+@reference
+def rotate(x, angle, interpolation, reshape):
+    if angle % 90 == 0 and (reshape or angle % 180 == 0):
+        return np.rot90(x, int(angle // 90))
+    order = ORDERS[interpolation]
+    options = {"reshape": reshape, "order": order, "cval": np.nan, "prefilter": False}
+    return resampled(functools.partial(ndimage.rotate, angle=angle, **options), x, order)

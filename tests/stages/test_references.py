@@ -27,7 +27,7 @@ def test_defaults(name, backend):
 # Specialised kernels are slow to compile, so long tables are cut short. A stage that is not listed is tried
 # with its defaults, unless it has only runs.
 SPECIALISED = {
-    **{name: [] for name, stage in built_ins().items() if not stage.passes[-1].per_pixel},
+    **{name: [] for name, stage in built_ins().items() if not stage.passes[-1].per_pixel or stage.regrids},
     "median": [{"size": 3}, {"size": 5}, {"size": 7}],
     "sky_view": [{"directions": 12, "radius": 5}],
     "openness": [{"directions": 5, "radius": 4}],
@@ -66,7 +66,8 @@ def test_teams_short_cuts_and_held_pixels(name, values, as_on_a_gpu):
 @every_stage
 def test_odd_sizes(name):
     for shape in ODD_SHAPES:
-        assert measured(name, sample(name, shape)) <= bound(name), shape
+        given = {"factor": min(2, *shape)} if name == "bin" else {}
+        assert measured(name, sample(name, shape), given) <= bound(name), shape
 
 
 @pytest.mark.parametrize(
@@ -91,13 +92,13 @@ def test_any_magnitude(name):
 @every_stage
 def test_defaults_from_the_data_leave_no_new_holes(name):
     stage = built_in(name)
-    values = sample(name, (61, 67))
+    values, chain = sample(name, (61, 67)), spec(name, dict.fromkeys(stage.declared_ports, "source"))
     for data in (values * 1e-9, values * 1e15, np.zeros_like(values), np.full_like(values, 7e30)):
-        result = floatscope.process(data, name)
+        result = floatscope.process(data, chain)
         assert name in ("log", "mask", "aspect") or not np.isnan(result).any()
         if stage.offset == "keeps" and name != "set_channel" and not np.ptp(data):
             assert (result == data.flat[0]).all()
-    assert np.isnan(floatscope.process(np.full_like(values, np.nan), name)).all()
+    assert np.isnan(floatscope.process(np.full_like(values, np.nan), chain)).all()
 
 
 @pytest.mark.parametrize(

@@ -22,6 +22,10 @@ EXACT = (
     "mask",
     "contours",
     "crop",
+    "select",
+    "reslice",
+    "flip",
+    "combine",
 )
 _BOUNDS = {"deconvolve": 1e-3, "frangi": 1e-3, "sky_view": 1e-4, "openness": 1e-4} | dict.fromkeys(EXACT, 0.0)
 
@@ -74,7 +78,27 @@ VARIATIONS = {
     "curvature": [{"mode": "profile"}, {"mode": "plan"}],
     "contours": [{"interval": 3, "base": 1000.5}],
     "crop": [{"column": 7, "row": 3, "width": 20, "height": 1}, {"column": 52, "row": 9, "height": 999}],
-    "project": [{"mode": mode} for mode in ("min", "mean", "sum", "std", "median")],
+    "bin": [
+        *({"mode": mode, "factor": factor} for mode in ("sum", "max", "min") for factor in (3, 5)),
+        *({"factor": factor} for factor in (1, 4, 13)),
+    ],
+    "resize": [
+        *({"scale": scale} for scale in (0.1, 0.77, 0.9, 1, 3.3)),
+        *({"scale": scale, "interpolation": how} for how in ("nearest", "cubic") for scale in (0.3, 1.7)),
+    ],
+    "rotate": [
+        *({"angle": angle} for angle in (-360, -90, 0.3, 131)),
+        *({"angle": 31, "interpolation": how} for how in ("nearest", "cubic")),
+        {"angle": -70, "reshape": False},
+    ],
+    "flip": [{"direction": "horizontal"}],
+    "select": [{"first": 3, "last": 3}, {"first": 1, "last": 99, "step": 4}],
+    "reslice": [{"plane": "yz"}],
+    "project": [
+        *({"mode": mode} for mode in ("min", "mean", "sum", "std", "median")),
+        *({"mode": mode, "first": 2, "last": 7} for mode in ("mean", "median")),
+        {"first": 10, "last": 99},
+    ],
     "layer_gaussian": [{"sigma": 0}, {"sigma": 50}],
     "layer_difference": [{"reference": 0}, {"reference": 10}],
     "scale": [{"factor": 0}, {"factor": -3.5, "offset": 7}],
@@ -100,7 +124,7 @@ def bound(name):
 
 def sample(name, shape, *, holes=False):
     """Signed hills on a ramp, so that even the widest blur leaves some contrast."""
-    shape = shape if built_in(name).layers is None or name == "expression" else (11, *shape)
+    shape = shape if not built_in(name).takes_stack or name == "expression" else (11, *shape)
     ramp = np.add.outer(*(np.linspace(-6, 6, side, dtype=np.float32) for side in shape[-2:]))
     values = terrain(shape) - 300 + ramp
     if name == "clahe":  # on its own levels, where rounding cannot move a pixel to the next bin
@@ -153,6 +177,9 @@ def results(name, values, given=None, **options):
     if "other" in built_in(name).ports:
         stages.insert(0, _MIRRORED)
         extras["other"] = values.astype(float)
+    if name == "combine":
+        extras = {"red": values[::-1, ::-1], "green": values, "blue": values[::-1, ::-1]}
+        stages = [_MIRRORED, "crop:name=turned", "combine:red=turned,green=source,blue=turned"]
     actual = floatscope.process(values, *stages, **options)
     expected = REFERENCES[name](values[::-1, ::-1] if "other" in extras else values, **parameters, **extras)
     with np.errstate(over="ignore", under="ignore"):

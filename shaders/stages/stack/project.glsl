@@ -1,33 +1,22 @@
-// Projects the stack onto one image.
+// Projects the stack, or a range of its layers, onto one image.
 // NaN and infinities are left out, and a pixel that is valid in no layer has no data. The deviation divides by
 // the number of layers, as numpy.std does.
 // Reference: NumPy's nanmax, nanmin, nanmean, nansum, nanstd and nanmedian.
-// layers: reduce
+// layers: reduce first, last
 // offset mode: keeps, keeps, keeps, true, removes, keeps
-// require: layer_count <= (11000 if mode == 5 else 250000) "A median takes up to 11,000 layers, and the rest 250,000."
+// require: count <= (11000 if mode == 5 else 250000) "A median takes up to 11,000 layers, and the rest 250,000."
 uniform int mode = 0; // choices=max,min,mean,sum,std,median "What is made of each pixel's values"
+uniform int first = 0; // min=0 unit=position "The first layer that counts, from 0"
+uniform int last = -1; // min=-1 unit=position "The last layer that counts. −1 is the end of the axis"
+uniform int count;    // = (layer_count if last < 0 else min(last + 1, layer_count)) - first
 
 #include <selection.glsl>
+#include <tally.glsl>
 
 // Eight reads a round overlap in flight, and keep deep stacks within software GL's limit on loops.
-#define ONE_LAYER(action, k) { float v = at(p, min(k, layer_count - 1)); v = k < layer_count ? v : NO_DATA; action; }
+#define ONE_LAYER(action, k) { float v = at(p, first + min(k, count - 1)); v = k < count ? v : NO_DATA; action; }
 #define FOUR_LAYERS(action, k) ONE_LAYER(action, k) ONE_LAYER(action, k + 1) ONE_LAYER(action, k + 2) ONE_LAYER(action, k + 3)
-#define EACH_LAYER(action) for (int k = 0; k < layer_count; k += 8) { FOUR_LAYERS(action, k) FOUR_LAYERS(action, k + 4) }
-
-// Knuth's two-sum: y collects what x rounds off.
-void add(inout vec2 sum, float term) {
-    precise float next = sum.x + term, part = next - sum.x, lost = (sum.x - (next - part)) + (term - part);
-    sum = vec2(next, sum.y + lost);
-}
-
-struct Tally { float low, high, count; vec2 sum; };
-
-void note(inout Tally tally, float v, float shrink) {
-    tally.low = min(tally.low, valid(v) ? v : INFINITY);
-    tally.high = max(tally.high, valid(v) ? v : -INFINITY);
-    tally.count += float(valid(v));
-    add(tally.sum, valid(v) ? shrink * v : 0.0);
-}
+#define EACH_LAYER(action) for (int k = 0; k < count; k += 8) { FOUR_LAYERS(action, k) FOUR_LAYERS(action, k + 4) }
 
 void deviate(inout vec2 sum, inout vec2 squares, float v, float mean, float gain) {
     precise float apart = valid(v) ? (0.5 * v - 0.5 * mean) * gain : 0.0;
@@ -41,8 +30,8 @@ float process(ivec2 p) {
         do { EACH_LAYER(see(s, v)) } while (narrowed(s));
         return middle(s);
     }
-    float grow = float(2 << findMSB(layer_count)); // a power of two that keeps the sum from overflowing
-    Tally tally = Tally(INFINITY, -INFINITY, 0.0, vec2(0.0));
+    float grow = float(2 << findMSB(count)); // a power of two that keeps the sum from overflowing
+    Tally tally = empty_tally();
     EACH_LAYER(note(tally, v, 1.0 / grow))
     if (tally.count == 0.0) return NO_DATA;
     if (mode == mode_max) return tally.high;
