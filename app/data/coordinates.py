@@ -35,6 +35,7 @@ class Plane:
 
     def __init__(self, names: tuple[str, str], unit: str, transform: tuple[float, ...]) -> None:
         self.names, self.unit, self._matrix = names, unit, np.reshape(transform, (2, 3))
+        self.affine = Affine(*transform)
 
     def texts(self, column: float, row: float) -> tuple[str, str]:
         decimals = _decimals(np.hypot(*self._matrix[:, :2]).min())
@@ -68,14 +69,14 @@ class Sky:
     def __init__(self, wcs: Any, header: Descriptor) -> None:
         from astropy.wcs.utils import proj_plane_pixel_scales
 
-        self._wcs, self._to_file = wcs, _between_centres(header.to_base)
+        self.wcs, self.to_file = wcs, _between_centres(header.to_base)
         self._order = [wcs.wcs.lng, wcs.wcs.lat]
         self._equatorial = wcs.wcs.lngtyp == "RA"
         self._degrees = float(proj_plane_pixel_scales(wcs).min()) * math.sqrt(abs(header.to_base.determinant))
         self.names = ("RA", "Dec") if self._equatorial else (wcs.wcs.lngtyp, wcs.wcs.lattyp)
 
     def texts(self, column: float, row: float) -> tuple[str, str]:
-        world = self._wcs.all_pix2world([self._to_file(column, row)], 0)[0]
+        world = self.wcs.all_pix2world([self.to_file(column, row)], 0)[0]
         longitude, latitude = world[self._order]
         if not np.isfinite(world).all():
             return "", ""
@@ -96,7 +97,7 @@ class Sky:
         )
         try:
             with np.errstate(invalid="ignore"):
-                column, row = self._to_file.inverse(*self._wcs.all_world2pix([world], 0)[0])
+                column, row = self.to_file.inverse(*self.wcs.all_world2pix([world], 0)[0])
         except (NoConvergence, ValueError):
             return math.nan, math.nan
         return float(column), float(row)
