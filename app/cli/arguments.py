@@ -18,7 +18,7 @@ from ..recipe import Recipe, compose
 COMMANDS = {
     "render": "process files with no window, and write pictures or float results",
     "info": "print a file's shape, values and georeferencing",
-    "stages": "list the stages, or describe one",
+    "stages": "list the stages, search them, or describe one",
     "bench": "time this device",
     "doctor": "check OpenGL and the formats, and say what to install",
 }
@@ -89,7 +89,7 @@ def _parser(command: str) -> _Parser:
         case "info":
             add("file", type=Path, metavar="FILE")
         case "stages":
-            add("name", nargs="?", metavar="NAME", help="a built-in stage, or a .glsl file")
+            add("name", nargs="*", metavar="NAME", help="a stage, a .glsl file, or words such as denoise")
             add(
                 "--check-halo",
                 action="store_true",

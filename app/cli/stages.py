@@ -1,6 +1,7 @@
 """`floatscope stages`"""
 
 import argparse
+import re
 from typing import Any
 
 from floatscope.gl import (
@@ -18,15 +19,17 @@ from floatscope.gl import (
 from ..bench import rasters
 from ..data.dataset import from_array
 from ..recipe import user_stages
-from ..recipe.spec import format_value, parse_spec
+from ..recipe.search import Hit, search
+from ..recipe.spec import format_spec, format_value, parse_spec
 from ..run import headless
 from .terminal import complain, say, say_json, say_table
 
 
 def run(options: argparse.Namespace) -> int:
+    name = " ".join(options.name) if options.name else None
     if options.check_halo:
-        return _check_halo(options.name)
-    if options.name is None:
+        return _check_halo(name)
+    if name is None:
         stages, failures = user_stages.listed()
         for failure in failures:
             complain(failure)
@@ -35,7 +38,13 @@ def run(options: argparse.Namespace) -> int:
         else:
             say_table((stage.name, user_stages.group(stage), stage.summary) for stage in stages)
         return 0
-    stage = user_stages.find(options.name)
+    try:
+        stage = user_stages.find(name)
+    except UsageError:
+        if name.lower().endswith(".glsl") or not (hits := search(name, user_stages.listed().stages)):
+            raise
+        _say_hits(hits, options.json)
+        return 0
     if options.json:
         say_json(_record(stage))
         return 0
@@ -45,6 +54,16 @@ def run(options: argparse.Namespace) -> int:
     rows += [(port, Step(stage).label(port), "a step's name", text) for port, text in ports.items()]
     say_table(rows, indent="  ")
     return 0
+
+
+def _say_hits(hits: list[Hit], as_json: bool) -> None:
+    """Each as the SPEC that -s takes."""
+    specs = [format_spec(step) if step.stage.group else step.stage.name for step, _ in hits]
+    if as_json:
+        say_json([_record(hit.step.stage) | {"spec": spec} for hit, spec in zip(hits, specs, strict=True)])
+    else:
+        quoted = (f'"{spec}"' if re.search(r"[\s()*]", spec) else spec for spec in specs)
+        say_table(zip(quoted, (hit.summary for hit in hits), strict=True))
 
 
 def _check_halo(spec: str | None) -> int:

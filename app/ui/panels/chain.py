@@ -39,7 +39,7 @@ class ChainPanel(QWidget):
             button.setFocusPolicy(Qt.FocusPolicy.TabFocus)
         self.add_button.clicked.connect(self.pick_stage)
         self.picker = StagePicker(self)
-        self.picker.chosen.connect(self.add_stage)
+        self.picker.chosen.connect(self.add_step)
 
         self._empty = plain.Paragraph("muted")
         self._empty.setAlignment(Qt.AlignmentFlag.AlignCenter)
@@ -63,7 +63,10 @@ class ChainPanel(QWidget):
         self.picker.pop_up(self.add_button if self.add_button.isVisible() else self.window())
 
     def add_stage(self, stage: Stage) -> None:
-        self._document.edit_steps((*self._document.recipe.steps, Step(stage)))
+        self.add_step(Step(stage))
+
+    def add_step(self, step: Step) -> None:
+        self._document.edit_steps((*self._document.recipe.steps, step))
         self._select(self.cards[-1])
         self._reveal(self.cards[-1])
 

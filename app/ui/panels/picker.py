@@ -6,7 +6,8 @@ from PySide6.QtWidgets import QApplication, QFrame, QLineEdit, QTreeWidgetItem, 
 
 from floatscope.gl import Stage
 
-from ...recipe import user_stages
+from ...recipe import format_spec, user_stages
+from ...recipe.search import Hit, corrected, search
 from ..controls import plain, theme
 from ..controls.basic import table
 from ..controls.layout import column, padded
@@ -15,15 +16,17 @@ _LIST_KEYS = (Qt.Key.Key_Up, Qt.Key.Key_Down, Qt.Key.Key_PageUp, Qt.Key.Key_Page
 
 
 class StagePicker(QFrame):
-    chosen = Signal(object)  # a Stage
+    chosen = Signal(object)  # a Step
 
     def __init__(self, parent: QWidget) -> None:
         super().__init__(parent, Qt.WindowType.Popup)
         self.setObjectName("picker")
         self.resize(640, 400)
         self._stages: list[Stage] = []
-        self._matches: list[Stage] = []
-        self.search = QLineEdit(placeholderText="Search by name, group or purpose")
+        self._matches: list[Hit] = []
+        self.search = QLineEdit(
+            placeholderText="Search by name, group or purpose, such as denoise or flat field"
+        )
         self.list = table(3)
         self.list.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self.list.setColumnWidth(0, 130)
@@ -62,23 +65,15 @@ class StagePicker(QFrame):
         return False
 
     def _filter(self, text: str) -> None:
-        words = text.casefold().replace("_", " ").split()
-        wanted = "_".join(words)
-        self._matches = [
-            stage
-            for stage in self._stages
-            if all(
-                word in f"{stage.name} {user_stages.group(stage)} {stage.description}".casefold()
-                for word in words
-            )
-        ]
-        self._matches.sort(key=lambda stage: (not stage.name.startswith(wanted), wanted not in stage.name))
+        self._matches = search(text, self._stages)
+        if not self._matches and (meant := corrected(text, self._stages)):
+            self._matches = search(meant, self._stages)
         self.list.clear()
-        for stage in self._matches:
-            item = QTreeWidgetItem(self.list, [stage.name, user_stages.group(stage), stage.summary])
+        for step, summary in self._matches:
+            item = QTreeWidgetItem(self.list, [step.stage.name, user_stages.group(step.stage), summary])
             item.setForeground(1, theme.colour("accent"))
             item.setForeground(2, theme.colour("muted"))
-            item.setToolTip(2, plain.tooltip(stage.description))
+            item.setToolTip(2, plain.tooltip(format_spec(step) if step.values else step.stage.description))
         self._nothing.setVisible(not self._matches)
         if first := self.list.topLevelItem(0):
             self.list.setCurrentItem(first)
@@ -86,4 +81,4 @@ class StagePicker(QFrame):
     def _choose(self) -> None:
         if self._matches:
             self.hide()
-            self.chosen.emit(self._matches[self.list.currentIndex().row()])
+            self.chosen.emit(self._matches[self.list.currentIndex().row()].step)
