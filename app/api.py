@@ -6,10 +6,9 @@ from concurrent.futures import Future
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from floatscope.gl import PixelSize, Settings, UsageError, parse_size
+from floatscope.gl import SECOND, PixelSize, Settings, UsageError, parse_size
 
 from . import formats
 from .data.dataset import Content, Dataset, from_array
@@ -19,6 +18,7 @@ from .exports import files
 from .formats import RawLayout, TextOptions
 from .recipe import Recipe, compose
 from .run import arrays, drawn, headless, notes
+from .run.inputs import as_keyword, opener, require
 
 if TYPE_CHECKING:
     from .ui.launch import Viewer
@@ -53,7 +53,9 @@ def process(
     data: Data,
     *stages: PathLike,
     recipe: PathLike | None = None,
+    inputs: Mapping[str, Data] | None = None,
     second: Data | None = None,
+    align: str | None = None,
     mesh: str | None = None,
     pixel_size: PixelSize | None = None,
     colour: bool = False,
@@ -63,19 +65,20 @@ def process(
     gpu_memory: int | str | None = None,
 ) -> NDArray[Any]:
     """The float result of a recipe and then of `stages`, each a SPEC such as "gaussian:sigma=2"."""
-    composed = compose(recipe, stages, mesh=mesh, resized=pixel_size is not None)
-    settings = _settings(backend, tile, gpu_memory)
-    if type(data).__module__.partition(".")[0] == "dask":
-        from .run.cluster.arrays import process_lazily
+    given = _named(inputs, second)
+    composed = compose(recipe, stages, mesh=mesh, resized=pixel_size is not None, inputs=given, align=align)
+    settings, lazy = _settings(backend, tile, gpu_memory), _is_dask(data)
+    further = _opened(given, composed, colour, lazy=lazy)
+    if lazy:
+        from .run.cluster.arrays import Chunked, process_lazily
 
-        if second is not None:
-            raise UsageError("A Dask array cannot take a second dataset.")
-        lazy: NDArray[Any] = process_lazily(data, composed.steps, settings, pixel_size, colour, layer)
-        return lazy
+        first = Chunked.of(data, "array", pixel_size, colour)
+        _warn_of_inputs(first, further, composed)
+        result: NDArray[Any] = process_lazily(first, further, composed, settings, layer)
+        return result
     dataset = _content(data, pixel_size, colour).viewed(composed.mesh)
-    other = _second(second, colour)
-    _warn_of_inputs(dataset, other, composed)
-    return arrays.compute(dataset, composed, settings, layer, other).values
+    _warn_of_inputs(dataset, further, composed)
+    return arrays.compute(dataset, composed, settings, layer, further).values
 
 
 def submit(
@@ -83,7 +86,9 @@ def submit(
     *stages: PathLike,
     buffers: Mapping[str, ArrayLike] | None = None,
     recipe: PathLike | None = None,
+    inputs: Mapping[str, Data] | None = None,
     second: Data | None = None,
+    align: str | None = None,
     mesh: str | None = None,
     pixel_size: PixelSize | None = None,
     colour: bool = False,
@@ -93,11 +98,12 @@ def submit(
     gpu_memory: int | str | None = None,
 ) -> Future[arrays.Result]:
     """Starts what `process` does, and returns at once. `buffers` fills shaders' storage buffers, by name."""
-    composed = compose(recipe, stages, mesh=mesh, resized=pixel_size is not None)
+    given = {name: arrays.snapshot(one) for name, one in _named(inputs, second).items()}
+    composed = compose(recipe, stages, mesh=mesh, resized=pixel_size is not None, inputs=given, align=align)
     dataset = _content(arrays.snapshot(data), pixel_size, colour).viewed(composed.mesh)
-    other, settings = _second(arrays.snapshot(second), colour), _settings(backend, tile, gpu_memory)
-    _warn_of_inputs(dataset, other, composed)
-    return arrays.submit(dataset, composed, buffers or {}, settings, layer, other)
+    further, settings = _opened(given, composed, colour), _settings(backend, tile, gpu_memory)
+    _warn_of_inputs(dataset, further, composed)
+    return arrays.submit(dataset, composed, buffers or {}, settings, layer, further)
 
 
 def export(
@@ -114,7 +120,9 @@ def export(
     scale_bar: bool = False,
     overwrite: bool = True,
     stack_range: bool = False,
+    inputs: Mapping[str, Data] | None = None,
     second: Data | None = None,
+    align: str | None = None,
     mesh: str | None = None,
     pixel_size: PixelSize | None = None,
     colour: bool = False,
@@ -123,7 +131,8 @@ def export(
     tile: int | None = None,
     gpu_memory: int | str | None = None,
 ) -> None:
-    """Writes the picture or the float result, as the extension of `path` says, but never over its input."""
+    """Writes the picture or the float result, as the extension of `path` says, but never over an input."""
+    given = _named(inputs, second)
     composed = compose(
         recipe,
         stages,
@@ -132,6 +141,8 @@ def export(
         range=range,
         mesh=mesh,
         resized=pixel_size is not None,
+        inputs=given,
+        align=align,
     )
     options = files.ExportOptions(
         layer=layer,
@@ -141,7 +152,7 @@ def export(
         scale_bar=scale_bar,
         overwrite=overwrite,
         stack_range=stack_range,
-        inputs=_second(second, colour),
+        inputs=_opened(given, composed, colour),
     )
     dataset = _content(data, pixel_size, colour)
     _warn_of_inputs(dataset, options.inputs, composed)
@@ -209,10 +220,35 @@ def _content(data: Data, pixel_size: PixelSize | None, colour: bool) -> Content:
     return drawn.as_content(data).override(pixel_size=pixel_size)
 
 
-def _second(data: Data | None, colour: bool) -> Inputs:
-    if data is None:
-        return {}
-    return {"second": _content(data, None, colour and isinstance(data, np.ndarray) and data.ndim > 2)}
+def _named(inputs: Mapping[str, Data] | None, second: Data | None) -> dict[str, Data]:
+    if inputs is not None and not isinstance(inputs, Mapping):
+        raise UsageError("inputs is a mapping of names to data, such as {'dark': dark}.")
+    if second is not None and SECOND in (inputs or {}):
+        raise UsageError(f"The input '{SECOND}' is given twice.")
+    return {**(inputs or {}), **({} if second is None else {SECOND: second})}
+
+
+def _opened(given: Mapping[str, Data], recipe: Recipe, colour: bool, *, lazy: bool = False) -> Inputs:
+    require(recipe, given, as_keyword)
+    return {name: _input(name, data, colour, lazy) for name, data in given.items()}
+
+
+def _input(name: str, data: Any, colour: bool, lazy: bool = False) -> Content:
+    """Beside a colour image, an array with a third axis is one too."""
+    if isinstance(data, str | os.PathLike):
+        return opener(data)()
+    if isinstance(data, Dataset):
+        return drawn.as_content(data)
+    colour = colour and getattr(data, "ndim", 0) > 2
+    if lazy and _is_dask(data):
+        from .run.cluster.arrays import Chunked
+
+        return Chunked.of(data, name, None, colour)
+    return from_array(data, name=name, colour=colour)
+
+
+def _is_dask(data: Data) -> bool:
+    return type(data).__module__.partition(".")[0] == "dask"
 
 
 def _warn_of_inputs(dataset: Content, inputs: Inputs, recipe: Recipe) -> None:

@@ -28,7 +28,7 @@ from .graph.lengths import ANGLES, angle_symbol, length_symbol, metres_in
 from .graph.nodes import Context, Node
 from .graph.plan import BATCH, INTERACTIVE, Plan, before, wired
 from .graph.rebasing import Loss, merged, sample_of
-from .graph.source import ArraySource, Reader, Source, Upload
+from .graph.source import ArraySource, Reader, Source, Upload, sampled_regions
 from .graph.steps import Use
 from .graph.summary import Summary
 from .graph.tiling import needs
@@ -193,6 +193,7 @@ __all__ = [
     "rgb",
     "rough_figures",
     "sample_of",
+    "sampled_regions",
     "settle",
     "shown",
     "shown_channels",

@@ -8,12 +8,24 @@ from importlib import metadata
 from pathlib import Path
 from typing import NoReturn
 
-from floatscope.gl import BACKENDS, STRETCHES, PixelSize, Settings, TypedSize, UsageError, parse_size, unknown
+from floatscope.gl import (
+    BACKENDS,
+    SECOND,
+    STRETCHES,
+    PixelSize,
+    Settings,
+    TypedSize,
+    UsageError,
+    parse_size,
+    unknown,
+)
 
 from .. import formats
-from ..data.dataset import Dataset
+from ..data.alignment import ALIGNMENTS
+from ..data.dataset import Content, Dataset
 from ..data.meshes import MeshContent
 from ..recipe import Recipe, compose
+from ..run import inputs as given
 
 COMMANDS = {
     "render": "process files with no window, and write pictures or float results",
@@ -76,7 +88,6 @@ def _parser(command: str) -> _Parser:
             )
             add("--overwrite", action="store_true", help="replace an output that exists")
             add("--picture", action="store_true", help="write the picture, not the floats, to a TIFF")
-            add("--second", type=Path, metavar="FILE", help="a file that stages can take as other=second")
             add("--stack-range", action="store_true", help="with --layer, take the range from all layers")
             add(
                 "--scheduler",
@@ -148,6 +159,27 @@ def _add_processing(parser: _Parser) -> None:
         metavar="SPEC",
         help="repeatable: gaussian:sigma=4, my.glsl:gain=3",
     )
+    add(
+        "-i",
+        "--input",
+        action="append",
+        default=[],
+        dest="inputs",
+        type=_input,
+        metavar="NAME=FILE[#SELECT]",
+        help="repeatable: a further file or variable, which stages and formulas take by that name",
+    )
+    add(
+        "--second",
+        type=lambda text: (SECOND, text),
+        metavar="FILE",
+        help="the same as -i second=FILE",
+    )
+    add(
+        "--align",
+        metavar="|".join(ALIGNMENTS),
+        help="how inputs are paired; by coordinates where both have them",
+    )
     add("--layer", type=int, metavar="N", help="one layer of a stack, counted from 0")
     add("--colormap", metavar="NAME", help="such as viridis, gray or magma_r")
     add("--stretch", metavar="|".join(STRETCHES))
@@ -177,6 +209,13 @@ def _pixel_size(text: str) -> PixelSize:
     return text if unit else (x, y)
 
 
+def _input(text: str) -> tuple[str, str]:
+    name, _, file = text.partition("=")
+    if not (name and file):
+        raise UsageError(f"-i takes NAME=FILE, as in -i dark=dark.fits, not '{text}'.")
+    return name, file
+
+
 def version() -> str:
     try:
         return metadata.version("floatscope")
@@ -189,9 +228,14 @@ def opener(path: Path, options: argparse.Namespace) -> Callable[[], Dataset | Me
     return functools.partial(formats.load, path, **{name: getattr(options, name) for name in names})
 
 
-def inputs(options: argparse.Namespace) -> dict[str, Callable[[], Dataset | MeshContent]]:
-    """What opens each further input, by its name."""
-    return {"second": functools.partial(formats.load, options.second)} if options.second else {}
+def inputs(options: argparse.Namespace) -> dict[str, functools.partial[Content]]:
+    """What opens each further input, by its name. Its first argument is the path."""
+    openers = {}
+    for name, text in (*options.inputs, *filter(None, [options.second])):
+        if name in openers:
+            raise UsageError(f"The input '{name}' is given twice.")
+        openers[name] = given.opener(text)
+    return openers
 
 
 def recipe(options: argparse.Namespace, default: str | None = None) -> Recipe:
@@ -205,6 +249,8 @@ def recipe(options: argparse.Namespace, default: str | None = None) -> Recipe:
         range=options.range,
         mesh=",".join(filter(None, (options.mesh, size))),
         resized=options.pixel_size is not None,
+        inputs=inputs(options),
+        align=options.align,
     )
 
 

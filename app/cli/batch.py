@@ -14,7 +14,7 @@ from ..data.inputs import named_sources
 from ..exports import targets
 from ..exports.files import sequence
 from ..exports.targets import Job
-from ..recipe import Recipe
+from ..recipe import Recipe, rewiring
 from ..run import headless
 from . import arguments
 
@@ -43,17 +43,16 @@ def check(jobs: list[Job], recipe: Recipe, options: argparse.Namespace) -> None:
     """A single export checks its own names. An input that cannot be read fails when its turn comes."""
     if len(jobs) == 1:
         return
-    inputs = {path for path, _ in jobs}
+    inputs, further = {path for path, _ in jobs}, arguments.inputs(options).values()
 
     def files(path: Path) -> tuple[Path, ...]:
         with suppress(FloatscopeError):
             if path in inputs:
                 return arguments.opener(path, options)().files
-            if path == options.second:
-                return formats.load(path).files
+            return tuple(file for opener in further if opener.args[0] == path for file in opener().files)
         return ()
 
-    common = [*filter(None, [options.second]), *targets.stage_files(recipe)]
+    common = [*(opener.args[0] for opener in further), *targets.stage_files(recipe)]
     drawn = formats.output_kind(jobs[0][1], options.picture) == "picture"
     targets.check_batch(jobs, common, files, partial(_pictures, recipe, options) if drawn else None)
 
@@ -70,7 +69,9 @@ def _pictures(recipe: Recipe, options: argparse.Namespace, job: Job) -> list[Pat
             if processor:
                 plan = processor.plan(dataset, recipe.steps, inputs=inputs, align=recipe.align)
             else:
-                plan = Plan(named_sources(dataset, inputs, recipe.align, shared=False), recipe.steps)
+                expected = rewiring.dataset_labels(recipe.steps)
+                sources = named_sources(dataset, inputs, recipe.align, shared=False, expected=expected)
+                plan = Plan(sources, recipe.steps)
             return sequence(job[1], plan, recipe, options.layer)
     return []
 

@@ -13,11 +13,12 @@ from tqdm import tqdm
 
 from floatscope.gl import FloatscopeError, Progress
 
+from ..data.dataset import Content
 from ..data.meshes import MeshContent
 from ..exports.files import ExportOptions, export
 from ..exports.targets import Job
 from ..recipe import Recipe, dumps, loads
-from ..run import headless, notes
+from ..run import headless, inputs, notes
 from ..run.processor import Processor, no_progress
 from . import arguments, batch
 from .terminal import complain
@@ -28,6 +29,7 @@ Outcome = Callable[[Progress], Told]  # finishes one file
 
 def run(options: argparse.Namespace) -> int:
     recipe, jobs = arguments.recipe(options), batch.listed(options)
+    inputs.require(recipe, arguments.inputs(options), inputs.as_flags)
     batch.check(jobs, recipe, options)
     failures: list[str] = []
     notices: list[str] = []
@@ -72,11 +74,12 @@ def _outcomes(
     from ..run.cluster import files
 
     client = stack.enter_context(files.connected(options.scheduler))
-    options.second = options.second and options.second.absolute()
+    options.inputs = [(name, _absolute(opener)) for name, opener in arguments.inputs(options).items()]
+    options.second = None
     if len(jobs) == 1:
-        opener, inputs = arguments.opener(jobs[0][0].absolute(), options), arguments.inputs(options)
+        opener, further = arguments.opener(jobs[0][0].absolute(), options), arguments.inputs(options)
         spread = files.Spread(
-            stack.enter_context(headless.processor(settings)), client, opener, inputs, settings
+            stack.enter_context(headless.processor(settings)), client, opener, further, settings
         )
         return [partial(_render, spread, *jobs[0], recipe, options)]
 
@@ -91,6 +94,12 @@ def _outcomes(
         return lambda _: files.result_of(future)
 
     return [submit(*job) for job in jobs]
+
+
+def _absolute(opener: partial[Content]) -> str:
+    """As -i takes it, for a worker in another folder."""
+    selection = opener.keywords.get("select")
+    return f"{opener.args[0].absolute()}#{selection}" if selection else str(opener.args[0].absolute())
 
 
 def _render_on_worker(path: Path, output: Path, recipe: str, options: argparse.Namespace) -> Told:

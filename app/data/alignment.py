@@ -70,8 +70,15 @@ _lock = threading.Lock()
 
 
 def aligned(first: Content, other: Content, align: str = "") -> Aligned:
-    """`align` is one of ALIGNMENTS, or empty. It reads no pixel, and gives the same content again while the
-    first's grid stays the same. That is Unusable, with the remedy, for a pair that cannot be aligned."""
+    """`align` is one of ALIGNMENTS, or empty. Raises FloatscopeError, with the remedy, for a pair that cannot
+    be aligned. It reads no pixel, and gives the same content again while the first's grid stays the same."""
+    if isinstance((found := attempt(first, other, align)).content, Unusable):
+        raise FloatscopeError(found.content.reason)
+    return found
+
+
+def attempt(first: Content, other: Content, align: str) -> Aligned:
+    """The same, but where that raises, the content is Unusable."""
     if other is first:
         return Aligned(other)
     header = first.header
@@ -91,8 +98,8 @@ def aligned(first: Content, other: Content, align: str = "") -> Aligned:
             try:
                 found = _aligned(first, other, align)
             except FloatscopeError as error:
-                reason = f"{other.name} cannot be aligned with {first.name}. {error} {_BY_PIXEL}"
-                found = Aligned(Unusable(other.name, other.header, reason), (reason,))
+                reason = f"{other.name} cannot be aligned with the first dataset. {error} {_BY_PIXEL}"
+                found = Aligned(Unusable(other.name, other.header, reason))
             known[:] = [(grid, found), *known][:_REMEMBERED]
     return found
 

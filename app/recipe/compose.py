@@ -1,14 +1,25 @@
 """A recipe from the options that the command line and the API share."""
 
 import os
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import replace
 
-from floatscope.gl import SECOND, SOURCE, MeshView, Range, StepError, UsageError, Wiring, parse_settings
+from floatscope.gl import (
+    SECOND,
+    SOURCE,
+    MeshView,
+    Range,
+    StepError,
+    UsageError,
+    Wiring,
+    name_problem,
+    parse_settings,
+)
 
 from . import colormaps
 from .files import load_recipe
 from .model import Recipe
+from .rewiring import dataset_labels
 from .spec import parse_spec
 
 
@@ -21,20 +32,26 @@ def compose(
     range: str | Sequence[float] | None = None,
     mesh: str | None = None,
     resized: bool = False,
+    inputs: Collection[str] = (),
+    align: str | None = None,
 ) -> Recipe:
     """The stages of `specs` follow those of `base`, and the display settings that are given replace its own.
 
     So do those in `mesh`. `resized` says that the user gave a pixel size, which a mesh then keeps.
+    `inputs` are the names of the further datasets. Those that `base` asks for need not be among them yet.
     """
     recipe = Recipe() if base is None else load_recipe(base)
+    asked = dataset_labels(recipe.steps, recipe.inputs)
     for spec in specs:
         if not isinstance(spec, str | os.PathLike):
             raise UsageError(f"A stage is text such as 'gaussian:sigma=2', not a {type(spec).__name__}.")
         recipe = replace(recipe, steps=(*recipe.steps, parse_spec(os.fspath(spec))))
     try:
-        Wiring(recipe.steps, [SOURCE, *[SECOND] * all(step.name != SECOND for step in recipe.steps)])
+        Wiring(recipe.steps, _datasets(recipe, asked, inputs))
     except StepError as error:
         raise UsageError(str(error)) from None
+    if align is not None:
+        recipe = replace(recipe, align=align)
     if resized and recipe.mesh:
         recipe = replace(recipe, mesh=replace(recipe.mesh, size=None, pixel_size=None))
     if mesh:
@@ -52,3 +69,16 @@ def compose(
             range=Range.parse(range if isinstance(range, str) else ",".join(map(str, range)))
         )
     return recipe
+
+
+def _datasets(recipe: Recipe, asked: Iterable[str], inputs: Collection[str]) -> list[str]:
+    labels = {step.name for step in recipe.steps}
+    for name in inputs:
+        if not (name and isinstance(name, str)):
+            raise UsageError(f"An input's name is a word, not {name!r}.")
+        if name in labels:
+            raise UsageError(f"An input and a step are both called '{name}'. Give one of them another name.")
+        if problem := name_problem(name, [SOURCE]):
+            raise UsageError(problem)
+    second = [SECOND] if SECOND in dataset_labels(recipe.steps) else []  # a window can open without it
+    return [*dict.fromkeys((SOURCE, *inputs, *second, *(name for name in asked if name not in labels)))]

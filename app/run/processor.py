@@ -31,6 +31,7 @@ from floatscope.gl import (
 
 from ..data.dataset import Content
 from ..data.inputs import NO_INPUTS, Inputs, named_sources
+from ..recipe.rewiring import dataset_labels
 
 _BAND_BYTES = 2**26
 
@@ -65,7 +66,8 @@ class Processor:
         use: Use = BATCH,
     ) -> Plan:
         """Its steps have numbers in place of the defaults that come from the data."""
-        sources = named_sources(dataset, inputs, align, shared=self._shares_sources)
+        expected = dataset_labels(tuple(steps))  # a step that the result does not need may lack its input
+        sources = named_sources(dataset, inputs, align, shared=self._shares_sources, expected=expected)
         if any(step.unsettled for step in steps):
             steps = self.run(lambda engine, report: settle(engine, sources, steps, use, report), progress)
         return Plan(sources, steps, use)

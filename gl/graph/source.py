@@ -113,8 +113,8 @@ class ArraySource(Source):
         if self.sample is not None:
             return self.sample
         extent, samples = self.header.extent, []
-        small = self._wide and extent.whole().pixels <= _SAMPLED_WHOLE
-        for part in _bands(extent) if small else _windows(extent):
+        small = _is_sampled_whole(self.header)
+        for part in sampled_regions(self.header):
             samples.append(sample_of(self._true(*part)))
             if not self._wide and _reaches(samples[-1], TINY):
                 break
@@ -123,6 +123,15 @@ class ArraySource(Source):
             found = (sample_of(self._true(*part)) for part in _bands(extent))
             sample = functools.reduce(lambda before, more: merged([before, more]), found, sample)
         return sample
+
+
+def sampled_regions(header: Descriptor) -> Iterator[tuple[int, Region]]:
+    """Those from which a source's encoding is chosen, each with its layer."""
+    return _bands(header.extent) if _is_sampled_whole(header) else _windows(header.extent)
+
+
+def _is_sampled_whole(header: Descriptor) -> bool:
+    return header.dtype.itemsize > 4 and header.extent.whole().pixels <= _SAMPLED_WHOLE
 
 
 def _reaches(sample: Doubles, size: float) -> bool:

@@ -17,7 +17,7 @@ from rasterio import CRS, Affine
 from scipy import ndimage
 
 import floatscope
-from floatscope.data.alignment import aligned
+from floatscope.data.alignment import Unusable, aligned, attempt
 from floatscope.data.dataset import from_array
 from floatscope.gl import Axis, FloatscopeError
 
@@ -130,7 +130,8 @@ def test_two_systems_and_no_overlap_are_refused_only_where_they_are_read():
     ],
 )
 def test_spellings_of_a_crs(one, other, same):
-    assert same != bool(aligned(geotiff("a.tif", GROUND, crs=one), geotiff("b.tif", GROUND, crs=other)).notes)
+    found = attempt(geotiff("a.tif", GROUND, crs=one), geotiff("b.tif", GROUND, crs=other), "")
+    assert same != isinstance(found.content, Unusable)
 
 
 def test_an_esri_sidecar_is_the_crs_of_its_code():

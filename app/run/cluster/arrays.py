@@ -2,7 +2,7 @@
 
 import sys
 import warnings
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import pairwise
 from typing import Any
@@ -15,24 +15,41 @@ from floatscope.gl import (
     ArraySource,
     Descriptor,
     Floats,
+    Node,
     Part,
     PixelSize,
     Plan,
     Region,
     Settings,
-    Step,
+    Source,
     StepError,
     Upload,
     merged,
     needs,
     sample_of,
-    with_formulas,
+    sampled_regions,
 )
 
-from ...data.dataset import from_array
+from ...data.alignment import aligned
+from ...data.dataset import Content, Dataset, from_array
+from ...data.inputs import Inputs, named_sources
 from ...recipe import Recipe, dumps, loads
-from .. import headless
+from ...recipe.rewiring import dataset_labels
+from .. import drawn, headless
 from ..processor import selected
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Chunked(Dataset):
+    """Stands in for a Dask array while a chain is planned. Its own values are zeros."""
+
+    array: Any = None
+
+    @classmethod
+    def of(cls, array: Any, name: str, pixel_size: PixelSize | None, colour: bool) -> "Chunked":
+        zeros = np.broadcast_to(np.zeros((), array.dtype), array.shape)
+        like = from_array(zeros, name=name, colour=colour, pixel_size=pixel_size)
+        return cls(name, like.header, like.read, array=array)
 
 
 @dataclass(frozen=True)
@@ -41,77 +58,129 @@ class _ChunkJob:
 
     recipe: str
     settings: Settings
-    header: Descriptor
-
-
-def process_lazily(
-    array: Any,
-    steps: Sequence[Step],
-    settings: Settings,
-    pixel_size: PixelSize | None,
-    colour: bool,
-    layer: int | None,
-) -> Any:
-    """Each chunk is computed at its place in the whole image, from its own pixels and the chain's halo."""
-    stand_in = from_array(
-        np.broadcast_to(np.zeros((), array.dtype), array.shape), colour=colour, pixel_size=pixel_size
-    )
-    plan = Plan({SOURCE: replace(stand_in.source(), sample=np.empty(0))}, steps)
-    _refuse_global(plan)
-    root, extent, dtype = plan.root(), stand_in.header.extent, stand_in.header.dtype
-    job = _ChunkJob(dumps(Recipe(tuple(steps))), settings, stand_in.header)
-    flat = array.reshape(extent.layers, extent.height, extent.width, extent.channels)
-    wanted = selected(root.extent, layer).layers
-    together = flat.chunks[0] if len(wanted) == extent.layers else (1,) * len(wanted)
-
-    def uploads(part: Part) -> list[Part]:
-        found = [task.part for task in needs(root, part) if isinstance(task.node, Upload)]
-        return found or [Part(range(1), Region(0, 0, 1, 1))]
-
-    def block(part: Part) -> Any:
-        given = uploads(part)
-        values = [
-            flat[run.start : run.stop, top:bottom, left:right] for run, (left, top, right, bottom) in given
-        ]
-        shape = (len(part.layers), part.region.height, part.region.width, root.extent.channels)
-        task = dask.delayed(_compute, pure=True)(values, _Places(job, given, part))
-        return dask.array.from_delayed(task, shape, dtype, meta=np.empty((0,) * 4, dtype))
-
-    # Where each layer needs all the others, one task computes them all, or the work would grow with their
-    # square.
-    at_once = len(uploads(Part(wanted[:1], root.whole.region))[0].layers) == extent.layers
-    kept = root.descriptor.region_in(stand_in.header)
-    blocks = [
-        [
-            [
-                [block(Part(layers, Region(columns.start, rows.start, columns.stop, rows.stop)))]
-                for columns in _spans(flat.chunks[2], -kept.left, kept.width)
-            ]
-            for rows in _spans(flat.chunks[1], -kept.top, kept.height)
-        ]
-        for layers in ([wanted] if at_once else _spans(together, wanted.start, wanted.stop))
-    ]
-    return dask.array.block(blocks).rechunk({0: together}).reshape(root.descriptor.of_layer(layer).shape)
+    headers: Mapping[str, Descriptor]  # of the sources
 
 
 class _Places:
     """Opaque to Dask, which would otherwise look for tasks inside tuples and dataclasses."""
 
-    def __init__(self, job: _ChunkJob, given: list[Part], wanted: Part) -> None:
+    def __init__(self, job: _ChunkJob, given: list[tuple[str, Part]], wanted: Part) -> None:
         self.job, self.given, self.wanted = job, given, wanted
 
 
-def _spans(sizes: Sequence[int], start: int, stop: int) -> list[range]:
-    """Chunks of these sizes from `start` on, as far as they lie between 0 and `stop`."""
-    ends = np.cumsum([start, *sizes]).clip(0, stop).tolist()
-    return [range(begin, end) for begin, end in pairwise(ends) if end > begin]
+def process_lazily(
+    first: Chunked, inputs: Inputs, recipe: Recipe, settings: Settings, layer: int | None
+) -> Any:
+    """Each chunk is computed at its place in the whole result, from the pixels that its footprints need."""
+    inputs = {name: drawn.as_dataset(one) for name, one in inputs.items()}
+    planned = named_sources(first, inputs, recipe.align, shared=False, expected=dataset_labels(recipe.steps))
+    sources = {name: _unread(source) for name, source in planned.items()}
+    plan = Plan(sources, recipe.steps)
+    _refuse_global(plan)
+    root, needed = plan.root(), plan.wiring.needed()
+    flats = {
+        name: _flat(one, first, recipe.align)
+        for name, one in {SOURCE: first, **inputs}.items()
+        if name in needed
+    }
+    job = _ChunkJob(
+        dumps(Recipe(recipe.steps)), settings, {name: one.header for name, one in sources.items()}
+    )
+    samples = {name: _sample(flat, job.headers[name]) for name, flat in flats.items()}
+    names, dtype = {source.digest: name for name, source in sources.items()}, root.descriptor.dtype
+
+    def uploads(part: Part) -> list[tuple[str, Part]]:
+        tasks = (task for task in needs(root, part) if isinstance(task.node, Upload))
+        return [(names[task.node.key.digest], task.part) for task in tasks]
+
+    def block(part: Part) -> Any:
+        given = uploads(part)
+        pieces = [_cut(flats[name], own) for name, own in given]
+        shape = (len(part.layers), part.region.height, part.region.width, root.extent.channels)
+        task = dask.delayed(_compute, pure=True)(pieces, samples, _Places(job, given, part))
+        return dask.array.from_delayed(task, shape, dtype, meta=np.empty((0,) * 4, dtype))
+
+    wanted, chunks = selected(root.extent, layer).layers, _flat(first, first, "").chunks
+    rows, columns = _chunks_across(root, first.header, chunks)
+    corner = Region(0, 0, len(columns[0]), len(rows[0]))
+    for_one, for_all = (
+        sum(own.pixels for _, own in uploads(Part(run, corner))) for run in (wanted[:1], wanted)
+    )
+    if len(wanted) == first.header.layers and root.descriptor.pixels_in(first.header):
+        runs = _spans(np.cumsum(chunks[0]), len(wanted))
+    else:  # as many as read about one chunk
+        step = max(1, int(np.prod([max(sizes) for sizes in chunks[:3]])) // max(1, for_one))
+        runs = [wanted[start : start + step] for start in range(0, len(wanted), step)]
+    # Where each layer needs all the others, one task computes them all, or the work would grow with their
+    # square.
+    blocks = [
+        [[[block(Part(run, Region(x.start, y.start, x.stop, y.stop)))] for x in columns] for y in rows]
+        for run in ([wanted] if for_one == for_all else runs)
+    ]
+    whole = dask.array.block(blocks).rechunk({0: tuple(map(len, runs))})
+    return whole.reshape(root.descriptor.of_layer(layer).shape)
+
+
+def _unread(source: Source) -> Source:
+    """Planning then looks at no value."""
+    return replace(source, sample=np.empty(0), inspect=tuple) if isinstance(source, ArraySource) else source
+
+
+def _flat(content: Content, first: Chunked, align: str) -> Any:
+    """As (layer, row, column, channel), on the first's grid. What is no Dask array is read here and now."""
+    placed, notes = aligned(first, content, align)
+    for note in notes:
+        warnings.warn(f"{content.name}: {note}", RuntimeWarning, stacklevel=5)
+    header = placed.header
+    shape = header.layers, header.height, header.width, header.channels
+    if isinstance(content, Chunked):
+        return content.array.reshape(shape)
+    values = np.asarray(placed).reshape(shape)
+    return dask.array.from_array(values, (1, *map(max, _flat(first, first, "").chunks[1:3]), -1))
+
+
+def _cut(flat: Any, part: Part) -> Any:
+    layers, (left, top, right, bottom) = part
+    return flat[layers.start : layers.stop, top:bottom, left:right]
+
+
+def _sample(flat: Any, header: Descriptor) -> Any:
+    """What one process would choose the offset of float64 values from, so that all chunks get the same."""
+    if header.dtype.itemsize <= 4:
+        return None
+    parts = (Part(range(layer, layer + 1), region) for layer, region in sampled_regions(header))
+    return dask.delayed(merged, pure=True)(
+        [dask.delayed(_sample_of, pure=True)(_cut(flat, one)) for one in parts]
+    )
+
+
+def _sample_of(piece: Any) -> Any:
+    return sample_of(_values(piece))
+
+
+def _chunks_across(
+    root: Node, first: Descriptor, chunks: Sequence[Sequence[int]]
+) -> tuple[list[range], list[range]]:
+    """The result's rows and columns, cut where the source's chunks end, or else into as large ones."""
+    height, width = root.extent.height, root.extent.width
+    to_result = first.pixels_in(root.descriptor)
+    if to_result and not (to_result.b or to_result.d):
+        rows = to_result(0, np.cumsum(chunks[1][:-1]))[1]
+        return _spans(rows, height), _spans(to_result(np.cumsum(chunks[2][:-1]), 0)[0], width)
+    tall, wide = max(chunks[1]), max(chunks[2])
+    return _spans(np.arange(0, height, tall), height), _spans(np.arange(0, width, wide), width)
+
+
+def _spans(cuts: Any, size: int) -> list[range]:
+    ends = np.unique(np.rint([0, *cuts, size]).clip(0, size).astype(int)).tolist()
+    return [range(start, stop) for start, stop in pairwise(ends)]
 
 
 def _refuse_global(plan: Plan) -> None:
-    for index, step in enumerate(plan.steps):
+    for index, (step, filled) in enumerate(zip(plan.steps, plan.wiring.steps, strict=True)):
         if step.bypass:
             continue
-        if with_formulas(step).stage.kind == "global":
+        if filled.stage.kind == "global":
             raise StepError(
                 f"{step.stage.name}: It needs the whole image, so it cannot run on a Dask array's chunks.",
                 index,
@@ -123,25 +192,46 @@ def _refuse_global(plan: Plan) -> None:
             )
 
 
-def _compute(pieces: list[Any], places: _Places) -> Floats:
-    job, held = places.job, dict[int, tuple[Floats, Region]]()
-    for values, (layers, region) in zip(pieces, places.given, strict=True):
-        piece = from_array(values if values.shape[-1] > 1 else values[..., 0], colour=values.shape[-1] > 1)
-        whole = (slice(0, region.height, 1), slice(0, region.width, 1))
-        held |= {layer: (piece.read(layer - layers.start, *whole), region) for layer in layers}
-
-    def read(layer: int, rows: slice, columns: slice) -> Floats:
-        values, (left, top, _, _) = held[layer]
-        return values[rows.start - top : rows.stop - top, columns.start - left : columns.stop - left]
-
-    sample = merged(sample_of(values) for values, _ in held.values())
-    source = ArraySource(job.header, read, sample=sample, stored_dtype=pieces[0].dtype.name)
-    plan = Plan({SOURCE: source}, loads(job.recipe).steps)
+def _compute(pieces: list[Any], samples: Mapping[str, Any], places: _Places) -> Floats:
+    job, sources = places.job, {}
+    for name, header in job.headers.items():
+        own = [
+            (part, piece)
+            for (source, part), piece in zip(places.given, pieces, strict=True)
+            if source == name
+        ]
+        held = [(part, _values(piece)) for part, piece in own]
+        sample = samples.get(name)
+        if sample is None or not sample.size or sample[0] == sample[-1]:  # it may have met only a fill
+            sample = merged([*(sample_of(values) for _, values in held)])
+        stored = own[0][1].dtype.name if own else ""
+        sources[name] = ArraySource(header, _Held(held), sample=sample, stored_dtype=stored)
+    plan = Plan(sources, loads(job.recipe).steps)
     with headless.processor(job.settings) as processor:
         result = processor.values(plan.root(), places.wanted)
     for _, notice in plan.notices:
         _warn(notice)
     return result
+
+
+def _values(piece: Any) -> Floats:
+    colour = piece.shape[-1] > 1
+    return np.asarray(from_array(piece if colour else piece[..., 0], colour=colour)).reshape(piece.shape)
+
+
+@dataclass(frozen=True)
+class _Held:
+    """The Reader over the parts of a source that a task was sent."""
+
+    parts: list[tuple[Part, Floats]]
+
+    def __call__(self, layer: int, rows: slice, columns: slice) -> Floats:
+        wanted = Region(columns.start, rows.start, columns.stop, rows.stop)
+        for (layers, region), values in self.parts:
+            if layer in layers and region.contains(wanted):
+                left, top, right, bottom = wanted.moved(-region.left, -region.top)
+                return values[layer - layers.start, top:bottom, left:right]
+        raise LookupError(f"A chunk reads {wanted} of layer {layer}, which its footprints left out.")
 
 
 def _warn(notice: str) -> None:

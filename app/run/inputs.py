@@ -1,0 +1,40 @@
+"""Further inputs as users give them, on the command line and in Python."""
+
+import functools
+import os
+from collections.abc import Callable, Collection
+from pathlib import Path
+
+from floatscope.gl import UsageError
+
+from .. import formats
+from ..data.dataset import Content
+from ..recipe import Recipe
+
+
+def opener(text: str | os.PathLike[str]) -> functools.partial[Content]:
+    """For FILE or FILE#SELECT. A '#' that is part of an existing file's name selects nothing."""
+    whole = os.path.expanduser(text)  # noqa: PTH111 (a shell leaves the ~ in NAME=~/FILE)
+    cuts = [index for index, letter in enumerate(whole) if letter == "#" and index]
+    if not cuts or os.path.lexists(whole):
+        return functools.partial(formats.load, Path(whole))
+    cut = next((index for index in reversed(cuts) if os.path.lexists(whole[:index])), cuts[-1])
+    return functools.partial(formats.load, Path(whole[:cut]), select=whole[cut + 1 :] or None)
+
+
+def require(recipe: Recipe, given: Collection[str], spelling: Callable[[list[str]], str]) -> None:
+    """Refuses a recipe that lacks inputs. `spelling` says how they would be passed."""
+    if missing := [name for name in recipe.needed_inputs(given) if name not in given]:
+        names = " and ".join(filter(None, (", ".join(missing[:-1]), missing[-1])))
+        also = f" The inputs given are: {', '.join(given)}." if given else ""
+        raise UsageError(
+            f"The recipe needs the input{'s' * (len(missing) > 1)} {names}. Pass {spelling(missing)}.{also}"
+        )
+
+
+def as_flags(names: list[str]) -> str:
+    return " ".join(f"-i {name}=FILE" for name in names)
+
+
+def as_keyword(names: list[str]) -> str:
+    return "inputs={" + ", ".join(f"{name!r}: ..." for name in names) + "}"
