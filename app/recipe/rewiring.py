@@ -60,6 +60,16 @@ def removed(steps: Steps, index: int, inputs: Collection[str] = (), first: Descr
     return steps[:index] + steps[index + 1 :]
 
 
+def duplicated(steps: Steps, index: int, inputs: Collection[str] = ()) -> Steps:
+    """The copy follows the step. Whatever takes the step by its label still does."""
+    copy = steps[index]
+    if copy.name:
+        taken = {*dataset_labels(steps, inputs), *(step.name for step in steps)}
+        names = (f"{copy.name.rstrip('0123456789')}{number}" for number in itertools.count(2))
+        copy = replace(copy, name=next(name for name in names if name not in taken))
+    return (*steps[: index + 1], copy, *steps[index + 1 :])
+
+
 def moved(steps: Steps, index: int, to: int) -> Steps:
     """A link that would point forwards goes back to its default. A formula has none, so it stays as it is
     written, and the plan says which step must come first."""
@@ -98,7 +108,7 @@ def linked(steps: Steps, index: int, port: str, tap: Tap, inputs: Collection[str
 
 def unused(steps: Steps) -> set[int]:
     """The steps that are switched on, but on which the result does not depend."""
-    if not (wiring := _wiring(steps)):
+    if not (wiring := wiring_of(steps)):
         return set()
     needed = wiring.needed()
     return {index for index, step in enumerate(steps) if index not in needed and not step.bypass}
@@ -107,13 +117,13 @@ def unused(steps: Steps) -> set[int]:
 def needed_inputs(steps: Steps, known: Iterable[str] = ()) -> tuple[str, ...]:
     """The inputs on which the result depends. Only a `known` one can be told from a formula's other names."""
     names = dataset_labels(steps, known)[1:]
-    needed = wiring.needed() if (wiring := _wiring(steps, names)) else names
+    needed = wiring.needed() if (wiring := wiring_of(steps, names)) else names
     return tuple(name for name in names if name in needed)
 
 
 def idle_inputs(steps: Steps, inputs: Collection[str]) -> list[tuple[int, str]]:
     """Notices, as a plan's, for the inputs on which the result does not depend."""
-    if not (inputs and (wiring := _wiring(steps, inputs))):
+    if not (inputs and (wiring := wiring_of(steps, inputs))):
         return []
     needed, notices = wiring.needed(), list[tuple[int, str]]()
     unwired = [
@@ -133,7 +143,8 @@ def idle_inputs(steps: Steps, inputs: Collection[str]) -> list[tuple[int, str]]:
     return notices
 
 
-def _wiring(steps: Steps, inputs: Iterable[str] = ()) -> Wiring | None:
+def wiring_of(steps: Steps, inputs: Iterable[str] = ()) -> Wiring | None:
+    """None for a chain that cannot be wired."""
     try:
         return wired(dataset_labels(steps, inputs), steps)
     except FloatscopeError:

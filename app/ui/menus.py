@@ -136,11 +136,13 @@ def _recipe(menu: QMenu, commands: Commands, window: "MainWindow") -> None:
             if chain.current:
                 act(chain.current)
 
-        add(text, keys, run, enabled=lambda: chain.current is not None)
+        of_card.addAction(add(text, keys, run, enabled=lambda: chain.current is not None))
 
     def has_stages() -> bool:
         return bool(window.document.recipe.steps)
 
+    of_card = QMenu(chain)
+    chain.menu_wanted.connect(of_card.popup)
     add("&Add Stage…", "A", chain.pick_stage)
     add("Add Stage from &File…", "Shift+A", files.choose_stage)
     menu.addSeparator()
@@ -148,9 +150,19 @@ def _recipe(menu: QMenu, commands: Commands, window: "MainWindow") -> None:
     add("Select Pre&vious Stage", "[", partial(chain.select_next, -1), enabled=has_stages)
     on_card("Show Stage's Outpu&t", "Shift+V", Card.toggle_inspection)
     on_card("&Bypass Stage", "B", Card.toggle_bypass)
+    on_card("&Collapse or Expand Stage", "E", Card.toggle_collapse)
+    on_card("Dupl&icate Stage", "Ctrl+J", Card.duplicate)
     on_card("Move Stage &Up", "Ctrl+Up", lambda card: card.move_to(card.index - 1))
     on_card("Move Stage &Down", "Ctrl+Down", lambda card: card.move_to(card.index + 1))
     on_card("&Remove Stage", "Del", Card.remove)
+    commands.toggle(
+        menu,
+        "Collapse All Sta&ges",
+        "Shift+E",
+        lambda: chain.all_collapsed,
+        chain.collapse_all,
+        enabled=has_stages,
+    )
     add("Remove A&ll Stages", "Ctrl+Shift+Del", partial(window.document.edit_steps, ()), enabled=has_stages)
     menu.addSeparator()
     listed = menu.addMenu("&Presets")

@@ -36,8 +36,11 @@ class Paragraph(Label):
 class ElidedLabel(Label):
     """Shortens its text to the room that it is given."""
 
-    def __init__(self, text: str = "", role: str = "") -> None:
+    def __init__(
+        self, text: str = "", role: str = "", cut: Qt.TextElideMode = Qt.TextElideMode.ElideMiddle
+    ) -> None:
         super().__init__(text, role)
+        self._cut = cut
         self.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Fixed)
 
     def minimumSizeHint(self) -> QSize:
@@ -45,7 +48,7 @@ class ElidedLabel(Label):
 
     def paintEvent(self, event: QPaintEvent) -> None:
         area = self.contentsRect()
-        text = self.fontMetrics().elidedText(self.text(), Qt.TextElideMode.ElideMiddle, area.width() + 1)
+        text = self.fontMetrics().elidedText(self.text(), self._cut, area.width() + 1)
         with QPainter(self) as painter:
             painter.drawText(area, self.alignment(), text)
 

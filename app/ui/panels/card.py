@@ -1,26 +1,28 @@
 """One step of the recipe, with controls generated from its stage file."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection, Iterable
 from dataclasses import replace
 from functools import partial
 from typing import Any
 
 from PySide6.QtCore import QPoint, Qt, Signal
-from PySide6.QtGui import QMouseEvent
-from PySide6.QtWidgets import QApplication, QFrame, QToolButton, QWidget
+from PySide6.QtGui import QContextMenuEvent, QMouseEvent, QMoveEvent
+from PySide6.QtWidgets import QApplication, QFrame, QSizePolicy, QToolButton, QWidget
 
-from floatscope.gl import INPUT, OTHER, SECOND, SOURCE, FloatscopeError, Step, Tap
+from floatscope.gl import Descriptor, FloatscopeError, Step, Tap
 
 from ...recipe import rewiring
 from ...recipe.rewiring import Steps
 from ..controls import plain, theme
-from ..controls.basic import Choice, Field, icon_button, switch
-from ..controls.layout import Form, column, padded, row
-from ..controls.parameter import CAPTION_WIDTH, control_for
+from ..controls.basic import icon_button, switch
+from ..controls.layout import column, padded, row
+from ..controls.parameter import control_for
 from ..controls.scale import Figures
 from ..document import Document
+from .card_wiring import WiringForm
+from .step_line import step_line
 
-_PORT_TIPS = {INPUT: "What this stage works on.", OTHER: "The second input."}
+_UNUSED = "The picture does not depend on this stage: no later one takes its result."
 
 
 class Card(QFrame):
@@ -28,6 +30,8 @@ class Card(QFrame):
     edit_wanted = Signal()
     dragged = Signal(QPoint)  # by its background, to this point of the panel
     dropped = Signal(QPoint)
+    moved = Signal()  # within the panel
+    menu_wanted = Signal(QPoint)  # at this point of the screen
 
     def __init__(self, document: Document, index: int) -> None:
         super().__init__()
@@ -38,30 +42,38 @@ class Card(QFrame):
         self._refusal = self._failure = self._told = ""
         self._press: QPoint | None = None
         self._dragging = False
+        self.collapsed = self.unused = False
+        self._read: Collection[str] = ()  # the ports that the step reads
+        self._notices: list[str] = []
 
         self.controls = {name: control_for(one) for name, one in self.stage.parameters.items()}
         for name, control in self.controls.items():
             control.edited.connect(partial(self._set_value, name))
             control.reset.connect(partial(self._reset_value, name))
             control.held.connect(document.set_dragging)
+        self.wiring = WiringForm(self.stage)
+        self.name, self.ports = self.wiring.name, self.wiring.ports
+        self.wiring.renamed.connect(self._rename)
+        self.wiring.linked.connect(self._link)
+        self.wiring.duplicated.connect(self.duplicate)
         self._body = QWidget()
-        self._body.setLayout(column(self._build_wiring(), *self.controls.values(), spacing=4))
+        self._body.setLayout(column(self.wiring, *self.controls.values(), spacing=4))
         self.error, self.notice = plain.Paragraph("error"), plain.Paragraph("notice")
         self.readout = plain.Paragraph("figure")
-        padded(
-            self,
-            column(self._build_heading(), self._body, self.readout, self.error, self.notice, spacing=4),
-            8,
-            6,
-        )
+        self._heading = self._build_heading()
+        padded(self, column(self._heading, self._body, self.readout, self.error, self.notice, spacing=4))
+        self.collapse(False)
 
-    def refresh(self, index: int) -> None:
-        self.index = index
+    def refresh(self, index: int, read: Collection[str], unused: bool) -> None:
+        """`read` are the ports that the step reads. The result does not depend on one that is `unused`."""
+        self.index, self._read = index, read
         steps, step, shown = self._document.recipe.steps, self._step, self._shown
         self.up_button.setEnabled(index > 0)
         self.down_button.setEnabled(index < len(steps) - 1)
         theme.restyle(self, "inspected", index == self._document.inspected)
-        self._shown = step, ([(one.stage, one.name) for one in steps[:index]], bool(self._document.second))
+        theme.restyle(self, "unused", unused)
+        self.unused, earlier = unused, [(one.stage, one.name) for one in steps[:index]]
+        self._shown = step, (earlier, [*self._document.inputs], [*read], unused)
         if self._shown != shown:
             self._refusal = ""
             self._show_step()
@@ -75,7 +87,31 @@ class Card(QFrame):
             for name in self.controls:
                 if step.values.get(name) != before.values.get(name):
                     self._show_value(step, name)
+            if self.collapsed:
+                self._show_line(step)
             self.show_failure(self._failure)
+
+    def collapse(self, collapsed: bool) -> None:
+        """To one line. Errors and notices stay in sight."""
+        self.collapsed = collapsed
+        self.collapse_button.setIcon(theme.icon("right" if collapsed else "down"))
+        self.collapse_button.setToolTip("Expand" if collapsed else "Collapse")
+        self._body.setVisible(not collapsed)
+        self._buttons.setVisible(not collapsed)
+        layout, margin = self.layout(), 2 if collapsed else 6
+        assert layout
+        layout.setContentsMargins(8, margin, 8, margin)
+        self._show_line(self._step)
+        self.show_notices(self._notices)
+        self.moved.emit()
+
+    def toggle_collapse(self) -> None:
+        self.pressed.emit()
+        self.collapse(not self.collapsed)
+
+    def heading_middle(self) -> int:
+        """Its height in the panel."""
+        return self.y() + self._heading.geometry().center().y() + 1
 
     def show_figures(self, figures: Figures) -> None:
         for control in self.controls.values():
@@ -89,13 +125,17 @@ class Card(QFrame):
             theme.restyle(self, "failed", bool(message))
 
     def show_notices(self, notices: Iterable[str]) -> None:
-        self.notice.say("\n".join(text.removeprefix(f"{self.stage.name}: ") for text in notices))
+        self._notices = [text.removeprefix(f"{self.stage.name}: ") for text in notices]
+        self.notice.say("\n".join(self._notices + [_UNUSED] * (self.unused and not self.collapsed)))
 
     def toggle_bypass(self) -> None:
         self._edit_step(lambda step: replace(step, bypass=not step.bypass))
 
     def remove(self) -> None:
-        self._edit(lambda steps: rewiring.removed(steps, self.index))
+        self._edit(lambda steps: rewiring.removed(steps, self.index, *self._surroundings))
+
+    def duplicate(self) -> None:
+        self._edit(lambda steps: rewiring.duplicated(steps, self.index, self._document.inputs))
 
     def move_to(self, index: int) -> None:
         if 0 <= index < len(self._document.recipe.steps):
@@ -120,6 +160,13 @@ class Card(QFrame):
         elif pressed:
             self.toggle_inspection()
 
+    def moveEvent(self, event: QMoveEvent) -> None:
+        self.moved.emit()
+
+    def contextMenuEvent(self, event: QContextMenuEvent) -> None:
+        self.pressed.emit()
+        self.menu_wanted.emit(event.globalPos())
+
     def toggle_inspection(self) -> None:
         self._document.inspect(None if self._document.inspected == self.index else self.index)
 
@@ -127,12 +174,21 @@ class Card(QFrame):
     def _step(self) -> Step:
         return self._document.recipe.steps[self.index]
 
+    @property
+    def _surroundings(self) -> tuple[Collection[str], Descriptor | None]:
+        """What a formula can name besides steps: the inputs, and the source's bands."""
+        dataset = self._document.dataset
+        return self._document.inputs, dataset.header if dataset else None
+
     def _build_heading(self) -> QWidget:
+        self.collapse_button = icon_button("down", "Collapse or expand", self.toggle_collapse)
         self.switch = switch(tip="Switch this stage off to bypass it")
         self.switch.clicked.connect(self.toggle_bypass)
         self.title = plain.ElidedLabel(self.stage.name, "title")
         self.title.setToolTip(plain.tooltip(f"{self.stage.description}\n\nClick to see this stage's output."))
         self._tag = plain.ElidedLabel(role="tag")
+        self.line = plain.ElidedLabel(role="small", cut=Qt.TextElideMode.ElideRight)
+        self.line.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
         self.wiring_button = icon_button("link", "Name and input", lambda _: self._show_step(), True)
         self.up_button = icon_button("up", "Move up", lambda: self.move_to(self.index - 1))
         self.down_button = icon_button("down", "Move down", lambda: self.move_to(self.index + 1))
@@ -140,42 +196,28 @@ class Card(QFrame):
         self.edit_button = icon_button(
             "edit", "Edit a copy" if self.stage.group else "Edit", self.edit_wanted.emit
         )
-        buttons = row(
-            self.edit_button,
-            self.wiring_button,
-            self.up_button,
-            self.down_button,
-            self.remove_button,
-            spacing=0,
+        self._buttons, heading = QWidget(), QWidget()
+        buttons = self.edit_button, self.wiring_button, self.up_button, self.down_button, self.remove_button
+        self._buttons.setLayout(row(*buttons, spacing=0))
+        first = row(self.collapse_button, self.switch, spacing=0)
+        heading.setLayout(
+            row(first, self.title, self._tag, self.line, self._buttons, spacing=4, grow=self.line)
         )
-        heading = QWidget()
-        heading.setLayout(row(self.switch, self.title, self._tag, buttons, spacing=5, grow=self._tag))
         for button in heading.findChildren(QToolButton):
-            button.setFixedWidth(18)  # leaves room for the name
+            button.setFixedWidth(17)  # leaves room for the name
+        self.switch.setFixedWidth(28)
         return heading
-
-    def _build_wiring(self) -> Form:
-        self.name = Field("name", "none")
-        self.name.setToolTip(plain.tooltip("A label by which later stages can take this one's result."))
-        self.name.edited.connect(self._rename)
-        self._wiring = Form(CAPTION_WIDTH)
-        self._wiring.add("name", self.name)
-        self.ports = {port: Choice(port) for port in self.stage.possible_ports}
-        for port, choice in self.ports.items():
-            choice.setToolTip(plain.tooltip(_PORT_TIPS.get(port, "A further input.")))
-            choice.edited.connect(partial(self._link, port))
-            self._wiring.add(port, choice)
-        return self._wiring
 
     def _show_step(self) -> None:
         step = self._step
         self.switch.setChecked(not step.bypass)
         self.title.setEnabled(not step.bypass)
         self._body.setEnabled(not step.bypass)
-        self._tag.setText(step.name)
+        self._show_line(step)
         for name in self.controls:
             self._show_value(step, name)
-        self._show_wiring(step)
+        self.wiring.show_step(step, self._document.recipe.steps[: self.index], self._document.inputs)
+        self.wiring.show_rows(step, self._read, self.wiring_button.isChecked())
         self.show_failure(self._failure)
 
     def _show_value(self, step: Step, name: str) -> None:
@@ -183,31 +225,13 @@ class Card(QFrame):
         control.show_value(value)
         control.show_default(not control.parameter.auto and value == control.parameter.default)
 
-    def _show_wiring(self, step: Step) -> None:
-        earlier: list[tuple[str, Tap]] = [
-            (one.name, one.name) if one.name else (f"{one.stage.name} (stage {index + 1})", index)
-            for index, one in enumerate(self._document.recipe.steps[: self.index])
-        ]
-        self.name.show_value(step.name)
-        for port, choice in self.ports.items():
-            label = step.label(port)
-            second = (self._document.second or label == SECOND) and (SECOND, SECOND) not in earlier
-            taps = [*earlier, *([("the second file", SECOND)] if second else [])]
-            if port == INPUT:
-                choice.offer(
-                    [("the stage above", ""), (SOURCE, SOURCE), *earlier] if earlier else [(SOURCE, "")]
-                )
-                choice.show_value(label if earlier or label != SOURCE else "")
-            elif port == OTHER:
-                choice.offer([(SOURCE, ""), *taps])
-                choice.show_value("" if label == SOURCE else label)
-            else:
-                fed = label == SOURCE or any(label == tap for _, tap in taps)
-                choice.offer([*([] if fed else [("choose…", label)]), (SOURCE, SOURCE), *taps])
-                choice.show_value(label)
-        unfolded = self.wiring_button.isChecked()
-        self._wiring.setRowVisible(self.name, unfolded)
-        self._wiring.setRowVisible(self.ports[INPUT], unfolded or INPUT in step.links)
+    def _show_line(self, step: Step) -> None:
+        text = " · ".join(filter(None, ("unused" * self.unused, step_line(step)))) if self.collapsed else ""
+        self._tag.setText(step.name)
+        self._tag.setVisible(self.collapsed and bool(step.name))
+        self.line.setText(text)
+        self.line.setToolTip(plain.tooltip(text))
+        self.line.setEnabled(not step.bypass)
 
     def _set_value(self, name: str, value: Any) -> None:
         self._edit_step(lambda step: step.with_values({name: value}))
@@ -217,10 +241,10 @@ class Card(QFrame):
         self._edit_step(lambda step: replace(step, values=kept))
 
     def _rename(self, name: str) -> None:
-        self._edit(lambda steps: rewiring.renamed(steps, self.index, name))
+        self._edit(lambda steps: rewiring.renamed(steps, self.index, name, *self._surroundings))
 
     def _link(self, port: str, tap: Tap) -> None:
-        self._edit(lambda steps: rewiring.linked(steps, self.index, port, tap))
+        self._edit(lambda steps: rewiring.linked(steps, self.index, port, tap, self._document.inputs))
 
     def _edit_step(self, change: Callable[[Step], Step]) -> None:
         self._edit(lambda steps: rewiring.replaced(steps, self.index, change(steps[self.index])))

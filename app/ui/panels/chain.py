@@ -13,16 +13,18 @@ from ..controls import plain, theme
 from ..controls.layout import column, padded, row, scrolling
 from ..controls.scale import Figures
 from ..document import Document
+from .branches import Branches, links_of
 from .card import Card
 from .mesh import MeshCard
 from .picker import StagePicker
 
-_UNUSED = "The picture does not depend on this stage: no later one takes its result."
+_MOST_OPEN = 6  # a longer recipe arrives collapsed
 
 
 class ChainPanel(QWidget):
     selected = Signal()
     edit_wanted = Signal(int)
+    menu_wanted = Signal(QPoint)  # for the current card, at this point of the screen
 
     def __init__(self, document: Document) -> None:
         super().__init__()
@@ -44,10 +46,12 @@ class ChainPanel(QWidget):
         self._empty = plain.Paragraph("muted")
         self._empty.setAlignment(Qt.AlignmentFlag.AlignCenter)
         self._empty.setContentsMargins(12, 28, 12, 0)
-        self._column = column(self._empty, None)
+        self._column = column(self._empty, None, spacing=4)
         self.mesh = MeshCard(document)
         self.notice = plain.Paragraph("notice")  # about what the chain starts from
-        self._list = padded(QWidget(), column(self.mesh, self.notice, self._column, grow=self._column), 8, 2)
+        self.branches = Branches()
+        cards = row(self.branches, self._column, spacing=2, grow=self._column)
+        self._list = padded(QWidget(), column(self.mesh, self.notice, cards, grow=cards), 8, 2)
         self._mark = QFrame(self._list)
         self._mark.setObjectName("drop-mark")
         self._mark.hide()
@@ -77,6 +81,14 @@ class ChainPanel(QWidget):
             self.current.switch.setFocus()
             self._reveal(self.current)
 
+    @property
+    def all_collapsed(self) -> bool:
+        return bool(self.cards) and all(card.collapsed for card in self.cards)
+
+    def collapse_all(self, collapsed: bool) -> None:
+        for card in self.cards:
+            card.collapse(collapsed)
+
     def show_figures(self, index: int, figures: Figures) -> None:
         self.cards[index].show_figures(figures)
 
@@ -101,8 +113,7 @@ class ChainPanel(QWidget):
             card.show_failure(str(error) if failed else "")
 
     def _write_notices(self) -> None:
-        everything = [*self._notices, *((index, _UNUSED) for index in rewiring.unused(self._steps))]
-        everything += rewiring.idle_inputs(self._steps, self._document.inputs)
+        everything = [*self._notices, *rewiring.idle_inputs(self._steps, self._document.inputs)]
         for card in self.cards:
             card.show_notices(text for index, text in everything if index == card.index)
 
@@ -121,8 +132,12 @@ class ChainPanel(QWidget):
         if rearranged:
             self._rearrange(steps)
         self._steps = steps
-        for index, card in enumerate(self.cards):
-            card.refresh(index)
+        wiring = rewiring.wiring_of(steps, self._document.inputs)
+        needed = wiring.needed() if wiring else range(len(steps))
+        for index, (card, step) in enumerate(zip(self.cards, steps, strict=True)):
+            read = wiring.inputs[index] if wiring and not step.bypass else step.stage.ports
+            card.refresh(index, read, unused=index not in needed and not step.bypass)
+        self.branches.show_links(links_of(steps, wiring) if wiring else [], self.cards)
         self._notices = () if rearranged else self._notices
         self._write_notices()
         self._empty.say(
@@ -150,6 +165,8 @@ class ChainPanel(QWidget):
         for index, card in enumerate(self.cards):
             card.index = index
             self._column.insertWidget(index, card)
+        if len(steps) > _MOST_OPEN and len(steps) - len(kept) > 1:
+            self.collapse_all(True)
         for card in spare:
             card.index = -1
             self._column.removeWidget(card)
@@ -163,6 +180,8 @@ class ChainPanel(QWidget):
         card = Card(self._document, index)
         card.pressed.connect(partial(self._select, card))
         card.edit_wanted.connect(lambda: self.edit_wanted.emit(card.index))
+        card.moved.connect(self.branches.update)
+        card.menu_wanted.connect(self.menu_wanted)
         card.dragged.connect(self._mark_gap)
         card.dropped.connect(partial(self._drop, card))
         return card
@@ -192,7 +211,7 @@ class ChainPanel(QWidget):
     def _mark_gap(self, point: QPoint) -> None:
         gap = self._gap_at(point)
         first = self.cards[0].geometry()
-        y = self.cards[gap - 1].geometry().bottom() + 3 if gap else 0
+        y = self.cards[gap - 1].geometry().bottom() + 2 if gap else 0
         self._mark.setGeometry(first.left(), y, first.width(), 2)
         self._mark.show()
         self._scroll.ensureVisible(0, point.y(), 0, 20)
@@ -208,5 +227,6 @@ def _wired_alike(a: Step, b: Step) -> bool:
     formulas = (name for name, one in a.stage.parameters.items() if one.kind == "formula")
     return a is b or (
         (a.stage, a.name, a.links, a.bypass) == (b.stage, b.name, b.links, b.bypass)
+        and (a.axis, a.channels) == (b.axis, b.channels)
         and all(a.value(name) == b.value(name) for name in formulas)
     )

@@ -28,7 +28,7 @@ def test_open_a_file_drag_a_slider_read_the_overlay_and_export(user, tmp_path):
     azimuth = window.chain.cards[2].controls["azimuth"]
     eastern_slope = []
     user.slide(
-        azimuth.slider, 0.86, 0.6, 0.4, 0.25, between=lambda: eastern_slope.append(user.gray_at(84, 48))
+        azimuth.slider, 0.86, 0.6, 0.4, 0.27, between=lambda: eastern_slope.append(user.gray_at(84, 48))
     )
     assert eastern_slope == sorted(set(eastern_slope))  # the picture followed while the button was down
     assert user.recipe.steps[2].value("azimuth") == float(azimuth.field.text()) == pytest.approx(90, abs=6)
