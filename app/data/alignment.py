@@ -20,7 +20,7 @@ from floatscope.gl import (
     Source,
 )
 
-from .correspondence import Correspondence, correspondence
+from .correspondence import Correspondence, correspondence, seems_placed
 from .dataset import Content, Dataset
 from .layer_pairs import LayerPairs, layer_pairs
 from .meshes import MeshContent
@@ -152,11 +152,14 @@ def _notes(found: Correspondence) -> tuple[str, ...]:
 def _notes_by_pixel(first: Content, other: Content, align: str) -> tuple[str, ...]:
     if align == "pixels":
         return ()
-    if first.path and other.path and first.header.grid.bottom_up != other.header.grid.bottom_up:
+    own, others = first.header, other.header
+    if first.path and other.path and own.grid.bottom_up != others.grid.bottom_up:
         return ("It is paired row by row as it is stored, though by itself it is shown the other way up.",)
-    return ("It is paired pixel by pixel, since it and the first have no coordinates in common.",) * bool(
-        align
-    )
+    if align or (seems_placed(own) and seems_placed(others)):
+        return (
+            "It is paired pixel by pixel, since it and the first have no coordinates that can be compared.",
+        )
+    return ()
 
 
 def _with_layers(read: Reader, header: Descriptor, pairs: LayerPairs) -> Reader:

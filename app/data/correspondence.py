@@ -1,6 +1,7 @@
 """Where the pixels of one raster lie among those of another, by the coordinates that their files give."""
 
 import math
+import re
 from collections.abc import Callable
 from dataclasses import dataclass
 
@@ -23,7 +24,7 @@ _SAMPLES = 65  # along each side
 class Correspondence:
     """From the first raster's pixels to the other's."""
 
-    locate: Locate  # an Affine wherever that is enough
+    locate: Affine | Locate  # an Affine wherever that is enough
     steps: tuple[float, float]  # how many of the other's pixels a column, and a row, of the first spans
     overlaps: bool
     period: int = 0  # of the other's columns, where they are longitudes
@@ -49,6 +50,15 @@ def correspondence(first: Descriptor, other: Descriptor) -> Correspondence | Non
     return None
 
 
+def seems_placed(header: Descriptor) -> bool:
+    """Whether a user would take it to have a place on the map or the sky, usable or not."""
+    native = header.native
+    on_sky = re.search(r"CTYPE1  = '.{4}-", native.get("fits", ""))
+    return bool(
+        header.grid.transform or on_sky or native.get("rpcs") or len(native.get("control points", ()))
+    )
+
+
 def _may_be_placed(header: Descriptor) -> bool:
     """A bare pixel size is no place, and one that the user gave has moved any place that has no CRS."""
     grid, native = header.grid, header.native
@@ -71,7 +81,8 @@ def _in_frame(first: Descriptor, other: Descriptor) -> Correspondence | None:
 
 
 def _on_map(first: Descriptor, other: Descriptor) -> Correspondence:
-    grid, other_grid, notes = first.grid, other.grid, ()
+    grid, other_grid = first.grid, other.grid
+    notes: tuple[str, ...] = ()
     assert grid.transform
     assert other_grid.transform
     own, others = Affine(*grid.transform), Affine(*other_grid.transform)

@@ -120,13 +120,15 @@ class _Interpolated:
         assert self._upright
         a, _, c, _, e, f = self._upright
         down, across = _Taps(rows, e, f), _Taps(columns, a, c)
+        inside = self._covers(across.centres[np.newaxis], down.centres[:, np.newaxis])
+        if not inside.any():
+            return np.array(np.nan)
         given = self._endless(layer, down.span, across.span)
         valid = ~np.isnan(given)
         total, weight = (across(down(one, 0), 1) for one in (np.where(valid, given, 0), valid))
+        weight[~inside] = np.nan
         if max(abs(a), abs(e)) < FINER:
             weight[~valid[down.nearest][:, across.nearest]] = np.nan
-        else:
-            weight[~self._covers(across.centres[np.newaxis], down.centres[:, np.newaxis])] = np.nan
         return total / weight
 
     def _by_points(self, layer: int, rows: range, columns: range) -> Doubles:

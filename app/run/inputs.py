@@ -17,9 +17,9 @@ def opener(text: str | os.PathLike[str]) -> functools.partial[Content]:
     whole = os.path.expanduser(text)  # noqa: PTH111 (a shell leaves the ~ in NAME=~/FILE)
     cuts = [index for index, letter in enumerate(whole) if letter == "#" and index]
     if not cuts or os.path.lexists(whole):
-        return functools.partial(formats.load, Path(whole))
+        return functools.partial[Content](formats.load, Path(whole))
     cut = next((index for index in reversed(cuts) if os.path.lexists(whole[:index])), cuts[-1])
-    return functools.partial(formats.load, Path(whole[:cut]), select=whole[cut + 1 :] or None)
+    return functools.partial[Content](formats.load, Path(whole[:cut]), select=whole[cut + 1 :] or None)
 
 
 def require(recipe: Recipe, given: Collection[str], spelling: Callable[[list[str]], str]) -> None:
