@@ -19,6 +19,7 @@ from .display.settings import MARKS, MAX_CHANNELS, STRETCHES, TINTS, Display, Ra
 from .errors import CancelledError, FloatscopeError, StepError, UsageError, unknown
 from .geometry import Extent, Part, Region
 from .graph.axis import Axis
+from .graph.choices import axis_names, channel_choices
 from .graph.descriptor import Descriptor
 from .graph.encoding import Floats
 from .graph.footprints import members
@@ -156,7 +157,9 @@ __all__ = [
     "Wiring",
     "Work",
     "angle_symbol",
+    "axis_names",
     "before",
+    "channel_choices",
     "channel_colours",
     "channel_names",
     "context",

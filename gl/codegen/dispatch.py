@@ -15,7 +15,7 @@ from ..device.texels import TexelFormat
 from ..errors import StepError
 from ..geometry import Part
 from ..graph.calls import InputStatistics
-from ..graph.footprints import Along, Resliced, Selected, Shift
+from ..graph.footprints import Along, Resliced, Selected, Shift, Spread
 from ..graph.nodes import Context, Input, Node
 from ..work import Work
 from .kernel import CUT_SHORT
@@ -120,6 +120,8 @@ def move(along: Along) -> tuple[int, int, int]:
     """The kind and the two numbers that engine/slot.glsl takes."""
     if isinstance(along, Selected):
         return 1, along.positions.start, along.positions.step
+    if isinstance(along, Spread):
+        return 4, along.stride, along.count
     return (2 + along.columns, along.level, 0) if isinstance(along, Resliced) else (0, 0, 0)
 
 

@@ -95,6 +95,7 @@ def _surroundings(kernel: Kernel) -> list[Line]:
             far=int(slot.far),
             mapped=int(slot.mapped),
             moved=slot.moved,
+            packed=slot.packed,
         )
     return lines
 
@@ -105,7 +106,7 @@ def _main(kernel: Kernel, name: str, copies: list[_Copy]) -> list[Line]:
     lines = generated(f"vec4 {name}(ivec2 p, int plane) {{", "    fs_begin(p, plane);")
     for member, copy in zip(kernel.members, copies, strict=True):
         call = copy.call(member.function.function, "p")
-        if member.function.name != "process":
+        if not member.function.fills_planes:
             return lines + generated(f"    return FS_CHECKED(fs_widen({call}));", "}")
         if member.function.returns == "vec3":
             alpha = copy.call("at_channel", "p", "3") if kernel.channels > 3 else "0.0"
@@ -210,6 +211,9 @@ def _readers(member: Member, copy: _Copy) -> tuple[list[Line], set[str]]:
         )
     if "colour_at" not in own and "at" not in own:
         lines += filled("colour_reader", prefix=copy.prefix)
+    if stage.reads_channels:
+        names.add("channels_at")
+        lines += filled("channels_reader", prefix=copy.prefix)
     if "present" not in own:
         lines += generated(
             f"bool {copy.prefix}present(float v) {{ return {'true' if copy.whole else 'valid(v)'}; }}"

@@ -21,6 +21,7 @@ class Slot:
     far: bool = False  # reads may lie more than one image size outside
     mapped: bool = False  # its values are scaled and shifted as they are read
     moved: int = 0  # how it finds the layer and the pixel that stand for the reader's; see engine/slot.glsl
+    packed: int = 0  # as in Descriptor
     tile: tuple[int, int] | None = None  # the halo, where it is known and worth keeping in shared memory
 
 
@@ -68,7 +69,7 @@ class Kernel:
     @property
     def components(self) -> int:
         last = self.members[-1].function
-        return 1 if last.name == "process" else COMPONENTS[last.returns]
+        return 1 if last.fills_planes else COMPONENTS[last.returns]
 
 
 def prefix_of(position: int) -> str:

@@ -73,6 +73,7 @@ def _made(calls: Sequence[Call], outside: tuple[Input, ...], inputs: tuple[Input
             bool(function.run) or _is_far(one, *uniforms["image_size"]),
             one.mapping != (1, 0),
             move(one.along)[0],
+            one.node.descriptor.packed,
         )
         for one in outside
     )
@@ -185,7 +186,9 @@ def _member(call: Call, inputs: tuple[Input, ...], constants: frozenset[str]) ->
         (image, inputs.index(one) if one in inputs else PREVIOUS) for image, one in call.reads.items()
     )
     values = tuple((name, value) for name, value in call.binding.values.items() if name in constants)
-    keeps_alpha = call.stage.channels == "colour" and call.given.has_alpha
+    # Beside colour without alpha, there is none to compute with.
+    opaque = any(one.node.extent.channels == 3 for one in call.inputs) and "at" in call.reads
+    keeps_alpha = call.given.has_alpha and (call.stage.channels == "colour" or opaque)
     return Member(call.stage, call.function, slots, values, keeps_alpha)
 
 
@@ -199,7 +202,8 @@ def _specialised(
 
     def tile(one: Input) -> tuple[int, int] | None:
         one_plane = one.along in (OWN_LAYERS, Broadcast()) and not (
-            call.function.sees_colour and kernel.channels * one.node.extent.channels > 1
+            call.function.sees_colour
+            and kernel.channels * (one.node.descriptor.packed or one.node.extent.channels) > 1
         )
         if isinstance(one.across, Halo) and one_plane and _window(one) >= MIN_TILED and not _regrids(one):
             return one.across.x - width + 1, one.across.y - height + 1

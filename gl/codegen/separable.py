@@ -164,6 +164,7 @@ def _is_own_pass(first: Dispatch, second: Dispatch) -> bool:
         first.steps[0] == second.steps[0]
         and not first.kernels.general.members[0].stage.has_forms
         and first.kernels.general.members[0].function.name != "process"
+        and first.kernels.general.members[0].stage.edge != "wrap"
         and len(first.inputs) == 1
         and first.cells == second.cells == PIXELS
         and first.extent == second.extent

@@ -11,7 +11,7 @@ from .texels import TexelFormat
 # "array": of the exact size, with a sampling of its own, and with a single channel read as grey.
 Kind = Literal["planes", "flat", "array"]
 
-_WRAPS = {"reflect": bindings.MIRRORED_REPEAT, "nearest": bindings.CLAMP_TO_EDGE}
+_WRAPS = {"reflect": bindings.MIRRORED_REPEAT, "nearest": bindings.CLAMP_TO_EDGE, "wrap": bindings.REPEAT}
 
 
 class Shape(NamedTuple):

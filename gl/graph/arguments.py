@@ -17,7 +17,9 @@ from ..language.chain import Step
 from ..language.expression import Expression, spend
 from ..language.parameter import FLOAT32_MAX
 from ..language.stage import COMPONENTS, FACTS, Derived, Pass, Stage
-from . import formulas
+from . import formulas, results
+from .axis import Axis
+from .choices import axis_index
 from .descriptor import Descriptor
 from .encoding import Encoding
 
@@ -132,7 +134,13 @@ class Runnable(NamedTuple):
 
 def runnable(step: Step, given: Descriptor) -> Runnable:
     step = step.settled({"width": given.width, "height": given.height})
-    stage, axis, notices = formulas.filled(step, given)
+    if step.axis:
+        given = results.changed(given, along=axis_index(given, step.axis))
+        # Bands then count along that axis, whatever the others hold.
+        stack = tuple(one if i == given.along else Axis("", one.size) for i, one in enumerate(given.stack))
+        stage, axis, notices = formulas.filled(step, replace(given, stack=stack))
+    else:
+        stage, axis, notices = formulas.filled(step, given)
     if stage.offsets:
         name, words = stage.offsets
         stage = replace(stage, offset=words[stage.parameters[name].choices.index(str(step.value(name)))])
@@ -140,10 +148,12 @@ def runnable(step: Step, given: Descriptor) -> Runnable:
     return Runnable(replace(step, stage=stage), given, notices)
 
 
-def bind(step: Step, level: int, seen: Encoding, given: Extent) -> Binding:
-    """`seen` is the encoding in which the stage sees its input, and `given` that input's extent."""
-    size = given.region(level)
-    scope: dict[str, Any] = dict(zip(FACTS, (size.width, size.height, given.depth), strict=True))
+def bind(step: Step, level: int, seen: Encoding, given: Descriptor) -> Binding:
+    """`seen` is the encoding in which the stage sees its input, which is `given`."""
+    size = given.extent.region(level)
+    scope: dict[str, Any] = dict(
+        zip(FACTS, (size.width, size.height, given.extent.depth, given.layer_step), strict=True)
+    )
     values: dict[str, Constant] = {}
     for name, parameter in step.stage.parameters.items():
         value: Any = parameter.at_level(step.value(name), level)

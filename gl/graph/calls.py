@@ -79,6 +79,7 @@ class Call(Node):
         return {
             "image_size": (size.width, size.height),
             "layer_count": self.given.extent.depth,
+            "layer_step": self.given.layer_step,
             "iterations": self.round.iterations,
             **self.ground.uniforms(self.level),
         }

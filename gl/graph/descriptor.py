@@ -59,6 +59,7 @@ class Descriptor:
         True  # the values are still the file's kind, such as heights, and not derived from it
     )
     encoding: Encoding = PLAIN  # of the values on the device
+    packed: int = 0  # within a step: how many channels lie side by side in each texel of its one plane
 
     @property
     def layers(self) -> int:
@@ -104,7 +105,7 @@ class Descriptor:
     @functools.cached_property
     def identity(self) -> str:
         """All of it that a stage's stored values can depend on, for a node's key."""
-        return repr((self.extent, self.ground, self.encoding.offset, self.encoding.scale))
+        return repr((self.extent, self.ground, self.layer_step, self.encoding.offset, self.encoding.scale))
 
     def without_axis(self, axis: int) -> "Descriptor":
         """Stages then work along the first axis that is left."""
@@ -169,13 +170,26 @@ class Descriptor:
     @property
     def layer_size(self) -> float | None:
         """The step along the axis in the grid's unit, where it is even and both are lengths."""
-        axis, unit = self.stack[self.extent.axis], self.grid.unit
-        if not (axis.step and self.grid.pixel_size):
+        axis, unit = self.stack[self.extent.axis] if self.stack else None, self.grid.unit
+        if not (axis and axis.step and self.grid.pixel_size):
             return None
         if axis.unit == unit or (axis.name == "z" and not axis.unit):
             return abs(axis.step)
         own, other = metres_in(axis.unit), metres_in(unit)
         return abs(axis.step) * own / other if own and other else None
+
+    @functools.cached_property
+    def layer_step(self) -> float:
+        """As stages see it: in the ground's unit if it is a length, else in the axis's own, else 1."""
+        if (size := self.layer_size) and self.grid.pixel_size:
+            return size * self.ground.pixel_size[0] / self.grid.pixel_size[0]
+        if self.extent.depth == 1:
+            return 1.0
+        axis = self.stack[self.extent.axis]
+        ends = axis.coordinates or (0, (axis.step or 1) * (axis.size - 1))
+        step = abs(ends[-1] - ends[0]) / (axis.size - 1) or 1.0
+        own, ground = metres_in(axis.unit), metres_in(self.ground.unit)
+        return step * own / ground if own and ground else step
 
     @property
     def is_placed(self) -> bool:

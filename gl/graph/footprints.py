@@ -36,6 +36,23 @@ class Halo(Across):
 
 
 @dataclass(frozen=True)
+class Wrapped(Halo):
+    """A halo on a `Periodic` input. The region starts inside the image, and may run on past its far edges."""
+
+    def region(self, wanted: Region, cells: Cells, whole: Region) -> Region:
+        left, top, right, bottom = wanted.grown(self.x, self.y)
+        (left, right), (top, bottom) = (
+            self._lap(left, right, whole.right),
+            self._lap(top, bottom, whole.bottom),
+        )
+        return Region(left, top, right, bottom)
+
+    @staticmethod
+    def _lap(start: int, stop: int, size: int) -> tuple[int, int]:
+        return (0, size) if stop - start >= size else (start % size, start % size + stop - start)
+
+
+@dataclass(frozen=True)
 class Shift(Across):
     """The reader's pixel p is the input's p + (x, y)."""
 
@@ -169,6 +186,40 @@ class Selected(Along):
 
     def layers(self, wanted: range, given: Extent) -> range:
         return range(self.layer(wanted[0], given), self.layer(wanted[-1], given) + 1)
+
+
+@dataclass(frozen=True)
+class Spread(Along):
+    """The input lacks some adjoining axes of the reader's, and serves every position along them."""
+
+    stride: int  # the layers between neighbours along the last of those axes
+    count: int  # the positions along them all
+    shared = True
+
+    def layers(self, wanted: range, given: Extent) -> range:
+        (first, start), (last, end) = (divmod(layer, self.stride) for layer in (wanted[0], wanted[-1]))
+        if first != last:
+            start, end = 0, self.stride - 1
+        return range(first // self.count * self.stride + start, last // self.count * self.stride + end + 1)
+
+
+@dataclass(frozen=True)
+class Only(Along):
+    """The reader's own layers, of which it uses those at these positions along the axis."""
+
+    positions: tuple[int, ...]
+
+    def part(self, wanted: Part, given: Extent) -> Part:
+        """Where it uses none, one pixel: a kernel must have a texture all the same."""
+        stride, depth, chosen = given.stride, given.depth, set(self.positions)
+        layers, (left, top, _, _) = wanted
+        first, last = (
+            next((layer for layer in order if layer // stride % depth in chosen), None)
+            for order in (layers, reversed(layers))
+        )
+        if first is None or last is None:
+            return Part(layers[:1], Region(left, top, left + 1, top + 1))
+        return Part(range(first, last + 1), wanted.region)
 
 
 @dataclass(frozen=True)

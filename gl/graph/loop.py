@@ -6,7 +6,8 @@ from typing import NamedTuple, Self
 
 from ..device.image import Image
 from ..device.passes import engine_shader
-from ..geometry import PIXELS, Part
+from ..device.texels import R32F
+from ..geometry import PIXELS, Extent, Part
 from ..work import Work
 from . import tiling
 from .cache import Cache, Key
@@ -49,12 +50,12 @@ class _Reach(NamedTuple):
             along.reach if isinstance(along, Near) else None,
         )
 
-    def footprint(self, node: Node, layers: int) -> tuple[Across, Along]:
-        """On `node`, for a reader with this many layers."""
+    def footprint(self, given: Extent, layers: int) -> tuple[Across, Along]:
+        """On an input, for a reader with this many layers."""
         across = Halo(*self.pixels) if self.pixels else Everywhere()
-        if node.extent.layers < layers:
+        if given.layers < layers:
             return across, Broadcast()
-        return across, Positions(0, node.extent.depth - 1) if self.layers is None else Near(self.layers)
+        return across, Positions(0, given.depth - 1) if self.layers is None else Near(self.layers)
 
 
 @dataclass(eq=False, kw_only=True)
@@ -163,14 +164,17 @@ class Loop(Node):
 
     def _on_state(self, node: Node, rounds: int) -> Input:
         reach = _Reach().then(self.reaches[self.state], rounds)
-        return Input(node, *reach.footprint(node, self.extent.layers))
+        return self._input(node, reach)
 
     def _on_constants(self, nodes: Sequence[Node], rounds: int) -> tuple[Input, ...]:
         reaches = (self.reaches[one].then(self.reaches[self.state], rounds - 1) for one in self.constants)
-        return tuple(
-            Input(node, *reach.footprint(node, self.extent.layers))
-            for node, reach in zip(nodes, reaches, strict=True)
-        )
+        return tuple(map(self._input, nodes, reaches))
+
+    def _input(self, node: Node, reach: _Reach) -> Input:
+        """Along the step's axis, which need not be the node's own."""
+        same = node.extent.stack == self.extent.stack
+        across, along = reach.footprint(self.extent if same else node.extent, self.extent.layers)
+        return Input(node, across, along, axis=self.extent.axis if same else None)
 
     def _before(self, part: Part, rounds: int) -> Part:
         """What `part` needs of the state this many rounds earlier."""
@@ -193,12 +197,13 @@ class Loop(Node):
 
     def _differ(self, context: Context, before: Image, after: Image) -> Work[bool]:
         """In any bit, within the part of `after`."""
-        flags = Image.blank(context.pool, after.part, after.channels, self.format)
+        flags = Image.blank(context.pool, after.part, after.channels, R32F)
         uniforms = {"first": before.texture, "first_place": before.place}
         uniforms |= {"second": after.texture, "second_place": after.place}
         shader, fold = engine_shader("differ"), before.fold or after.fold
         yield from context.passes.run(shader, uniforms, flags, "convergence", shader.key, 4, fold)
-        summary = yield from context.summary(Held.of(self, flags), flags.part, range(flags.channels))
+        held = Held(key=Key.unique(self.level), descriptor=replace(self.descriptor, packed=0), image=flags)
+        summary = yield from context.summary(held, flags.part, range(flags.channels))
         return summary.maximum > 0
 
 

@@ -13,7 +13,7 @@ from ..device.pool import Pool
 from ..device.programs import Programs
 from ..device.slicing import Slicer
 from ..device.tables import Tables
-from ..device.texels import R32F, TexelFormat
+from ..device.texels import FLOATS, TexelFormat
 from ..device.timing import Meter
 from ..geometry import PIXELS, Cells, Part, Region
 from ..settings import Settings
@@ -60,7 +60,7 @@ class Node:
 
     @property
     def format(self) -> TexelFormat:
-        return R32F
+        return FLOATS[self.descriptor.packed or 1]
 
     @functools.cached_property
     def whole(self) -> Part:

@@ -1,17 +1,16 @@
 """How a step's further inputs are laid over its first."""
 
-import functools
+import math
 from typing import NamedTuple
-
-from floatscope import shaders
 
 from ..affine import IDENTITY, Affine
 from ..errors import FloatscopeError
-from ..language import parser
 from ..language.chain import Step
+from ..language.library import inner_stage
 from ..language.stage import OTHER, Stage
+from .axis import Axis
 from .descriptor import Descriptor
-from .footprints import Shift
+from .footprints import Shift, Spread
 
 
 class Pairing(NamedTuple):
@@ -22,12 +21,6 @@ class Pairing(NamedTuple):
     notice: str = ""
 
 
-@functools.cache
-def inner_stage(name: str) -> Stage:
-    """One that the engine adds to a chain itself."""
-    return parser.load(shaders.ROOT / "engine" / "stages" / f"{name}.glsl", group="engine")
-
-
 def pairing(stage: Stage, given: Descriptor, port: str, other: Descriptor, level: int) -> Pairing:
     """Rasters with one base go by where they lie in it, unless they have one size and no coordinates."""
     name = "second input" if port == OTHER else f"input '{port}'"
@@ -36,7 +29,7 @@ def pairing(stage: Stage, given: Descriptor, port: str, other: Descriptor, level
     colours = {given.channels, other.channels} - {1}
     if (
         not (same_size or to_other)
-        or other.layers not in (1, given.layers)
+        or not (_same_layers(given, other) or other.layers == 1 or spread(given, other))
         or (len(colours) > 1 and colours != {3, 4})
     ):
         raise FloatscopeError(f"The {name} is {other.extent}, but the first is {given.extent}.")
@@ -53,3 +46,31 @@ def pairing(stage: Stage, given: Descriptor, port: str, other: Descriptor, level
     values = {"columns": given.width, "rows": given.height, **Affine._asdict(exact or to_other)}
     notice = f"The {name} has another grid, and is interpolated. To treat both alike, give it the same steps."
     return Pairing(step=Step(inner_stage("pair"), values), notice="" if exact else notice)
+
+
+def _same_layers(given: Descriptor, other: Descriptor) -> bool:
+    """A flat list of layers goes with any stack of that many."""
+    a, b = ([size for size in one.extent.stack if size > 1] for one in (given, other))
+    return given.layers == other.layers and (a == b or min(len(a), len(b)) == 1)
+
+
+def spread(given: Descriptor, other: Descriptor) -> Spread | None:
+    """For an input with only some of the first one's axes, such as a flat field for each channel.
+
+    Axes go by their names. Where one has none, they go by size, and as in NumPy the first are left out.
+    """
+    ours, theirs = ([axis for axis in one.stack if axis.size > 1] for one in (given, other))
+    count, found = len(ours) - len(theirs), []
+    for start in range(len(theirs) + 1) if count > 0 and theirs else ():
+        pairs = list(zip(ours[:start] + ours[start + count :], theirs, strict=True))
+        if all(a.size == b.size and (a.name == b.name or _is_unnamed(a) or _is_unnamed(b)) for a, b in pairs):
+            stride, positions = (
+                math.prod(axis.size for axis in axes)
+                for axes in (ours[start + count :], ours[start : start + count])
+            )
+            found.append((sum(a.name == b.name for a, b in pairs), Spread(stride, positions)))
+    return max(found, key=lambda one: one[0])[1] if found else None
+
+
+def _is_unnamed(axis: Axis) -> bool:
+    return axis.name == "layer" or axis.name.startswith("axis ")

@@ -10,7 +10,7 @@ from ..language.expression import Budget, spend
 from .calls import Call
 from .formulas import with_formulas
 from .ground_notes import ground_note
-from .nodes import Node
+from .nodes import Blame, Node
 from .replanning import Planned
 from .source import Source
 from .steps import StepNodes, Use
@@ -160,8 +160,10 @@ class Builder:
 
     def _plan(self, index: int, step: Step, inputs: Mapping[str, Node]) -> Planned:
         left, notices = self.budget.left, []
-        made = StepNodes(index, self._in_place(index, step, inputs), inputs, self._use)
-        if isinstance(call := made.result, Call) and any(
+        made = StepNodes(
+            Blame(index, step.stage.name), self._in_place(index, step, inputs), inputs, self._use
+        )
+        if isinstance(call := made.main, Call) and any(
             "pixel_size" in one.names for one in step.stage.passes
         ):
             sources = (source.header for source in self._sources.values())

@@ -4,7 +4,8 @@ import math
 from dataclasses import replace
 
 from ..errors import FloatscopeError
-from ..language.stage import Stage
+from ..language.chain import Step
+from ..language.stage import COMPONENTS, Stage
 from .descriptor import Descriptor
 from .encoding import PLAIN, Encoding
 
@@ -51,16 +52,27 @@ def check_input(stage: Stage, given: Descriptor) -> None:
 
 def channels(stage: Stage, inputs: list[Descriptor]) -> int:
     """Of the result of `process`. Colour gains no alpha from a further input."""
-    least = 3 if stage.passes[-1].returns == "vec3" else 1
+    returns = stage.passes[-1].returns
+    if stage.packs:
+        return len(stage.channel_names) or COMPONENTS[returns]
     counts = [one.channels for one in inputs[: 1 if inputs[0].channels > 1 else None]]
-    return 1 if stage.channels == "1" else max(least, *counts)
+    return 1 if stage.channels == "1" else max(COMPONENTS[returns], *counts)
 
 
-def described(stage: Stage, given: Descriptor, channels: int, encoding: Encoding) -> Descriptor:
-    """The result's descriptor, before any `result region`."""
+def _channel_names(stage: Stage, inputs: list[Descriptor], channels: int) -> tuple[str, ...]:
+    if channels == 1 or stage.packs or stage.passes[-1].returns != "float":
+        return stage.channel_names if channels > 1 else ()
+    return next((one.channel_names for one in inputs if one.channels == channels), ())
+
+
+def described(stage: Stage, inputs: list[Descriptor], channels: int, encoding: Encoding) -> Descriptor:
+    """The result's descriptor, before any change of its shape but `layers: reduce`."""
+    given = inputs[0]
     result = changed(
         given,
         channels=channels,
+        channel_names=_channel_names(stage, inputs, channels),
+        band_names=() if stage.packs else given.band_names,
         encoding=encoding,
         unit=_unit(stage, given),
         same_quantity=given.same_quantity and stage.offset == "keeps" and stage.unit in (None, "{value}"),
@@ -95,3 +107,24 @@ def _unit(stage: Stage, given: Descriptor) -> str:
     return stage.unit.format(
         **{name: unit if unit.isalpha() else f"({unit})" for name, unit in units.items()}
     )
+
+
+def axis_notes(step: Step, given: Descriptor) -> tuple[str, ...]:
+    """What is doubtful about the axis along which a step works."""
+    stage, notes = step.stage, []
+    names = stage.values_read.union(*(one.names for one in stage.passes))
+    if step.axis and not (stage.takes_stack or stage.plain or names & {"layer", "layer_count", "layer_step"}):
+        notes.append(f"It takes each layer by itself, so axis={step.axis} changes nothing.")
+    if given.extent.depth == 1:
+        return tuple(notes)
+    axis = given.stack[given.extent.axis]
+    if stage.reads_layer_step and not axis.step:
+        how = (
+            "are unevenly spaced, so it takes their mean step"
+            if axis.coordinates
+            else "have no known step, so it takes 1"
+        )
+        notes.append(f"The layers along '{axis.name}' {how}.")
+    if stage.reslice and given.grid.pixel_size and not given.layer_size:
+        notes.append(f"'{axis.name}' has no even step in the pixels' unit, so the result has no pixel size.")
+    return tuple(notes)

@@ -41,7 +41,7 @@ class TileSize(NamedTuple):
 
 
 def needs(root: Node, part: Part, resolve: Resolve = lambda node, _: node) -> list[Task]:
-    """The tasks that give `part`, inputs first. A node has several if its readers want layers far apart."""
+    """The tasks that give `part`, inputs first. A node has several if its readers want parts far apart."""
     wanted: dict[Node, list[tuple[Part, bool]]] = {root: [(part, False)]}
     tasks = []
     for node in reversed(root.order()):
@@ -56,15 +56,20 @@ def needs(root: Node, part: Part, resolve: Resolve = lambda node, _: node) -> li
 
 
 def _merged(wanted: Sequence[tuple[Part, bool]]) -> Sequence[tuple[Part, bool]]:
-    first, *rest = sorted(wanted, key=lambda one: one[0].layers.start)
-    merged = [first]
-    for part, shared in rest:
-        last, last_shared = merged[-1]
-        if part.layers.start <= last.layers.stop:
-            merged[-1] = last.joined(part), shared or last_shared
-        else:
+    merged: list[tuple[Part, bool]] = []
+    for part, shared in sorted(wanted, key=lambda one: one[0].layers.start):
+        near = next((index for index, (one, _) in enumerate(merged) if _adjoin(one, part)), None)
+        if near is None:
             merged.append((part, shared))
+        else:
+            merged[near] = merged[near][0].joined(part), shared or merged[near][1]
     return merged
+
+
+def _adjoin(first: Part, later: Part) -> bool:
+    """Whether to compute both as one: their layers meet, and little lies between their regions."""
+    a, b = first.region, later.region
+    return later.layers.start <= first.layers.stop and a.joined(b).area <= 2 * (a.area + b.area)
 
 
 def last_readers(tasks: Sequence[Task]) -> dict[Node, Task]:

@@ -7,7 +7,7 @@ from ..errors import unknown
 from . import commas
 from .expression import Expression
 from .parameter import Parameter
-from .stage import OFFSETS
+from .stage import CHANNELS, COMPONENTS, OFFSETS
 from .text import Line
 
 _DIRECTIVE = re.compile(
@@ -17,6 +17,7 @@ _DIRECTIVE = re.compile(
 _PORT = re.compile(r"\s*//\s*input\s*:\s*([A-Za-z_]\w*)\s*(?://.*)?$", re.ASCII)
 _REQUIRE = re.compile(r'\s*//\s*require\s*:([^"]*)(?:"(.*)")?')
 _SHAPES = ("result layers", "result reslice", "result grid")
+_CHANNEL = re.compile(r"(?!same$|colour$)[^\W\d]\w{0,39}")
 _LENGTH = re.compile(r"//\s*length\s*:(.*)")
 
 
@@ -74,6 +75,20 @@ class Directives:
             return None
         with self.lines[key].blamed():
             return Expression.parse(self.texts[key] or blank, self._known)
+
+    def channel_names(self, returns: str) -> tuple[str, ...] | None:
+        """Of a `process` that returns this type. None for a float or a colour, which come plane by plane."""
+        text, count = self.texts.get("channels", ""), COMPONENTS.get(returns, 1)
+        if count == 1 or (count == 3 and text in ("", *CHANNELS)):
+            return None
+        if text in ("", "1"):
+            return ("",) if text else ("x", "y") if count == 2 else ()
+        names = tuple(commas.split(text))
+        if len(names) > count or len(set(names)) < len(names) or not all(map(_CHANNEL.fullmatch, names)):
+            raise self.lines["channels"].error(
+                f"For a {returns}, 'channels' takes up to {count} different names, such as 'east, north'."
+            )
+        return names
 
     def span(self) -> Expression | None:
         """What follows `layers: reduce`."""

@@ -3,11 +3,12 @@
 import functools
 from collections.abc import Collection, Mapping
 from pathlib import Path
+from string import Template
 
 from floatscope import shaders
 
 from ..errors import UsageError, unknown
-from . import parser
+from . import parser, text
 from .stage import Stage
 
 
@@ -30,3 +31,10 @@ def built_in(name: str) -> Stage:
 def built_ins() -> Mapping[str, Stage]:
     """By group, then by name."""
     return {name: built_in(name) for name in _files()}
+
+
+@functools.lru_cache(maxsize=32)
+def inner_stage(name: str, **values: str) -> Stage:
+    """One that the engine adds to a chain itself, with these values for its $names."""
+    path = shaders.ROOT / "engine" / "stages" / f"{name}.glsl"
+    return parser.load(path, group="engine", source=Template(text.read(path)).substitute(values))

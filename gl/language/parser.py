@@ -2,7 +2,7 @@
 
 import hashlib
 import re
-from collections.abc import Mapping, Set
+from collections.abc import Iterable, Mapping, Set
 from dataclasses import replace
 from pathlib import Path
 from typing import Literal
@@ -50,15 +50,18 @@ def from_lines(name: str, lines: tuple[Line, ...]) -> Stage:
     code, known = declared.code, frozenset(declared.known)
     directives, names = Directives(lines, known), glsl_scan.scan(code)
     ports = {} if plain else _ports(declared, names, directives)
+    reads_channels = not plain and "channels_at" in code.names - _provided(declared, names, directives, ports)
     directives.check_kind(plain=plain is not None)
     forms = Forms(lines, names, () if plain else (*directives.named("pass"), "process"), declared)
     if plain:
         passes = _main(plain, lines, code, directives, known)
     elif "process" in names.functions or "process" in forms.runs:
-        passes = _passes(lines, code, names, directives, forms, known, tuple(ports))
+        readers = reads.readers(tuple(ports)) | ({"channels_at": "at"} if reads_channels else {})
+        passes = _passes(lines, code, names, directives, forms, known, readers)
     else:
         file = lines[-1].file if lines else name
         raise FloatscopeError(f"{file}: A stage needs a function 'float process(ivec2 p)' or 'void main()'.")
+    channel_names = directives.channel_names(passes[-1].returns)
     pastes = bool(code.find("##"))  # a macro can then spell any name
     mentioned = known | {"iteration", "iterations"} if pastes else code.names
     stage = Stage(
@@ -71,13 +74,15 @@ def from_lines(name: str, lines: tuple[Line, ...]) -> Stage:
         parameters=declared.parameters,
         derived=tuple(declared.derived.values()),
         passes=passes,
-        edge=directives.word("edge", ("reflect", "nearest") if plain else EDGES),
+        edge=directives.word("edge", ("reflect", "nearest", "wrap") if plain else EDGES),
         offset=directives.word("offset", OFFSETS),
         offsets=directives.offsets(declared.parameters),
         requirements=tuple(directives.requirements()),
         layers=_layers(directives, passes),
         repeat=directives.formula("repeat"),
-        channels=directives.word("channels", CHANNELS),
+        channels=directives.word("channels", CHANNELS) if channel_names is None else "same",
+        channel_names=channel_names or (),
+        reads_channels=reads_channels,
         declared_ports=tuple(ports),
         unit=directives.unit(),
         region=directives.formula("result region"),
@@ -93,7 +98,9 @@ def from_lines(name: str, lines: tuple[Line, ...]) -> Stage:
         plain=plain,
     )
     _check_shape(stage, directives)
-    if stage.has_forms and (stage.channels == "colour" or passes[-1].returns == "vec3" or stage.layers):
+    if stage.has_forms and (
+        stage.channels == "colour" or (passes[-1].returns == "vec3" and not stage.packs) or stage.layers
+    ):
         raise forms.lines[0].error("This belongs to a stage that takes each channel and layer by itself.")
     return stage
 
@@ -115,12 +122,18 @@ def _check_shape(stage: Stage, directives: Directives) -> None:
                 )
 
 
+def _provided(
+    declared: Declarations, names: glsl_scan.Globals, directives: Directives, images: Iterable[str]
+) -> set[str]:
+    """The stage's own names, with the readers of its tables, its passes and these images."""
+    tables = (one.name for one in declared.derived.values() if one.table)
+    readers = {f"{name}_at" for name in (*images, *tables, *directives.named("pass"))}
+    return {*names.functions, *names.macros, *names.variables, *declared.parameters, *readers}
+
+
 def _ports(declared: Declarations, names: glsl_scan.Globals, directives: Directives) -> dict[str, Line]:
     """`// input: NAME` is a mere remark unless the code calls a NAME_at that nothing else provides."""
-    tables = (one.name for one in declared.derived.values() if one.table)
-    provided = {*names.functions, *names.macros, *names.variables}
-    provided |= {f"{name}_at" for name in ("colour", *tables, *directives.named("pass"))}
-    ports = {}
+    provided, ports = _provided(declared, names, directives, ("colour",)), {}
     for name, line in directives.inputs():
         called = any(f"{name}_at{form}" in declared.code.names for form in ("", "_run", "_hold"))
         if called and f"{name}_at" not in provided:
@@ -176,7 +189,7 @@ def _passes(
     directives: Directives,
     forms: Forms,
     known: frozenset[str],
-    ports: tuple[str, ...],
+    readers: dict[str, str],
 ) -> tuple[Pass, ...]:
     declared = dict.fromkeys(directives.named("pass"))
     for name in directives.named("cells"):
@@ -184,7 +197,7 @@ def _passes(
             raise directives.lines[f"cells {name}"].error(
                 "'cells' belongs to a pass before 'process', which a 'pass' line declares."
             )
-    readers, pass_readers = reads.readers(ports), {f"{name}_at" for name in declared}
+    pass_readers = {f"{name}_at" for name in declared}
     shadowed = (known | names.variables).intersection(INPUT_STATISTICS)
     passes, coarse = dict[str, Pass](), set()
     for name in [*(name for name in declared if name != "process"), "process"]:
@@ -193,7 +206,7 @@ def _passes(
         functions = [name] * per_pixel + forms.functions(name)
         start = next((code.rows[i] for i in code.find(functions[0], "(") if _is_type(code[i - 1])), None)
         place = directives.lines.get(key, lines[-1]) if start is None else lines[start]
-        returns, position = _entry(name, functions[0], names, place)
+        returns, position = _entry(functions[0], names, place)
         reached = set[str]().union(*map(names.reach, functions))
         mentioned = names.names_in(reached)
         called = mentioned | {_IN_RUNS.sub("", one) for one in mentioned if name in forms.runs}
@@ -234,6 +247,7 @@ def _passes(
             run=forms.runs.get(name),
             team=forms.teams.get(name),
             grid=grid,
+            packs=name == "process" and directives.channel_names(returns) is not None,
         )
         holds = [
             one for one in visible if f"{one}_hold" in mentioned and f"{one}_hold" not in names.functions
@@ -258,7 +272,7 @@ def _with_stand_ins(own: Pass, earlier: Mapping[str, Pass], forms: Forms) -> Pas
                 f"To replace '{own.name}', '{name}' must be an earlier pass that gives a {own.returns} for "
                 "each pixel, and that nothing replaces."
             )
-        found.append((condition, replace(one, name=own.name)))
+        found.append((condition, replace(one, name=own.name, packs=own.packs)))
     return replace(own, stand_ins=tuple(found))
 
 
@@ -266,11 +280,11 @@ def _is_type(word: str) -> bool:
     return is_name(word) and word != "return"
 
 
-def _entry(name: str, entry: str, names: glsl_scan.Globals, place: Line) -> tuple[str, str]:
+def _entry(entry: str, names: glsl_scan.Globals, place: Line) -> tuple[str, str]:
     """What the function of a pass returns, and the name of its argument."""
-    types = ("float", "vec3") if name == "process" else ("float", "vec2", "vec3", "vec4")
+    types = ("float", "vec2", "vec3", "vec4")
     for function in names.functions.get(entry, [])[:1]:
         returns = names.type(function.returns)
         if returns in types and len(function.parameters) == 1 and (position := function.position(0)):
             return returns, position
-    raise place.error(f"'{entry}' must take one ivec2 and return {' or '.join(types)}.")
+    raise place.error(f"'{entry}' must take one ivec2 and return a float, vec2, vec3 or vec4.")

@@ -16,13 +16,13 @@ from .tokens import Tokens
 if TYPE_CHECKING:
     from .interface import Interface
 
-EDGES = ("reflect", "mirror", "nearest", "missing")
+EDGES = ("reflect", "mirror", "nearest", "missing", "wrap")
 OFFSETS = ("true", "keeps", "removes", "ignores", "cancels")
 CHANNELS = ("same", "1", "colour")
 INPUT, OTHER = "input", "other"  # the ports that a stage has without declaring them
 RESERVED = ("name", INPUT, OTHER)  # the words that a SPEC or a recipe uses for the step itself
 # What a formula may read beside the parameters: facts of the stage's input, at the level being computed.
-FACTS = ("width", "height", "layer_count")
+FACTS = ("width", "height", "layer_count", "layer_step")
 OWN_IMAGES = ("at", "original")  # the images that come in through INPUT
 INPUT_STATISTICS = ("input_min", "input_max", "input_mean", "input_std", "input_count")
 COMPONENTS = {"float": 1, "vec2": 2, "vec3": 3, "vec4": 4, "int": 1, "ivec2": 2, "ivec3": 3, "ivec4": 4}
@@ -75,6 +75,7 @@ class Pass:
     stand_ins: tuple[tuple[Expression, "Pass"], ...] = ()  # the first whose formula holds takes its place
     # Gives its width, its height, and the Affine from its pixels to those of the images that it reads.
     grid: Expression | None = None
+    packs: bool = False  # it is a `process` that gives all channels at once, side by side in one texel
 
     @property
     def is_simple(self) -> bool:
@@ -83,7 +84,12 @@ class Pass:
 
     @property
     def sees_colour(self) -> bool:
-        return self.returns == "vec3" or "colour_at" in self.names
+        return self.returns == "vec3" or not self.names.isdisjoint(("colour_at", "channels_at"))
+
+    @property
+    def fills_planes(self) -> bool:
+        """Whether it gives one channel of the result at a time, and not a texel for a later pass."""
+        return self.name == "process" and not self.packs
 
     @property
     def takes_statistics(self) -> bool:
@@ -110,6 +116,8 @@ class Stage:
     layers: Expression | Literal["all", "reduce"] | None  # a formula gives a reach, or a list of positions
     repeat: Expression | None
     channels: str  # one of CHANNELS
+    channel_names: tuple[str, ...]  # of a vector's first components, which are the result's channels
+    reads_channels: bool  # it calls the engine's `channels_at`
     declared_ports: tuple[str, ...]  # each is read as NAME_at(q)
     unit: str | None  # of the result, with {value} and {ground} for the input's; None follows `offset`
     region: Expression | None  # gives (column, row, width, height): the part of the input that is kept
@@ -183,6 +191,23 @@ class Stage:
     @functools.cached_property
     def has_formulas(self) -> bool:
         return any(one.kind == "formula" for one in self.parameters.values())
+
+    @functools.cached_property
+    def reads_layer_step(self) -> bool:
+        """The engine's, in its code or in a formula."""
+        own = {
+            *self.parameters,
+            *self.names.variables,
+            *self.names.macros,
+            *(one.name for one in self.derived),
+        }
+        formulas = [*(one.formula for one in self.derived), self.layers, *(one.halo for one in self.passes)]
+        names = self.tokens.names.union(*(one.names for one in formulas if isinstance(one, Expression)))
+        return "layer_step" in names - own
+
+    @property
+    def packs(self) -> bool:
+        return self.passes[-1].packs
 
     @property
     def takes_stack(self) -> bool:

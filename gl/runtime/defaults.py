@@ -1,14 +1,17 @@
 """Defaults that come from the data. The window, the command line and the API all get them here."""
 
+import math
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 
 from ..geometry import Part
-from ..graph.nodes import Node
+from ..graph import choices
+from ..graph.nodes import Blame, Node
 from ..graph.plan import Builder, blaming, wired
 from ..graph.source import Source
-from ..graph.steps import Use
+from ..graph.steps import StepNodes, Use
 from ..language.chain import Step
+from ..language.library import built_in
 from ..language.stage import INPUT
 from ..work import Work
 from .engine import Engine
@@ -46,7 +49,7 @@ def settle(
             if step.needs_figures:
                 held = yield from hold(engine, given, given.whole, progress)
                 builder.nodes[tap] = given = replace(held, key=given.key)
-                figures |= yield from input_figures(engine, given, given.whole)
+                figures |= yield from _step_figures(engine, given, step, index)
             with blaming(index, step), builder.budget.in_force():
                 steps[index] = step.settled(figures)
         if index in needed:
@@ -57,9 +60,26 @@ def settle(
     return tuple(steps)
 
 
-def input_figures(engine: Engine, root: Node, part: Part) -> Work[dict[str, float]]:
+def _step_figures(engine: Engine, given: Node, step: Step, index: int) -> Work[dict[str, float]]:
+    """For a step that is limited to some channels, of the shortest even series that has those."""
+    if not step.channels:
+        return input_figures(engine, given, given.whole)
+    with blaming(index, step):
+        axis, positions = choices.channels(given.descriptor, step.channels)
+    first, last = positions[0], positions[-1]
+    if axis is None:
+        return input_figures(engine, given, given.whole, range(first, last + 1))
+    values = {"first": first, "last": last, "step": math.gcd(*(one - first for one in positions)) or 1}
+    select = Step(built_in("select"), values, axis=choices.axis_names(given.descriptor)[axis])
+    given = StepNodes(Blame(index, step.stage.name), select, {INPUT: given}, Use()).result
+    return input_figures(engine, given, given.whole)
+
+
+def input_figures(
+    engine: Engine, root: Node, part: Part, channels: range | None = None
+) -> Work[dict[str, float]]:
     """The parameter.INPUT_FIGURES of a result, in true values. Where nothing is finite, those of 0 to 1."""
-    channels, encoding = root.descriptor.measured_channels, root.encoding
+    channels, encoding = channels or root.descriptor.measured_channels, root.encoding
     summary = (yield from engine.summary(root, part, channels)).mapped(encoding.scale, encoding.offset)
     if not summary.count:
         return {"low": 0.0, "high": 1.0, "mean": 0.5, "std": 0.25, "p2": 0.0, "p50": 0.5, "p98": 1.0}

@@ -54,7 +54,7 @@ def check(
         return (yield from _compared(engine, sources, [*steps[:index], step], layer))
     given = Plan(sources, before(steps, index)).root()
     step, described, _ = runnable(step, given.descriptor)
-    binding = bind(step, 0, PLAIN, described.extent)
+    binding = bind(step, 0, PLAIN, described)
     along = binding.positions() if isinstance(step.stage.layers, Expression) else None
     along = along if isinstance(along, int) else None  # a list of positions is no reach
     values = {name: one for name, one in step.values.items() if name in step.stage.parameters}

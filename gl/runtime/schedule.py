@@ -41,20 +41,26 @@ def schedule(root: Node) -> Node:
 
 def _fuses(calls: list[Call], call: Call) -> bool:
     """Whether `call` can take its input from the registers of the kernel that runs `calls`."""
-    first, last, given = calls[0], calls[-1], calls[0].given.extent
+    first, last = calls[0], calls[-1]
     textures = sum(len(one.inputs) + len(one.stage.derived) for one in calls)
     direct = Input(last, OWN_PIXELS, OWN_LAYERS)
     return (
         _is_per_pixel(call)
         and (_is_per_pixel(first) or _can_lead(first, call))
         and call.extent == last.extent
-        and (call.given.extent.stack, call.given.extent.axis)
-        == (given.stack, given.axis)  # as `layer` counts
+        and not last.descriptor.packed
+        and not call.function.packs
+        and _stacking(call) == _stacking(first)
         and (call.ground == first.ground or not call.measures_ground)
         and all(one == direct for one in call.inputs if one.node is last)
         and len(calls) < MAX_FUSED
         and textures + len(call.inputs) + len(call.stage.derived) <= MAX_TEXTURES
     )
+
+
+def _stacking(call: Call) -> object:
+    """What `layer` and its kin mean, which is one thing for a whole kernel."""
+    return call.given.extent.stack, call.given.extent.axis, call.given.layer_step
 
 
 def _is_per_pixel(call: Call) -> bool:

@@ -9,7 +9,7 @@ from ..language.stage import INPUT_STATISTICS, Stage
 
 _FACTS = (
     *("image_size", "pixel_size", "up", "layer", "layer_count", "channel", "channels"),
-    *("iteration", "iterations", *INPUT_STATISTICS),
+    *("iteration", "iterations", "layer_step", *INPUT_STATISTICS),
 )
 _TYPES = {"choice": "int", "colour": "vec3"}
 
@@ -29,6 +29,7 @@ def facts(stage: Stage) -> list[str]:
     assert stage.plain
     names, plain = stage.names, stage.plain
     declared = {*names.variables, *names.functions, *names.macros, *plain.members, *plain.sizes}
+    declared |= {*stage.parameters, *(one.name for one in stage.derived)} & {"layer_step"}
     return [name for name in _FACTS if name in stage.passes[0].names and name not in declared]
 
 
@@ -52,7 +53,13 @@ def code(stage: Stage) -> Code:
     ]
     for name in facts(stage):
         if name != "pixel_size":
-            kind = "ivec2" if name == "image_size" else "float" if name in INPUT_STATISTICS else "int"
+            kind = (
+                "ivec2"
+                if name == "image_size"
+                else "float"
+                if name in (*INPUT_STATISTICS, "layer_step")
+                else "int"
+            )
             head.append(f"uniform {kind} {name};")
     head += [f"uniform {kind} {name};" for name, kind in plain.sizes.items()]
     for one in stage.parameters.values():

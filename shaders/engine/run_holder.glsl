@@ -17,7 +17,7 @@ void ${name}_hold(ivec2 low, int margin, float filler) {
     ${name}_origin = fs_cell - low;
     // An invocation keeps to one column. It reads all its rows at once, so that their latencies overlap.
     int x = min(index & 63, size.x - 1), y = min((index >> 6) * FS_HELD_ROWS, FS_HELD_HEIGHT - FS_HELD_ROWS);
-    if (all(greaterThanEqual(first, ivec2(0))) && all(lessThanEqual(first + size, ${slot}_bounds))) {
+    if (FS_EDGE != 4 && all(greaterThanEqual(first, ivec2(0))) && all(lessThanEqual(first + size, ${slot}_bounds))) {
         ivec3 texel = fs_address(${slot}_place, first + ivec2(x, y), plane);
         float v[FS_HELD_ROWS];
 #define FS_LOAD(k) v[k] = ${slot}_mapped(fs_fetch(${slot}_image, texel + ivec3(0, k, 0))).x;

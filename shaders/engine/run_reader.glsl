@@ -2,7 +2,7 @@
 $type[FS_AREA] $name(ivec2 p) {
     $type v[FS_AREA];
     int plane = ${slot}_plane(fs_layer, channel);
-#if FS_BRANCHES
+#if FS_BRANCHES && FS_EDGE != 4
     if (min(min(p.x, p.y), min(${slot}_bounds.x - FS_RUN_WIDTH - p.x, ${slot}_bounds.y - FS_RUN_HEIGHT - p.y)) >= 0) {
         ivec3 first = fs_address(${slot}_place, p, plane);
 #if $gathers && FS_RUN_WIDTH % 2 == 0 && FS_RUN_HEIGHT % 2 == 0
@@ -29,7 +29,7 @@ $type[FS_AREA] $name(ivec2 p) {
         FS_EACH_ROW(FS_ROW)
 #undef FS_COLUMN
 #undef FS_ROW
-#define FS_READ(k) v[k] = $type(${slot}_mapped(fs_texel(${slot}_image, ${slot}_place, ivec2(x[k % FS_RUN_WIDTH], y[k / FS_RUN_WIDTH]), plane))); \
+#define FS_READ(k) v[k] = $type(${slot}_mapped(fs_texel(${slot}_image, ${slot}_place, ${slot}_stored(ivec2(x[k % FS_RUN_WIDTH], y[k / FS_RUN_WIDTH])), plane))); \
     v[k] = ${slot}_lacks(p + ivec2(k % FS_RUN_WIDTH, k / FS_RUN_WIDTH)) ? $type(NO_DATA) : v[k];
         FS_EACH_PIXEL(FS_READ)
 #undef FS_READ

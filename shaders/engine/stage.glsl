@@ -4,6 +4,7 @@ const int channels = FS_CHANNELS;
 uniform ivec2 image_size;
 const int up = FS_UP;
 uniform int layer_count;
+uniform float layer_step;
 uniform int iteration, iterations;
 vec2 pixel_size;
 int layer, channel;
@@ -75,22 +76,24 @@ vec4 fs_widen(vec4 v) { return v; }
 
 // Brings i into 0..n-1. The edge modes are numbered as in stage.EDGES. One reflection needs no division.
 int fs_inside(int i, int n, int edge, bool far) {
+    if (edge == 4) return i < 0 ? n - 1 - (far ? (-1 - i) % n : -1 - i) : far ? i % n : i < n ? i : i - n;
     int period = max(1, 2 * (n - edge)), folded = max(i, edge - 1 - i);
     folded = far ? folded % period : folded;
     return edge >= 2 ? clamp(i, 0, n - 1) : min(folded, period + edge - 1 - folded);
 }
 
 // The same for i, i + 1, … with one division in all: fs_step gives each in turn, from the phase of the first.
-int fs_period(int n) { return max(1, 2 * (n - FS_EDGE)); }
+int fs_period(int n) { return FS_EDGE == 4 ? n : max(1, 2 * (n - FS_EDGE)); }
+const bool fs_clamps = FS_EDGE == 2 || FS_EDGE == 3;
 
 int fs_phase(int i, int n) {
     int rest = int(uint(max(i, -1 - i)) % uint(fs_period(n)));
-    return FS_EDGE >= 2 ? i : i < 0 ? fs_period(n) - 1 - rest : rest;
+    return fs_clamps ? i : i < 0 ? fs_period(n) - 1 - rest : rest;
 }
 
 int fs_step(inout int phase, int n) {
     int i = FS_EDGE >= 2 ? clamp(phase, 0, n - 1) : min(phase, fs_period(n) + FS_EDGE - 1 - phase);
-    phase = (phase + 1) & (FS_EDGE >= 2 ? -1 : (phase + 1 - fs_period(n)) >> 31);
+    phase = (phase + 1) & (fs_clamps ? -1 : (phase + 1 - fs_period(n)) >> 31);
     return i;
 }
 

@@ -16,7 +16,7 @@ Kind = Literal["int", "float", "bool", "ivec", "vec", ""]
 LAYER_FACTS = frozenset(("layer", "layer_count", "channel", "channels", "iteration", "iterations"))
 _ENGINE: dict[str, Kind] = {
     **dict.fromkeys((*LAYER_FACTS, "up"), "int"),
-    **dict.fromkeys((*INPUT_STATISTICS, "NO_DATA", "INFINITY"), "float"),
+    **dict.fromkeys((*INPUT_STATISTICS, "layer_step", "NO_DATA", "INFINITY"), "float"),
     **dict.fromkeys(("true", "false"), "bool"),
     "image_size": "ivec",
     "pixel_size": "vec",

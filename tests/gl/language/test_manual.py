@@ -38,7 +38,7 @@ def test_the_tutorial(run):
 
 def test_the_reference(run):
     assert run("writing-a-stage.md", "rows.glsl")["done"].buffers["sums"].tolist() == [6, 6]
-    contrast, triangle, share, column, mirror, _ = blocks("writing-a-stage.md", "glsl")
+    contrast, triangle, rises, halved, share, column, mirror, _ = blocks("writing-a-stage.md", "glsl")
     values, rgb = terrain((20, 30)) - 300, terrain((3, 20, 30)).transpose(1, 2, 0)
     assert_close(floatscope.process(values, contrast), -ndimage.laplace(values) / 2)
     weights = np.array([1, 2, 3, 4, 3, 2, 1]) / 16
@@ -49,3 +49,5 @@ def test_the_reference(run):
         floatscope.process(raised, share), raised / ndimage.gaussian_filter(raised.astype(float), 20)
     )
     assert_close(floatscope.process(values, column), ndimage.uniform_filter1d(values, 41, axis=0))
+    assert_close(floatscope.process(values, rises)[:-1, :, 1], np.diff(values, axis=0))
+    np.testing.assert_array_equal(floatscope.process(values, halved), values[1::2, 1::2])
