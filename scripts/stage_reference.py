@@ -48,7 +48,7 @@ Unless a stage says otherwise:
 - Filters leave NaN and infinite neighbours out and renormalise the weights. Such a centre passes through,
   so a hole never grows.
 - Colour is processed channel by channel, and a stack layer by layer.
-- Any step takes `axis=` and `channels=`; see [Recipes and the command line](command-line.md#axes-and-channels).
+- Any step takes [`axis=` and `channels=`](command-line.md#axes-and-channels).
 - A default that is a formula comes from the stage's input: `low`, `high`, `std` and the percentiles `p2`,
   `p50` and `p98`. A recipe stores the number.
 

@@ -72,7 +72,7 @@ def test_only_the_changed_step_is_planned_and_those_with_statistics(monkeypatch)
     earlier, planned, make = Plan(SOURCES, STEPS), [], planning.StepNodes
     preview = earlier.root(2).order()[0].key.digest, earlier._known[2][2].result.key.digest
     monkeypatch.setattr(
-        planning, "StepNodes", lambda index, *rest: planned.append(index) or make(index, *rest)
+        planning, "StepNodes", lambda blame, *rest: planned.append(blame.step) or make(blame, *rest)
     )
     plan = Plan(SOURCES, changed(3, radius=4), earlier=earlier)
     assert planned == [3, 6]
