@@ -15,6 +15,7 @@ from .display import limits
 from .display.composite import channel_colours, channel_names, result_layers, shown
 from .display.limits import shown_channels
 from .display.palette import Palette, quantise, read_picture
+from .display.section import Section, coloured
 from .display.settings import MARKS, MAX_CHANNELS, STRETCHES, TINTS, Display, Range, Tint, first_tints, rgb
 from .errors import CancelledError, FloatscopeError, StepError, UsageError, unknown
 from .geometry import Extent, Part, Region
@@ -133,6 +134,7 @@ __all__ = [
     "Region",
     "Request",
     "Screen",
+    "Section",
     "Settings",
     "Shot",
     "Skin",
@@ -162,6 +164,7 @@ __all__ = [
     "channel_choices",
     "channel_colours",
     "channel_names",
+    "coloured",
     "context",
     "decode_text",
     "describe",

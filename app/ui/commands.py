@@ -6,7 +6,7 @@ from typing import Any
 from PySide6.QtGui import QAction, QActionGroup, QKeySequence
 from PySide6.QtWidgets import QMenu
 
-from .controls import theme
+from .controls import plain, theme
 
 Keys = str | QKeySequence.StandardKey | tuple[str, ...]
 Condition = Callable[[], bool]
@@ -92,7 +92,7 @@ class Commands:
                 group.removeAction(stale)
                 stale.deleteLater()
             for text, value in options():
-                action = group.addAction(text)
+                action = group.addAction(plain.menu_text(text))
                 action.setCheckable(True)
                 action.setChecked(value == state())
                 action.triggered.connect(lambda _=False, value=value: change(value))

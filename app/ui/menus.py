@@ -250,6 +250,25 @@ def _layers(menu: QMenu, commands: Commands, window: "MainWindow") -> None:
     add("Axis &Above", "Up", partial(bar.switch_axis, -1), enabled=lambda: len(bar.rows) > 1)
     menu.addSeparator()
     commands.toggle(menu, "&Play", "Space", lambda: bar.playing, bar.play, enabled=lambda: bool(bar.rows))
+    menu.addSeparator()
+    views = window.orthogonal
+    commands.toggle(
+        menu,
+        "&Orthogonal Views",
+        "Shift+O",
+        lambda: views.wanted,
+        views.set_wanted,
+        enabled=lambda: views.wanted or bool(views.axes()),
+    )
+    commands.choice(
+        menu,
+        "Orthogonal A&xis",
+        "Shift+Y",
+        views.axes,
+        lambda: views.axis,
+        views.set_axis,
+        lambda: len(views.axes()) > 1,
+    )
 
 
 def _view(menu: QMenu, commands: Commands, window: "MainWindow") -> None:

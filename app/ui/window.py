@@ -30,6 +30,7 @@ from .files.opening import Opening
 from .files.recipes import RecipeFiles
 from .files.tabs import FileTabs
 from .measure.dock import MeasureDock
+from .orthogonal.views import OrthogonalViews
 from .panels.chain import ChainPanel
 from .panels.display import DisplayPanel
 from .panels.faults import Faults
@@ -72,6 +73,7 @@ class MainWindow(QMainWindow):
         self.layers = LayersBar(self.document)
         self.legend = LegendBar(self.canvas)
         ContrastDrag(self.document, self.canvas, self.display)
+        self.orthogonal = OrthogonalViews(self.document, self.canvas, renderer)
         self.measure = MeasureDock(self.document, self.canvas, renderer.processor, self.jobs, self)
         self.comparison = Comparison(self.document, self.canvas, renderer)
         self.tabs = FileTabs(self.opening.shelf, self.measure.measurements.errors)
@@ -96,6 +98,7 @@ class MainWindow(QMainWindow):
             and not self.jobs.running
             and not self.measure.measurements.busy
             and not self.comparison.busy
+            and not self.orthogonal.busy
             and not (self.workbench.readouts.busy and self.document.inspected is None)
         )
 
@@ -141,6 +144,7 @@ class MainWindow(QMainWindow):
             self.faults.stop()
             self.following.set_active(False)
             self.comparison.peek(False)
+            self.orthogonal.set_wanted(False)
             self.measure.measurements.stop()
             self.jobs.stop_all()
             self.workbench.shut_down()
@@ -158,14 +162,9 @@ class MainWindow(QMainWindow):
         self.canvas.set_background(theme.colour("canvas"))
         self.canvas.setMinimumSize(260, 200)
         self.canvas.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
-        self.setCentralWidget(
-            padded(
-                QWidget(),
-                column(self.tabs, self.canvas, self.legend, self.layers, spacing=0, grow=self.canvas),
-                0,
-                0,
-            )
-        )
+        views = self.orthogonal.layout
+        centre = column(self.tabs, views, self.legend, self.layers, spacing=0, grow=views)
+        self.setCentralWidget(padded(QWidget(), centre, 0, 0))
         gl_context.present_apart(self.canvas)
         self.setStatusBar(self.status)
         self.setCorner(Qt.Corner.BottomLeftCorner, Qt.DockWidgetArea.LeftDockWidgetArea)
@@ -205,6 +204,7 @@ class MainWindow(QMainWindow):
         self.layers.axis_changed.connect(self.measure.measurements.set_axis)
         self.measure.measurements.world.changed.connect(self._show_world)
         self.measure.marks.changed.connect(self._show_tool)
+        self.measure.going.went.connect(self.orthogonal.place)
         self.measure.range_chosen.connect(self.display.set_range)
         self.measure.export_wanted.connect(self.exports.ask)
         self.workbench.failed.connect(self.banner.tell)

@@ -22,6 +22,7 @@ from .measurements import Measurements
 
 class Going(QObject):
     arrived = Signal(str)  # a sentence for the status bar
+    went = Signal(int, int)  # to this column and row
 
     def __init__(self, canvas: Canvas, marks: Marks, measurements: Measurements, jobs: Jobs) -> None:
         super().__init__(canvas)
@@ -37,6 +38,7 @@ class Going(QObject):
     def go(self, pixel: Pixel) -> None:
         self._canvas.centre_on(*pixel)
         self._marks.point_out(pixel)
+        self.went.emit(*pixel)
 
     def to_extreme(self, highest: bool) -> None:
         """Of this layer."""

@@ -1,0 +1,1 @@
+"""Orthogonal views of a stack, linked to the picture by a crosshair."""
