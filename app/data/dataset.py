@@ -73,6 +73,11 @@ class Dataset(Content):
         inspect = functools.partial(fill_hint, sample, self.unvouched_packing)
         return ArraySource(self.header, self.read, stored_dtype=self.stored_dtype, inspect=inspect)
 
+    @functools.cached_property
+    def by_pixel(self) -> "Dataset":
+        """The same raster, for a chain whose steps ignore where their inputs lie."""
+        return replace(self, header=replace(self.header, by_pixel=True))
+
     @property
     def shape(self) -> tuple[int, ...]:
         return self.header.shape

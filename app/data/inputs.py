@@ -7,7 +7,7 @@ from types import MappingProxyType
 from floatscope.gl import SOURCE, Descriptor, Source
 
 from .alignment import Unusable, attempt
-from .dataset import Content
+from .dataset import Content, Dataset
 
 Inputs = Mapping[str, Content]
 NO_INPUTS: Inputs = MappingProxyType({})
@@ -21,7 +21,8 @@ def named_sources(
     It never raises: an input that cannot be aligned, or is `expected` and missing, fails the step that reads
     it. The notes on an alignment are among the notices of a plan that uses it.
     """
-    given = {SOURCE: first, **{name: attempt(first, one, align).content for name, one in inputs.items()}}
+    source = first.by_pixel if align == "pixels" and isinstance(first, Dataset) else first
+    given = {SOURCE: source, **{name: attempt(first, one, align).content for name, one in inputs.items()}}
     given |= {name: _missing(name) for name in expected if name not in given}
     return {name: one.shared_source if shared else one.source() for name, one in given.items()}
 

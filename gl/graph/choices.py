@@ -24,7 +24,7 @@ class Channels(NamedTuple):
 
 def axis_names(given: Descriptor) -> tuple[str, ...]:
     """What a step can be given as its axis, in the stack's order: names if they differ, else numbers."""
-    return _distinct([axis.name for axis in given.stack])
+    return _distinct([axis.name for axis in given.unfolded().stack])
 
 
 def axis_index(given: Descriptor, name: str) -> int:

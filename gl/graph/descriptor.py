@@ -59,6 +59,7 @@ class Descriptor:
         True  # the values are still the file's kind, such as heights, and not derived from it
     )
     encoding: Encoding = PLAIN  # of the values on the device
+    by_pixel: bool = False  # images of its size are paired with it pixel by pixel, wherever they lie
     packed: int = 0  # within a step: how many channels lie side by side in each texel of its one plane
 
     @property
@@ -144,6 +145,20 @@ class Descriptor:
             grid=other.grid,
             to_base=other.to_base,
             base=other.base,
+        )
+
+    def unfolded(self) -> "Descriptor":
+        """With each pixel's channels as a last axis. The planes stay in their order."""
+        if self.channels == 1:
+            return self
+        axis = Axis("channel", self.channels, labels=tuple(channel.name for channel in self.roles))
+        return replace(
+            self,
+            stack=(*self.stack, axis),
+            channels=1,
+            channel_names=(),
+            band_names=(),
+            along=self.extent.axis,
         )
 
     def with_axis(self, axis: Axis) -> "Descriptor":

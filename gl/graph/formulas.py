@@ -53,6 +53,11 @@ def formula_names(step: Step, visible: Visible, given: Descriptor | None = None)
     return {word for one in formulas for word in _references(one, _scope_of(step.stage), visible, given)}
 
 
+def variables(step: Step) -> set[str]:
+    """The names that its formulas use for values."""
+    return {word for text in _texts(step) for word in references.variables(*text)}
+
+
 def formulas_renamed(step: Step, old: str, new: str) -> Step:
     """With another name wherever its formulas have this one for a value."""
     texts = {}

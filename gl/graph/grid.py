@@ -103,7 +103,7 @@ class Grid:
 
     def through(self, to_own: Affine) -> "Grid":
         """Of a raster whose pixels `to_own` takes to this grid's."""
-        transform = self.transform and Affine(*self.transform).after(to_own)
+        transform = Affine(*self.transform).after(to_own) if self.transform else None
         if to_own.is_shift or not self.pixel_size:
             return replace(self, transform=transform)
         x, y = self.pixel_size

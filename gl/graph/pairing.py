@@ -33,7 +33,7 @@ def pairing(stage: Stage, given: Descriptor, port: str, other: Descriptor, level
         or (len(colours) > 1 and colours != {3, 4})
     ):
         raise FloatscopeError(f"The {name} is {other.extent}, but the first is {given.extent}.")
-    if not to_other or (same_size and not given.is_placed):
+    if not to_other or (same_size and (given.by_pixel or not given.is_placed)):
         return Pairing()
     exact = to_other.on_lattice(max(given.width, given.height))
     if same_size and exact == IDENTITY:

@@ -85,7 +85,8 @@ def along_as_before(result: Descriptor, given: Descriptor, before: Descriptor) -
     if given is before:
         return result
     dropped_earlier = len(result.stack) < len(given.stack) and given.extent.axis < before.extent.axis
-    return replace(result, along=before.extent.axis - dropped_earlier)
+    dropped_own = len(result.stack) < len(given.stack) and given.extent.axis == before.extent.axis
+    return replace(result, along=0 if dropped_own else before.extent.axis - dropped_earlier)
 
 
 def changed(descriptor: Descriptor, **fields: object) -> Descriptor:

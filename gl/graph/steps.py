@@ -11,7 +11,7 @@ from ..geometry import PIXELS
 from ..language.chain import Step
 from ..language.library import inner_stage
 from ..language.stage import COMPONENTS, INPUT, OTHER, OWN_IMAGES, Pass
-from . import limiting, results
+from . import limiting, results, unfolding
 from .arguments import bind, runnable
 from .cache import Key
 from .calls import Call, InputStatistics, Round
@@ -43,7 +43,13 @@ class StepNodes:
     def __init__(
         self, blame: Blame, step: Step, inputs: Mapping[str, Node], use: Use, layers: Mapping[str, Along] = {}
     ) -> None:
-        first, self._use, self._blame = inputs[INPUT], use, blame
+        whole, self._use, self._blame = inputs[INPUT], use, blame
+        if unfolding.is_needed(step, whole.descriptor):
+            inputs = {
+                port: unfolding.Unfolded.of(node) if node.extent.channels > 1 else node
+                for port, node in inputs.items()
+            }
+        first = inputs[INPUT]
         step, given, self.notices = runnable(step, first.descriptor)
         stage = self._stage = step.stage
         self._given, self._level = given, first.level
@@ -88,9 +94,9 @@ class StepNodes:
         if self.result.descriptor.packed:
             self.result = self._copy(self.result, self._result.on_grid_of(self.result.descriptor))
         if step.channels and (
-            limit := limiting.step(step.channels, first.descriptor, self.result.descriptor)
+            limit := limiting.step(step.channels, whole.descriptor, self.result.descriptor)
         ):
-            merged = StepNodes(blame, limit.step, {INPUT: first, OTHER: self.result}, use, limit.layers)
+            merged = StepNodes(blame, limit.step, {INPUT: whole, OTHER: self.result}, use, limit.layers)
             self.result, self.lost_detail = merged.result, max(self.lost_detail, merged.lost_detail)
 
     def _paired(self, port: str, node: Node) -> Node:

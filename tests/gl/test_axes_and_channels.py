@@ -247,3 +247,21 @@ def test_the_step_along_the_axis(cells, tmp_path):
     assert floatscope.process(cells, f"{stage}:axis=time", layer=0) == pytest.approx(150)
     with pytest.warns(RuntimeWarning, match="no known step"):
         assert floatscope.process(HYPER[0, 0], stage) == pytest.approx(1)
+
+
+def test_a_pixels_channels_are_an_axis_too():
+    both = floatscope.process(HYPER[0, 0], SLOPES)
+    length = floatscope.process(HYPER[0, 0], SLOPES, "expression:formula=hypot(east, south)", tile=16)
+    assert_close(length, np.hypot(both[..., 0], both[..., 1]))
+    rgb = np.moveaxis(HYPER[0, 0], 0, -1)
+    np.testing.assert_array_equal(floatscope.process(rgb, "project:axis=channel", colour=True), rgb.max(-1))
+    green = floatscope.process(rgb, "select:axis=c,first=1,last=1", colour=True)
+    np.testing.assert_array_equal(green[0], rgb[..., 1])
+    mixed = floatscope.process(rgb, "expression:formula=red+blue,axis=channel,channels=green", colour=True)
+    np.testing.assert_array_equal(mixed, np.dstack([rgb[..., 0], rgb[..., 0] + rgb[..., 2], rgb[..., 2]]))
+
+
+def test_naming_the_usual_axis_changes_nothing(cells):
+    """Also for the axis that the next step takes."""
+    named = floatscope.process(cells, "project:axis=z", "project")
+    np.testing.assert_array_equal(named, floatscope.process(cells, "project", "project"))

@@ -1,5 +1,7 @@
 """Stages that change the shape: their references' own calls, tiles, previews and places."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from rasters import assert_close, terrain, with_holes
@@ -184,3 +186,13 @@ def test_outside_a_cropped_input_there_is_no_data():
     result = floatscope.process(NOISE, "crop:column=7,row=9,name=part", "difference:input=source,other=part")
     assert not result[9:, 7:].any()
     assert np.isnan(result).sum() == NOISE.size - NOISE[9:, 7:].size
+
+
+def test_a_turned_map_pairs_by_its_coordinates_unless_told_otherwise():
+    dataset = from_array(NOISE)
+    dataset = replace(dataset, header=replace(dataset.header, grid=Grid.from_transform((1, 0, 0, 0, -1, 0))))
+    chain = ("rotate:angle=180", "difference:other=source")
+    assert not floatscope.process(dataset, *chain).any()
+    np.testing.assert_array_equal(
+        floatscope.process(dataset, *chain, align="pixels"), NOISE[::-1, ::-1] - NOISE
+    )

@@ -115,7 +115,7 @@ def test_nvidias_and_amds_messages_are_mapped_too():
         ("uniform int reach;\n// halo: raech", r":2: Unknown name 'raech'. Did you mean 'reach'"),
         ("// halo: __import__('os')", r":1: Unknown function '__import__'"),
         ("// halo: (1).real", r":1: .*not allowed"),
-        ("// edge: wrap", r":1: Unknown edge 'wrap'"),
+        ("// edge: spiral", r":1: Unknown edge 'spiral'"),
         ("// pass rows: 1", r":1: 'rows' must take one ivec2"),
         ("// halo: -1", r"must be a number that is not negative"),
         ("uniform float t[]; // = [k for k in range(10**9)]", r"cannot be computed"),
