@@ -27,7 +27,7 @@ def listed(options: argparse.Namespace) -> list[Job]:
         example = Path(options.output, "{stem}.tif")
         raise UsageError(f"{options.output} is a folder. Name the files in it, as in -o '{example}'.")
     paths = [path for file in options.files for path in _matches(file)]
-    jobs = [(path, Path(options.output.replace("{stem}", _stem(path)))) for path in dict.fromkeys(paths)]
+    jobs = [(path, targets.named_after(path, options.output)) for path in dict.fromkeys(paths)]
     if formats.output_kind(jobs[0][1], options.picture) == "data" and (
         options.colour_bar or options.scale_bar
     ):
@@ -80,10 +80,3 @@ def _matches(file: Path) -> list[Path]:
     """Windows' shells leave patterns to the program."""
     found = [] if file.exists() else sorted(glob.glob(str(file)))  # noqa: PTH207
     return [Path(name) for name in found] or [file]
-
-
-def _stem(path: Path) -> str:
-    """The name less its extension, which may be double, as in .ome.tif and .fits.gz."""
-    stem = Path(path.resolve().name if path.name in ("", "..") else path.name)
-    stem = Path(stem.stem) if stem.suffix.lower() == ".gz" else stem
-    return stem.stem.removesuffix(".ome")

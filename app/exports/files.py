@@ -1,6 +1,6 @@
 """Writes a recipe's result to a file, streaming, so that its size is not bounded by memory."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -26,7 +26,7 @@ from ..data.inputs import Inputs
 from ..data.meshes import MeshContent
 from ..recipe import Recipe, dumps
 from ..run.processor import Processor, cut_into_bands, no_progress, selected
-from . import pictures, targets
+from . import pictures, targets, tiles
 from .pictures import Look
 from .targets import files_of, numbered, stage_files
 
@@ -56,10 +56,14 @@ def export(
     options: ExportOptions,
     progress: Progress = no_progress,
 ) -> tuple[str, ...]:
-    """Makes missing folders. Returns what the user must know to trust the result."""
+    """Makes missing folders. Returns what the user must know to trust the result.
+
+    A mosaic gives a file for each tile if `path` has {stem}. They are parts of one result, with one range.
+    """
     kind = formats.output_kind(path, options.picture)
     inputs = targets.Inputs([*files_of(dataset, *options.inputs.values()), *stage_files(recipe)])
-    inputs.check([path], overwrite=options.overwrite)
+    tiled = tiles.tile_outputs(dataset, path)
+    inputs.check(tiled or [path], overwrite=options.overwrite)
     dataset = dataset.viewed(recipe.mesh)
     plan = processor.plan(dataset, recipe.steps, lambda _: progress(0), options.inputs, recipe.align)
     recipe = replace(
@@ -69,20 +73,27 @@ def export(
     )
     if kind == "data":
         root = plan.result if plan.result.verbatim() else processor.result(plan)
-        part = selected(root.extent, options.layer, options.region)
-        header = root.descriptor.of_layer(options.layer).cropped(part.region)
-        files: Iterable[tuple[Path, Descriptor, Iterable[Array]]]
-        files = [(path, header, _values(processor, root, part, progress))]
     else:
         root = shown(processor.result(plan), recipe.display)
-        part = selected(root.extent, options.layer, options.region)
-        paths = sequence(path, plan, recipe, options.layer) or [path]
+    layers, region = selected(root.extent, options.layer, options.region)
+    outputs, notes = (
+        tiles.in_result(tiled, dataset.header, root.descriptor, region) if tiled else ({path: region}, [])
+    )
+    paths, regions = list(outputs), list(outputs.values())
+    if kind == "data":
+        contents = _data(processor, root, options.layer, regions, progress)
+    else:
+        by_output = (sequence(one, plan, recipe, options.layer) or [one] for one in outputs)
+        paths = [one for of_layer in zip(*by_output, strict=True) for one in of_layer]
         inputs.check(paths, overwrite=options.overwrite)
-        drawn = pictures.draw(processor, root, part, recipe.display, _look(options), progress)
-        files = ((one, *content) for one, content in zip(paths, drawn, strict=True))
-    with suppress(OSError):  # writing says what is wrong with the folder
-        path.parent.mkdir(parents=True, exist_ok=True)
-    notes = formats.write_all(files, recipe=dumps(recipe), picture=kind == "picture")
+        contents = pictures.draw(processor, root, layers, regions, recipe.display, _look(options), progress)
+    for folder in {one.parent for one in outputs}:
+        with suppress(OSError):  # writing says what is wrong with the folder
+            folder.mkdir(parents=True, exist_ok=True)
+    files, text = ((one, *content) for one, content in zip(paths, contents, strict=True)), dumps(recipe)
+    # As in any batch, a tile's file stays once it is written.
+    for together in ([file] for file in files) if tiled else [files]:
+        notes += formats.write_all(together, recipe=text, picture=kind == "picture")
     return *(text for _, text in plan.notices), *notes
 
 
@@ -105,12 +116,23 @@ def picture(
     )
     root = shown(processor.result(plan), recipe.display)
     part = selected(root.extent, options.layer or 0, options.region)
-    drawn = pictures.draw(processor, root, part, recipe.display, _look(options), progress)
+    drawn = pictures.draw(
+        processor, root, part.layers, [part.region], recipe.display, _look(options), progress
+    )
     return np.concatenate(list(next(drawn)[1]))
 
 
 def _look(options: ExportOptions) -> Look:
     return Look(options.bits, options.colour_bar, options.scale_bar, options.stack_range)
+
+
+def _data(
+    processor: Processor, root: Node, layer: int | None, regions: Sequence[Region], progress: Progress
+) -> Iterator[tuple[Descriptor, Iterator[Array]]]:
+    for index, region in enumerate(regions):
+        own = pictures.between(progress, index / len(regions), 1 / len(regions))
+        values = _values(processor, root, selected(root.extent, layer, region), own)
+        yield root.descriptor.of_layer(layer).cropped(region), values
 
 
 def _values(processor: Processor, root: Node, part: Part, progress: Progress) -> Iterator[Array]:

@@ -1,6 +1,7 @@
 """A result as it is seen, at full resolution and band by band."""
 
-from collections.abc import Iterator
+import itertools
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 
@@ -17,6 +18,7 @@ from floatscope.gl import (
     Palette,
     Part,
     Progress,
+    Region,
     Table,
     TexelFormat,
     Work,
@@ -63,39 +65,40 @@ def ramp(display: Display, channels: int) -> Array:
 def draw(
     processor: Processor,
     root: Node,
-    part: Part,
+    layers: range,
+    regions: Sequence[Region],
     display: Display,
     look: Look,
     progress: Progress,
 ) -> Iterator[tuple[Descriptor, Iterator[Array]]]:
-    """A header and RGBA bands for each layer. The range is that of the whole image, whatever the region."""
-    header = root.descriptor.cropped(part.region)
+    """A header and RGBA bands for each region of each layer in turn. The range is that of the whole image."""
     format = RGBA16 if look.bits == 16 else RGBA8
-    upwards, leftwards = header.grid.bottom_up, header.grid.right_to_left
-    header = header.flipped(upwards, leftwards)
-    header = replace(header, stack=(), channels=4, channel_names=(), dtype=format.dtype, same_quantity=False)
-    together = root.whole.layers if look.stack_range else part.layers
+    upwards, leftwards = root.descriptor.grid.bottom_up, root.descriptor.grid.right_to_left
+    together = root.whole.layers if look.stack_range else layers
     # The range's share of the time.
     first = 0.6 if limits.needs_values(display) and not display.per_layer else 0.0
-    graded = None
-    for index, layer in enumerate(part.layers):
-        if graded is None or display.per_layer:
+    share, graded = (1 - first) / (len(layers) * len(regions)), None
+    for index, (layer, (place, region)) in enumerate(itertools.product(layers, enumerate(regions))):
+        if graded is None or (display.per_layer and not place):
             scope = Part(range(layer, layer + 1) if display.per_layer else together, root.whole.region)
-            done = index / len(part.layers)
             graded = processor.run(
-                partial(_grade, root, scope, display), partial(_between, progress, done, first)
+                partial(_grade, root, scope, display), between(progress, index * share, first)
             )
-        parts = cut_into_bands(Part(range(layer, layer + 1), part.region), format.bytes, upwards=upwards)
-        share = (1 - first) / len(part.layers)
+        header = root.descriptor.cropped(region).flipped(upwards, leftwards)
+        header = replace(
+            header, stack=(), channels=4, channel_names=(), dtype=format.dtype, same_quantity=False
+        )
+        parts = cut_into_bands(Part(range(layer, layer + 1), region), format.bytes, upwards=upwards)
         bands = processor.bands(
-            partial(_read, graded, format), parts, partial(_between, progress, first + index * share, share)
+            partial(_read, graded, format), parts, between(progress, first + index * share, share)
         )
         bands = (band[:: -1 if upwards else 1, :: -1 if leftwards else 1] for band in bands)
         yield _with_legend(header, bands, graded, display, look)
 
 
-def _between(progress: Progress, start: float, length: float, share: float) -> None:
-    progress(start + length * share)
+def between(progress: Progress, start: float, length: float) -> Progress:
+    """For a piece of work that is this stretch of the whole."""
+    return lambda share: progress(start + length * share)
 
 
 def _read(graded: _Graded, format: TexelFormat, engine: Engine, part: Part) -> Work[Array]:

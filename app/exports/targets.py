@@ -15,7 +15,15 @@ from ..data.dataset import Content
 from ..formats.access import stale
 from ..recipe import Recipe
 
+STEM = "{stem}"
 Job = tuple[Path, Path]  # an input, and the name that its output was given
+
+
+def named_after(path: Path, pattern: str) -> Path:
+    """STEM is the name of `path` less its extension, which may be double, as in .ome.tif and .fits.gz."""
+    name = Path(path.resolve().name if path.name in ("", "..") else path.name)
+    name = Path(name.stem) if name.suffix.lower() == ".gz" else name
+    return Path(pattern.replace(STEM, name.stem.removesuffix(".ome")))
 
 
 def numbered(path: Path, layer: int, layers: int) -> Path:

@@ -3,7 +3,7 @@
 from .access.versions import ChangedError
 from .failures import UnknownFormatError
 from .options import RawLayout, TextOptions
-from .reading import embedded_recipe, load
+from .reading import common_folder, embedded_recipe, load
 from .registry import FORMATS, FileFormat
 from .writing import output_kind, write, write_all
 
@@ -14,6 +14,7 @@ __all__ = [
     "RawLayout",
     "TextOptions",
     "UnknownFormatError",
+    "common_folder",
     "embedded_recipe",
     "load",
     "output_kind",

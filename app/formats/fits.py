@@ -192,8 +192,18 @@ def write(path: Path, header: Descriptor, bands: Bands, recipe: str) -> None:
         file.write(bytes(-file.tell() % _BLOCK) + extensions)
 
 
+def cards_of(header: Descriptor, picked: Mapping[int, range] | None = None) -> Any:
+    """The source's cards, made true of the pixels of `header`. `picked` is as for `regrid`."""
+    cards = fits.Header.fromstring(header.native["fits"])
+    regrid(cards, header.to_base, picked or {})
+    if header.to_base != Affine() or header.base not in (None, (header.width, header.height, "")):
+        for key in _SECTIONS:
+            cards.remove(key, ignore_missing=True)
+    return cards
+
+
 def _carried_over(header: Descriptor) -> tuple[Any, tuple[int, ...], dict[int, Axis]]:
-    """The source's cards, made true of `header`; the shape to write; and the stack's axes by number."""
+    """The cards that are still true; the shape to write; and the stack's axes by number."""
     sizes = [axis.size for axis in header.stack] + [header.channels] * (header.channels > 1)
     stack = {len(sizes) + 2 - i: axis for i, axis in enumerate(header.stack)}
     cards = fits.Header()
@@ -214,11 +224,8 @@ def _carried_over(header: Descriptor) -> tuple[Any, tuple[int, ...], dict[int, A
     if whole:  # length-1 axes come back, with their coordinates
         sizes, stack = [kept[n].size if n in kept else 1 for n, _ in source_axes.values()], kept
     numbers = {1: 1, 2: 2} | {old: new for old in kept for new in stack if stack[new] is kept[old]}
-    said = fits.Header.fromstring(header.native["fits"])
     picked = {number: axis.picked for number, axis in kept.items() if axis.picked}
-    regrid(said, header.to_base, picked)
-    cut = header.to_base != Affine() or header.base not in (None, (header.width, header.height, ""))
-    for card in said.cards:
+    for card in cards_of(header, picked).cards:
         match = None if whole else _OF_AXES.fullmatch(card.keyword)
         if match:
             stem, first, joint, second, alternative = (group for group in match.groups() if group is not None)
@@ -229,7 +236,6 @@ def _carried_over(header: Descriptor) -> tuple[Any, tuple[int, ...], dict[int, A
         elif not (
             _STALE.fullmatch(card.keyword)
             or (card.keyword.startswith("WCSAXES") and not whole)
-            or (card.keyword in _SECTIONS and cut)
             or (LABEL.fullmatch(card.keyword) and picked)
         ):
             cards.append(card, useblanks=False, end=True)

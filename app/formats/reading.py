@@ -4,7 +4,7 @@ import math
 import os
 import threading
 import weakref
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import ExitStack
 from dataclasses import replace
 from functools import partial
@@ -42,11 +42,19 @@ def load(
     pixel_size: PixelSize | None = None,
     raw: RawLayout | None = None,
     text: TextOptions | None = None,
+    mosaic: Sequence[Path] = (),
 ) -> Dataset | MeshContent:
-    """Opens a file, or a folder of images. Values are read when they are asked for."""
+    """Opens a file, or a folder of images. Values are read when they are asked for.
+
+    `mosaic` lists tiles, or folders of them, to open as one raster. `path` is then their `common_folder`.
+    """
     path = Path(path)
     wanted = None if select is None else str(select)
     request = ReadRequest(path.absolute(), wanted, raw, text or TextOptions())
+    if mosaic:
+        from .mosaic.reading import read as read_mosaic
+
+        return read_mosaic(path, mosaic, request).override(nodata=nodata, pixel_size=pixel_size)
     with explaining("read", path), request.resources:
         versions = Versions([request.path])
         entry = BY_KEY["raw"] if request.raw and not request.path.is_dir() else recognise(request.path)
@@ -82,6 +90,15 @@ def load(
             version=versions.portable(),
         )
     return dataset.override(nodata=nodata, pixel_size=pixel_size)
+
+
+def common_folder(paths: Sequence[Path]) -> Path:
+    """The innermost that holds them all. On different drives, it is the first one's."""
+    folders = [path.absolute() if path.is_dir() else path.absolute().parent for path in paths]
+    try:
+        return Path(os.path.commonpath(folders))
+    except ValueError:
+        return folders[0]
 
 
 def _open_source(entry: FileFormat, request: ReadRequest) -> StoredRaster:

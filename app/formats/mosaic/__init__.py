@@ -1,0 +1,1 @@
+"""Many files as the tiles of one lazy raster."""
