@@ -1,7 +1,7 @@
 """The Python interface. docs/python.md describes it."""
 
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from concurrent.futures import Future
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -24,21 +24,25 @@ if TYPE_CHECKING:
     from .ui.launch import Viewer
 
 PathLike = str | os.PathLike[str]
+Tiles = Iterable[PathLike]
 Data = Dataset | ArrayLike | PathLike
 
 
 def load(
-    path: PathLike,
+    path: PathLike | Tiles,
     *,
     select: str | None = None,
     nodata: float | None = None,
     pixel_size: PixelSize | None = None,
     raw: str | None = None,
     text: str | None = None,
+    mosaic: bool = False,
 ) -> Dataset:
     """Opens a file or a folder, lazily. The options are those of the command line."""
+    place, tiles = _place(path, mosaic)
     content = formats.load(
-        Path(path),
+        place,
+        mosaic=tiles,
         select=select,
         nodata=nodata,
         pixel_size=pixel_size,
@@ -50,12 +54,13 @@ def load(
 
 
 def process(
-    data: Data,
+    data: Data | Tiles,
     *stages: PathLike,
     recipe: PathLike | None = None,
     inputs: Mapping[str, Data] | None = None,
     second: Data | None = None,
     align: str | None = None,
+    mosaic: bool = False,
     mesh: str | None = None,
     pixel_size: PixelSize | None = None,
     colour: bool = False,
@@ -76,19 +81,20 @@ def process(
         _warn_of_inputs(first, further, composed)
         result: NDArray[Any] = process_lazily(first, further, composed, settings, layer)
         return result
-    dataset = _content(data, pixel_size, colour).viewed(composed.mesh)
+    dataset = _content(data, pixel_size, colour, mosaic).viewed(composed.mesh)
     _warn_of_inputs(dataset, further, composed)
     return arrays.compute(dataset, composed, settings, layer, further).values
 
 
 def submit(
-    data: Data,
+    data: Data | Tiles,
     *stages: PathLike,
     buffers: Mapping[str, ArrayLike] | None = None,
     recipe: PathLike | None = None,
     inputs: Mapping[str, Data] | None = None,
     second: Data | None = None,
     align: str | None = None,
+    mosaic: bool = False,
     mesh: str | None = None,
     pixel_size: PixelSize | None = None,
     colour: bool = False,
@@ -100,14 +106,14 @@ def submit(
     """Starts what `process` does, and returns at once. `buffers` fills shaders' storage buffers, by name."""
     given = {name: arrays.snapshot(one) for name, one in _named(inputs, second).items()}
     composed = compose(recipe, stages, mesh=mesh, resized=pixel_size is not None, inputs=given, align=align)
-    dataset = _content(arrays.snapshot(data), pixel_size, colour).viewed(composed.mesh)
+    dataset = _content(arrays.snapshot(data), pixel_size, colour, mosaic).viewed(composed.mesh)
     further, settings = _opened(given, composed, colour), _settings(backend, tile, gpu_memory)
     _warn_of_inputs(dataset, further, composed)
     return arrays.submit(dataset, composed, buffers or {}, settings, layer, further)
 
 
 def export(
-    data: Data,
+    data: Data | Tiles,
     path: PathLike,
     *stages: PathLike,
     recipe: PathLike | None = None,
@@ -123,6 +129,7 @@ def export(
     inputs: Mapping[str, Data] | None = None,
     second: Data | None = None,
     align: str | None = None,
+    mosaic: bool = False,
     mesh: str | None = None,
     pixel_size: PixelSize | None = None,
     colour: bool = False,
@@ -154,7 +161,7 @@ def export(
         stack_range=stack_range,
         inputs=_opened(given, composed, colour),
     )
-    dataset = _content(data, pixel_size, colour)
+    dataset = _content(data, pixel_size, colour, mosaic)
     _warn_of_inputs(dataset, options.inputs, composed)
     with headless.processor(_settings(backend, tile, gpu_memory)) as processor:
         notices = files.export(processor, dataset, composed, Path(path), options)
@@ -162,12 +169,13 @@ def export(
 
 
 def view(
-    data: Data,
+    data: Data | Tiles,
     *stages: PathLike,
     recipe: PathLike | None = None,
     colormap: str | None = None,
     stretch: str | None = None,
     range: str | Sequence[float] | None = None,
+    mosaic: bool = False,
     mesh: str | None = None,
     pixel_size: PixelSize | None = None,
     colour: bool = False,
@@ -186,7 +194,7 @@ def view(
         mesh=mesh,
         resized=pixel_size is not None,
     )
-    dataset, settings = _content(data, pixel_size, colour), _settings(backend, tile, gpu_memory)
+    dataset, settings = _content(data, pixel_size, colour, mosaic), _settings(backend, tile, gpu_memory)
     from .ui import launch
 
     return launch.view(dataset, composed, settings, block)
@@ -210,9 +218,25 @@ def rasterize(
     return process(dataset, backend=backend, tile=tile, gpu_memory=gpu_memory)
 
 
-def _content(data: Data, pixel_size: PixelSize | None, colour: bool) -> Content:
-    if isinstance(data, str | os.PathLike):
-        data = drawn.as_dataset(formats.load(data))
+def _place(given: Any, mosaic: bool) -> tuple[Path, tuple[Path, ...]]:
+    """The `path` and the `mosaic` that `formats.load` takes."""
+    one = isinstance(given, str | os.PathLike)
+    names = [given] if one or not isinstance(given, Iterable) else list(given)
+    if not (names and all(isinstance(name, str | os.PathLike) for name in names)):
+        raise UsageError(
+            "A mosaic takes a list of files, or their folder." if mosaic else "Give a file's path."
+        )
+    if not (one or mosaic):
+        raise UsageError("Several files open only as the tiles of one raster: pass mosaic=True.")
+    paths = tuple(map(Path, names))
+    return (formats.common_folder(paths), paths) if mosaic else (paths[0], ())
+
+
+def _content(data: Any, pixel_size: PixelSize | None, colour: bool, mosaic: bool) -> Content:
+    first = data[0] if isinstance(data, list | tuple) and data else data
+    if isinstance(first, str | os.PathLike) or (mosaic and not isinstance(data, Dataset)):
+        place, tiles = _place(data, mosaic)
+        data = drawn.as_dataset(formats.load(place, mosaic=tiles))
     if not isinstance(data, Dataset):
         return from_array(data, colour=colour, pixel_size=pixel_size)
     if colour and data.header.channels == 1:
@@ -247,7 +271,7 @@ def _input(name: str, data: Any, colour: bool, lazy: bool = False) -> Content:
     return from_array(data, name=name, colour=colour)
 
 
-def _is_dask(data: Data) -> bool:
+def _is_dask(data: object) -> bool:
     return type(data).__module__.partition(".")[0] == "dask"
 
 

@@ -2,6 +2,7 @@
 
 import argparse
 import functools
+import glob
 import re
 from collections.abc import Callable, Sequence
 from importlib import metadata
@@ -51,7 +52,26 @@ def parse(argv: Sequence[str]) -> tuple[str, argparse.Namespace]:
     for index in reversed(range(1, len(words))):
         if words[index - 1] in ("--range", "--nodata") and re.match(r"-[\d.i]", words[index]):
             words[index - 1 : index + 1] = [f"{words[index - 1]}={words[index]}"]
-    return command, _parser(command).parse_intermixed_args(words)
+    options = _parser(command).parse_intermixed_args(words)
+    if "files" in options:
+        _list_files(options)
+    return command, options
+
+
+def _list_files(options: argparse.Namespace) -> None:
+    """A mosaic is one file, which goes by the name of its tiles' folder."""
+    options.files = list(dict.fromkeys(path for file in options.files for path in _matches(file)))
+    if options.mosaic and not options.files:
+        raise UsageError("--mosaic needs the tiles, or their folder.")
+    options.mosaic = tuple(path.absolute() for path in options.files) if options.mosaic else ()
+    if options.mosaic:
+        options.files = [formats.common_folder(options.mosaic)]
+
+
+def _matches(file: Path) -> list[Path]:
+    """Windows' shells leave patterns to the program."""
+    found = [] if file.exists() else sorted(glob.glob(str(file)))  # noqa: PTH207
+    return [Path(name) for name in found] or [file]
 
 
 def _parser(command: str) -> _Parser:
@@ -69,7 +89,13 @@ def _parser(command: str) -> _Parser:
     add = parser.add_argument
     match command:
         case "window":
-            add("file", nargs="?", type=Path, metavar="FILE", help="without one, a generated terrain opens")
+            add(
+                "files",
+                nargs="*",
+                type=Path,
+                metavar="FILE",
+                help="a tab each; none opens a generated terrain",
+            )
             add(
                 "--screenshot",
                 type=Path,
@@ -98,7 +124,7 @@ def _parser(command: str) -> _Parser:
             add("--colour-bar", action="store_true", help="add a colour bar below a picture")
             add("--scale-bar", action="store_true", help="add a scale bar below a picture")
         case "info":
-            add("file", type=Path, metavar="FILE")
+            add("files", nargs="+", type=Path, metavar="FILE")
         case "stages":
             add("name", nargs="*", metavar="NAME", help="a stage, a .glsl file, or words such as denoise")
             add(
@@ -127,6 +153,7 @@ def _parser(command: str) -> _Parser:
 def _add_reading(parser: _Parser) -> None:
     add = parser.add_argument_group("reading").add_argument
     add("--select", metavar="NAME", help="a variable, HDU, part or series; 'floatscope info' lists them")
+    add("--mosaic", action="store_true", help="the FILEs, or a folder's, are the tiles of one raster")
     add("--nodata", type=float, metavar="VALUE", help="the stored value that marks no data")
     add(
         "--pixel-size",
@@ -224,7 +251,7 @@ def version() -> str:
 
 
 def opener(path: Path, options: argparse.Namespace) -> Callable[[], Dataset | MeshContent]:
-    names = ("select", "nodata", "pixel_size", "raw", "text")
+    names = ("select", "nodata", "pixel_size", "raw", "text", "mosaic")
     return functools.partial(formats.load, path, **{name: getattr(options, name) for name in names})
 
 

@@ -1,7 +1,6 @@
 """The jobs of `render`. What would go wrong for a batch as a whole is refused before any work."""
 
 import argparse
-import glob
 import os
 from contextlib import ExitStack, suppress
 from functools import partial
@@ -26,16 +25,18 @@ def listed(options: argparse.Namespace) -> list[Job]:
     ):
         example = Path(options.output, "{stem}.tif")
         raise UsageError(f"{options.output} is a folder. Name the files in it, as in -o '{example}'.")
-    paths = [path for file in options.files for path in _matches(file)]
-    jobs = [(path, targets.named_after(path, options.output)) for path in dict.fromkeys(paths)]
+    jobs = [(path, targets.named_after(path, options.output)) for path in options.files]
+    if options.mosaic:  # its export puts each tile's name in
+        jobs = [(options.files[0], Path(options.output))]
     if formats.output_kind(jobs[0][1], options.picture) == "data" and (
         options.colour_bar or options.scale_bar
     ):
         raise UsageError(
             "--colour-bar and --scale-bar need a picture: a .png, a .jpg, or a .tif with --picture."
         )
-    if "{stem}" not in options.output:
-        targets.check_distinct(jobs, " Put {stem} into the output, as in -o 'out/{stem}.tif'.")
+    if targets.STEM not in options.output:
+        advice = " Put {stem} into the output, as in -o 'out/{stem}.tif'. For one raster, give --mosaic."
+        targets.check_distinct(jobs, advice)
     return jobs
 
 
@@ -74,9 +75,3 @@ def _pictures(recipe: Recipe, options: argparse.Namespace, job: Job) -> list[Pat
                 plan = Plan(sources, recipe.steps)
             return sequence(job[1], plan, recipe, options.layer)
     return []
-
-
-def _matches(file: Path) -> list[Path]:
-    """Windows' shells leave patterns to the program."""
-    found = [] if file.exists() else sorted(glob.glob(str(file)))  # noqa: PTH207
-    return [Path(name) for name in found] or [file]

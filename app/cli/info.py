@@ -3,6 +3,8 @@
 import argparse
 from typing import Any
 
+from floatscope.gl import UsageError
+
 from ..data.meshes import MeshContent, summarise_mesh
 from ..data.summary import summarise
 from . import arguments
@@ -10,12 +12,15 @@ from .terminal import complain, say_json, say_table
 
 
 def run(options: argparse.Namespace) -> int:
-    dataset = arguments.opener(options.file, options)()
+    path, *more = options.files
+    if more:
+        raise UsageError("info takes one FILE, or the tiles of a --mosaic.")
+    dataset = arguments.opener(path, options)()
     summary = summarise_mesh(dataset) if isinstance(dataset, MeshContent) else summarise(dataset)
     if options.json:
         say_json(summary)
         for note in summary["notes"]:
-            complain(f"{options.file}: {note}")
+            complain(f"{path}: {note}")
         return 0
     said = {name: value for name, value in summary.items() if value not in (None, [], "")}
     say_table((name.replace("_", " "), _plain(name, value)) for name, value in said.items())

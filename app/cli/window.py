@@ -1,4 +1,4 @@
-"""`floatscope [FILE]`"""
+"""`floatscope [FILE...]`"""
 
 import argparse
 
@@ -9,11 +9,12 @@ from . import arguments
 
 
 def run(options: argparse.Namespace) -> int:
-    path = options.file
-    if path and not path.exists():
-        slip = unknown("command", str(path), arguments.COMMANDS)
-        raise UsageError(slip) if "Did you mean" in slip else FloatscopeError(f"{path}: No such file.")
-    recipe, settings = arguments.recipe(options, None if path else "relief"), arguments.settings(options)
+    paths = options.files
+    for path in options.mosaic or paths:
+        if not path.exists():
+            slip = unknown("command", str(path), arguments.COMMANDS)
+            raise UsageError(slip) if "Did you mean" in slip else FloatscopeError(f"{path}: No such file.")
+    recipe, settings = arguments.recipe(options, None if paths else "relief"), arguments.settings(options)
     try:
         from ..ui import launch
     except ImportError as error:
@@ -21,11 +22,10 @@ def run(options: argparse.Namespace) -> int:
             f"Qt cannot be loaded ({error}). 'floatscope doctor' says what to install."
         ) from None
 
-    opener = arguments.opener(path, options) if path else None
     # Unless it was asked for, the preset belongs to the terrain, and the next file does not inherit it.
-    given = path or options.recipe or recipe != load_recipe("relief")
+    given = paths or options.recipe or recipe != load_recipe("relief")
     return launch.run(
-        opener=opener,
+        openers=[arguments.opener(path, options) for path in paths],
         recipe=recipe if given else None,
         settings=settings,
         layer=options.layer or 0,

@@ -5,7 +5,7 @@ import signal
 import socket
 import sys
 import threading
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
@@ -32,7 +32,7 @@ _open_windows: set[MainWindow] = set()  # a window outlives its handle
 
 def run(
     *,
-    opener: Opener | None,
+    openers: Sequence[Opener],
     recipe: Recipe | None,
     settings: Settings,
     layer: int = 0,
@@ -43,9 +43,9 @@ def run(
     With `screenshot` it saves the window and returns; a failure is then raised as FloatscopeError, not shown.
     """
     window = _new_window(settings, attended=screenshot is None)
-    if opener:
+    for opener in openers:
         window.opening.open(opener, recipe or Recipe(), layer)
-    else:
+    if not openers:
         window.opening.open_sample("Terrain", recipe)
     window.show()
     try:

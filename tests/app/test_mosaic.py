@@ -1,6 +1,7 @@
 """Tiles open as the raster that they were cut from, and a batch of them has no seams."""
 
 import gc
+import json
 from pathlib import Path
 
 import netCDF4
@@ -18,6 +19,7 @@ from rasters import terrain
 
 import floatscope
 from floatscope import FloatscopeError, formats
+from floatscope.cli import main
 
 pytestmark = pytest.mark.filterwarnings("ignore::rasterio.errors.NotGeoreferencedWarning")
 
@@ -251,3 +253,66 @@ def test_nothing_is_written_if_an_output_would_replace_a_tile_or_another_output(
     with pytest.raises(FloatscopeError, match="would both be written"):
         floatscope.export(mosaic([*paths, geotiff(tmp_path / "a/sw", WHOLE, 99, 0)]), tmp_path / "{stem}.npy")
     assert [path.name for path in tmp_path.glob("*.*")] == ["sw.tif"]
+
+
+def test_the_functions_take_a_list_or_a_folder(tmp_path):
+    paths, expected = cut(tmp_path / "tiles"), floatscope.process(WHOLE, "median")
+    assert_array_equal(floatscope.load(map(str, paths), mosaic=True), WHOLE)
+    assert_array_equal(floatscope.process(paths, "median", mosaic=True), expected)
+    assert_array_equal(floatscope.submit(tmp_path / "tiles", "median", mosaic=True).result().values, expected)
+    floatscope.export(paths, tmp_path / "all.npy", "median", mosaic=True)
+    assert_array_equal(np.load(tmp_path / "all.npy"), expected)
+    for data, options, message in [
+        (paths, {}, "pass mosaic=True"),
+        (WHOLE, {"mosaic": True}, "list of files"),
+    ]:
+        with pytest.raises(FloatscopeError, match=message):
+            floatscope.process(data, **options)
+
+
+@pytest.mark.parametrize("spread", [False, True], ids=["here", "on a cluster"])
+def test_the_command_line(tmp_path, monkeypatch, capsys, request, spread):
+    options = ["--scheduler", request.getfixturevalue("client").scheduler.address] if spread else []
+    monkeypatch.chdir(tmp_path)
+    cut(Path("tiles"))
+    dark = geotiff(Path("dark"), WHOLE[::-1], 0, 0)
+    chain = [
+        "-i",
+        f"dark={dark}",
+        "-s",
+        "expression:formula=v-dark",
+        "-s",
+        "median",
+        "--tile",
+        "32",
+        *options,
+    ]
+    assert main(["render", "--mosaic", "tiles/*.tif", "-o", "{stem}/out.npy", *chain]) == 0
+    expected = floatscope.process(WHOLE - WHOLE[::-1], "median")
+    for name, part in CUTS.items():
+        assert_array_equal(np.load(f"{name}/out.npy"), expected[part])
+    assert main(["info", "--mosaic", "tiles", "--json"]) == 0
+    out, errors = capsys.readouterr()
+    assert (json.loads(out)["shape"], errors) == ([50, 70], "")
+    assert main(["render", "--mosaic", "tiles", "-o", "{stem}/out.npy"]) == 1
+    assert "This file exists" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize(
+    ("stage", "joined"),
+    [
+        ("bin:factor=4", [["nw", "ne"], ["sw", "se"]]),
+        ("resize:scale=1.5", [["nw", "ne"], ["sw", "se"]]),
+        ("rotate:angle=90", [["ne", "se"], ["nw", "sw"]]),
+    ],
+)
+def test_tiles_still_adjoin_on_a_new_grid(tmp_path, stage, joined):
+    floatscope.export(cut(tmp_path / "tiles"), tmp_path / "{stem}.npy", stage, mosaic=True)
+    parts = [[np.load(tmp_path / f"{name}.npy") for name in row] for row in joined]
+    assert_array_equal(np.block(parts), floatscope.process(WHOLE, stage))
+
+
+def test_a_reslice_cannot_be_cut_into_tiles(tmp_path):
+    paths = [geotiff(tmp_path / name, [WHOLE] * 3, left, 0) for name, left in (("a", 0), ("b", 70))]
+    with pytest.raises(FloatscopeError, match=r"Leave out \{stem\}"):
+        floatscope.export(paths, tmp_path / "{stem}.npy", "reslice", mosaic=True)

@@ -88,7 +88,9 @@ def _check_layers(first: Descriptor, tile: Descriptor) -> None:
 
 def _bands(header: Descriptor) -> str:
     layers = " × ".join(str(axis.size) for axis in header.stack) or "1"
-    return f"{layers} band{'s' * (header.layers > 1)}" + f" of {header.channels} colours" * (header.channels > 1)
+    return f"{layers} band{'s' * (header.layers > 1)}" + f" of {header.channels} colours" * (
+        header.channels > 1
+    )
 
 
 def _same_positions(one: Axis, other: Axis) -> bool:
