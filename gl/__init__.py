@@ -20,7 +20,8 @@ from .display.settings import MARKS, MAX_CHANNELS, STRETCHES, TINTS, Display, Ra
 from .errors import CancelledError, FloatscopeError, StepError, UsageError, unknown
 from .geometry import Extent, Part, Region
 from .graph.axis import Axis
-from .graph.choices import axis_names, channel_choices
+from .graph.choices import axis_index, axis_names, channel_choices
+from .graph.choices import channels as chosen_channels
 from .graph.descriptor import Descriptor
 from .graph.encoding import Floats
 from .graph.footprints import members
@@ -31,6 +32,7 @@ from .graph.nodes import Context, Node
 from .graph.plan import BATCH, INTERACTIVE, Plan, before, wired
 from .graph.rebasing import Loss, merged, sample_of
 from .graph.source import ArraySource, Reader, Source, Upload, sampled_regions
+from .graph.step_inputs import step_inputs
 from .graph.steps import Use
 from .graph.summary import Summary
 from .graph.tiling import needs
@@ -159,11 +161,13 @@ __all__ = [
     "Wiring",
     "Work",
     "angle_symbol",
+    "axis_index",
     "axis_names",
     "before",
     "channel_choices",
     "channel_colours",
     "channel_names",
+    "chosen_channels",
     "coloured",
     "context",
     "decode_text",
@@ -204,6 +208,7 @@ __all__ = [
     "shown",
     "shown_channels",
     "split",
+    "step_inputs",
     "system",
     "text",
     "unknown",

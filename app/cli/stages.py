@@ -24,6 +24,12 @@ from ..recipe.spec import format_spec, format_value, parse_spec
 from ..run import headless
 from .terminal import complain, say, say_json, say_table
 
+_AXIS = ("axis", "z, else time", "a name or a number", "The axis of the stack along which it works")
+_CHANNELS = ("channels", "all", "NAME or [A,B]", "The channels that it changes, while the rest pass through")
+_FOOT = """
+'floatscope stages NAME' describes one, and other words search them. A step also takes axis=NAME, the axis
+along which it works, and channels=NAME or [A,B], the channels that it changes."""
+
 
 def run(options: argparse.Namespace) -> int:
     name = " ".join(options.name) if options.name else None
@@ -37,6 +43,7 @@ def run(options: argparse.Namespace) -> int:
             say_json([_record(stage) for stage in stages])
         else:
             say_table((stage.name, user_stages.group(stage), stage.summary) for stage in stages)
+            say(_FOOT)
         return 0
     try:
         stage = user_stages.find(name)
@@ -51,7 +58,10 @@ def run(options: argparse.Namespace) -> int:
     say(f"{stage.name} ({stage.kind})\n\n{stage.description}\n")
     rows = [(one.name, default_text(one), values_text(one), one.tooltip) for one in stage.parameters.values()]
     ports = {port: "The second input" if port == OTHER else "A further input" for port in stage.ports[1:]}
-    rows += [(port, Step(stage).label(port), "a step's name", text) for port, text in ports.items()]
+    rows += [
+        (port, Step(stage).label(port), "a step's or an input's name", text) for port, text in ports.items()
+    ]
+    rows += [_AXIS] * stage.takes_axis + [_CHANNELS] * stage.takes_channels
     say_table(rows, indent="  ")
     return 0
 
@@ -93,7 +103,8 @@ def values_text(parameter: Parameter) -> str:
         for word, end in (("from", low), ("to" if low is not None else "up to", high))
         if end is not None
     ]
-    unit = "in data units" if parameter.unit in ("data", "delta") else parameter.unit
+    units = {"data": "in data units", "delta": "in data units", "position": "along the axis"}
+    unit = units.get(parameter.unit, parameter.unit)
     return " ".join(filter(None, ["odd" * parameter.odd, parameter.kind, *limits, unit]))
 
 

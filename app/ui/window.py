@@ -12,6 +12,7 @@ from . import menus
 from .bridge import collector, gl_context
 from .bridge.jobs import Jobs
 from .bridge.renderer import Renderer
+from .bridge.step_inputs import StepInputs
 from .canvas.banner import Banner
 from .canvas.compare import Comparison
 from .canvas.contrast import ContrastDrag
@@ -68,6 +69,7 @@ class MainWindow(QMainWindow):
         self.recipe_files = RecipeFiles(self.document, self)
         self.exports = Exports(self.document, self.canvas, renderer.processor, self.jobs, self)
         self.chain = ChainPanel(self.document)
+        self.step_inputs = StepInputs(self.document, renderer.processor, self)
         self.display = DisplayPanel(self.document)
         self.source = SourcePanel(self.document, self.opening)
         self.layers = LayersBar(self.document)
@@ -99,6 +101,7 @@ class MainWindow(QMainWindow):
             and not self.measure.measurements.busy
             and not self.comparison.busy
             and not self.orthogonal.busy
+            and not self.step_inputs.busy
             and not (self.workbench.readouts.busy and self.document.inspected is None)
         )
 
@@ -211,6 +214,7 @@ class MainWindow(QMainWindow):
         self.workbench.recovered.connect(self.banner.withdraw)
         self.workbench.saved.connect(self.status.tell)
         self.workbench.readouts.found.connect(self.chain.show_readouts)
+        self.step_inputs.found.connect(self.chain.show_inputs)
         self.chain.edit_wanted.connect(self.workbench.edit_step)
         self.exports.warned.connect(self.banner.tell)
         keyboard.FocusKeys(self)

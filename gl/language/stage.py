@@ -214,6 +214,18 @@ class Stage:
         return bool(self.layers or self.selection or self.reslice)
 
     @property
+    def takes_axis(self) -> bool:
+        """Whether a step's `axis` can make a difference."""
+        counts = any(not one.names.isdisjoint(("layer", "layer_count")) for one in self.passes)
+        return "axis" not in self.parameters and (self.takes_stack or self.reads_layer_step or counts)
+
+    @property
+    def takes_channels(self) -> bool:
+        """Whether a step's `channels` can leave the others as they are."""
+        moves = self.region or self.selection or self.reslice or any(one.grid for one in self.passes)
+        return "channels" not in self.parameters and not moves and self.layers != "reduce"
+
+    @property
     def takes_statistics(self) -> bool:
         return any(one.takes_statistics for one in self.passes)
 

@@ -4,9 +4,9 @@ from typing import Any
 
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QColor
-from PySide6.QtWidgets import QWidget
+from PySide6.QtWidgets import QSizePolicy, QWidget
 
-from floatscope.gl import Kind, Parameter, Value
+from floatscope.gl import Axis, Kind, Parameter, Value
 
 from . import digits, plain
 from .basic import Choice, Field, Slider, Swatch, icon_button, switch
@@ -47,6 +47,9 @@ class Control(QWidget):
     def show_figures(self, figures: Figures) -> None:
         """The figures of the step's input, for a control whose span depends on them."""
 
+    def show_axis(self, axis: Axis | None) -> None:
+        """The one along which the step works, likewise."""
+
 
 class NumberControl(Control):
     def __init__(self, parameter: Parameter) -> None:
@@ -58,8 +61,8 @@ class NumberControl(Control):
         self.field = Field(parameter.name, role="value")
         self.field.setAlignment(Qt.AlignmentFlag.AlignRight)
         self.field.setFixedWidth(140 if parameter.unit in ("data", "delta") else 76)
-        heading = row(self.caption, None, self.reset_button, self.field, spacing=1)
-        if parameter.unit not in ("", "data", "delta"):
+        heading = self._heading = row(self.caption, None, self.reset_button, self.field, spacing=1)
+        if parameter.unit not in ("", "data", "delta", "position"):
             heading.addWidget(plain.Label(parameter.unit, "muted"))
         self.setLayout(column(heading, self.slider, spacing=0))
         self._writing = Throttle(self._write_value, _DIGITS_MS, self)
@@ -99,6 +102,42 @@ class NumberControl(Control):
     def _place_slider(self) -> None:
         self._scale = self._span.including(self._value)
         self.slider.show_position(self._scale.position(self._value), self._scale.last)
+
+
+class PositionControl(NumberControl):
+    """A position along the step's axis, with that layer's name or coordinate. −1 is the last."""
+
+    def __init__(self, parameter: Parameter) -> None:
+        super().__init__(parameter)
+        self._axis: Axis | None = None
+        self.place = plain.ElidedLabel(role="small")
+        self.place.setAlignment(Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
+        self.place.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
+        self.caption.setMinimumWidth(0)
+        self.field.setFixedWidth(48)
+        self._heading.insertWidget(2, self.place, 100)
+
+    def show_figures(self, figures: Figures) -> None:
+        """Its span is the axis."""
+
+    def show_axis(self, axis: Axis | None) -> None:
+        if axis is not self._axis:
+            self._axis = axis
+            self._take_span(Scale(0, axis.size - 1, stride=1) if axis else scale_for(self.parameter))
+            self._write_value()
+
+    def _position(self) -> int:
+        size = self._axis.size if self._axis else 0
+        return round(self._value) + size * (self._value < 0)
+
+    def _write_value(self) -> None:
+        super()._write_value()
+        captions, position = self._axis.captions if self._axis else (), self._position()
+        self.place.setText(captions[position] if 0 <= position < len(captions) else "")
+
+    def _place_slider(self) -> None:
+        self._scale = self._span
+        self.slider.show_position(self._scale.position(self._position()), self._scale.last)
 
 
 class PairControl(Control):
@@ -188,6 +227,8 @@ _CONTROLS: dict[Kind, type[Control]] = {
 
 
 def control_for(parameter: Parameter) -> Control:
+    if parameter.unit == "position" and parameter.kind == "int":
+        return PositionControl(parameter)
     return _CONTROLS[parameter.kind](parameter)
 
 

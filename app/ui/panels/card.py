@@ -19,6 +19,7 @@ from ..controls.layout import column, padded, row
 from ..controls.parameter import control_for
 from ..controls.scale import Figures
 from ..document import Document
+from .card_scope import ScopeForm, axis_of
 from .card_wiring import WiringForm
 from .step_line import step_line
 
@@ -44,6 +45,7 @@ class Card(QFrame):
         self._dragging = False
         self.collapsed = self.unused = False
         self._read: Collection[str] = ()  # the ports that the step reads
+        self._given: Descriptor | None = None  # its input, once that is known
         self._notices: list[str] = []
 
         self.controls = {name: control_for(one) for name, one in self.stage.parameters.items()}
@@ -56,8 +58,11 @@ class Card(QFrame):
         self.wiring.renamed.connect(self._rename)
         self.wiring.linked.connect(self._link)
         self.wiring.duplicated.connect(self.duplicate)
+        self.scope = ScopeForm()
+        self.scope.axis.edited.connect(lambda axis: self._edit_step(partial(replace, axis=axis)))
+        self.scope.channels.edited.connect(lambda names: self._edit_step(partial(replace, channels=names)))
         self._body = QWidget()
-        self._body.setLayout(column(self.wiring, *self.controls.values(), spacing=4))
+        self._body.setLayout(column(self.wiring, self.scope, *self.controls.values(), spacing=4))
         self.error, self.notice = plain.Paragraph("error"), plain.Paragraph("notice")
         self.readout = plain.Paragraph("figure")
         self._heading = self._build_heading()
@@ -116,6 +121,10 @@ class Card(QFrame):
     def show_figures(self, figures: Figures) -> None:
         for control in self.controls.values():
             control.show_figures(figures)
+
+    def show_input(self, given: Descriptor | None) -> None:
+        self._given = given
+        self._show_scope(self._step)
 
     def show_failure(self, message: str) -> None:
         self._failure = message
@@ -189,7 +198,9 @@ class Card(QFrame):
         self._tag = plain.ElidedLabel(role="tag")
         self.line = plain.ElidedLabel(role="small", cut=Qt.TextElideMode.ElideRight)
         self.line.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
-        self.wiring_button = icon_button("link", "Name and input", lambda _: self._show_step(), True)
+        self.wiring_button = icon_button(
+            "link", "Name, input, axis and channels", lambda _: self._show_step(), True
+        )
         self.up_button = icon_button("up", "Move up", lambda: self.move_to(self.index - 1))
         self.down_button = icon_button("down", "Move down", lambda: self.move_to(self.index + 1))
         self.remove_button = icon_button("close", "Remove", self.remove)
@@ -218,12 +229,19 @@ class Card(QFrame):
             self._show_value(step, name)
         self.wiring.show_step(step, self._document.recipe.steps[: self.index], self._document.inputs)
         self.wiring.show_rows(step, self._read, self.wiring_button.isChecked())
+        self._show_scope(step)
         self.show_failure(self._failure)
 
     def _show_value(self, step: Step, name: str) -> None:
         control, value = self.controls[name], step.value(name)
         control.show_value(value)
         control.show_default(not control.parameter.auto and value == control.parameter.default)
+
+    def _show_scope(self, step: Step) -> None:
+        self.scope.show_step(step, self._given, self.wiring_button.isChecked())
+        axis = axis_of(step, self._given)
+        for control in self.controls.values():
+            control.show_axis(axis)
 
     def _show_line(self, step: Step) -> None:
         text = " · ".join(filter(None, ("unused" * self.unused, step_line(step)))) if self.collapsed else ""

@@ -1,12 +1,12 @@
 """The recipe's steps, a card each."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from functools import partial
 
 from PySide6.QtCore import QPoint, Qt, QTimer, Signal
 from PySide6.QtWidgets import QFrame, QPushButton, QWidget
 
-from floatscope.gl import Stage, Step, StepError
+from floatscope.gl import Descriptor, Stage, Step, StepError
 
 from ...recipe import rewiring
 from ..controls import plain, theme
@@ -91,6 +91,11 @@ class ChainPanel(QWidget):
 
     def show_figures(self, index: int, figures: Figures) -> None:
         self.cards[index].show_figures(figures)
+
+    def show_inputs(self, given: Mapping[int, Descriptor]) -> None:
+        """By the step's position."""
+        for card in self.cards:
+            card.show_input(given.get(card.index))
 
     def show_readouts(self, texts: dict[int, str]) -> None:
         for card in self.cards:
