@@ -65,22 +65,28 @@ def search(text: str, stages: Sequence[Stage]) -> list[Hit]:
     return list(best.values())
 
 
-def corrected(text: str, stages: Sequence[Stage]) -> str:
-    """The name or the word that may have been meant, or nothing."""
+def guesses(text: str, stages: Sequence[Stage]) -> list[Hit]:
+    """For text without hits: the stages whose whole description has it, or the hits of a similar word."""
+    if found := [stage for stage in stages if _plain(text) and _mentions(stage.description, text)]:
+        return [Hit(Step(stage), stage.summary) for stage in found]
     known = [*(stage.name for stage in stages), *(word.casefold() for job in jobs() for word in job.words)]
-    return next(iter(difflib.get_close_matches(text.casefold(), known, n=1, cutoff=0.75)), "")
+    meant = difflib.get_close_matches(text.casefold(), known, n=1, cutoff=0.75)
+    return search(meant[0], stages) if meant else []
+
+
+def _mentions(prose: str, text: str) -> bool:
+    return all(any(one.startswith(word) for one in _plain(prose)) for word in _plain(text))
 
 
 def _matches(text: str, stages: Sequence[Stage]) -> Iterator[tuple[_Rank, Hit]]:
     typed = "".join(_plain(text))
     for stage in stages:
         name = "".join(_plain(stage.name))
-        prose = _plain(f"{stage.name} {user_stages.group(stage)} {stage.description}")
         if rank := _rank(text, stage.name):
             rank = {_Rank.WORD: _Rank.NAME, _Rank.WORD_BEGUN: _Rank.NAME_BEGUN}.get(rank, _Rank.IN_NAME)
         elif typed in name:
             rank = _Rank.IN_NAME
-        elif all(any(one.startswith(word) for one in prose) for word in _plain(text)):
+        elif _mentions(f"{stage.name} {user_stages.group(stage)} {stage.summary}", text):
             rank = _Rank.DESCRIBED
         if rank:
             yield rank, Hit(Step(stage), stage.summary)

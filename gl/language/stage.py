@@ -222,7 +222,7 @@ class Stage:
     @property
     def takes_channels(self) -> bool:
         """Whether a step's `channels` can leave the others as they are."""
-        moves = self.region or self.selection or self.reslice or any(one.grid for one in self.passes)
+        moves = self.region or self.selection or self.reslice or self.regrids
         return "channels" not in self.parameters and not moves and self.layers != "reduce"
 
     @property

@@ -6,7 +6,7 @@ import pytest
 import floatscope
 from floatscope.cli import main
 from floatscope.recipe import format_spec, parse_spec, user_stages
-from floatscope.recipe.search import corrected, jobs, search
+from floatscope.recipe.search import guesses, jobs, search
 
 VALUES = np.random.default_rng(0).uniform(1, 9, (6, 7)).astype("f4")
 
@@ -57,7 +57,8 @@ def test_hits_do_their_jobs():
 
 def test_a_typing_error_is_corrected():
     assert (found("denoize me zz")[:1], found("sharpn"), found("???")) == (["nlm"], [], [])
-    assert corrected("sharpn", user_stages.listed().stages) == "sharpen"
+    for text, name in (("sharpn", "unsharp"), ("block_reduce nanmean", "bin")):
+        assert guesses(text, user_stages.listed().stages)[0].step.stage.name == name
 
 
 def test_the_command_prints_specs(capsys):

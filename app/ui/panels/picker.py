@@ -7,7 +7,7 @@ from PySide6.QtWidgets import QApplication, QFrame, QLineEdit, QTreeWidgetItem, 
 from floatscope.gl import Stage
 
 from ...recipe import format_spec, user_stages
-from ...recipe.search import Hit, corrected, search
+from ...recipe.search import Hit, guesses, search
 from ..controls import plain, theme
 from ..controls.basic import table
 from ..controls.layout import column, padded
@@ -65,9 +65,7 @@ class StagePicker(QFrame):
         return False
 
     def _filter(self, text: str) -> None:
-        self._matches = search(text, self._stages)
-        if not self._matches and (meant := corrected(text, self._stages)):
-            self._matches = search(meant, self._stages)
+        self._matches = search(text, self._stages) or guesses(text, self._stages)
         self.list.clear()
         for step, summary in self._matches:
             item = QTreeWidgetItem(self.list, [step.stage.name, user_stages.group(step.stage), summary])
