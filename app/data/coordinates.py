@@ -109,7 +109,8 @@ PIXELS = Plane(("column", "row"), "", (1, 0, -0.5, 0, 1, -0.5))
 def world(header: Descriptor) -> System | None:
     """The file's own coordinates, if it has any. For FITS this takes a while."""
     grid = header.grid
-    if "fits" in header.native and ((system := _from_fits(header)) or ZERO not in header.native):
+    calibrated = ZERO in header.native or grid.stated
+    if "fits" in header.native and ((system := _from_fits(header)) or not calibrated):
         return system
     if grid.transform:
         degrees = grid.geographic or (grid.crs or "").startswith(("EPSG:4326", "GEOG"))

@@ -199,7 +199,19 @@ def cards_of(header: Descriptor, picked: Mapping[int, range] | None = None) -> A
     if header.to_base != Affine() or header.base not in (None, (header.width, header.height, "")):
         for key in _SECTIONS:
             cards.remove(key, ignore_missing=True)
+    if header.grid.stated and not (cards.get("CTYPE1") or cards.get("CTYPE2")):  # a WCS stays, as a CRS does
+        _calibrate(cards, header.grid)
     return cards
+
+
+def _calibrate(cards: Any, grid: Grid) -> None:
+    """Gives the first two axes the grid's pixel size, in place of any that they had."""
+    for key in [key for key in cards if re.fullmatch(r"(CD|PC)[12]_[12]", key)]:
+        del cards[key]
+    has_cd = any(re.fullmatch(r"CD\d_\d", key) for key in cards)  # for further axes; it overrules CDELT
+    for i, size in enumerate(grid.pixel_size or (), 1):
+        cards[f"CD{i}_{i}" if has_cd else f"CDELT{i}"] = size
+        cards[f"CUNIT{i}"] = ascii_unit(grid.unit)
 
 
 def _carried_over(header: Descriptor) -> tuple[Any, tuple[int, ...], dict[int, Axis]]:
@@ -208,9 +220,7 @@ def _carried_over(header: Descriptor) -> tuple[Any, tuple[int, ...], dict[int, A
     stack = {len(sizes) + 2 - i: axis for i, axis in enumerate(header.stack)}
     cards = fits.Header()
     if "fits" not in header.native:
-        for i, size in enumerate(header.grid.pixel_size or (), 1):
-            cards[f"CDELT{i}"] = size
-            cards[f"CUNIT{i}"] = ascii_unit(header.grid.unit)
+        _calibrate(cards, header.grid)
         return cards, (*sizes, header.height, header.width), stack
 
     source_axes: Mapping[str, tuple[int, int]] = header.native["axes"]

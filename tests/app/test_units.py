@@ -70,7 +70,7 @@ def test_slopes_convert_a_size_with_a_unit_and_take_a_plain_one_as_it_is():
     )
 
 
-@pytest.mark.parametrize("source", ["in.npy", "in.tif"])
+@pytest.mark.parametrize("source", ["in.npy", "in.tif", "in.fits"])
 @pytest.mark.parametrize("output", ["out.tif", "out.fits", "out.h5"])
 def test_exports_carry_the_unit(tmp_path, source, output):
     pytest.importorskip("astropy"), pytest.importorskip("h5py")

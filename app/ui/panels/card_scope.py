@@ -26,8 +26,10 @@ from ..controls.parameter import CAPTION_WIDTH
 def axis_of(step: Step, given: Descriptor | None) -> Axis | None:
     """The one along which the step works."""
     with suppress(FloatscopeError):
+        if given and step.axis:
+            return given.unfolded().stack[axis_index(given, step.axis)]
         if given and given.stack:
-            return given.stack[axis_index(given, step.axis) if step.axis else given.extent.axis]
+            return given.stack[given.extent.axis]
     return None
 
 
@@ -89,10 +91,11 @@ class ScopeForm(Form):
         with suppress(FloatscopeError):
             if given and chosen:
                 chosen = tuple(channels[index] for index in chosen_channels(given, chosen).positions)
-        usual = f"usual ({axes[given.extent.axis]})" if given and axes else "usual"
+        usual = f"usual ({axes[given.extent.axis]})" if given and given.stack else "usual"
         self.axis.offer([(usual, ""), *((name, name) for name in dict.fromkeys((*axes, axis)) if name)])
         self.axis.show_value(axis)
         self.channels.show_value(chosen, channels)
-        self.setRowVisible(self.axis, bool(axis) or (unfolded and len(axes) > 1 and step.stage.takes_axis))
+        several = len(axes) > 1 or (given is not None and given.channels > 1)
+        self.setRowVisible(self.axis, bool(axis) or (unfolded and several and step.stage.takes_axis))
         limitable = len(channels) > 1 and step.stage.takes_channels
         self.setRowVisible(self.channels, bool(chosen) or (unfolded and limitable))

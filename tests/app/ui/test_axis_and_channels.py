@@ -81,6 +81,13 @@ def test_a_position_spans_the_steps_axis(user):
     assert (last.slider.maximum(), last.place.text()) == (3, "6 s")
 
 
+def test_a_colours_channels_are_an_axis_too(user):
+    colour = np.moveaxis(VALUES[0, 0], 0, -1)
+    user.show(from_array(colour, colour=True), "project:axis=channel,first=1")
+    assert user.window.chain.cards[0].controls["first"].place.text() == "Green"
+    assert user.gray_at(2, 3) == colour[3, 2, 1:].max()
+
+
 def test_the_command_line_mentions_both(capsys):
     for words, said in (([], ("axis=", "channels=")), (["layer_gaussian"], ("  axis ", "  channels "))):
         assert main(["stages", *words]) == 0
