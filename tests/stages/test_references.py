@@ -48,6 +48,7 @@ def test_specialised_kernels(name, given, backend, specialised):
         ("median", [{"size": size} for size in (1, 9, 17, 19, 31)]),
         ("gaussian", [{"sigma": sigma} for sigma in (0, 1, 2.2, 9)]),
         ("gradient", [{"sigma": 2}]),
+        ("resize", [{"scale": 0.07}, {"scale": 0.2, "interpolation": "cubic"}]),
         ("opening", [{"size": 9}, {"size": 101}]),
         ("sky_view", [{"radius": radius, "directions": 7} for radius in (1, 14, 15, 45)]),
         ("bilateral", [{"sigma_spatial": 1}, {"sigma_spatial": 3.5}]),

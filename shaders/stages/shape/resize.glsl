@@ -28,20 +28,36 @@ float at_once(ivec2 p) {
     return t == vec2(0.0) && ratio == vec2(1.0) ? nearest : mean_of(mean, 1.0);
 }
 
-// The blur and the interpolation along one axis are one kernel. `read` gives a value and the share of it that is data.
-// `bell` holds the gaussian at k + 1, k, k − 1 and k − 2.
+// The blur and the interpolation along one axis are one kernel. `bell` holds the gaussian at k + 1, k, k − 1 and k − 2.
+struct Line { Mean mean; float total; vec4 weights, bell; int k; };
+
+const int MORE = int(interpolation == interpolation_cubic);
+
+// `v` is a value, and the share of it that is data.
+void take(inout Line line, vec2 v, int far, float rate) {
+    int k = line.k++ + MORE;
+    float next = k <= far ? exp2(rate * float(k * k)) : 0.0;
+    line.bell = MORE == 1 ? vec4(next, line.bell.xyz) : vec4(0.0, next, line.bell.y, 0.0);
+    float weight = dot(line.weights, line.bell);
+    add_to(line.mean, v.x, v.y * weight);
+    line.total += weight;
+}
+
+// Much shrinking leaves too few pixels to fill a GPU, so eight reads at a time overlap in flight.
 #define RESAMPLED(read, axis, along) vec2 t; \
     ivec2 q = locate(p, t); \
-    const int more = int(interpolation == interpolation_cubic); \
-    vec4 weights = more == 1 ? b_spline(t.axis) : vec4(0.0, 1.0 - t.axis, t.axis, 0.0), bell = vec4(0.0); \
-    Mean mean = mean_about(read(q).x); \
-    float total = 0.0; \
-    for (int k = -reach.axis - more; k <= reach.axis + 1 + more; ++k) { \
-        float next = k + more <= reach.axis ? exp2(fall.axis * float((k + more) * (k + more))) : 0.0; \
-        bell = more == 1 ? vec4(next, bell.xyz) : vec4(0.0, next, bell.y, 0.0); \
-        vec2 v = read(q + k * along); \
-        add_to(mean, v.x, v.y * dot(weights, bell)); \
-        total += dot(weights, bell); \
+    vec4 weights = MORE == 1 ? b_spline(t.axis) : vec4(0.0, 1.0 - t.axis, t.axis, 0.0); \
+    Line line = Line(mean_about(read(q).x), 0.0, weights, vec4(0.0), -reach.axis - MORE); \
+    int end = reach.axis + 2 + MORE; \
+    while (fs_branches && line.k + 8 <= end) { \
+        ivec2 r = q + line.k * along; \
+        vec2 v[8] = vec2[](read(r), read(r + along), read(r + 2 * along), read(r + 3 * along), \
+                           read(r + 4 * along), read(r + 5 * along), read(r + 6 * along), read(r + 7 * along)); \
+        for (int i = 0; i < 8; ++i) take(line, v[i], reach.axis, fall.axis); \
+    } \
+    while (line.k < end) { \
+        vec2 v = read(q + line.k * along); \
+        take(line, v, reach.axis, fall.axis); \
     }
 #define PIXEL(q) vec2(at(q), 1.0)
 #define COEFFICIENT(q) vec2(coefficients_at(q), 1.0)
@@ -50,7 +66,7 @@ float at_once(ivec2 p) {
 // result grid spline_columns: width, size[1], 1, 0, 0, 0, ratio[1], 0
 vec2 spline_columns(ivec2 p) {
     RESAMPLED(COEFFICIENT, y, ivec2(0, 1))
-    return vec2(any_mean_of(mean), mean.weight / total);
+    return vec2(any_mean_of(line.mean), line.mean.weight / line.total);
 }
 
 // pass columns: 0, reach[1] + 1
@@ -58,12 +74,12 @@ vec2 spline_columns(ivec2 p) {
 // replace columns: spline_columns if interpolation == 2
 vec2 columns(ivec2 p) {
     RESAMPLED(PIXEL, y, ivec2(0, 1))
-    return vec2(any_mean_of(mean), mean.weight / total);
+    return vec2(any_mean_of(line.mean), line.mean.weight / line.total);
 }
 
 #define COLUMN(q) columns_at(q)
 
 float process(ivec2 p) {
     RESAMPLED(COLUMN, x, ivec2(1, 0))
-    return mean_of(mean, total);
+    return mean_of(line.mean, line.total);
 }
