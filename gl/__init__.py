@@ -22,7 +22,7 @@ from .geometry import Extent, Part, Region
 from .graph.axis import Axis
 from .graph.choices import axis_index, axis_names, channel_choices
 from .graph.choices import channels as chosen_channels
-from .graph.descriptor import Descriptor
+from .graph.descriptor import RESLICED, Descriptor
 from .graph.encoding import Floats
 from .graph.footprints import members
 from .graph.formulas import formula_names, formulas_renamed, with_formulas
@@ -84,6 +84,7 @@ __all__ = [
     "OUTPUTS",
     "PARAMETERS",
     "REDUCTIONS",
+    "RESLICED",
     "RGBA8",
     "RGBA16",
     "SECOND",

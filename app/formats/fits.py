@@ -3,7 +3,6 @@
 import io
 import math
 import re
-from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -13,7 +12,7 @@ import numpy as np
 from astropy.io import fits
 from numpy.typing import NDArray
 
-from floatscope.gl import Affine, Axis, Descriptor, FloatscopeError, Grid
+from floatscope.gl import Descriptor, FloatscopeError, Grid
 
 from ..data.notes import noting_warnings
 from ..data.packing import Packing
@@ -25,25 +24,12 @@ from .axis_record import record, restored
 from .captions import image_name
 from .contract import ReadRequest, StoredRaster
 from .failures import truncated
-from .fits_axes import LABEL, ascii_unit, describe, number_in, read_axis
-from .fits_wcs import regrid
+from .fits_axes import LABEL, describe, is_celestial, number_in, read_axis
+from .fits_cards import AXES, OF_AXES, RECIPE, STALE, carried_over, loses_sip
 from .units import canonical
 
 _DTYPES = {8: "u1", 16: ">i2", 32: ">i4", 64: ">i8", -32: ">f4", -64: ">f8"}
 _BLOCK = 2880
-_RECIPE, _AXES = "FSRECIPE", "FSAXES"
-# Cards about the stored values, the file's structure, or distortion tables in HDUs that an export lacks.
-_STALE = re.compile(
-    r"SIMPLE|XTENSION|BITPIX|NAXIS\d*|EXTEND|NEXTEND|[PG]COUNT|GROUPS|INHERIT|EXTNAME|EXTVER|BSCALE|BZERO|Z?BLANK"
-    rf"|BUNIT|DATAM(IN|AX)|Z?(CHECK|DATA)SUM|ROWORDER|{_RECIPE}|{_AXES}|C[PQ](DIS|ERR)\d|D[PQ]\d.*|D2IM.*|NPOLEXT"
-)
-_SECTIONS = ("DATASEC", "BIASSEC", "TRIMSEC")  # ranges of the source's own pixels
-# World-coordinate cards, with the numbers of the axes that they belong to.
-_OF_AXES = re.compile(
-    r"(CTYPE|CUNIT|CRVAL|CRPIX|CDELT|CROTA|CNAME|CRDER|CSYER|LTV)(\d)()()([A-Z]?)"
-    r"|(PC|CD|LTM)0*(\d)(_0*|0+)(\d)([A-Z]?)"
-    r"|(PV|PS)(\d)(_\d+)()([A-Z]?)"
-)
 
 
 def read(request: ReadRequest) -> StoredRaster:
@@ -68,20 +54,20 @@ def read(request: ReadRequest) -> StoredRaster:
         number, hdu = images[choice.name]
         cards = _readable(hdu.header)
         if number and not hdus[0].shape and cards.get("INHERIT", True):
-            general = [card for card in _readable(hdus[0].header).cards if not _STALE.fullmatch(card.keyword)]
+            general = [card for card in _readable(hdus[0].header).cards if not STALE.fullmatch(card.keyword)]
             cards.extend(
-                [card for card in general if not _OF_AXES.fullmatch(card.keyword)], unique=True, strip=False
+                [card for card in general if not OF_AXES.fullmatch(card.keyword)], unique=True, strip=False
             )
         place = hdus.fileinfo(number) if isinstance(hdu, fits.CompImageHDU) else hdu.fileinfo()
         # An export's labels are written afresh, for whichever axes are then left.
-        kept = [card for card in cards.cards if not (_AXES in cards and LABEL.fullmatch(card.keyword))]
+        kept = [card for card in cards.cards if not (AXES in cards and LABEL.fullmatch(card.keyword))]
         text = fits.Header(kept).tostring()
 
     axes = [
         read_axis(cards, hdus, len(hdu.shape) - i, size, request.notes)
         for i, size in enumerate(hdu.shape[:-2])
     ]
-    if any(_is_celestial(cards, len(hdu.shape) - i) for i, axis in enumerate(axes) if axis.size > 1):
+    if any(is_celestial(cards, len(hdu.shape) - i) for i, axis in enumerate(axes) if axis.size > 1):
         request.notes.append("Its first two axes are not both on the sky, but are shown as columns and rows.")
     if isinstance(hdu, fits.CompImageHDU):
         if (end := place["datLoc"] + place["datSpan"] - _BLOCK) > (size := file.seek(0, io.SEEK_END)):
@@ -90,7 +76,7 @@ def read(request: ReadRequest) -> StoredRaster:
     else:
         dtype = np.dtype(_DTYPES[cards["BITPIX"]])
         source = array_source(FlatArray(file, place["datLoc"], hdu.shape, dtype), stack=axes)
-    header = restored(source.header, unquote(str(cards.get(_AXES, ""))), request.notes)
+    header = restored(source.header, unquote(str(cards.get(AXES, ""))), request.notes)
     numbers = {axis.name: (len(hdu.shape) - i, axis.size) for i, axis in enumerate(header.stack)}
     native = {**header.native, "fits": text, "axes": numbers}
     unit = str(cards.get("BUNIT") or "").strip()
@@ -146,13 +132,9 @@ def _scaled(source: StoredRaster, cards: Any) -> StoredRaster:
     return replace(source, fetch=fetch, dtype=unsigned, dtype_name=source.dtype.name, packings=(packing,))
 
 
-def _is_celestial(cards: Any, number: int) -> bool:
-    return bool(re.match(r"RA\b|DEC\b|.L(ON|AT)|..L[NT]-", str(cards.get(f"CTYPE{number}"))))
-
-
 def _grid(cards: Any) -> Grid:
     bottom_up = str(cards.get("ROWORDER")).upper() != "TOP-DOWN"
-    units = [canonical(cards.get(f"CUNIT{i}")) or "deg" * _is_celestial(cards, i) for i in (1, 2)]
+    units = [canonical(cards.get(f"CUNIT{i}")) or "deg" * is_celestial(cards, i) for i in (1, 2)]
     has_cd = any(f"CD{i}_{j}" in cards for i in (1, 2) for j in (1, 2))
 
     def matrix(i: int, j: int) -> float:
@@ -170,14 +152,14 @@ def _grid(cards: Any) -> Grid:
 def write(path: Path, header: Descriptor, bands: Bands, recipe: str) -> None:
     header = as_planes(header)
     with noting_warnings():
-        cards, shape, axes = _carried_over(header)
+        cards, shape, axes = carried_over(header)
         if header.unit:
             cards["BUNIT"] = re.sub(r"[^ -~]", "?", header.unit.replace("µ", "u"))
         if not header.grid.bottom_up:
             cards["ROWORDER"] = "TOP-DOWN"
         extensions = describe(cards, axes, image_name(header))
         # A header is ASCII, and quotes and ampersands trip readers of continued cards.
-        for key, value in ((_RECIPE, recipe), (_AXES, record(header, coordinates=False))):
+        for key, value in ((RECIPE, recipe), (AXES, record(header, coordinates=False))):
             if value:
                 cards["LONGSTRN"] = "OGIP 1.0"
                 cards[key] = quote(value, safe='=[]",:/')
@@ -192,66 +174,12 @@ def write(path: Path, header: Descriptor, bands: Bands, recipe: str) -> None:
         file.write(bytes(-file.tell() % _BLOCK) + extensions)
 
 
-def cards_of(header: Descriptor, picked: Mapping[int, range] | None = None) -> Any:
-    """The source's cards, made true of the pixels of `header`. `picked` is as for `regrid`."""
-    cards = fits.Header.fromstring(header.native["fits"])
-    regrid(cards, header.to_base, picked or {})
-    if header.to_base != Affine() or header.base not in (None, (header.width, header.height, "")):
-        for key in _SECTIONS:
-            cards.remove(key, ignore_missing=True)
-    if header.grid.stated and not (cards.get("CTYPE1") or cards.get("CTYPE2")):  # a WCS stays, as a CRS does
-        _calibrate(cards, header.grid)
-    return cards
-
-
-def _calibrate(cards: Any, grid: Grid) -> None:
-    """Gives the first two axes the grid's pixel size, in place of any that they had."""
-    for key in [key for key in cards if re.fullmatch(r"(CD|PC)[12]_[12]", key)]:
-        del cards[key]
-    has_cd = any(re.fullmatch(r"CD\d_\d", key) for key in cards)  # for further axes; it overrules CDELT
-    for i, size in enumerate(grid.pixel_size or (), 1):
-        cards[f"CD{i}_{i}" if has_cd else f"CDELT{i}"] = size
-        cards[f"CUNIT{i}"] = ascii_unit(grid.unit)
-
-
-def _carried_over(header: Descriptor) -> tuple[Any, tuple[int, ...], dict[int, Axis]]:
-    """The cards that are still true; the shape to write; and the stack's axes by number."""
-    sizes = [axis.size for axis in header.stack] + [header.channels] * (header.channels > 1)
-    stack = {len(sizes) + 2 - i: axis for i, axis in enumerate(header.stack)}
-    cards = fits.Header()
-    if "fits" not in header.native:
-        _calibrate(cards, header.grid)
-        return cards, (*sizes, header.height, header.width), stack
-
-    source_axes: Mapping[str, tuple[int, int]] = header.native["axes"]
-    kept = {  # by their numbers in the source
-        source_axes[axis.name][0]: axis
-        for axis in header.stack
-        if axis.name in source_axes and (axis.picked or axis.size == source_axes[axis.name][1])
-    }
-    long = [number for number, size in source_axes.values() if size > 1]
-    whole = header.channels == 1 and list(kept) == long and len(kept) == len(stack)
-    if whole:  # length-1 axes come back, with their coordinates
-        sizes, stack = [kept[n].size if n in kept else 1 for n, _ in source_axes.values()], kept
-    numbers = {1: 1, 2: 2} | {old: new for old in kept for new in stack if stack[new] is kept[old]}
-    picked = {number: axis.picked for number, axis in kept.items() if axis.picked}
-    for card in cards_of(header, picked).cards:
-        match = None if whole else _OF_AXES.fullmatch(card.keyword)
-        if match:
-            stem, first, joint, second, alternative = (group for group in match.groups() if group is not None)
-            if int(first) in numbers and int(second or 1) in numbers:
-                rest = f"_{numbers[int(second)]}" if second else joint
-                keyword = f"{stem}{numbers[int(first)]}{rest}{alternative}"
-                cards.append((keyword, card.value, card.comment), end=True)
-        elif not (
-            _STALE.fullmatch(card.keyword)
-            or (card.keyword.startswith("WCSAXES") and not whole)
-            or (LABEL.fullmatch(card.keyword) and picked)
-        ):
-            cards.append(card, useblanks=False, end=True)
-    return cards, (*sizes, header.height, header.width), stack
+def omissions(header: Descriptor) -> list[str]:
+    return [
+        "Its WCS lacks its source's SIP distortion, which FITS allows only in the first two axes."
+    ] * loses_sip(header)
 
 
 def recipe(path: Path) -> str | None:
     with noting_warnings(), path.open("rb") as file, fits.open(file, memmap=False) as hdus:
-        return unquote(str(hdus[0].header.get(_RECIPE, "")))
+        return unquote(str(hdus[0].header.get(RECIPE, "")))

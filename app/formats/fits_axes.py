@@ -29,6 +29,10 @@ def number_in(cards: Any, key: str, default: float = 0.0) -> float:
     return float(value) if isinstance(value, int | float) and math.isfinite(value) else default
 
 
+def is_celestial(cards: Any, number: int, system: str = "") -> bool:
+    return bool(re.match(r"RA\b|DEC\b|.L(ON|AT)|..L[NT]-", str(cards.get(f"CTYPE{number}{system}"))))
+
+
 def ascii_unit(unit: str) -> str:
     return re.sub(r"[^ -~]", "", unit.replace("µ", "u").replace("Å", "Angstrom"))
 

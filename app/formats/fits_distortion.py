@@ -45,6 +45,14 @@ def substitute_sip(cards: Any, matrix: Doubles) -> None:
             cards.update({f"{name}_{p}_{q}": float(own[p, q]) for p, q in np.argwhere(own)})
 
 
+def drop_sip(cards: Any) -> None:
+    for key in set(cards):
+        if re.fullmatch(r"[AB]P?_(\d+_\d+|ORDER|DMAX)", key):
+            del cards[key]
+        elif key.startswith("CTYPE"):
+            cards[key] = str(cards[key]).removesuffix("-SIP")
+
+
 def _expanded(matrix: Doubles, p: int, q: int) -> Doubles:
     """The coefficients of (a·x + b·y)^p · (d·x + e·y)^q, by the power of x."""
     product = np.ones(1)

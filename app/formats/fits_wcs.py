@@ -6,7 +6,7 @@ All of it is one substitution: the file's pixel p is `matrix @ q + shift` for th
 import itertools
 import math
 import re
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from typing import Any
 
 import numpy as np
@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 
 from floatscope.gl import Affine
 
-from .fits_axes import number_in
+from .fits_axes import is_celestial, number_in
 from .fits_distortion import plate_as_tpv, substitute_sip
 
 Doubles = NDArray[np.float64]
@@ -52,6 +52,29 @@ def regrid(cards: Any, to_base: Affine, picked: Mapping[int, range]) -> None:
         own[described], moved[described] = matrix[described], shift[described]
         _regrid_system(cards, system, own, moved)
     _regrid_physical(cards, matrix, shift)
+
+
+def unpair(cards: Any, kept: Collection[int]) -> None:
+    """A celestial axis means nothing without its partner. Where only one is `kept`, it becomes an offset from
+    the reference pixel, as in a position-velocity diagram."""
+    for system, axes in _systems(cards).items():
+        pair = [number for number in axes if is_celestial(cards, number, system)]
+        if len(pair) != 2 or len(left := [number for number in pair if number in kept]) != 1:
+            continue
+        own = left[0]
+        has_cd = any(f"CD{i}_{own}{system}" in cards for i in pair)
+        steps = (
+            number_in(cards, f"CD{i}_{own}{system}")
+            if has_cd
+            else number_in(cards, f"CDELT{i}{system}", 1) * number_in(cards, f"PC{i}_{own}{system}", i == own)
+            for i in pair
+        )
+        scale = {f"CD{own}_{own}" if has_cd else f"CDELT{own}": math.hypot(*steps)}
+        for key in set(filter(re.compile(rf"(P[CV]{own}_\d+|CROTA{own}){system}").fullmatch, cards)):
+            del cards[key]
+        said = {f"CTYPE{own}": "OFFSET", f"CRVAL{own}": 0.0, **scale}
+        cards.update({f"{key}{system}": value for key, value in said.items()})
+        cards.setdefault(f"CUNIT{own}{system}", "deg")
 
 
 def _systems(cards: Any) -> dict[str, set[int]]:

@@ -35,6 +35,7 @@ class Base(NamedTuple):
     plane: str = ""  # names the axes that a reslice has made its columns and rows
 
 
+RESLICED = "resliced"  # all that a reslice leaves in `native`: its input's descriptor, and its `columns`
 _RGBA = (*(Channel(name, "colour") for name in ("Red", "Green", "Blue")), Channel("Alpha", "alpha"))
 
 
@@ -176,7 +177,7 @@ class Descriptor:
             width=width,
             height=axis.size,
             grid=Grid((across, step), grid.unit) if across and step else Grid(),
-            native={},
+            native={RESLICED: (self, columns)},
             to_base=IDENTITY,
             base=Base(width, axis.size, f"{name} {axis.name}"),
             along=self.extent.axis,

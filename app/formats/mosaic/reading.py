@@ -18,7 +18,7 @@ from ..contract import ReadRequest
 from ..failures import explaining
 from ..folder import members
 from ..reading import load
-from ..registry import BY_KEY, recognise
+from ..registry import recognise
 from .fitting import fitted, misfit, same_unit
 from .raster import Mosaic, Tile, TileReader
 
@@ -108,7 +108,9 @@ def _as_base(header: Descriptor) -> Descriptor:
     if DATA_WINDOW in native:
         native[DATA_WINDOW] = in_display_window(header).covering(header.extent.region())
     if "fits" in native:
-        native["fits"] = BY_KEY["fits"].module().cards_of(header).tostring()
+        from ..fits_cards import cards_of
+
+        native["fits"] = cards_of(header).tostring()
     return replace(header, native=native, to_base=Affine(), base=None)
 
 

@@ -10,7 +10,7 @@ import numpy as np
 import tifffile
 from numpy.typing import NDArray
 
-from floatscope.gl import Axis, Descriptor, FloatscopeError
+from floatscope.gl import RESLICED, Axis, Descriptor, FloatscopeError
 
 from ..access.bands import Bands, as_planes, rebanded, write_flat, write_planes
 from ..axis_record import record
@@ -100,7 +100,7 @@ def _flavour(header: Descriptor, *, named: bool) -> str:
     axes = calibration.letters(header)
     if header.flavour == "ome" and axes is not None:
         return "ome"
-    if header.flavour == "geotiff" or header.grid.transform:
+    if header.grid.transform or (header.flavour == "geotiff" and RESLICED not in header.native):
         return "geotiff"
     calibrated = (
         named or header.flavour == "imagej" or (header.grid.pixel_size and header.grid.unit in METRES)
