@@ -172,6 +172,9 @@ def view(
     data: Data | Tiles,
     *stages: PathLike,
     recipe: PathLike | None = None,
+    inputs: Mapping[str, Data] | None = None,
+    second: Data | None = None,
+    align: str | None = None,
     colormap: str | None = None,
     stretch: str | None = None,
     range: str | Sequence[float] | None = None,
@@ -185,6 +188,7 @@ def view(
     gpu_memory: int | str | None = None,
 ) -> "Viewer":
     """Opens the window. In a script it returns when that is closed; in IPython or Jupyter, at once."""
+    given = _named(inputs, second)
     composed = compose(
         recipe,
         stages,
@@ -193,11 +197,14 @@ def view(
         range=range,
         mesh=mesh,
         resized=pixel_size is not None,
+        inputs=given,
+        align=align,
     )
     dataset, settings = _content(data, pixel_size, colour, mosaic), _settings(backend, tile, gpu_memory)
+    further = {name: _input(name, one, colour) for name, one in given.items()}  # it asks for any others
     from .ui import launch
 
-    return launch.view(dataset, composed, settings, block)
+    return launch.view(dataset, composed, settings, block, further)
 
 
 def rasterize(

@@ -156,13 +156,13 @@ class Trial:
     def _render(self, layer: int) -> NDArray[np.uint8]:
         document, path = self.window.document, self.folder / "render.png"
         assert document.dataset
-        recipe, second = dumps(document.shown), as_dataset(document.second) if document.second else None
+        recipe = dumps(document.shown)
         with warnings.catch_warnings(action="ignore", category=RuntimeWarning):  # a stage's notices
             floatscope.export(
                 as_dataset(document.dataset),
                 path,
                 recipe=recipe,
-                second=second,
+                inputs={name: as_dataset(one) for name, one in document.inputs.items()},
                 layer=layer,
                 stack_range=True,
             )

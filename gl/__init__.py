@@ -12,7 +12,7 @@ from .device.tables import Table
 from .device.texels import RGBA8, RGBA16, TexelFormat
 from .device.timing import Measurement
 from .display import limits
-from .display.composite import channel_colours, channel_names, result_layers, shown
+from .display.composite import channel_axis, channel_colours, channel_names, result_layers, shown
 from .display.limits import shown_channels
 from .display.palette import Palette, quantise, read_picture
 from .display.section import Section, coloured
@@ -165,6 +165,7 @@ __all__ = [
     "axis_index",
     "axis_names",
     "before",
+    "channel_axis",
     "channel_choices",
     "channel_colours",
     "channel_names",

@@ -30,4 +30,5 @@ def run(options: argparse.Namespace) -> int:
         settings=settings,
         layer=options.layer or 0,
         screenshot=options.screenshot,
+        inputs=arguments.inputs(options),
     )

@@ -62,6 +62,7 @@ class _Refusal(Source):
 class Aligned(NamedTuple):
     content: Content  # on the first's grid; one that is paired by pixel and has another size keeps its own
     notes: tuple[str, ...] = ()  # what the user must know of the pairing
+    by_coordinates: bool = False
 
 
 # No value may refer to its key, which would then never be let go.
@@ -114,6 +115,7 @@ def _equal(one: Any, other: Any) -> bool:
 def _aligned(first: Content, other: Content, align: str) -> Aligned:
     own, others = first.header, other.header
     found = None if align == "pixels" else correspondence(own, others)
+    placed = found is not None
     if found and not found.overlaps:
         raise FloatscopeError("They do not overlap.")
     same_size = (own.width, own.height) == (others.width, others.height)
@@ -126,7 +128,7 @@ def _aligned(first: Content, other: Content, align: str) -> Aligned:
     if found and same_size and found.locate == Affine():
         found = None
     if isinstance(other, MeshContent):
-        return Aligned(_redrawn(other, header, found), notes if not found else found.notes)
+        return Aligned(_redrawn(other, header, found), notes if not found else found.notes, placed)
     assert isinstance(other, Dataset)
     pairs = LayerPairs(others.stack) if align == "pixels" else layer_pairs(own.stack, others.stack)
     read = _with_layers(resampled(other.read, others, found) if found else other.read, others, pairs)
@@ -134,7 +136,7 @@ def _aligned(first: Content, other: Content, align: str) -> Aligned:
     facts = {one.name: getattr(other, one.name) for one in fields(Dataset)}
     along = others.along if pairs.stack == others.stack else own.along
     facts |= {"header": replace(header, stack=pairs.stack, along=along), "read": read}
-    return Aligned(AlignedDataset(**facts, inspect=lambda: (*notes, *inspect())), notes)
+    return Aligned(AlignedDataset(**facts, inspect=lambda: (*notes, *inspect())), notes, placed)
 
 
 def _on_grid_of(first: Descriptor, other: Descriptor) -> Descriptor:

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from floatscope.gl import Summary
 
-from .shapes import Area, Read
+from .shapes import Pixels, Read
 
 Doubles = NDArray[np.float64]
 HELD_VALUES = 2**23  # a median of more takes further scans
@@ -25,14 +25,14 @@ class Figures:
     median: float
 
 
-def figures(read: Read, area: Area) -> Figures:
+def figures(read: Read, area: Pixels) -> Figures:
     """All the channels that `read` gives count together."""
 
     def tiles() -> Iterator[Doubles]:
         for tile in area.tiles():
-            values = read(tile)
+            values, inside = read(tile), area.inside(tile)
             with np.errstate(invalid="ignore"):  # a signalling NaN
-                doubles = (values[area.inside(tile)] if area.ellipse else values).astype(np.float64)
+                doubles = (values if inside.all() else values[inside]).astype(np.float64)
             yield doubles.ravel()
 
     summary, sums, held = Summary(), [], list[Doubles]()

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
@@ -36,6 +36,13 @@ class Transect:
         return self.start.bounds.joined(self.end.bounds)
 
 
+class Pixels(Protocol):
+    """A set of pixels, tile by tile."""
+
+    def tiles(self) -> Iterator[Region]: ...
+    def inside(self, tile: Region) -> NDArray[np.bool_]: ...
+
+
 @dataclass(frozen=True)
 class Area:
     """A rectangle, or the pixels whose centres lie in the ellipse that it encloses."""
@@ -47,9 +54,10 @@ class Area:
         return self.bounds.tiles(_TILE, _TILE)
 
     def inside(self, tile: Region) -> NDArray[np.bool_]:
-        if not self.ellipse:
-            return np.ones((tile.height, tile.width), bool)
+        return self.holds(np.arange(tile.left, tile.right), np.arange(tile.top, tile.bottom)[:, None])
+
+    def holds(self, columns: NDArray[Any], rows: NDArray[Any]) -> NDArray[np.bool_]:
         box = self.bounds
-        x = (2 * np.arange(tile.left, tile.right) + 1 - box.left - box.right) / box.width
-        y = (2 * np.arange(tile.top, tile.bottom) + 1 - box.top - box.bottom) / box.height
-        return x**2 <= 1 - y[:, None] ** 2
+        x = (2 * columns + 1 - box.left - box.right) / box.width
+        y = (2 * rows + 1 - box.top - box.bottom) / box.height
+        return np.asarray(x**2 <= 1 - y**2 if self.ellipse else (np.abs(x) < 1) & (np.abs(y) < 1))

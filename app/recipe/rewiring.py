@@ -100,6 +100,11 @@ def renamed(
     return _relabelled(_named(steps, index, name), old, name, readers)
 
 
+def repointed(steps: Steps, old: str, new: str, inputs: Collection[str], first: Descriptor | None) -> Steps:
+    """Links and formulas take another dataset. Raises UsageError for a name that a formula cannot hold."""
+    return _relabelled(steps, old, new, _Around(inputs, first).readers(steps, old))
+
+
 def linked(steps: Steps, index: int, port: str, tap: Tap, inputs: Collection[str] = ()) -> Steps:
     """Feeds a port from a label ("" is its default) or from an earlier step, which is named if need be."""
     steps, label = _labelled(steps, tap, inputs) if isinstance(tap, int) else (steps, tap)

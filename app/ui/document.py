@@ -1,6 +1,7 @@
 """What the window shows. Widgets read it and edit it, and never tell each other of a change."""
 
 from collections import deque
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -9,6 +10,7 @@ from PySide6.QtCore import QObject, Signal
 from floatscope.gl import (
     SECOND,
     Extent,
+    FloatscopeError,
     Frame,
     Range,
     Request,
@@ -18,9 +20,10 @@ from floatscope.gl import (
     first_tints,
 )
 
+from ..data.alignment import Aligned, Unusable, aligned
 from ..data.dataset import Content
 from ..data.inputs import Inputs
-from ..recipe import Recipe
+from ..recipe import Recipe, comparing, rewiring
 
 HISTORY = 1000  # steps that can be undone
 
@@ -41,13 +44,13 @@ def subject_of(frame: Frame) -> Subject:
 
 
 class Document(QObject):
-    """A dataset, the layer on view, and a recipe with its history."""
+    """A dataset and further inputs, the layer on view, and a recipe with its history."""
 
     dataset_changed = Signal()
     recipe_changed = Signal()
     layer_changed = Signal()
     inspected_changed = Signal()
-    second_changed = Signal()
+    inputs_changed = Signal()  # or which of them is the reference
     described = Signal()  # a frame has brought news of the result's channels or layers
     changed = Signal()  # once for each change, after the signals above
     released = Signal()  # a drag has ended
@@ -57,7 +60,9 @@ class Document(QObject):
         self.dataset: Content | None = None
         self.recipe = Recipe()
         self.layer = 0  # of the result, whose stack may have fewer axes than the dataset's
-        self.second: Content | None = None  # what a step takes as `other=second`
+        self.inputs: Inputs = {}  # replaced whole, never changed in place
+        self.reference = ""  # the input with which the dataset is compared
+        self.subtracting = False  # what is shown is the result less that of the reference
         self.inspected: int | None = None  # the step whose output is shown in the result's place
         self.continuous = False  # the whole chain is recomputed for every frame, to measure it
         self.pictured = Extent(1, 1)  # of the last picture, in which a composite has made channels of an axis
@@ -68,6 +73,7 @@ class Document(QObject):
         self._future: deque[Recipe] = deque()
         self._before_drag: Recipe | None = None
         self._range_locked = False
+        self._shown: tuple[object, Recipe] = (None, self.recipe)
 
     def open(self, dataset: Content, recipe: Recipe | None = None, layer: int = 0) -> None:
         """Without a recipe the current one stays, less the settings that suited only the last dataset."""
@@ -87,15 +93,71 @@ class Document(QObject):
         for signal in (self.dataset_changed, self.recipe_changed, self.layer_changed, self.changed):
             signal.emit()
 
-    @property
-    def inputs(self) -> Inputs:
-        return {SECOND: self.second} if self.second else {}
+    def set_inputs(self, inputs: Inputs) -> None:
+        """A new one called `second` becomes the reference, unless there is one."""
+        if inputs == self.inputs:
+            return
+        if any(name in self.inputs and name not in inputs for name in self.needed_inputs):
+            self.recipe = self.recipe.taking(self.inputs)  # or it could not ask for one that a formula names
+        if self.reference not in inputs:
+            new = SECOND in inputs and SECOND not in self.inputs
+            self.reference, self.subtracting = SECOND * new, False
+        self.inputs = dict(inputs)
+        self._announce_inputs()
 
-    def set_second(self, dataset: Content | None) -> None:
-        if dataset is not self.second:
-            self.second = dataset
-            self.second_changed.emit()
-            self.changed.emit()
+    def rename_input(self, old: str, new: str) -> None:
+        """In the history too, which would otherwise ask for the old name. Raises UsageError."""
+
+        def renamed(recipe: Recipe) -> Recipe:
+            if any(step.name in (old, new) for step in recipe.steps):
+                return recipe
+            steps = rewiring.repointed(recipe.steps, old, new, self.inputs, None)
+            return replace(recipe, steps=steps, inputs=tuple(new if n == old else n for n in recipe.inputs))
+
+        self.recipe = renamed(self.recipe)
+        for recipes in (self._past, self._future):
+            for index in range(len(recipes)):
+                with suppress(FloatscopeError):
+                    recipes[index] = renamed(recipes[index])
+        self.inputs = {new if name == old else name: one for name, one in self.inputs.items()}
+        self.reference = new if self.reference == old else self.reference
+        self.recipe_changed.emit()
+        self._announce_inputs()
+
+    def edit_alignment(self, align: str) -> None:
+        self.edit(replace(self.recipe, align=align))
+
+    @property
+    def needed_inputs(self) -> tuple[str, ...]:
+        return self.recipe.needed_inputs(self.inputs)
+
+    @property
+    def missing_inputs(self) -> tuple[str, ...]:
+        return tuple(name for name in self.needed_inputs if name not in self.inputs)
+
+    def pairing(self, name: str) -> Aligned:
+        """Raises FloatscopeError for an input that cannot be brought onto the dataset's grid."""
+        assert self.dataset
+        paired = aligned(self.dataset.viewed(self.recipe.mesh), self.inputs[name], self.recipe.align)
+        if isinstance(paired.content, Unusable):
+            raise FloatscopeError(paired.content.reason)
+        return paired
+
+    def compare_with(self, name: str) -> None:
+        """An empty name leaves no reference."""
+        self.reference, self.subtracting = name, self.subtracting and bool(name)
+        self._announce_inputs()
+
+    @property
+    def can_compare(self) -> bool:
+        with suppress(FloatscopeError):
+            return bool(self.dataset and self.reference and self.pairing(self.reference))
+        return False
+
+    def subtract(self, subtracting: bool) -> None:
+        """Raises FloatscopeError where the reference cannot be paired."""
+        self.subtracting = subtracting and bool(self.reference and self.pairing(self.reference))
+        self._announce_inputs()
 
     def inspect(self, index: int | None) -> None:
         """None, or the last step, shows the result."""
@@ -106,11 +168,27 @@ class Document(QObject):
             self.changed.emit()
 
     @property
-    def shown(self) -> Recipe:
+    def processing(self) -> Recipe:
         """The recipe as far as the step that is inspected."""
         if self.inspected is None:
             return self.recipe
         return replace(self.recipe, steps=self.recipe.steps[: self.inspected + 1])
+
+    @property
+    def shown(self) -> Recipe:
+        """What gives the picture. Any steps after those of `processing` have no card."""
+        if not self.subtracting:
+            return self.processing
+        if (state := (self.recipe, self.inspected, self.reference, self.inputs, self.dataset)) != self._shown[
+            0
+        ]:
+            self._shown = state, self._subtracted(self.processing)
+        return self._shown[1]
+
+    @property
+    def stored(self) -> Recipe:
+        """As it is saved: it replays the result, and asks for the inputs that that takes."""
+        return (self._subtracted(self.recipe) if self.subtracting else self.recipe).taking(self.inputs)
 
     def is_shown_by(self, frame: Frame) -> bool:
         return self.matches(subject_of(frame), frame.layer)
@@ -226,6 +304,15 @@ class Document(QObject):
 
     def redo(self) -> None:
         self._travel(self._future, self._past)
+
+    def _subtracted(self, recipe: Recipe) -> Recipe:
+        assert self.dataset
+        steps = comparing.with_difference(recipe.steps, self.reference, self.inputs, self.dataset.header)
+        return replace(recipe, steps=steps)
+
+    def _announce_inputs(self) -> None:
+        self.inputs_changed.emit()
+        self.changed.emit()
 
     def _take(self, recipe: Recipe) -> None:
         before, self.recipe = self.recipe, recipe

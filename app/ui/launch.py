@@ -5,7 +5,7 @@ import signal
 import socket
 import sys
 import threading
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
@@ -17,6 +17,7 @@ from PySide6.QtWidgets import QApplication
 from floatscope.gl import FloatscopeError, Settings, is_driver_busy
 
 from ..data.dataset import Content
+from ..data.inputs import NO_INPUTS, Inputs
 from ..formats.access.atomic import replacing
 from ..formats.failures import explaining
 from ..recipe import Recipe
@@ -37,12 +38,15 @@ def run(
     settings: Settings,
     layer: int = 0,
     screenshot: Path | None = None,
+    inputs: Mapping[str, Opener] | None = None,
 ) -> int:
     """Returns the exit status once the window has closed. No opener gives the generated terrain.
 
     With `screenshot` it saves the window and returns; a failure is then raised as FloatscopeError, not shown.
     """
+    opened = {name: (one, one()) for name, one in (inputs or {}).items()}  # before a step can miss one
     window = _new_window(settings, attended=screenshot is None)
+    window.opening.inputs.take(opened)
     for opener in openers:
         window.opening.open(opener, recipe or Recipe(), layer)
     if not openers:
@@ -58,11 +62,18 @@ def run(
     return 0
 
 
-def view(dataset: Content, recipe: Recipe, settings: Settings, block: bool | None = None) -> Viewer:
+def view(
+    dataset: Content,
+    recipe: Recipe,
+    settings: Settings,
+    block: bool | None = None,
+    inputs: Inputs = NO_INPUTS,
+) -> Viewer:
     """By default it blocks in a script, and returns at once in IPython or where Qt's loop already runs."""
     if threading.current_thread() is not threading.main_thread():
         raise FloatscopeError("A window can be opened only from the main thread.")
     window = _new_window(settings)
+    window.opening.inputs.show(inputs)
     window.opening.show(dataset, recipe)
     window.show()
     served = not block and (QThread.currentThread().loopLevel() > 0 or _serve_from_ipython())

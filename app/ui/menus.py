@@ -66,6 +66,7 @@ def _file(menu: QMenu, commands: Commands, window: "MainWindow") -> None:
     add("Open &Folder as Stack…", "Ctrl+Shift+O", opening.choose_folder)
     add("Open Raw &Binary…", "Ctrl+Shift+B", opening.choose_raw)
     add("Open &Text Matrix…", "Ctrl+Shift+T", opening.choose_text)
+    add("Add &Inputs…", "Ctrl+I", opening.inputs.choose)
     files = menu.addMenu("Open &Recent")
     files.aboutToShow.connect(list_recent)
     generated = menu.addMenu("&Samples")

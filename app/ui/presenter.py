@@ -1,5 +1,6 @@
 """Has the engine compute the document, and hands each answer to the parts that show it."""
 
+from functools import partial
 from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QObject, QTimer
@@ -10,6 +11,8 @@ from ..formats import ChangedError
 from .bridge.input_figures import InputFigures
 from .bridge.renderer import EngineFault, Probe
 from .bridge.values import units_of
+from .canvas.banner import Remedy
+from .controls import plain
 from .document import subject_of
 from .panels.status import Pixel
 
@@ -85,7 +88,8 @@ class Presenter(QObject):
         if subject.recipe == self._document.shown:
             window.overlay.note_failure(False)
             window.chain.show_failure(None)
-            window.chain.show_notices(frame.plan.notices)
+            cards = len(self._document.processing.steps)
+            window.chain.show_notices(one for one in frame.plan.notices if one[0] < cards)
             self._probe(window.status.pixel)
             if self._failure_told:
                 self._failure_told = False
@@ -95,21 +99,38 @@ class Presenter(QObject):
 
     def _show_failure(self, error: FloatscopeError) -> None:
         window, frame = self._window, self._window.canvas.frame
-        on_card = isinstance(error, StepError)
+        of_step = isinstance(error, StepError)
+        on_card = isinstance(error, StepError) and error.index < len(self._document.processing.steps)
         this_dataset = frame is not None and subject_of(frame).dataset is self._document.dataset
         if isinstance(error, EngineFault) and error.__cause__:
             window.faults.tell(error.__cause__)
         if isinstance(error, ChangedError):
             window.following.catch_up()
         window.layers.play(False)
-        window.chain.show_failure(error if isinstance(error, StepError) else None)
-        if not on_card and not this_dataset and frame and window.opening.take_back():
+        window.chain.show_failure(error if isinstance(error, StepError) and on_card else None)
+        if not of_step and not this_dataset and frame and window.opening.take_back():
             window.banner.tell(error)
             return
         window.overlay.note_failure(True)
-        if not (on_card and this_dataset and window.panels_shown()):
-            self._failure_told = True
+        if of_step and (names := self._asked_for()):
+            listed, choose = ", ".join(map(repr, names)), partial(window.opening.inputs.choose, names[0])
+            text = f"The recipe needs the input{'s' * (len(names) > 1)} {listed}."
+            window.banner.tell(text, Remedy(plain.menu_text(f"Choose {names[0]}…"), choose))
+        elif of_step and not on_card:
+            window.banner.tell(f"'{self._document.reference}' cannot be subtracted. {error}")
+        elif not (on_card and this_dataset and window.panels_shown()):
             window.banner.tell(error)
+        else:
+            if self._failure_told:  # it was of something that has been put right
+                window.banner.withdraw()
+            return
+        self._failure_told = True
+
+    def _asked_for(self) -> list[str]:
+        """The missing inputs that a recipe has named. A new stage's port is a matter for its card."""
+        recipe = self._document.recipe
+        named = {*recipe.inputs, *(label for step in recipe.steps for label in step.links.values())}
+        return [name for name in self._document.missing_inputs if name in named]
 
     def _show_legend(self) -> None:
         comparison, display = self._window.comparison, self._window.display
@@ -136,4 +157,6 @@ class Presenter(QObject):
     def _show_probe(self, probe: Probe) -> None:
         if self.shows_document() and (frame := self._window.canvas.frame):
             pixel = probe.column, probe.row
-            self._window.status.show_values(pixel, probe.source, probe.result, units_of(frame))
+            self._window.status.show_values(
+                pixel, probe.source, probe.result, units_of(frame), probe.source_pixel
+            )

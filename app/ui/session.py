@@ -1,4 +1,4 @@
-"""Remembers the window's layout, and keeps the recipe safe from a crash."""
+"""Remembers the window's layout, and keeps the recipe and its inputs safe from a crash."""
 
 from concurrent.futures import ThreadPoolExecutor
 from typing import TYPE_CHECKING, Any
@@ -29,10 +29,10 @@ class Session(QObject):
         self._layout_file, self._slot = state.location("layout"), kept_recipes.RecipeSlot()
         self._writer: ThreadPoolExecutor | None = None
         self._offered: kept_recipes.RecipeSlot | None = None
-        self._earlier: list[str] = []  # other windows' recipes, in the order in which they are restored
+        self._earlier: list[kept_recipes.Record] = []  # other windows', in the order of restoring
         self._restored: Recipe | None = None
         self._position = 0
-        self._kept = ""
+        self._kept: tuple[str, dict[str, Any]] | None = None
         self._saving = Throttle(self._keep_recipe, _SAVE_MS, self)
 
     def resume(self) -> None:
@@ -51,13 +51,16 @@ class Session(QObject):
             if layout.get(name) is (not window.commands[name].isChecked()):
                 window.commands[name].trigger()
         kept_recipes.prune()
-        self._earlier = list(dict.fromkeys(record.text for record in kept_recipes.records()))
+        records = kept_recipes.records()
         if crashed := kept_recipes.claim_crashed():
-            self._offered, text = crashed
-            self._earlier = list(dict.fromkeys([text, *self._earlier]))
+            self._offered, records = crashed[0], [crashed[1], *records]
             offer = "A window that did not close has left its recipe behind."
             window.banner.offer(offer, Remedy("Restore it", self.restore_recipe))
+        self._earlier = [
+            one for at, one in enumerate(records) if one.text not in (r.text for r in records[:at])
+        ]
         window.document.recipe_changed.connect(self._note_change)
+        window.document.inputs_changed.connect(self._saving.defer)
         window.commands.refresh()
 
     def can_restore(self) -> bool:
@@ -68,7 +71,9 @@ class Session(QObject):
         document = self._window.document
         self._position = (self._position + 1) % len(self._earlier) if document.recipe == self._restored else 0
         try:
-            document.adopt(loads(self._earlier[self._position]))
+            record = self._earlier[self._position]
+            document.adopt(loads(record.text))
+            self._window.opening.inputs.restore(record.inputs)
         except FloatscopeError as error:
             self._window.banner.tell(f"The last recipe cannot be restored. {error}")
         self._restored = document.recipe
@@ -89,7 +94,7 @@ class Session(QObject):
         writer.shutdown()
         state.write(self._layout_file, layout)
         if self._kept:
-            self._slot.write(self._kept)
+            self._slot.write(*self._kept)
         for slot in filter(None, (self._slot, self._offered)):  # a crash's recipe is offered only once
             slot.close()
 
@@ -103,10 +108,10 @@ class Session(QObject):
         """Only the user's own work: merely starting the program leaves no recipe."""
         document = self._window.document
         if self._writer and document.edited and document.recipe != Recipe():
-            self._kept = dumps(document.recipe)
+            self._kept = dumps(document.recipe.taking(document.inputs)), self._window.opening.inputs.kept()
             self._slot.claim()
             try:
-                self._writer.submit(self._slot.write, self._kept)
+                self._writer.submit(self._slot.write, *self._kept)
             except RuntimeError:  # Python is exiting, and `end` writes it
                 return
 

@@ -28,13 +28,14 @@ from .document import Document
 from .files.exports import Exports
 from .files.following import Following
 from .files.opening import Opening
-from .files.recipes import RecipeFiles
+from .files.recipes import RecipeFiles, holds_recipe
 from .files.tabs import FileTabs
 from .measure.dock import MeasureDock
 from .orthogonal.views import OrthogonalViews
 from .panels.chain import ChainPanel
 from .panels.display import DisplayPanel
 from .panels.faults import Faults
+from .panels.inputs import InputsPanel
 from .panels.layers import LayersBar
 from .panels.source import SourcePanel
 from .panels.status import StatusBar
@@ -70,6 +71,8 @@ class MainWindow(QMainWindow):
         self.exports = Exports(self.document, self.canvas, renderer.processor, self.jobs, self)
         self.chain = ChainPanel(self.document)
         self.step_inputs = StepInputs(self.document, renderer.processor, self)
+        self.inputs = InputsPanel(self.document, self.opening)
+        self.chain.put_above(self.inputs)
         self.display = DisplayPanel(self.document)
         self.source = SourcePanel(self.document, self.opening)
         self.layers = LayersBar(self.document)
@@ -252,8 +255,10 @@ class MainWindow(QMainWindow):
     def _drop_on_panel(self, path: Path) -> None:
         if path.suffix.lower() == ".glsl":
             self.recipe_files.add_stage(path)
-        else:
+        elif holds_recipe(path):
             self.recipe_files.load(path)
+        else:
+            self.opening.inputs.add_path(path)
 
     def _may_close(self) -> bool:
         writing = any(job.writes for job in self.jobs.running)

@@ -42,7 +42,7 @@ class InputFigures(QObject):
         self._spans: dict[int, _Query[dict[str, float]]] = {}
         self._defaults: _Query[tuple[Step, ...]] | None = None
         self._mailbox = Mailbox(self)
-        for signal in (document.recipe_changed, document.second_changed, document.released):
+        for signal in (document.recipe_changed, document.inputs_changed, document.released):
             signal.connect(self._refresh, Qt.ConnectionType.QueuedConnection)
 
     @property
@@ -58,7 +58,8 @@ class InputFigures(QObject):
 
     def _upstream(self, count: int) -> tuple[object, ...]:
         document = self._document
-        return document.dataset, document.second, document.recipe.mesh, document.recipe.steps[:count]
+        recipe = document.recipe
+        return document.dataset, document.inputs, recipe.align, recipe.mesh, recipe.steps[:count]
 
     def _for_defaults(self) -> tuple[object, ...]:
         return self._upstream(self._last_unsettled() + 1)

@@ -11,7 +11,6 @@ from PySide6.QtCore import QObject, Signal
 from floatscope.gl import (
     INTERACTIVE,
     Analysis,
-    Display,
     Engine,
     EngineThread,
     FloatscopeError,
@@ -20,14 +19,12 @@ from floatscope.gl import (
     Measurement,
     Pair,
     Plan,
-    Region,
     Request,
     Settings,
     Step,
     View,
     Work,
     before,
-    library,
     rough_figures,
     settle,
 )
@@ -57,6 +54,7 @@ class Probe:
     row: int
     source: tuple[Any, ...]
     result: tuple[Any, ...]
+    source_pixel: Pixel | None = None  # at its centre, where the two grids' pixels do not coincide
 
 
 class Renderer(QObject):
@@ -70,6 +68,7 @@ class Renderer(QObject):
     failed = Signal(object)  # FloatscopeError; the last frame stays
     probed = Signal(object)  # Probe
     source_ready = Signal(object)  # Frame
+    source_failed = Signal(object)  # the exception
     source_analysed = Signal(object)  # Analysis
 
     def __init__(self, settings: Settings, parent: QObject | None = None) -> None:
@@ -104,12 +103,11 @@ class Renderer(QObject):
         self._live.request = _subject(dataset, recipe, inputs, raster, layer, continuous)
         self._thread.wake()
 
-    def show_source(self, raster: Content, region: Region, display: Display, layer: int) -> None:
-        """Answered by `source_ready`, until `drop_source`."""
-        place = {"column": region.left, "row": region.top, "width": region.width, "height": region.height}
-        steps = () if region == raster.header.extent.region() else (Step(library.built_in("crop"), place),)
-        self._source.request = _subject(raster, Recipe(steps, display), NO_INPUTS, raster, layer, False)
+    def show_source(self, raster: Content, recipe: Recipe, inputs: Inputs, layer: int) -> Request:
+        """What the result is compared with. Answered by `source_ready`, until `drop_source`."""
+        self._source.request = request = _subject(raster, recipe, inputs, raster, layer, False)
         self._thread.wake()
+        return request
 
     def drop_source(self) -> None:
         self._source.request = None
@@ -195,7 +193,7 @@ class Renderer(QObject):
 
 
 class _SourceListener:
-    """Of the source that is compared with the result. Its failures are the result's too, and told there."""
+    """Of the source, or the reference, that is compared with the result."""
 
     def __init__(self, renderer: Renderer, mailbox: Mailbox) -> None:
         self._renderer, self._mailbox = renderer, mailbox
@@ -206,10 +204,12 @@ class _SourceListener:
     def on_analysis(self, analysis: Analysis) -> None:
         self._mailbox.post(self._renderer.source_analysed.emit, analysis)
 
+    def on_failure(self, error: Exception) -> None:
+        self._mailbox.post(self._renderer.source_failed.emit, error)
+
     def on_measurement(self, measurement: Measurement) -> None: ...
     def on_settled(self, request: Request) -> None: ...
     def on_progress(self, share: float) -> None: ...
-    def on_failure(self, error: Exception) -> None: ...
 
 
 def _subject(
@@ -224,4 +224,8 @@ def _subject(
 
 def _probe(values: Values, pixel: Pixel) -> Probe:
     source = values.source(pixel.bounds).ravel() if values.has_source else ()
-    return Probe(*pixel, tuple(source), tuple(values.result(pixel.bounds).ravel()))
+    pairs = values.pairs if values.has_source else None
+    under = pairs.pixel(pixel) if pairs and not pairs.is_one_to_one else None
+    if pairs and under and not pairs.source.extent.region().contains(under.bounds):
+        source, under = (), None
+    return Probe(*pixel, tuple(source), tuple(values.result(pixel.bounds).ravel()), under)

@@ -1,25 +1,25 @@
 """The exact values behind a frame, whether or not the frame itself is a preview."""
 
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 
 from floatscope.gl import (
     BATCH,
-    SECOND,
     SOURCE,
     Floats,
     Frame,
     Node,
     Part,
     Region,
-    before,
     result_layers,
     shown_channels,
 )
 
+from ...measure.provenance import Provenance
 from ...measure.shapes import Read
+from ...recipe.rewiring import Steps
 from ...run.processor import Processor
 from ..document import Subject, subject_of
 from .inquiry import Check
@@ -34,13 +34,6 @@ def shares_scale(frame: Frame) -> bool:
 def units_of(frame: Frame) -> tuple[str, str]:
     """Of the source's values, and of the result's."""
     return subject_of(frame).raster.header.unit, frame.descriptor.unit
-
-
-def source_region(frame: Frame) -> Region | None:
-    """The part of the source that the result covers. None where it came from another file's other pixels."""
-    source = subject_of(frame).raster.header
-    region = frame.descriptor.region_in(source)
-    return region if source.extent.region().contains(region) else None
 
 
 @dataclass(frozen=True)
@@ -59,18 +52,33 @@ class Values:
     def is_processed(self) -> bool:
         return self.frame.plan.wiring.result != SOURCE
 
+    @cached_property
+    def pairs(self) -> Provenance | None:
+        return Provenance.of(self.frame.plan.result.descriptor, self.subject.raster.header)
+
     @property
     def has_source(self) -> bool:
-        """False where the result has lost an axis, so that no one layer of the source belongs to it."""
-        same_layers = self.frame.plan.result.extent.layers == self.subject.raster.header.layers
-        return same_layers and source_region(self.frame) is not None
+        """False after a reslice, and where the result has lost an axis, so that no one layer is its own."""
+        return self.pairs is not None and None not in self.pairs.partners
 
     def source(self, region: Region, layer: int | None = None) -> Floats:
         """`region` and `layer` are the picture's."""
-        return self._read(SOURCE, region, layer)
+        return self.at_centres(SOURCE, region, layer)
 
-    def second(self, region: Region) -> Floats:
-        return self._read(SECOND, region, None)
+    def at_centres(self, name: str, region: Region, layer: int | None = None) -> Floats:
+        assert self.pairs
+        return self.pairs.at_centres(partial(self.file, name, layer=layer), region)
+
+    def file(self, name: str, region: Region, layer: int | None = None) -> Floats:
+        """Of the source, or an input on its grid. `region` is the source's, and `layer` the picture's."""
+        assert self.pairs
+        node = self.frame.request.sources[name].node(0)
+        shown = result_layers(self.frame.plan.root(), self.frame.layer if layer is None else layer)
+        layers = (self.pairs.layer(one) % node.extent.layers for one in shown)
+        parts = (Part(range(one, one + 1), region) for one in layers)
+        return np.concatenate(
+            [self.processor.values(node, part, lambda _: self.check())[0] for part in parts], axis=2
+        )
 
     def result(self, region: Region) -> Floats:
         return self.results(region, range(self.frame.layer, self.frame.layer + 1))[0, ...]
@@ -97,29 +105,15 @@ class Values:
 
         return picked
 
-    def before_second(self) -> "Values":
-        """The input of the first step that takes the second file, or else this result."""
-        request, wiring = self.frame.request, self.frame.plan.wiring
-        index = next((i for i, taps in enumerate(wiring.inputs) if SECOND in list(taps.values())[1:]), None)
-        if index is None:
+    def through(self, steps: Steps) -> "Values":
+        """Of other steps on the same files."""
+        if steps == self.frame.request.steps:
             return self
-        request = replace(request, steps=before(request.steps, index))
-        return replace(self, frame=replace(self.frame, request=request, plan=request.plan(BATCH), held=None))
+        request = replace(self.frame.request, steps=steps)
+        plan = request.plan(BATCH)
+        layer = min(self.frame.layer, plan.root().extent.layers - 1)
+        return replace(self, frame=replace(self.frame, request=request, plan=plan, layer=layer, held=None))
 
     @cached_property
     def _root(self) -> Node:
         return self.frame.request.plan(BATCH).root()
-
-    def _read(self, name: str, region: Region, layer: int | None) -> Floats:
-        node, corner = (
-            self.frame.request.sources[name].node(0),
-            self.frame.descriptor.region_in(self.subject.raster.header),
-        )
-        layers = result_layers(self.frame.plan.root(), self.frame.layer if layer is None else layer)
-        parts = (
-            Part(range(one % node.extent.layers, one % node.extent.layers + 1), region.moved(*corner[:2]))
-            for one in layers
-        )
-        return np.concatenate(
-            [self.processor.values(node, part, lambda _: self.check())[0] for part in parts], axis=2
-        )

@@ -1,4 +1,4 @@
-"""Shows the source in the result's place: while a key is held, or on one side of a line."""
+"""Shows the source or the reference in the result's place: while a key is held, or beside a line."""
 
 from dataclasses import replace
 
@@ -6,12 +6,12 @@ from PySide6.QtCore import QEvent, QObject, QPointF, QRectF, Qt, Signal
 from PySide6.QtGui import QColor, QKeyEvent, QMouseEvent, QPainter, QPainterPath
 from PySide6.QtWidgets import QApplication
 
-from floatscope.gl import Analysis, Display, Frame, Range
+from floatscope.gl import Analysis, Frame, Request
 
 from ..bridge.renderer import Renderer
-from ..bridge.values import shares_scale, source_region
 from ..document import Document, subject_of
 from ..measure.drawing import stroke
+from .counterpart import Counterpart, reference_of, source_of
 from .widget import Canvas
 
 PEEK_KEY = Qt.Key.Key_O
@@ -28,14 +28,19 @@ class Comparison(QObject):
         self.split: float | None = None  # the source's share of the canvas's width
         self.source: Frame | None = None  # as last computed, with a range of its own
         self.analysis: Analysis | None = None  # of that
-        self._asked: tuple[object, ...] | None = None
+        self._asked: Counterpart | None = None
+        self._request: Request | None = None  # made of that
+        self._refusal = ""  # why there is nothing to compare with
+        self._wants_reference: bool | None = None  # None until the user has chosen
         self._dragging = False
         self._release = _Release(self)
         canvas.installEventFilter(self)
         canvas.drawings.append(self._draw)
         renderer.source_ready.connect(self._take)
         renderer.source_analysed.connect(self._take_analysis)
+        renderer.source_failed.connect(self._take_failure)
         document.inspected_changed.connect(canvas.redraw)
+        document.inputs_changed.connect(self._change)
 
     @property
     def active(self) -> bool:
@@ -43,13 +48,32 @@ class Comparison(QObject):
 
     @property
     def busy(self) -> bool:
-        return self.active and not (self._fits() and self.source and self.source.exact)
+        done = self.source and self.source.request is self._request and self.source.exact
+        return self.active and not (done or self._refusal)
 
     @property
     def own_range(self) -> bool:
         """Whether the whole canvas shows the source, with a range other than the result's."""
-        frame = self._canvas.frame
-        return self.peeking and self._fits() and frame is not None and not shares_scale(frame)
+        return self.peeking and self._fits() and not self._shares_range()
+
+    @property
+    def caption(self) -> str:
+        """What is in the result's place, or why nothing is."""
+        return self._refusal or (self._asked.caption if self._asked and self._fits() else "…")
+
+    @property
+    def shows_reference(self) -> bool:
+        """In the split. Unless the user has chosen, it does if that is another file, which no stage takes."""
+        document = self._document
+        if not document.can_compare or self._wants_reference is not None:
+            return bool(document.can_compare and self._wants_reference)
+        apart = document.inputs[document.reference] is not document.dataset
+        return apart and document.reference not in document.needed_inputs
+
+    def show_reference(self, shown: bool) -> None:
+        self._wants_reference = shown
+        self.split = 0.5 if self.split is None and shown else self.split
+        self._change()
 
     def peek(self, peeking: bool) -> None:
         self.peeking = peeking
@@ -69,22 +93,28 @@ class Comparison(QObject):
     def refresh(self) -> None:
         """Call it for each new frame."""
         frame, canvas = self._canvas.frame, self._canvas
-        if frame is None or not (self.active or self._asked):
+        if frame is None or not (self.active or self._asked or self._refusal):
             return
+        wanted = None
         if self.active:
-            raster = subject_of(frame).raster
-            region = source_region(frame) or raster.header.extent.region()
-            wanted = (raster, region, _for_source(frame.request.display), frame.layer)
-            if wanted != self._asked:
-                self._asked = wanted
-                self._renderer.show_source(*wanted)
-        elif self._asked:
+            of_reference = self.shows_reference and not self.peeking
+            wanted = reference_of(frame, self._document) if of_reference else source_of(frame)
+        told = self._refusal, self._asked and self._asked.caption
+        if wanted is None:
+            self._refusal = "The source has no such plane" * self.active
             self._asked = self.source = None  # the analysis stays: one that is unchanged may not come again
             self._renderer.drop_source()
-        before = self.source if self.active and self._fits() else None
-        if before and shares_scale(frame) and before.extent.channels == frame.extent.channels:
+        elif wanted != self._asked:
+            self._asked, self._refusal = wanted, ""
+            self._request = self._renderer.show_source(
+                wanted.raster, wanted.recipe, wanted.inputs, wanted.layer
+            )
+        before = self.source if self._fits() else None
+        if before and self._shares_range():
             before = replace(before, palette=frame.palette)
         canvas.show_before(before, 1.0 if self.peeking else self.split or 0.0)
+        if told != (self._refusal, self._asked and self._asked.caption):
+            canvas.redraw()
 
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
         if not isinstance(event, QMouseEvent) or self.split is None:
@@ -102,17 +132,32 @@ class Comparison(QObject):
         return False
 
     def _fits(self) -> bool:
-        """Another file's or another layer's source would be a false comparison."""
-        frame, source = self._canvas.frame, self.source
-        return bool(
-            frame
-            and source
-            and (subject_of(source).raster, source.request.layer) == (subject_of(frame).raster, frame.layer)
-            and source_region(source) == source_region(frame)
+        """Another file or another layer would be a false comparison. Only in a drag may it lag behind."""
+        frame, source, asked = self._canvas.frame, self.source, self._asked
+        if not (frame and source and asked) or self._refusal:
+            return False
+        subject = subject_of(source)
+        return (
+            (subject.raster, subject.inputs, subject.layer) == (asked.raster, asked.inputs, asked.layer)
+            and (subject is self._request or self._document.dragging)
+            and source.descriptor.pixels_in(frame.descriptor) is not None
         )
 
+    def _shares_range(self) -> bool:
+        frame, source = self._canvas.frame, self.source
+        alike = frame and source and frame.palette.channels == source.palette.channels
+        return bool(alike and self._asked and self._asked.shares_range)
+
+    def _take_failure(self, error: Exception) -> None:
+        if self._asked:
+            self._refusal = " ".join(f"{self._asked.caption}: {error}".split())
+            self._change()
+
     def _take(self, frame: Frame) -> None:
-        self.source = frame if self.active else None
+        self.source = frame if self._asked else None
+        if frame.request is self._request and self._asked:  # a failure was an earlier request's
+            apart = self._canvas.frame and frame.descriptor.pixels_in(self._canvas.frame.descriptor) is None
+            self._refusal = f"{self._asked.caption}: It has another size" if apart else ""
         self._change()
 
     def _take_analysis(self, analysis: Analysis) -> None:
@@ -125,15 +170,14 @@ class Comparison(QObject):
         self.changed.emit()
 
     def _draw(self, painter: QPainter) -> QRectF:
-        canvas, index, frame = self._canvas, self._document.inspected, self._canvas.frame
+        canvas, index = self._canvas, self._document.inspected
         result = "Result"
         if index is not None:
             result = f"After {self._document.recipe.steps[index].stage.name}, stage {index + 1}"
-        source = "Source"
-        if self.source and frame and self.source.extent.layers != frame.extent.layers:
-            source += f", layer {self.source.layer}"
+        if self._document.subtracting:
+            result += f" − {self._document.reference}"
         if self.peeking or self.split is None:
-            text = source if canvas.before_share else result * (index is not None)
+            text = self.caption if self.peeking else result * (result != "Result")
             return _tag(painter, text, canvas.width() - _MARGIN, _MARGIN, -1) if text else QRectF()
         x, y = self.split * canvas.width(), canvas.height() - _MARGIN - 22
         path = QPainterPath(QPointF(x, 0))
@@ -143,7 +187,7 @@ class Comparison(QObject):
             path.lineTo(x + 10 * side, canvas.height() / 2)
             path.lineTo(x + 5 * side, canvas.height() / 2 + 5)
         touched = stroke(painter, path, QColor("white")) | _tag(painter, result, x + 8, y, 1)
-        return touched | _tag(painter, source if self._fits() else "…", x - 8, y, -1)
+        return touched | _tag(painter, self.caption, x - 8, y, -1)
 
 
 class _Release(QObject):
@@ -162,15 +206,9 @@ class _Release(QObject):
         return False
 
 
-def _for_source(display: Display) -> Display:
-    """Numbers that were chosen for the result say nothing about another quantity."""
-    tints = tuple(tint.unfixed() for tint in display.composite)
-    return replace(
-        display, range=Range() if display.range.mode == "fixed" else display.range, composite=tints
-    )
-
-
 def _tag(painter: QPainter, text: str, x: float, y: float, side: int) -> QRectF:
+    if side < 0:
+        text = painter.fontMetrics().elidedText(text, Qt.TextElideMode.ElideRight, max(round(x) - 24, 160))
     width = painter.fontMetrics().horizontalAdvance(text) + 16
     box = QRectF(x if side > 0 else x - width, y, width, 22)
     painter.setPen(Qt.PenStyle.NoPen)

@@ -32,7 +32,7 @@ class Canvas(QOpenGLWidget):
         self.frame: Frame | None = None
         self.drawings: list[Callable[[QPainter], QRectF]] = []  # over the picture; each says where it drew
         self.before_share = 0.0  # of the width, from the left, that shows another frame
-        self._before: Frame | None = None
+        self.before: Frame | None = None
         self._sheet = Sheet()
         self._renderer, self._viewport = renderer, Viewport()
         self._screen: Screen | None = None
@@ -80,9 +80,9 @@ class Canvas(QOpenGLWidget):
 
     def show_before(self, frame: Frame | None, share: float) -> None:
         share = share if frame else 0.0
-        if (frame, share) != (self._before, self.before_share):
+        if (frame, share) != (self.before, self.before_share):
             self._sheet.stale |= share != self.before_share
-            self._before, self.before_share = frame, share
+            self.before, self.before_share = frame, share
             self.update()
 
     def redraw(self) -> None:
@@ -132,7 +132,7 @@ class Canvas(QOpenGLWidget):
                 self._screen.lay_over(*self._sheet.drawn(self, self._viewport.screen, self.drawings), place)
             split = round(self.before_share * place.width)
             self._screen.draw(
-                self.defaultFramebufferObject(), self.frame, place, self._background, self._before, split
+                self.defaultFramebufferObject(), self.frame, place, self._background, self.before, split
             )
             self._painted = self.frame
             if self.frame and self.frame.request.continuous:  # nothing else is painted, so it need not wait
@@ -176,7 +176,7 @@ class Canvas(QOpenGLWidget):
     def _show(self, frame: Frame) -> None:
         before, self.frame = self.frame, frame
         if (picture := Picture.of(frame.descriptor)) != self._viewport.picture:
-            self._look(self._following(picture, before and subject_of(before), subject_of(frame)))
+            self._look(self._following(picture, subject_of(before) if before else None, subject_of(frame)))
         if frame.request.continuous and not Slider.dragged():
             self.update()  # the quicker way, where nothing else changes
         else:

@@ -11,7 +11,7 @@ from PySide6.QtWidgets import QWidget
 class DropTarget(QObject):
     """Hands `take` each local file dropped on a widget, or on a child that takes no drops itself."""
 
-    def __init__(self, widget: QWidget, take: Callable[[Path], None]) -> None:
+    def __init__(self, widget: QWidget, take: Callable[[Path], object]) -> None:
         super().__init__(widget)
         self._take = take
         widget.setAcceptDrops(True)

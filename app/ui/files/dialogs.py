@@ -8,6 +8,7 @@ from PySide6.QtWidgets import QDialog, QDialogButtonBox, QFileDialog, QWidget
 
 from floatscope.gl import FloatscopeError
 
+from ... import formats
 from ..controls import plain
 from ..controls.layout import Form, column, padded
 from .recent import recent_files
@@ -48,6 +49,12 @@ def name_filter(title: str, suffixes: Iterable[str]) -> str:
     return f"{title} ({' '.join(f'*{suffix}' for suffix in dict.fromkeys(suffixes))})"
 
 
+def raster_filters() -> list[str]:
+    known = [entry for entry in formats.FORMATS if entry.suffixes]
+    everything = name_filter("Rasters", (suffix for entry in known for suffix in entry.suffixes))
+    return [everything, *(name_filter(entry.name, entry.suffixes) for entry in known)]
+
+
 def usual_folder() -> Path:
     return next((path.parent for path in recent_files()[:1] if path.parent.is_dir()), Path.cwd())
 
@@ -56,7 +63,7 @@ def choose_file(
     parent: QWidget,
     title: str,
     filters: Iterable[str],
-    chosen: Callable[[Path], None],
+    chosen: Callable[[Path], object],
     mode: QFileDialog.FileMode = QFileDialog.FileMode.ExistingFile,
 ) -> None:
     dialog = _file_dialog(parent, title, chosen)
@@ -65,7 +72,9 @@ def choose_file(
     dialog.open()
 
 
-def choose_files(parent: QWidget, title: str, filters: Iterable[str], chosen: Callable[[Path], None]) -> None:
+def choose_files(
+    parent: QWidget, title: str, filters: Iterable[str], chosen: Callable[[Path], object]
+) -> None:
     """`chosen` is called for each."""
     choose_file(parent, title, filters, chosen, QFileDialog.FileMode.ExistingFiles)
 
@@ -88,7 +97,7 @@ def choose_new_file(
     dialog.open()
 
 
-def _file_dialog(parent: QWidget, title: str, chosen: Callable[[Path], None]) -> QFileDialog:
+def _file_dialog(parent: QWidget, title: str, chosen: Callable[[Path], object]) -> QFileDialog:
     def hand_over(names: list[str]) -> None:
         for name in names:
             chosen(Path(name))

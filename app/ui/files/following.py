@@ -1,4 +1,4 @@
-"""Reloads the file on view when another program has rewritten it."""
+"""Reloads the file on view, and the inputs, when another program has rewritten them."""
 
 import math
 import time
@@ -21,6 +21,8 @@ _QUIET = 0.1  # seconds for which a file must stay unchanged
 _COPIED_BYTES = 2**30
 _MOST_WATCHED = 256
 
+Reloaded = tuple[object, Content | FloatscopeError] | None  # with the stamp of that version
+
 
 class Following(QObject):
     told = Signal(str)  # a sentence for the status bar
@@ -29,10 +31,10 @@ class Following(QObject):
         super().__init__(parent)
         self._shelf, self._jobs = shelf, jobs
         self.active = False
-        self._followed: OpenFile | None = None
+        self._followed: list[OpenFile] = []
         self._catching_up: set[OpenFile] = set()
         self._loading = self._again = False
-        self._refused: object = None  # the stamp of a version that could not be read
+        self._refused: dict[OpenFile, object] = {}  # the stamp of a version that could not be read
         self._watcher = QFileSystemWatcher(self)
         self._soon = QTimer(self, singleShot=True, interval=50)
         self._soon.timeout.connect(self._load)
@@ -41,7 +43,7 @@ class Following(QObject):
         shelf.changed.connect(self._choose)
 
     def possible(self) -> bool:
-        return bool(self._shelf.current and path_of(self._shelf.current.opener))
+        return bool(self._on_disk())
 
     def set_active(self, active: bool) -> None:
         self.active = active
@@ -49,15 +51,17 @@ class Following(QObject):
 
     def catch_up(self) -> None:
         """Reloads, once, the files in use that have changed under the window and so cannot be read."""
-        for file in {self._shelf.current, self._shelf.second} - {self._followed, *self._catching_up}:
-            if file and path_of(file.opener):
-                self._catching_up.add(file)
-                work = partial(_reloaded_if_changed, file)
-                job = self._jobs.start(f"Reloading {file.dataset.name}", work, partial(self._renew, file))
-                job.destroyed.connect(partial(self._caught_up, file))
+        for file in set(self._on_disk()) - {*self._followed, *self._catching_up}:
+            self._catching_up.add(file)
+            work = partial(_reloaded_if_changed, file)
+            job = self._jobs.start(f"Reloading {file.dataset.name}", work, partial(self._renew, file))
+            job.destroyed.connect(partial(self._caught_up, file))
+
+    def _on_disk(self) -> list[OpenFile]:
+        return [file for file in self._shelf.in_use if path_of(file.opener)]
 
     def _renew(self, file: OpenFile, content: Content | None) -> None:
-        if content and file in self._shelf.files:
+        if content and file in (*self._shelf.files, *self._shelf.in_use):
             self._shelf.renew(file, content)
             self.told.emit(f"{content.name} has changed, and was reloaded")
 
@@ -65,18 +69,18 @@ class Following(QObject):
         self._catching_up.discard(file)
 
     def _choose(self) -> None:
-        file = self._shelf.current if self.active and self.possible() else None
-        if file is not self._followed:
-            self._followed, self._refused = file, None
+        if (files := self._on_disk() if self.active else []) != self._followed:
+            self._followed, self._refused = files, {}
             self._watch()
             self._notice()
 
     def _watch(self) -> None:
-        """The folder too, since a file that is replaced by another takes its watch with it."""
+        """The folders too, since a file that is replaced by another takes its watch with it."""
         if watched := self._watcher.files() + self._watcher.directories():
             self._watcher.removePaths(watched)
-        if self._followed and (files := self._followed.as_read.files[:_MOST_WATCHED]):
-            self._watcher.addPaths([str(path) for path in {*files, files[0].parent}])
+        members = (file.as_read.files[:_MOST_WATCHED] for file in self._followed)
+        if paths := {str(path) for files in members if files for path in (*files, files[0].parent)}:
+            self._watcher.addPaths(list(paths))
 
     def _notice(self) -> None:
         self._again = self._loading
@@ -84,24 +88,27 @@ class Following(QObject):
             self._soon.start()
 
     def _load(self) -> None:
-        if file := self._followed:
-            self._loading = True
+        if files := self._followed:
+            self._loading, refused = True, dict(self._refused)
             self._watch()
-            work = partial(_reloaded, file, self._refused)
-            job = self._jobs.start(f"Reloading {file.dataset.name}", work, partial(self._take, file))
+
+            def work(progress: Progress) -> dict[OpenFile, Reloaded]:
+                return {file: _reloaded(file, refused.get(file), progress) for file in files[::-1]}
+
+            job = self._jobs.start(f"Reloading {files[0].dataset.name}", work, self._take)
             job.destroyed.connect(self._rest)  # also where it is cancelled
 
-    def _take(self, file: OpenFile, found: tuple[object, Content | FloatscopeError] | None) -> None:
-        if found is None or file is not self._followed:
-            return
-        stamp, outcome = found
-        if isinstance(outcome, Content):
-            reloaded, file.stamp = file.stamp is not None, stamp
-            self._shelf.renew(file, outcome)
-            self.told.emit(time.strftime("Reloaded at %X") if reloaded else f"Following {outcome.name}")
-        else:
-            self._refused = stamp
-            self.told.emit(f"The last good picture stays. {outcome}")
+    def _take(self, found: dict[OpenFile, Reloaded]) -> None:
+        for file, (stamp, outcome) in ((file, one) for file, one in found.items() if one):
+            if file not in self._followed:
+                continue
+            if isinstance(outcome, Content):
+                reloaded, file.stamp = file.stamp is not None, stamp
+                self._shelf.renew(file, outcome)
+                self.told.emit(time.strftime("Reloaded at %X") if reloaded else f"Following {outcome.name}")
+            else:
+                self._refused[file] = stamp
+                self.told.emit(f"The last good picture stays. {outcome}")
 
     def _rest(self) -> None:
         self._loading = False
@@ -109,9 +116,7 @@ class Following(QObject):
             self._notice()
 
 
-def _reloaded(
-    file: OpenFile, refused: object, progress: Progress
-) -> tuple[object, Content | FloatscopeError] | None:
+def _reloaded(file: OpenFile, refused: object, progress: Progress) -> Reloaded:
     """None where there is nothing new, or where it is still being written, which brings another notice."""
     files = file.as_read.files
     stamp = _stamp(files)

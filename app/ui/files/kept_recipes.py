@@ -5,7 +5,7 @@ import time
 import uuid
 from contextlib import suppress
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from PySide6.QtCore import QLockFile
 
@@ -19,6 +19,7 @@ class Record(NamedTuple):
     text: str
     open: bool  # its window has not closed, and no later one has offered it
     file: Path
+    inputs: dict[str, Any]  # by name, each with its path and its options
 
 
 class RecipeSlot:
@@ -37,26 +38,27 @@ class RecipeSlot:
             self._file.parent.mkdir(parents=True, exist_ok=True)
         return self._lock.tryLock(0) or self._lock.error() != QLockFile.LockError.LockFailedError
 
-    def write(self, text: str) -> None:
-        state.write(self._file, {"recipe": text, "open": True, "time": time.time()})
+    def write(self, text: str, inputs: dict[str, Any] | None = None) -> None:
+        state.write(self._file, {"recipe": text, "inputs": inputs, "open": True, "time": time.time()})
 
     def close(self) -> None:
         if record := _read(self._file):
-            state.write(self._file, {"recipe": record.text, "open": False, "time": record.time})
+            kept = {"recipe": record.text, "inputs": record.inputs, "open": False, "time": record.time}
+            state.write(self._file, kept)
         self._lock.unlock()
 
 
 def records() -> list[Record]:
     """The newest first. Release 0.1.0 had one file for all windows."""
     files = (state.location("recipe"), *_folder().glob("*/recipe.json"))
-    return sorted(filter(None, map(_read, files)), reverse=True)
+    return sorted(filter(None, map(_read, files)), key=lambda one: one[:4], reverse=True)
 
 
-def claim_crashed() -> tuple[RecipeSlot, str] | None:
+def claim_crashed() -> tuple[RecipeSlot, Record] | None:
     """The newest recipe that a crash left, and that no other window is offering."""
     for record in records():
         if record.open and (slot := RecipeSlot(record.file)).claim():
-            return slot, record.text
+            return slot, record
     return None
 
 
@@ -75,5 +77,6 @@ def _read(file: Path) -> Record | None:
         case {"recipe": str(text), **rest} if text:
             with suppress(OSError):
                 when = said if isinstance(said := rest.get("time"), float) else file.stat().st_mtime
-                return Record(when, text, rest.get("open") is True, file)
+                inputs = given if isinstance(given := rest.get("inputs"), dict) else {}
+                return Record(when, text, rest.get("open") is True, file, inputs)
     return None

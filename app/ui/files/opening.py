@@ -12,14 +12,15 @@ from floatscope.gl import FloatscopeError, PixelSize
 
 from ... import formats
 from ...data import samples
-from ...data.dataset import Content, Dataset
+from ...data.dataset import Content
 from ...recipe import Recipe, load_recipe, presets
 from ..bridge.jobs import Jobs
 from ..canvas.banner import Remedy
 from ..document import Document
 from . import dialogs, recent
+from .inputs import InputFiles
 from .layout_dialogs import RawDialog, TextDialog
-from .shelf import Opener, OpenFile, Shelf, path_of
+from .shelf import Opener, OpenFile, Shelf, path_of, readable
 
 
 class Opening(QObject):
@@ -29,15 +30,14 @@ class Opening(QObject):
         super().__init__(window)
         self._document, self._jobs, self._software, self._window = document, jobs, software, window
         self.shelf = Shelf(document, self)
+        self.inputs = InputFiles(document, self.shelf, jobs, window)
+        self.inputs.failed.connect(lambda error: self.failed.emit(error, None))
         self._orders = itertools.count()
         self._newest = -1  # the order of the last request that has been shown
         self._replaced: tuple[list[OpenFile], OpenFile, Recipe, int] | None = None
 
     def choose_file(self) -> None:
-        known = [entry for entry in formats.FORMATS if entry.suffixes]
-        everything = dialogs.name_filter("Rasters", (suffix for entry in known for suffix in entry.suffixes))
-        filters = [everything, *(dialogs.name_filter(entry.name, entry.suffixes) for entry in known)]
-        dialogs.choose_files(self._window, "Open", filters, self.open_path)
+        dialogs.choose_files(self._window, "Open", dialogs.raster_filters(), self.open_path)
 
     def choose_folder(self) -> None:
         dialogs.choose_folder(self._window, "Open a Folder of Images, or a Zarr Store", self.open_path)
@@ -114,13 +114,13 @@ class Opening(QObject):
             file.dataset = file.as_read.override(**file.corrections | correction)
             file.corrections.update(correction)
             self._document.open(file.dataset, layer=self._document.layer)
-            self.shelf.set_second(self.shelf.second)
+            self.shelf.set_inputs(self.shelf.inputs)
 
     def _start(
         self, opener: Opener, title: str, recipe: Recipe | None, layer: int, own: Recipe | None
     ) -> None:
         done = partial(self._show, opener, next(self._orders), recipe, layer, own)
-        self._jobs.start(title, lambda _: _readable(opener()), done, partial(self._fail, opener))
+        self._jobs.start(title, lambda _: readable(opener()), done, partial(self._fail, opener))
 
     def _show(
         self,
@@ -163,13 +163,3 @@ class Opening(QObject):
             elif "--text" in str(error):
                 remedy = Remedy("Give the layout…", partial(self.ask_text_layout, path))
         self.failed.emit(error, remedy)
-
-
-def _readable(dataset: Content) -> Content:
-    """Reading is lazy, so a file that was cut short would fail only after it had replaced the picture."""
-    if not isinstance(dataset, Dataset):  # a mesh is read whole
-        return dataset
-    header = dataset.header
-    for layer, row, column in ((0, 0, 0), (header.layers - 1, header.height - 1, header.width - 1)):
-        dataset.read(layer, slice(row, row + 1, 1), slice(column, column + 1, 1))
-    return dataset

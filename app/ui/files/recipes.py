@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from PySide6.QtCore import QObject, Signal
@@ -16,6 +16,12 @@ from ...recipe.files import user_presets_folder
 from ..controls import plain
 from ..document import Document
 from . import dialogs
+
+
+def holds_recipe(path: Path) -> bool:
+    with suppress(FloatscopeError):  # opening it will say what is wrong
+        return path.suffix.lower() == ".toml" or formats.embedded_recipe(path) is not None
+    return False
 
 
 class RecipeFiles(QObject):
@@ -57,7 +63,7 @@ class RecipeFiles(QObject):
         with self._reporting(path):
             if path.parent == user_presets_folder():
                 path.parent.mkdir(parents=True, exist_ok=True)
-            save_recipe(self._document.recipe, path)
+            save_recipe(self._document.stored, path)
             self.saved.emit(f"Saved {path}")
 
     @contextmanager

@@ -1,38 +1,37 @@
 """The command line, or the Python, that exports the picture on screen."""
 
+import keyword
 import os
 import shlex
 import subprocess
-from dataclasses import asdict
 from typing import Any
 
-from floatscope.gl import SECOND, Display, FloatscopeError, Frame
+from floatscope.gl import Display, FloatscopeError, Frame
 
 from ...data.meshes import MeshContent
-from ...formats import RawLayout, TextOptions
-from ...formats.options import DELIMITERS
 from ...recipe import Recipe, compose, dumps, format_spec
+from ...recipe.comparing import free_name
 from ..document import subject_of
+from .reading_options import written
 from .shelf import OpenFile, Shelf
-
-_WORDS = {
-    "delimiter": {character: word for word, character in DELIMITERS.items()},
-    "decimal": {".": "point", ",": "comma"},
-}
 
 
 def as_command(shelf: Shelf, frame: Frame) -> str:
     """Raises FloatscopeError where no command line can say it."""
-    file, second = _files(shelf, frame)
-    if not file.dataset.path or (second and (not second.dataset.path or _reading(second, frame))):
-        raise FloatscopeError(
-            "A command line needs files on disk, and a second one as it opens by itself. Use Copy as Python."
-        )
+    file, inputs = _files(shelf, frame)
+    if not file.dataset.path:
+        raise FloatscopeError("A command line needs a file on disk. Use Copy as Python.")
     specs, settings = _processing(frame)
     words = ["floatscope", "render", str(file.dataset.path.absolute()), "-o", _output(file)]
     words += [word for spec in specs for word in ("-s", spec)]
-    if second and second.dataset.path:
-        settings["second"] = second.dataset.path.absolute()
+    for name, one in inputs.items():
+        options = written(one.options)
+        if not one.dataset.path or options.keys() - {"select"}:
+            raise FloatscopeError(
+                f"A command line needs the input '{name}' on disk, as it opens by itself. Use Copy as Python."
+            )
+        place = "#".join((str(one.dataset.path.absolute()), *options.values()))
+        words += [f"--input={name}={place}"] if name.startswith("-") else ["-i", f"{name}={place}"]
     for name, value in (_reading(file, frame) | settings).items():
         flag = f"--{name.replace('_', '-')}"
         text = ",".join(map(repr, value)) if isinstance(value, tuple) else str(value)
@@ -41,30 +40,37 @@ def as_command(shelf: Shelf, frame: Frame) -> str:
 
 
 def as_python(shelf: Shelf, frame: Frame) -> str:
-    file, second = _files(shelf, frame)
+    file, inputs = _files(shelf, frame)
     specs, settings = _processing(frame)
-    lines = ["import floatscope", "", _loading("data", file, frame)]
+    lines = ["import floatscope", "", _loading("data", file, _reading(file, frame))]
     if not file.dataset.path:
         header = file.dataset.header
         settings |= {"pixel_size": header.grid.typed_size} if header.grid.pixel_size else {}
         settings |= {"colour": True} if header.channels > 1 else {}
     arguments = ["data", repr(_output(file)), *map(repr, specs)]
     arguments += [f"{name}={_literal(value)}" for name, value in settings.items()]
-    if second:
-        lines.append(_loading("second", second, frame))
-        arguments.append("second=second")
+    variables: dict[str, str] = {}
+    for name, one in inputs.items():
+        taken = {"data", "floatscope", "float", *keyword.kwlist, *variables.values()}
+        variables[name] = free_name(name if name.isidentifier() else "further", taken)
+        lines.append(_loading(variables[name], one, written(one.options)))
+    if variables:
+        arguments.append(f"inputs={{{', '.join(f'{name!r}: {one}' for name, one in variables.items())}}}")
     return "\n".join([*lines, "floatscope.export(", *(f"    {one}," for one in arguments), ")", ""])
 
 
-def _files(shelf: Shelf, frame: Frame) -> tuple[OpenFile, OpenFile | None]:
+def _files(shelf: Shelf, frame: Frame) -> tuple[OpenFile, dict[str, OpenFile]]:
+    """With the inputs that the recipe names, also in a step that is switched off."""
     assert shelf.current
-    taken = any(SECOND in step.links.values() for step in frame.request.steps)
-    return shelf.current, shelf.second if taken else None
+    linked = {label for step in frame.request.steps for label in step.links.values()}
+    read = {tap for taps in frame.plan.wiring.inputs for tap in taps.values()}
+    return shelf.current, {name: one for name, one in shelf.inputs.items() if name in (*linked, *read)}
 
 
 def _processing(frame: Frame) -> tuple[list[str], dict[str, Any]]:
     """Stages and options where they say all of the recipe, and else the recipe's own text."""
-    recipe: Recipe = subject_of(frame).recipe
+    subject = subject_of(frame)
+    recipe: Recipe = subject.recipe.taking(subject.inputs)
     specs, display = [format_spec(step) for step in recipe.steps], recipe.display
     names = ("colormap", "stretch", "range")
     settings: dict[str, Any] = {
@@ -72,10 +78,10 @@ def _processing(frame: Frame) -> tuple[list[str], dict[str, Any]]:
         for name in names
         if getattr(display, name) != getattr(Display, name)
     }
+    settings |= {"align": recipe.align} if recipe.align else {}
     try:
-        said = all(step.stage.group for step in recipe.steps) and dumps(
-            compose(None, specs, **settings)
-        ) == dumps(recipe)
+        again = compose(None, specs, inputs=subject.inputs, **settings).taking(subject.inputs)
+        said = all(step.stage.group for step in recipe.steps) and dumps(again) == dumps(recipe)
     except FloatscopeError:
         said = False
     if not said:
@@ -89,23 +95,13 @@ def _reading(file: OpenFile, frame: Frame) -> dict[str, Any]:
         isinstance(file.dataset, MeshContent) and view and (view.size or view.pixel_size)
     ):  # the recipe has overruled it
         options.pop("pixel_size", None)
-    if "pixel_size" in options:
-        size = options["pixel_size"]
-        options["pixel_size"] = tuple(map(float, size)) if isinstance(size, list | tuple) else size
-    if isinstance(raw := options.get("raw"), RawLayout):
-        options["raw"] = f"{'x'.join(map(str, raw.shape))},{raw.dtype},{raw.byte_order},offset={raw.offset}"
-    if isinstance(text := options.get("text"), TextOptions):
-        given = {name: value for name, value in asdict(text).items() if value is not None}
-        options["text"] = ",".join(
-            f"{name}={_WORDS.get(name, {}).get(one, one)}" for name, one in given.items()
-        )
-    return options
+    return written(options)
 
 
-def _loading(variable: str, file: OpenFile, frame: Frame) -> str:
+def _loading(variable: str, file: OpenFile, reading: dict[str, Any]) -> str:
     if not file.dataset.path:
         return f"# `{variable}` is the array that the window shows as {file.dataset.name!r}."
-    options = (f"{name}={_literal(value)}" for name, value in _reading(file, frame).items())
+    options = (f"{name}={_literal(value)}" for name, value in reading.items())
     return f"{variable} = floatscope.load({', '.join([repr(str(file.dataset.path.absolute())), *options])})"
 
 

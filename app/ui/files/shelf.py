@@ -1,6 +1,6 @@
-"""The files that are open. One of them is the document's, and one may be its second input."""
+"""The files that are open. One of those with a tab is the document's, and any may be its inputs."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
@@ -9,7 +9,7 @@ from typing import Any
 from PySide6.QtCore import QObject, Signal
 
 from ... import formats
-from ...data.dataset import Content
+from ...data.dataset import Content, Dataset
 from ...recipe import Recipe
 from ..document import Document
 
@@ -32,7 +32,14 @@ class OpenFile:
     @property
     def options(self) -> dict[str, Any]:
         """Those with which `formats.load` gives the same dataset."""
-        given = self.opener.keywords if isinstance(self.opener, partial) and path_of(self.opener) else {}
+        given, content = dict[str, Any](), self.as_read
+        if isinstance(self.opener, partial) and path_of(self.opener):
+            given = self.opener.keywords
+        elif isinstance(content, Dataset) and content.path:  # a script has loaded it
+            given = {
+                "select": content.selection if len(content.choices) > 1 else None,
+                "nodata": content.nodata if content.nodata_given else None,
+            }
         pairs = (*given.items(), *self.corrections.items())
         return {name: value for name, value in pairs if value is not None}
 
@@ -45,18 +52,16 @@ class Shelf(QObject):
         self._document = document
         self.files: list[OpenFile] = []
         self.current: OpenFile | None = None
-        self.second: OpenFile | None = None
+        self.inputs: dict[str, OpenFile] = {}  # one that has a tab too follows its corrections
 
     def put(self, file: OpenFile) -> None:
         """It becomes the current one, in place of the same file and of any sample or array."""
         place = _place(file)
-        if (
-            place
-            and self.second
-            and (_place(self.second), self.second.dataset.selection) == (place, file.dataset.selection)
-        ):
-            self.second = file
-        stale = [one for one in self.files if _place(one) in (place, None) and one is not self.second]
+        stale = [one for one in self.files if _place(one) in (place, None)]
+        same = [
+            one for one in stale if place and _place(one) and one.dataset.selection == file.dataset.selection
+        ]
+        self.inputs = {name: file if one in same else one for name, one in self.inputs.items()}
         if place:
             file.order = next((one.order for one in stale if _place(one) == place), file.order)
         self.arrange([*(one for one in self.files if one not in stale), file], file)
@@ -64,7 +69,7 @@ class Shelf(QObject):
     def arrange(self, files: list[OpenFile], current: OpenFile | None) -> None:
         """The caller gives the document the current file's dataset."""
         self.files, self.current = sorted(files, key=lambda one: one.order), current
-        self.set_second(self.second if self.second in files else None)
+        self.set_inputs(self.inputs)
 
     def show(self, file: OpenFile) -> None:
         """With the same recipe, layer and view."""
@@ -87,23 +92,38 @@ class Shelf(QObject):
                 self.flip(-1 if file is self.files[-1] else 1)
             self.arrange([one for one in self.files if one is not file], self.current)
 
-    def set_second(self, file: OpenFile | None) -> None:
-        self.second = file
-        self._document.set_second(file.dataset if file else None)
+    def set_inputs(self, inputs: Mapping[str, OpenFile]) -> None:
+        self.inputs = dict(inputs)
+        self._document.set_inputs({name: file.dataset for name, file in inputs.items()})
         self.changed.emit()
+
+    @property
+    def in_use(self) -> list[OpenFile]:
+        """The current one, and the inputs."""
+        return list(dict.fromkeys(filter(None, (self.current, *self.inputs.values()))))
 
     def renew(self, file: OpenFile, as_read: Content) -> None:
         """Gives a file new values. Its corrections, the recipe and the view stay."""
         file.as_read, file.dataset = as_read, as_read.override(**file.corrections)
         if file is self.current:
             self.show(file)
-        self.set_second(self.second)
+        self.set_inputs(self.inputs)
 
 
 def path_of(opener: Opener) -> Path | None:
     if isinstance(opener, partial) and opener.func is formats.load and opener.args:
         return Path(opener.args[0])
     return None
+
+
+def readable(dataset: Content) -> Content:
+    """Reading is lazy, so a file that was cut short would fail only after it had replaced the picture."""
+    if not isinstance(dataset, Dataset):  # a mesh is read whole
+        return dataset
+    header = dataset.header
+    for layer, row, column in ((0, 0, 0), (header.layers - 1, header.height - 1, header.width - 1)):
+        dataset.read(layer, slice(row, row + 1, 1), slice(column, column + 1, 1))
+    return dataset
 
 
 def _place(file: OpenFile) -> Path | None:

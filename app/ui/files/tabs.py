@@ -1,4 +1,4 @@
-"""A tab for each open file, and how far the one on view is from the second."""
+"""A tab for each open file, and how far the one on view is from the reference."""
 
 from PySide6.QtCore import QSignalBlocker, Qt
 from PySide6.QtWidgets import QFrame, QTabBar
@@ -36,24 +36,21 @@ class FileTabs(QFrame):
             for index, file in enumerate(shelf.files):
                 if index == self.tabs.count():
                     self.tabs.addTab("")
-                self.tabs.setTabText(
-                    index, plain.menu_text(_name(file.dataset)) + " · second" * (file is shelf.second)
-                )
+                names = (name for name, one in shelf.inputs.items() if one is file)
+                self.tabs.setTabText(index, plain.menu_text(" · ".join((_name(file.dataset), *names))))
                 self.tabs.setTabToolTip(index, plain.tooltip(str(file.dataset.path or "")))
                 if file is shelf.current:
                     self.tabs.setCurrentIndex(index)
-        self.setVisible(len(shelf.files) > 1 or shelf.second is not None)
+        self.setVisible(len(shelf.files) > 1 or bool(self.errors.text()))
 
     def _show_errors(self) -> None:
         inquiry = self._errors
-        lines = [
-            f"{name.capitalize()} − second:  {_described(one)}"
-            for name, one in (inquiry.answer or {}).items()
-        ]
+        lines = [f"{caption}:  {_described(one)}" for caption, one in (inquiry.answer or {}).items()]
         if inquiry.failure:
-            lines = [f"The second file cannot be compared. {inquiry.failure}"]
+            lines = [f"The reference cannot be compared. {inquiry.failure}"]
         self.errors.say("\n".join(lines))
         self.errors.setEnabled(inquiry.current)
+        self._refresh()
 
 
 def _name(dataset: Content) -> str:

@@ -5,14 +5,14 @@ import math
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from floatscope.gl import Floats, members
+from floatscope.gl import SOURCE, Floats, members
 
 from ...data import coordinates
 from ...data.prefixes import Prefixed, prefixed
@@ -59,7 +59,10 @@ class Curves:
 def along_line(values: Values, line: Transect) -> Curves:
     image, (columns, rows) = values.frame.extent.region(), stations(line)
     distances, unit = coordinates.distances(values.frame.descriptor.grid, columns, rows)
-    source = profile(values.source, image, line) if values.has_source else None
+    source = None
+    if values.has_source and (pairs := values.pairs):
+        held = pairs.source.extent.region()
+        source = profile(partial(values.file, SOURCE), image, line, pairs.to_source, held)
     places = {"column": columns.tolist(), "row": rows.tolist()}
     return _curves(
         values, f"distance ({unit})", distances, places, source, profile(values.result, image, line)

@@ -7,7 +7,7 @@ from pathlib import Path
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QDockWidget, QMainWindow, QWidget
 
-from floatscope.gl import Range
+from floatscope.gl import Range, Step, library
 
 from ...exports.targets import Inputs, files_of
 from ...run.processor import Processor
@@ -43,13 +43,14 @@ class MeasureDock(QDockWidget):
         self.measurements = found = Measurements(document, canvas, marks, processor)
         self.going = Going(canvas, marks, found, jobs)
         self.plot = PlotPanel(document, marks, found.curves, self.ask_csv)
-        self.region = RegionPanel(marks, found.region, self.use_range, self.export_region)
+        self.region = RegionPanel(marks, found.region, self.use_range, self.export_region, self.crop)
         MarkGestures(canvas, marks)
         canvas.drawings += [partial(draw_marks, canvas, marks), partial(draw_values, canvas, found.in_view)]
         marks.changed.connect(canvas.redraw)
         found.in_view.changed.connect(canvas.redraw)
         marks.changed.connect(self.fit)
         self.going.arrived.connect(self.told)
+        marks.set_aside.connect(self.told)
 
         self.setObjectName("Measure")
         self.setFeatures(QDockWidget.DockWidgetFeature.NoDockWidgetFeatures)
@@ -86,6 +87,18 @@ class MeasureDock(QDockWidget):
         if self.marks.area:
             self.export_wanted.emit(self.marks.area.bounds)
 
+    def crop(self) -> None:
+        """Right after the stage whose output is shown, since the region counts in its pixels."""
+        if self.marks.area and self.measurements.values():
+            document, box = self._document, self.marks.area.bounds
+            place = {"column": box.left, "row": box.top, "width": box.width, "height": box.height}
+            steps, shown = document.recipe.steps, len(document.processing.steps)
+            self.marks.remove_area()
+            document.edit_steps((*steps[:shown], Step(library.built_in("crop"), place), *steps[shown:]))
+            document.inspect(shown)
+        elif self.marks.area:
+            self.told.emit("The picture is not that of the recipe, so nothing was cropped.")
+
     def ask_csv(self) -> None:
         if (curves := self.measurements.curves.answer) and self.has_curves():
             chosen: Callable[[Path], None] = partial(self._write_csv, curves)
@@ -94,7 +107,7 @@ class MeasureDock(QDockWidget):
             )
 
     def _write_csv(self, curves: Curves, path: Path) -> None:
-        inputs = files_of(self._document.dataset, self._document.second)
+        inputs = files_of(self._document.dataset, *self._document.inputs.values())
 
         def write(_: Progress) -> None:
             Inputs(inputs).check([path], overwrite=True)

@@ -8,19 +8,20 @@ from typing import Any, TypeVar
 import numpy as np
 from PySide6.QtCore import QObject
 
-from floatscope.gl import Floats, FloatscopeError, Frame, Region
+from floatscope.gl import SOURCE, Floats, Frame, Region
 
 from ...data import coordinates
-from ...measure.extremes import Discrepancy, discrepancy
+from ...measure.extremes import Discrepancy
 from ...measure.region import Figures, figures
-from ...measure.shapes import Area, Read, Transect
+from ...measure.shapes import Area, Transect
 from ...run.processor import Processor
 from ..bridge.inquiry import Check, Inquiry
 from ..bridge.values import Values, units_of
 from ..canvas.widget import Canvas
 from ..controls.throttle import Throttle
-from ..document import Document
+from ..document import Document, subject_of
 from . import curves
+from .errors import errors
 from .marks import Marks
 
 Answer = TypeVar("Answer")
@@ -103,7 +104,7 @@ class Measurements(QObject):
 
     def _refresh(self) -> None:
         if frame := self._canvas.frame:
-            self._marks.confine(frame.extent.region())
+            self._marks.follow(subject_of(frame).raster, frame.descriptor.lattice)
         self._ask(start=False)
         if self.busy:
             self._measure.request()
@@ -115,7 +116,7 @@ class Measurements(QObject):
             return
         values, recipe = self.values() if start else None, document.shown
         display, image, raster = recipe.display, frame.extent.region(), (document.dataset, recipe.mesh)
-        state = (raster, document.second, recipe.steps, bool(display.composite), document.layer)
+        state = (raster, document.inputs, recipe.align, recipe.steps, bool(display.composite), document.layer)
 
         def ask(
             inquiry: Inquiry[Answer], where: Any, cost: int, work: Callable[..., Answer], *more: Any
@@ -129,7 +130,7 @@ class Measurements(QObject):
         header = frame.descriptor
         # While the picture is behind, it may still lie elsewhere, and is asked about again once it has caught
         # up.
-        self.world.ask((raster, header.origin), (lambda _: coordinates.world(header)) if values else None)
+        self.world.ask((raster, header.lattice), (lambda _: coordinates.world(header)) if values else None)
         visible = self._canvas.visible_region()
         legible = self._canvas.zoom >= LEGIBLE_ZOOM * self._canvas.devicePixelRatioF() and visible.area
         # Aligned, so that a small pan asks nothing new.
@@ -142,41 +143,20 @@ class Measurements(QObject):
             point = marks.plotted if axis >= 0 else None
             ask(self.curves, point, 1, partial(curves.through_layers, along=axis), axis)
         ask(self.region, marks.area, marks.area.bounds.area if marks.area else 0, _region, display.channel)
-        ask(self.errors, image if document.second else None, image.area, _errors, display.channel)
+        reference = document.reference if document.can_compare else ""
+        against = partial(errors, steps=document.processing.steps, reference=reference)
+        ask(self.errors, image if reference else None, image.area, against, display.channel, reference)
 
 
 def _window(values: Values, region: Region) -> Window:
-    return Window(region, values.source(region) if values.has_source else None, values.result(region))
+    paired = values.has_source and values.pairs and values.pairs.is_one_to_one  # or it shows other pixels
+    return Window(region, values.source(region) if paired else None, values.result(region))
 
 
 def _region(values: Values, area: Area) -> RegionFigures:
     result = figures(values.shown(values.result), area)
     source = None if values.is_processed else result
-    if source is None and values.has_source:
-        source = figures(values.shown(values.source), area)
+    if source is None and values.has_source and values.pairs:
+        source = figures(values.shown(partial(values.file, SOURCE)), values.pairs.ground(area))
     channels = values.counted(values.frame.extent.channels) if values.frame.extent.channels > 1 else None
     return RegionFigures(source, result, values.frame.descriptor.dtype, channels, units_of(values.frame))
-
-
-def _errors(values: Values, _: Region) -> dict[str, Discrepancy]:
-    """Against the second file: of the source, and of what the stages make of it."""
-    first, second = values.subject.raster.header, values.subject.inputs.get("second")
-    assert second
-    other, found = second.header, {}
-    if (other.width, other.height) != (first.width, first.height):
-        raise FloatscopeError(
-            f"It is {other.width} × {other.height}, and this file {first.width} × {first.height}."
-        )
-    processed = values.before_second()
-    sides: list[tuple[str, Values, Read, int, int]] = []
-    if values.has_source:
-        sides.append(("source", values, values.source, first.channels, first.layers))
-    if processed.is_processed:
-        extent = processed.frame.plan.result.extent
-        sides.append(("processed", processed, processed.result, extent.channels, extent.layers))
-    for name, side, read, channels, layers in sides:
-        if other.layers in (1, layers) and other.channels in (1, channels):
-            found[name] = discrepancy(side.shown(read), side.shown(side.second), side.frame.extent.region())
-    if not found:
-        raise FloatscopeError("Its layers or channels do not match this file's.")
-    return found

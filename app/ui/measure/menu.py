@@ -7,9 +7,8 @@ from typing import TYPE_CHECKING
 from PySide6.QtGui import QKeySequence
 from PySide6.QtWidgets import QMenu
 
-from floatscope.gl import OTHER, SECOND
+from floatscope.gl import OTHER, FloatscopeError
 
-from ...recipe import parse_spec
 from ..canvas.compare import PEEK_KEY
 from ..commands import Commands
 from .marks import Tool
@@ -38,6 +37,7 @@ def fill_measure(menu: QMenu, commands: Commands, window: "MainWindow") -> None:
     add("Export Plot as &CSV…", "Shift+T", dock.ask_csv, enabled=dock.has_curves)
     add("Range &from Region", "Shift+R", dock.use_range, enabled=dock.has_figures)
     add("Copy Region's F&igures", "Shift+C", dock.region.copy, enabled=dock.has_figures)
+    add("Crop t&o Region", "K", dock.crop, enabled=lambda: marks.area is not None)
     add("E&xport Region…", "Ctrl+Shift+E", dock.export_region, enabled=lambda: marks.area is not None)
     menu.addSeparator()
     add("&Go to…", "G", dock.going.ask)
@@ -49,6 +49,7 @@ def fill_measure(menu: QMenu, commands: Commands, window: "MainWindow") -> None:
 
 def fill_compare(menu: QMenu, commands: Commands, window: "MainWindow") -> None:
     comparison, shelf, document = window.comparison, window.opening.shelf, window.document
+    inputs = window.opening.inputs
     toggle = partial(commands.toggle, menu, enabled=window.has_picture)
 
     def nudge(text: str, key: str, by: float) -> None:
@@ -59,20 +60,29 @@ def fill_compare(menu: QMenu, commands: Commands, window: "MainWindow") -> None:
     def is_split() -> bool:
         return comparison.split is not None
 
-    def is_second() -> bool:
-        return shelf.second is not None and shelf.second is shelf.current
+    def ends_in_difference() -> bool:
+        last = [(step.stage.name, step.label(OTHER)) for step in document.recipe.steps[-1:]]
+        return last == [("difference", document.reference)]
 
     def is_difference() -> bool:
-        return any(
-            (step.stage.name, step.label(OTHER)) == ("difference", SECOND)
-            for step in document.recipe.steps[-1:]
-        )
+        return document.subtracting or ends_in_difference()
+
+    def spare_inputs() -> list[str]:
+        return [name for name in document.inputs if name not in document.needed_inputs]
 
     def set_difference(on: bool) -> None:
-        if on and shelf.second in (None, shelf.current):
-            shelf.set_second(shelf.neighbour(-1))
-        steps = document.recipe.steps
-        document.edit_steps((*steps, parse_spec(f"difference:other={SECOND}")) if on else steps[:-1])
+        """Without a reference it takes an input that no stage takes, or else the file before."""
+        if not on and not document.subtracting:
+            document.edit_steps(document.recipe.steps[:-1])
+            return
+        if on and not document.reference and spare_inputs():
+            document.compare_with(spare_inputs()[-1])
+        elif on and len(shelf.files) > 1 and (not document.reference or inputs.is_reference(shelf.current)):
+            inputs.set_reference(shelf.neighbour(-1))
+        try:
+            document.subtract(on)
+        except FloatscopeError as error:
+            window.banner.tell(error)
 
     key = QKeySequence(PEEK_KEY).toString()
     toggle("&Source, While Held", key, lambda: comparison.peeking, comparison.peek).setAutoRepeat(False)
@@ -81,15 +91,22 @@ def fill_compare(menu: QMenu, commands: Commands, window: "MainWindow") -> None:
     nudge("Move Split &Right", "Shift+Right", 0.05)
     menu.addSeparator()
     toggle(
-        "&Use as Second File",
+        "&Use as Reference",
         "Shift+D",
-        is_second,
-        lambda on: shelf.set_second(shelf.current if on else None),
+        lambda: inputs.is_reference(shelf.current),
+        lambda on: inputs.set_reference(shelf.current if on else None),
     )
     toggle(
-        "&Difference from Second File",
+        "&Difference from Reference",
         "D",
         is_difference,
         set_difference,
-        enabled=lambda: len(shelf.files) > 1 or is_difference(),
+        enabled=lambda: len(shelf.files) > 1 or bool(document.reference or spare_inputs()),
+    )
+    toggle(
+        "Split Shows the Re&ference",
+        "Ctrl+Shift+V",
+        lambda: comparison.shows_reference,
+        comparison.show_reference,
+        enabled=lambda: document.can_compare,
     )

@@ -9,6 +9,7 @@ from PySide6.QtGui import QColor, QFont, QPainter
 from ..bridge.inquiry import Inquiry
 from ..canvas.widget import Canvas
 from ..controls import digits
+from ..document import subject_of
 from .measurements import Window
 
 _BACKING = QColor(0, 0, 0, 160)
@@ -24,10 +25,12 @@ def draw_values(canvas: Canvas, inquiry: Inquiry[Window], painter: QPainter) -> 
     painter.setFont(font)
     metrics = painter.fontMetrics()
     digit, line = metrics.horizontalAdvance("0"), metrics.height()
+    # A reference that has gone through the stages is not the source.
+    source = None if canvas.before and subject_of(canvas.before).inputs else window.source
     for row in range(region.top, region.bottom):
         for column in range(region.left, region.right):
             middle = canvas.from_image(QPointF(column + 0.5, row + 0.5))
-            values = window.source if middle.x() < canvas.before_share * canvas.width() else window.result
+            values = source if middle.x() < canvas.before_share * canvas.width() else window.result
             if values is None or values.shape[2] * line > side:
                 continue
             pixel = values[row - window.region.top, column - window.region.left]

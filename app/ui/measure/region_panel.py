@@ -31,12 +31,14 @@ class RegionPanel(QWidget):
         inquiry: Inquiry[RegionFigures],
         use_range: Callable[[], None],
         export: Callable[[], None],
+        crop: Callable[[], None],
     ) -> None:
         super().__init__()
         self._inquiry = inquiry
         self.place = MarkField("size and place of the region", marks, lambda: marks.area)
         self.range_button = icon_button("contrast", "Set the range from the region", use_range)
         self.export_button = icon_button("export", "Export the region", export)
+        self.crop_button = icon_button("crop", "Crop to the region", crop)
         self.copy_button = icon_button("copy", "Copy the figures, with every digit", self.copy)
         self.error = plain.Paragraph("error")
         self.cells = {(side, name): plain.Label(role="figure") for side in _SIDES for name in NAMES}
@@ -54,7 +56,9 @@ class RegionPanel(QWidget):
                 label.setAlignment(Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
                 grid.addWidget(label, line, place)
         remove = icon_button("close", "Remove", marks.remove_area)
-        buttons = row(self.range_button, self.copy_button, self.export_button, remove, spacing=0)
+        buttons = row(
+            self.range_button, self.crop_button, self.copy_button, self.export_button, remove, spacing=0
+        )
         self.place.setMinimumWidth(168)
         heading = row(plain.Label("REGION", "heading"), self.place, buttons, grow=self.place)
         padded(self, column(heading, self.error, grid, None, spacing=4), 8, 6)

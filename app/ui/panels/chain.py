@@ -49,9 +49,9 @@ class ChainPanel(QWidget):
         self._column = column(self._empty, None, spacing=4)
         self.mesh = MeshCard(document)
         self.notice = plain.Paragraph("notice")  # about what the chain starts from
-        self.branches = Branches()
+        self.branches, self._above = Branches(), column(self.mesh)
         cards = row(self.branches, self._column, spacing=2, grow=self._column)
-        self._list = padded(QWidget(), column(self.mesh, self.notice, cards, grow=cards), 8, 2)
+        self._list = padded(QWidget(), column(self._above, self.notice, cards, grow=cards), 8, 2)
         self._mark = QFrame(self._list)
         self._mark.setObjectName("drop-mark")
         self._mark.hide()
@@ -59,9 +59,13 @@ class ChainPanel(QWidget):
         buttons = padded(QWidget(), row(self.add_button, self.presets_button, grow=self.add_button), 8, 0)
         self.setLayout(column(buttons, self._scroll))
         document.recipe_changed.connect(self._follow_recipe)
-        for signal in (document.second_changed, document.inspected_changed):
+        for signal in (document.inputs_changed, document.inspected_changed):
             signal.connect(self._refresh)
         self._refresh()
+
+    def put_above(self, widget: QWidget) -> None:
+        """It scrolls with the cards."""
+        self._above.addWidget(widget)
 
     def pick_stage(self) -> None:
         self.picker.pop_up(self.add_button if self.add_button.isVisible() else self.window())
@@ -149,7 +153,7 @@ class ChainPanel(QWidget):
             ""
             if steps
             else "No stages: this is the data as it is.\n\nAdd a stage, choose a preset, or drop a "
-            "recipe, an export or a .glsl file here."
+            "recipe, an export or a .glsl file here. Any other file becomes an input."
         )
 
     def _rearrange(self, steps: tuple[Step, ...]) -> None:

@@ -62,6 +62,11 @@ class AxisRow(QWidget):
         self.play_button.setIcon(theme.icon("pause" if playing else "play"))
 
 
+def _nearest(axis: Axis, place: int) -> int:
+    """The index of the layer that is closest to a position in the file."""
+    return int(np.abs(np.array(axis.picked or range(axis.size)) - place).argmin())
+
+
 class LayersBar(QFrame):
     wanted = Signal(object)  # the layers that playback will come to next
     playing_changed = Signal()
@@ -99,10 +104,13 @@ class LayersBar(QFrame):
         before = [one.axis for one in self.rows]
         opened, self._new_dataset = self._new_dataset, False
         if list(axes) != before:
-            indices = dict(zip(before, self._indices(), strict=True))
+            picked = zip(before, self._indices(), strict=True)
+            places = {axis.name: (axis.picked or range(axis.size))[index] for axis, index in picked}
             self._build_rows(axes)
-            if not opened:  # a stage took an axis or gave it back: the others stay where they were
-                self._document.set_layer(self._layer([indices.get(axis, 0) for axis in axes]))
+            if not opened:  # a stage has changed the axes: each stays where it was in the file
+                self._document.set_layer(
+                    self._layer([_nearest(one, places.get(one.name, 0)) for one in axes])
+                )
         self._document.set_layer(min(self._document.layer, math.prod(self._sizes) - 1))
         self._refresh()
 

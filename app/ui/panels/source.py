@@ -1,17 +1,18 @@
 """What the file said about its raster, and the user's corrections."""
 
 from collections.abc import Callable
+from functools import partial
 
 from PySide6.QtCore import QEvent, Qt
-from PySide6.QtWidgets import QSizePolicy, QTreeWidgetItem, QWidget
+from PySide6.QtWidgets import QMenu, QSizePolicy, QToolButton, QTreeWidgetItem, QWidget
 
 from floatscope.gl import FloatscopeError
 
 from ...data.dataset import Content, Dataset
 from ...run.notes import of_reading
 from ..controls import digits, plain, theme
-from ..controls.basic import Choice, Field, table
-from ..controls.layout import Form, column, padded
+from ..controls.basic import Choice, Field, icon_button, table
+from ..controls.layout import Form, column, padded, row
 from ..controls.pixel_size import PixelSizeField
 from ..document import Document
 from ..files.opening import Opening
@@ -29,10 +30,16 @@ class SourcePanel(QWidget):
         self.pixel_size = PixelSizeField()
         self.pixel_size.edited.connect(self._set_pixel_size)
         self._form = Form(74)
-        self._form.add("Content", self.selection)
+        self.input_button = icon_button("add", "Add one of these as an input", lambda: None)
+        self.input_button.setMenu(QMenu(self))
+        self.input_button.setPopupMode(QToolButton.ToolButtonPopupMode.InstantPopup)
+        self.input_button.setStyleSheet("::menu-indicator { image: none; }")
+        self.input_button.menu().aboutToShow.connect(self._offer_variables)
+        self._content_row = row(self.selection, self.input_button, spacing=2, grow=self.selection)
+        self._form.add("Content", self._content_row)
         self._form.add("No data", self.nodata)
         self._form.add("Pixel size", self.pixel_size)
-        self._form.setRowVisible(self.selection, False)
+        self._form.setRowVisible(self._content_row, False)
         self.error, self.notes = plain.Paragraph("error"), plain.Paragraph("notice")
         self.metadata = table(2)
         self.metadata.setObjectName("metadata")
@@ -42,7 +49,7 @@ class SourcePanel(QWidget):
         self.metadata.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
         padded(self, column(self._form, self.error, self.notes, self.metadata, grow=self.metadata), 10, 2)
         document.dataset_changed.connect(self._refresh)
-        document.second_changed.connect(self._show_notes)
+        document.inputs_changed.connect(self._show_notes)
 
     def changeEvent(self, event: QEvent) -> None:
         if event.type() == QEvent.Type.PaletteChange and self.layout():
@@ -55,7 +62,7 @@ class SourcePanel(QWidget):
         grid, raster = dataset.header.grid, dataset if isinstance(dataset, Dataset) else None
         self.selection.offer((name, name) for name in dataset.choices)
         self.selection.show_value(dataset.selection)
-        self._form.setRowVisible(self.selection, len(dataset.choices) > 1)
+        self._form.setRowVisible(self._content_row, len(dataset.choices) > 1)
         self._form.setRowVisible(self.nodata, raster is not None)
         self._form.setRowVisible(self.pixel_size, raster is not None)  # a mesh has it on its card
         self.nodata.show_value(digits.shortest(raster.nodata) if raster and raster.nodata is not None else "")
@@ -70,9 +77,17 @@ class SourcePanel(QWidget):
             item.setToolTip(1, plain.tooltip(value))
 
     def _show_notes(self) -> None:
-        dataset, second = self._document.dataset, self._document.second
-        if dataset:
-            self.notes.say("\n".join((*dataset.notes, *of_reading(None if second is dataset else second))))
+        if dataset := self._document.dataset:
+            others = (one for one in self._document.inputs.values() if one is not dataset)
+            notes = (*dataset.notes, *(note for one in others for note in of_reading(one)))
+            self.notes.say("\n".join(dict.fromkeys(notes)))
+
+    def _offer_variables(self) -> None:
+        menu, file = self.input_button.menu(), self._opening.shelf.current
+        menu.clear()
+        for name in file.dataset.choices if file else ():
+            assert file
+            menu.addAction(plain.menu_text(name), partial(self._opening.inputs.add_variable, file, name))
 
     def _select(self, name: str) -> None:
         self._refresh()  # the list shows what is open, which may turn out to stay

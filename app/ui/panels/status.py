@@ -72,10 +72,14 @@ class StatusBar(QStatusBar):
             self._redraw.defer()
         self.pixel, self._values = pixel, (_AWAITED, _AWAITED)
 
-    def show_values(self, pixel: Pixel, source: Values, result: Values, units: tuple[str, str]) -> None:
+    def show_values(
+        self, pixel: Pixel, source: Values, result: Values, units: tuple[str, str], under: Pixel | None = None
+    ) -> None:
+        """`under` is the source's pixel, where it has other pixels than the result."""
         if pixel == self.pixel:
             self._values = (
-                digits.quantities([*map(digits.pixel_value, source)], units[0]),
+                digits.quantities([*map(digits.pixel_value, source)], units[0])
+                + (" at {}, {}".format(*under) if under else ""),
                 digits.quantities([*map(digits.pixel_value, result)], units[1]),
             )
             self._redraw.defer()

@@ -236,7 +236,7 @@ class Workbench(Dock):
             self.tabs.setTabText(index, plain.menu_text(sheet.script.name) + " •" * sheet.script.unsaved)
             self.tabs.setTabToolTip(index, plain.tooltip(sheet.script.label))
         self._pages.setCurrentWidget(self.sheet)
-        script, steps = self.sheet.script, self._document.shown.steps
+        script, steps = self.sheet.script, self._document.processing.steps
         uses = self.scripts.uses(script)
         idle = rewiring.unused(steps) | {
             index for index in uses if index >= len(steps) or steps[index].bypass

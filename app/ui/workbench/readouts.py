@@ -36,13 +36,13 @@ class Readouts(QObject):
 
     def _subject(self, index: int) -> object:
         """Later steps matter only for which layers are on view, and whether this one runs."""
-        document, recipe = self._document, self._document.shown
+        document, recipe = self._document, self._document.processing
         later = [(one.stage.layers, one.bypass, one.links) for one in recipe.steps[index + 1 :]]
-        view = document.layer, bool(recipe.display.composite)
-        return document.dataset, document.second, recipe.mesh, view, recipe.steps[: index + 1], later
+        view = document.layer, bool(recipe.display.composite), recipe.align
+        return document.dataset, document.inputs, recipe.mesh, view, recipe.steps[: index + 1], later
 
     def _buffered(self) -> list[int]:
-        steps = enumerate(self._document.shown.steps)
+        steps = enumerate(self._document.processing.steps)
         return [
             index for index, step in steps if step.stage.plain and step.stage.plain.blocks and not step.bypass
         ]

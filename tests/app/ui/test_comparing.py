@@ -85,7 +85,8 @@ def test_a_second_file_of_another_size_is_refused_with_a_message(user, ramp, tmp
     user.open(tmp_path / "b.npy", ramp)
     assert "64 × 9" in user.window.tabs.errors.text()
     user.press("D")
-    user.until(lambda: "second input" in user.window.chain.cards[0].error.text())
+    user.until(lambda: "'second' cannot be subtracted" in user.window.banner.message.text())
+    assert "64×9" in user.window.banner.message.text()
 
 
 def test_a_followed_file_is_reloaded_and_a_half_written_one_is_not(user, ramp, tmp_path):
