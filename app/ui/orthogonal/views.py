@@ -123,8 +123,8 @@ class OrthogonalViews(QObject):
         if stack is None:
             self.crosshair.show(None)
             return
-        view = self._canvas.visible_region()
-        place = (view.left + view.right) / 2, (view.top + view.bottom) / 2
+        seen = self._canvas.visible_region()
+        place = (seen.left + seen.right) / 2, (seen.top + seen.bottom) / 2
         if before and pixel:
             to_new = before.pixels_in(stack)
             place = (
