@@ -21,7 +21,7 @@ from .palette import Palette, read_picture
 _MOST_VALUES = 2**24  # of a section; beyond that it takes every nth layer
 _MOST_LAYERS = 4096
 _NEAR = 4  # layers this close together are read in one piece, with those between them
-_READ_SECONDS = 0.02  # a file's layers are read with no pause, so this sizes a piece
+_READ_SECONDS = 0.03  # a file's layers are read with no pause, so this sizes a piece
 
 
 @dataclass(frozen=True)
@@ -52,12 +52,13 @@ class Section:
         values = np.empty((len(layers), self.line.area, root.extent.channels), np.float32)
         done, count = 0, 1
         while done < len(layers):
-            run, started = layers[done : done + count], time.perf_counter()
-            read = yield from read_stored(engine, root, Part(range(run[0], run[-1] + 1), self.line))
+            run = layers[done : done + count]
+            part = Part(range(run[0], run[-1] + 1), self.line)
+            read, seconds = yield from _timed(read_stored(engine, root, part))
             values[done : done + len(run)] = read[:: layers.step].reshape(len(run), *values.shape[1:])
             done += len(run)
             if layers.step <= _NEAR:
-                count = count * 2 if time.perf_counter() < started + _READ_SECONDS else max(1, count // 2)
+                count = count * 2 if seconds < _READ_SECONDS else max(1, count // 2)
             partly(values, done)
             yield
         return values
@@ -73,3 +74,16 @@ def coloured(engine: Engine, values: Array, palette: Palette) -> Work[Array]:
     )
     picture: Array = (yield from read_picture(engine, node, node.whole, palette, RGBA8))[0]
     return picture
+
+
+def _timed(work: Work[Array]) -> Work[tuple[Array, float]]:
+    """With the seconds of its own slices: other work takes turns with it."""
+    seconds = 0.0
+    while True:
+        started = time.perf_counter()
+        try:
+            next(work)
+        except StopIteration as done:
+            return done.value, seconds + time.perf_counter() - started
+        seconds += time.perf_counter() - started
+        yield
