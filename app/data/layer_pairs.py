@@ -24,10 +24,12 @@ def layer_pairs(first: Sequence[Axis], other: Sequence[Axis]) -> LayerPairs:
     """Axes go by their names, and layers by their coordinates, dates or names. Otherwise they go in order,
     with a note if they differ. Stacks that cannot be paired stay as they are, for a step to refuse."""
     own, others = ([axis for axis in stack if axis.size > 1] for stack in (first, other))
+    names = [axis.name for axis in others]
+    if len(shared := [axis for axis in own if axis.name in names]) == len(others) < len(own):
+        first = own = shared  # as a flat for each channel has; the engine spreads it over the other axes
     if not others or len(own) != len(others):
         return LayerPairs(tuple(other), notes=_reshaped(own, others))
     numbers = np.arange(np.prod([axis.size for axis in others])).reshape([axis.size for axis in others])
-    names = [axis.name for axis in others]
     if len(set(names)) == len(names) and set(names) == {axis.name for axis in own}:
         order = [names.index(axis.name) for axis in own]
         numbers, others = numbers.transpose(order), [others[index] for index in order]

@@ -282,6 +282,7 @@ def bands(*names):
         ([bands("red", "nir")], [bands("a", "b")], [0, 1], ""),
         ([Axis("time", 2), Axis("z", 2)], [Axis("z", 2), Axis("time", 2)], [0, 2, 1, 3], ""),
         ([Axis("time", 2), levels(9, 8)], [Axis("time", 2), levels(7, 8)], [np.nan, 1, np.nan, 3], "lacks 1"),
+        ([Axis("z", 3), bands("red", "nir")], [bands("nir", "red")], [1, 0], "by their names"),
         ([Axis("z", 3)], [Axis("z", 2)], [0, 1], ""),
     ],
 )

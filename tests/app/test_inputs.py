@@ -134,6 +134,8 @@ STACK = with_holes(terrain((6, 40, 50)))
         ["rotate:angle=33"],
         ["select:first=1,step=2"],
         ["reslice:plane=yz"],
+        ["scale:factor=2,channels=[1,4]", "project:axis=0"],
+        ["// halo: 3\n// edge: wrap\nvec2 process(ivec2 p) { return vec2(at(p + 3), at(p - 3)); }"],
         ["project:first=1,last=3", "combine:red=dark,green=dark,blue=dark"],
     ],
 )
