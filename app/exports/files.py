@@ -25,6 +25,7 @@ from ..data.dataset import Content
 from ..data.inputs import Inputs
 from ..data.meshes import MeshContent
 from ..recipe import Recipe, dumps
+from ..run.inputs import require
 from ..run.processor import Processor, cut_into_bands, no_progress, selected
 from . import pictures, targets, tiles
 from .pictures import Look
@@ -60,6 +61,7 @@ def export(
 
     A mosaic gives a file for each tile if `path` has {stem}. They are parts of one result, with one range.
     """
+    require(recipe, options.inputs)
     kind = formats.output_kind(path, options.picture)
     inputs = targets.Inputs([*files_of(dataset, *options.inputs.values()), *stage_files(recipe)])
     tiled = tiles.tile_outputs(dataset, path)
@@ -111,6 +113,7 @@ def picture(
     progress: Progress = no_progress,
 ) -> Array:
     """One layer as (row, column, RGBA), the way it is seen."""
+    require(recipe, options.inputs)
     plan = processor.plan(
         dataset.viewed(recipe.mesh), recipe.steps, lambda _: progress(0), options.inputs, recipe.align
     )

@@ -22,14 +22,15 @@ def opener(text: str | os.PathLike[str]) -> functools.partial[Content]:
     return functools.partial[Content](formats.load, Path(whole[:cut]), select=whole[cut + 1 :] or None)
 
 
-def require(recipe: Recipe, given: Collection[str], spelling: Callable[[list[str]], str]) -> None:
+def require(
+    recipe: Recipe, given: Collection[str], spelling: Callable[[list[str]], str] | None = None
+) -> None:
     """Refuses a recipe that lacks inputs. `spelling` says how they would be passed."""
     if missing := [name for name in recipe.needed_inputs(given) if name not in given]:
         names = " and ".join(filter(None, (", ".join(missing[:-1]), missing[-1])))
-        also = f" The inputs given are: {', '.join(given)}." if given else ""
-        raise UsageError(
-            f"The recipe needs the input{'s' * (len(missing) > 1)} {names}. Pass {spelling(missing)}.{also}"
-        )
+        message = f"The recipe needs the input{'s' * (len(missing) > 1)} {names}."
+        message += f" Pass {spelling(missing)}." if spelling else ""
+        raise UsageError(message + (f" The inputs given are: {', '.join(given)}." if given else ""))
 
 
 def as_flags(names: list[str]) -> str:

@@ -128,14 +128,14 @@ def _unread(source: Source) -> Source:
 
 def _flat(content: Content, first: Chunked, align: str) -> Any:
     """As (layer, row, column, channel), on the first's grid. What is no Dask array is read here and now."""
-    placed, notes = aligned(first, content, align)
-    for note in notes:
+    found = aligned(first, content, align)
+    for note in found.notes:
         warnings.warn(f"{content.name}: {note}", RuntimeWarning, stacklevel=5)
-    header = placed.header
+    header = found.content.header
     shape = header.layers, header.height, header.width, header.channels
     if isinstance(content, Chunked):
         return content.array.reshape(shape)
-    values = np.asarray(placed).reshape(shape)
+    values = np.asarray(found.content).reshape(shape)
     return dask.array.from_array(values, (1, *map(max, _flat(first, first, "").chunks[1:3]), -1))
 
 

@@ -215,7 +215,8 @@ class _SourceListener:
 def _subject(
     dataset: Content, recipe: Recipe, inputs: Inputs, raster: Content, layer: int, continuous: bool
 ) -> Subject:
-    sources = named_sources(raster, inputs, recipe.align, shared=True)
+    expected = (name for name in recipe.inputs if all(step.name != name for step in recipe.steps))
+    sources = named_sources(raster, inputs, recipe.align, shared=True, expected=expected)
     colours = pictures.colours(recipe.display)
     return Subject(
         sources, recipe.steps, recipe.display, colours, layer, continuous, dataset, recipe, inputs, raster
