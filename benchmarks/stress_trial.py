@@ -128,6 +128,8 @@ class Trial:
             except FloatscopeError:
                 return "refused by both"
             self.until(window.is_settled)
+        if len(set(window.canvas.pixel_sides)) > 1:
+            return "with oblong pixels"
         window.canvas.fit()
         window.canvas.actual_size()
         self.pause(20)

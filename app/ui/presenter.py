@@ -14,6 +14,7 @@ from .bridge.values import units_of
 from .canvas.banner import Remedy
 from .controls import plain
 from .document import subject_of
+from .panels.inputs import in_window_terms
 from .panels.status import Pixel
 
 if TYPE_CHECKING:
@@ -100,6 +101,8 @@ class Presenter(QObject):
     def _show_failure(self, error: FloatscopeError) -> None:
         window, frame = self._window, self._window.canvas.frame
         of_step = isinstance(error, StepError)
+        if isinstance(error, StepError):
+            error = StepError(in_window_terms(str(error)), error.index)
         on_card = isinstance(error, StepError) and error.index < len(self._document.processing.steps)
         this_dataset = frame is not None and subject_of(frame).dataset is self._document.dataset
         if isinstance(error, EngineFault) and error.__cause__:
@@ -158,5 +161,5 @@ class Presenter(QObject):
         if self.shows_document() and (frame := self._window.canvas.frame):
             pixel = probe.column, probe.row
             self._window.status.show_values(
-                pixel, probe.source, probe.result, units_of(frame), probe.source_pixel
+                pixel, probe.source, probe.result, units_of(frame), probe.source_pixel, probe.names
             )

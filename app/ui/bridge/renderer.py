@@ -55,6 +55,7 @@ class Probe:
     source: tuple[Any, ...]
     result: tuple[Any, ...]
     source_pixel: Pixel | None = None  # at its centre, where the two grids' pixels do not coincide
+    names: tuple[str, ...] = ()  # of the result's channels, where a stage has named them
 
 
 class Renderer(QObject):
@@ -229,4 +230,4 @@ def _probe(values: Values, pixel: Pixel) -> Probe:
     under = pairs.pixel(pixel) if pairs and not pairs.is_one_to_one else None
     if pairs and under and not pairs.source.extent.region().contains(under.bounds):
         source, under = (), None
-    return Probe(*pixel, tuple(source), tuple(values.result(pixel.bounds).ravel()), under)
+    return Probe(*pixel, tuple(source), tuple(values.result(pixel.bounds).ravel()), under, values.names)

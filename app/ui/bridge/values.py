@@ -52,6 +52,12 @@ class Values:
     def is_processed(self) -> bool:
         return self.frame.plan.wiring.result != SOURCE
 
+    @property
+    def names(self) -> tuple[str, ...]:
+        """Of the result's channels, where they are separate measurements and not a colour."""
+        result = self.frame.plan.result.descriptor
+        return result.channel_names if result.channels > 1 else ()
+
     @cached_property
     def pairs(self) -> Provenance | None:
         return Provenance.of(self.frame.plan.result.descriptor, self.subject.raster.header)

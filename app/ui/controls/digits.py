@@ -48,11 +48,16 @@ def in_unit(text: str, shown: Prefixed) -> str:
     return shortest(shown.number(text)) if shown.size != 1 and text[-1:].isdigit() else text
 
 
-def quantities(texts: Sequence[str], unit: str) -> str:
+def named(texts: Iterable[str], names: Sequence[str]) -> str:
+    """A list of a pixel's channels, each after its name if they have any."""
+    return ", ".join(map(" ".join, zip(names, texts, strict=True)) if names else texts)
+
+
+def quantities(texts: Sequence[str], unit: str, names: Sequence[str] = ()) -> str:
     """Numbers of one unit, such as a pixel's channels, followed by the form of it that suits them."""
     sizes = [abs(float(text)) for text in texts if text[-1:].isdigit()]
     shown = prefixed(max(sizes, default=0), unit)
-    return f"{', '.join(in_unit(text, shown) for text in texts)} {shown.unit if sizes else ''}".rstrip()
+    return f"{named((in_unit(text, shown) for text in texts), names)} {shown.unit if sizes else ''}".rstrip()
 
 
 def sizes(values: Iterable[float]) -> str:

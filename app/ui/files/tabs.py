@@ -41,6 +41,7 @@ class FileTabs(QFrame):
                 self.tabs.setTabToolTip(index, plain.tooltip(str(file.dataset.path or "")))
                 if file is shelf.current:
                     self.tabs.setCurrentIndex(index)
+        self.tabs.setVisible(len(shelf.files) > 1)
         self.setVisible(len(shelf.files) > 1 or bool(self.errors.text()))
 
     def _show_errors(self) -> None:

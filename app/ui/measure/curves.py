@@ -36,6 +36,7 @@ class Curves:
     processed: bool  # False where the result is the source itself
     dates: Sequence[str] = ()  # of the samples, where `along` counts time from an epoch
     units: tuple[str, str] = ("", "")  # the source's and the result's
+    names: tuple[str, ...] = ()  # of the result's channels, where a stage has named them
 
     @cached_property
     def readable(self) -> "Curves":
@@ -94,8 +95,9 @@ def write_csv(curves: Curves, path: Path) -> None:
     table: list[tuple[str, Any]] = [(curves.title, curves.dates or curves.along), *curves.places.items()]
     for name, values in (("source", curves.source), ("result", curves.result)):
         if values is not None:
-            numbered = values.shape[1] > 1
-            table += [(f"{name} {index}" if numbered else name, one) for index, one in enumerate(values.T)]
+            channels = (name == "result" and curves.names) or range(values.shape[1])
+            titles = [f"{name} {one}" for one in channels] if len(channels) > 1 else [name]
+            table += zip(titles, values.T, strict=True)
     with (
         explaining("write", path),
         replacing(path) as temporary,
@@ -114,9 +116,8 @@ def _curves(
     result: Floats,
 ) -> Curves:
     frame = values.frame
-    return Curves(
-        title, along, places, source, result, shares_scale(frame), values.is_processed, units=units_of(frame)
-    )
+    curves = Curves(title, along, places, source, result, shares_scale(frame), values.is_processed)
+    return replace(curves, units=units_of(frame), names=values.names)
 
 
 def _largest(values: NDArray[Any]) -> float:

@@ -79,7 +79,7 @@ class Marks(QObject):
             self.area = self._drawn_area and _carried(*self._drawn_area, lattice)
             self.found = self.found and _carried(self.found, self._lattice, lattice)
             if (before[1] and not self.plotted) or (before[2] and not self.area):
-                self.set_aside.emit("A mark has no place on this grid. It comes back with one that has.")
+                self.set_aside.emit("A mark with no place on this grid is set aside")
         else:
             self.found = self.found if image == self.image else None
             self.plotted = self.plotted if self.plotted and image.contains(self.plotted.bounds) else None

@@ -45,7 +45,7 @@ class RegionFigures:
     source: Figures | None
     result: Figures
     dtype: np.dtype[Any]
-    channels: range | None  # those that count, where there are several
+    channels: str  # those that count, where there are several
     units: tuple[str, str]  # the source's and the result's
 
 
@@ -158,5 +158,7 @@ def _region(values: Values, area: Area) -> RegionFigures:
     source = None if values.is_processed else result
     if source is None and values.has_source and values.pairs:
         source = figures(values.shown(partial(values.file, SOURCE)), values.pairs.ground(area))
-    channels = values.counted(values.frame.extent.channels) if values.frame.extent.channels > 1 else None
+    counted = values.counted(count := values.frame.extent.channels)
+    channels = "" if count == 1 else "RGB" if len(counted) > 1 else f"channel {counted[0]}"
+    channels = ", ".join(values.names[counted.start : counted.stop]) or channels
     return RegionFigures(source, result, values.frame.descriptor.dtype, channels, units_of(values.frame))

@@ -11,6 +11,7 @@ from floatscope.gl import OTHER, FloatscopeError
 
 from ..canvas.compare import PEEK_KEY
 from ..commands import Commands
+from ..panels.inputs import in_window_terms
 from .marks import Tool
 
 if TYPE_CHECKING:
@@ -82,7 +83,7 @@ def fill_compare(menu: QMenu, commands: Commands, window: "MainWindow") -> None:
         try:
             document.subtract(on)
         except FloatscopeError as error:
-            window.banner.tell(error)
+            window.banner.tell(in_window_terms(str(error)))
 
     key = QKeySequence(PEEK_KEY).toString()
     toggle("&Source, While Held", key, lambda: comparison.peeking, comparison.peek).setAutoRepeat(False)

@@ -4,13 +4,14 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
+from PySide6.QtGui import QColor
 from PySide6.QtWidgets import QSpinBox, QWidget
 
 from floatscope.gl import TINTS
 
 from ...measure.shapes import MAX_WIDTH, Pixel, Transect
 from ..bridge.inquiry import Inquiry
-from ..controls import digits, plain
+from ..controls import digits, plain, theme
 from ..controls.basic import icon_button
 from ..controls.layout import column, padded, row
 from ..controls.throttle import Throttle
@@ -41,10 +42,14 @@ class PlotPanel(QWidget):
         self.export_button = icon_button("export", "Export as CSV", export)
         self.caption, self.error = plain.ElidedLabel(role="small"), plain.Paragraph("error")
         self._keys = (plain.Label("— result", "tag"), plain.Label("— source", "small"))
+        self.channel_keys = [plain.ElidedLabel(role="small") for _ in range(4)]  # a vector's components
         remove = icon_button("close", "Remove", marks.remove_plotted)
         heading = row(self.title, self.place, self.line_width, self.export_button, remove, grow=self.place)
         self._column = column(
-            heading, self.error, row(self.caption, *self._keys, grow=self.caption), spacing=4
+            heading,
+            self.error,
+            row(self.caption, *self.channel_keys, *self._keys, grow=self.caption),
+            spacing=4,
         )
         padded(self, self._column, 8, 6)
         self._redraw = Throttle(self._draw, 40, self)
@@ -76,9 +81,14 @@ class PlotPanel(QWidget):
             self._column.insertWidget(2, self.plot, 1)
         curves, current = self._inquiry.answer, self._inquiry.current
         tints = self._document.recipe.display.tints(len(TINTS))
-        self.plot.show_curves(
-            curves and curves.readable, tuple(tint.colour for tint in tints) or TINTS, current
-        )
+        colours = tuple(tint.colour for tint in tints) or TINTS
+        self.plot.show_curves(curves and curves.readable, colours, current)
+        names = curves.names if curves else ()
+        for index, label in enumerate(self.channel_keys):
+            label.setVisible(index < min(len(names), len(colours)))
+            if not label.isHidden():
+                label.setText(f"— {names[index]}")
+                label.setStyleSheet(f"color: {theme.legible(QColor(colours[index])).name()}")
         self.export_button.setEnabled(current and curves is not None)
         single = isinstance(self._marks.plotted, Pixel) and current and curves is None
         self.error.say(self._inquiry.failure or "This picture has only one layer." * single)
@@ -98,6 +108,7 @@ class PlotPanel(QWidget):
             sides = zip(("source", "result"), (curves.source, curves.result), curves.units, strict=True)
             for name, values, unit in sides:
                 if values is not None:
-                    numbers = ", ".join(digits.significant(float(one), 7) for one in values[index])
+                    texts = (digits.significant(float(one), 7) for one in values[index])
+                    numbers = digits.named(texts, curves.names if name == "result" else ())
                     text += f"    {name} {numbers} {unit}".rstrip()
         self.caption.setText(text)

@@ -77,8 +77,7 @@ class RegionPanel(QWidget):
     def _draw(self) -> None:
         found, current = self._inquiry.answer, self._inquiry.current
         self.error.say(self._inquiry.failure)
-        counted = found.channels if found else None
-        self.channels.setText("" if not counted else "RGB" if len(counted) > 1 else f"channel {counted[0]}")
+        self.channels.setText(found.channels if found else "")
         for button in (self.range_button, self.copy_button):
             button.setEnabled(current and found is not None)
         sides, units = ((found.source, found.result), found.units) if found else ((None, None), ("", ""))

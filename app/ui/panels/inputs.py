@@ -1,5 +1,6 @@
 """The inputs by name, and those that the recipe still lacks. Out of sight while there are none."""
 
+import re
 from functools import partial
 
 from PySide6.QtWidgets import QFrame, QWidget
@@ -67,7 +68,11 @@ class InputRow(QWidget):
                 told = _described(document.pairing(self._name), document.dataset.viewed(document.recipe.mesh))
         except FloatscopeError as error:
             on_card = self._name in document.needed_inputs
-            refusal = "It cannot be paired: see the stage that takes it." if on_card else str(error)
+            refusal = (
+                "It cannot be paired: see the stage that takes it."
+                if on_card
+                else in_window_terms(str(error))
+            )
         self.pairing.say(told)
         self.error.say(refusal)
 
@@ -83,6 +88,12 @@ class InputRow(QWidget):
     def _select(self, selection: str) -> None:
         self.refresh()  # the list shows what is open, which may turn out to stay
         self._opening.inputs.add_variable(self._opening.shelf.inputs[self._name], selection, self._name)
+
+
+def in_window_terms(message: str) -> str:
+    """With the window's remedy in place of the command line's."""
+    message = message.replace("give --align pixels", "choose Pair by pixels in the list of inputs")
+    return re.sub(r"give -i (\S+)=FILE", r"add it as the input '\1'", message)
 
 
 def _described(paired: Aligned, first: Content) -> str:

@@ -73,14 +73,20 @@ class StatusBar(QStatusBar):
         self.pixel, self._values = pixel, (_AWAITED, _AWAITED)
 
     def show_values(
-        self, pixel: Pixel, source: Values, result: Values, units: tuple[str, str], under: Pixel | None = None
+        self,
+        pixel: Pixel,
+        source: Values,
+        result: Values,
+        units: tuple[str, str],
+        under: Pixel | None = None,
+        names: Sequence[str] = (),
     ) -> None:
-        """`under` is the source's pixel, where it has other pixels than the result."""
+        """`under` is the source's pixel, where that is another. `names` are of the result's channels."""
         if pixel == self.pixel:
             self._values = (
                 digits.quantities([*map(digits.pixel_value, source)], units[0])
                 + (" at {}, {}".format(*under) if under else ""),
-                digits.quantities([*map(digits.pixel_value, result)], units[1]),
+                digits.quantities([*map(digits.pixel_value, result)], units[1], names),
             )
             self._redraw.defer()
 

@@ -8,6 +8,7 @@ import pytest
 from maps import save_map
 from PIL import Image
 from PySide6.QtGui import QGuiApplication
+from PySide6.QtWidgets import QApplication
 
 import floatscope
 from floatscope.cli import main
@@ -188,3 +189,30 @@ def test_the_reference_goes_through_the_same_stages(user, tmp_path):
     assert user.array(QGuiApplication.clipboard().image())[..., 3].min() == 255
     user.press("D")
     assert document.shown == document.recipe
+
+
+def test_inputs_arrive_from_the_command_line_and_from_python(user, tmp_path, qtbot):
+    np.savez(tmp_path / "pair.npz", frame=VALUES, dark=VALUES - 80)
+    spec, shot = "expression:formula='v - dark'", tmp_path / "window.png"
+    words = [
+        str(tmp_path / "pair.npz"),
+        "--select=frame",
+        "-i",
+        f"dark={tmp_path / 'pair.npz'}#dark",
+        "-s",
+        spec,
+    ]
+    assert main([*words, "--colormap=gray", "--range=0,255", f"--screenshot={shot}"]) == 0
+    assert (np.asarray(Image.open(shot).convert("RGB")) == 80).all(axis=2).mean() > 0.2
+
+    before = QApplication.topLevelWidgets()
+    handle = floatscope.view(
+        VALUES, spec, inputs={"dark": VALUES - 9}, colormap="gray", range=(0, 255), block=False
+    )
+    (window,) = [
+        one for one in QApplication.topLevelWidgets() if type(one) is type(user.window) and one not in before
+    ]
+    handle.update(VALUES + 1)
+    gray = type(user)(window, qtbot).gray_at(5, 7)
+    handle.close()
+    assert gray == 10

@@ -1,5 +1,6 @@
 """What the window says of a result stays true when a step has changed its grid."""
 
+import csv
 from dataclasses import replace
 
 import numpy as np
@@ -14,6 +15,7 @@ from floatscope.data.dataset import from_array
 from floatscope.gl import Axis, Grid, Region
 from floatscope.measure.shapes import Area, Pixel, Transect
 from floatscope.recipe import parse_spec
+from floatscope.ui.measure.curves import write_csv
 
 VALUES = np.random.default_rng(0).integers(0, 250, (48, 64)).astype(np.float32)
 TRANSFORM = rasterio.Affine(2, 0, 1000, 0, -2, 5000)
@@ -40,6 +42,7 @@ def change(user, *specs):
 
 def readout(user, column, row):
     status = user.window.status
+    user.hover(column + 1, row)  # the pointer may be there already
     user.hover(column, row)
     user.until(
         lambda: user.window.flush() or (status.pixel == (column, row) and status.result.text()[-1].isdigit())
@@ -179,3 +182,45 @@ def test_a_long_section_is_merged_along_its_rows_alone(user):
     header = replace(dataset.header, stack=(Axis("z", 12, 40.0, "µm"),), grid=Grid((1, 1), "µm"))
     user.show(replace(dataset, header=header), "reslice")
     assert [user.gray_at(2000, row) for row in (4, 5, 6)] == [0, pytest.approx(100, abs=15), 0]
+
+
+def test_a_turn_is_previewed_on_its_place_while_its_slider_moves(user, monkeypatch):
+    monkeypatch.setattr("floatscope.gl.live.scheduler.BUDGET", 0)
+    values = np.zeros((900, 1200), np.float32)
+    values[200:360, 800:960] = 200
+    user.show(values, "rotate:angle=5")
+    canvas, seen = user.window.canvas, []
+    canvas.centre_on(*map(round, canvas.frame.descriptor.to_base.inverse(880, 280)))
+
+    def look():
+        user.until(user.window.presenter.shows_document)
+        screen = user.screen()
+        seen.append((canvas.frame.overview.level > 0, screen[len(screen) // 2, screen.shape[1] // 2, 0]))
+
+    user.slide(user.window.chain.cards[0].controls["angle"].slider, 0.6, 0.7, 0.8, 0.95, between=look)
+    assert any(preview for preview, _ in seen)
+    assert [gray for _, gray in seen] == [200] * 3
+    assert canvas.zoom == 1
+
+
+@pytest.mark.parametrize("names", [("up", "down"), ("up", "down", "half", "one")])
+def test_named_channels_are_shown_read_out_and_profiled(user, ramp, names, tmp_path):
+    count = len(names)
+    parts = ", ".join(["at(p)", "200.0 - at(p)", "0.5 * at(p)", "1.0"][:count])
+    user.show(
+        ramp,
+        f"// channels: {', '.join(names)}\nvec{count} process(ivec2 p) {{ return vec{count}({parts}); }}",
+    )
+    window, values = user.window, (40, 160, 20, 1)[:count]
+    assert user.colour_at(20, 5) == (*values, 0)[:3]
+    assert readout(user, 20, 5)[1] == "result " + ", ".join(map("{} {}".format, names, values))
+    user.draw("T", (20, 5), (40, 5))
+    assert [key.text() for key in window.measure.plot.channel_keys[:count]] == [f"— {one}" for one in names]
+    write_csv(window.measure.measurements.curves.answer, tmp_path / "line.csv")
+    first = next(csv.DictReader((tmp_path / "line.csv").read_text().splitlines()))
+    assert tuple(float(first[f"result {name}"]) for name in names) == values
+    user.choose(window.display.channel, names[-1])
+    user.draw("Q", (20, 10), (20, 20))
+    assert user.gray_at(20, 30) == values[-1]
+    region = window.measure.region
+    assert (region.channels.text(), region.cells["Result", "Mean"].text()) == (names[-1], str(values[-1]))

@@ -8,6 +8,7 @@ import pytest
 from PySide6.QtCore import QEvent
 from PySide6.QtWidgets import QApplication
 
+from floatscope.formats import RawLayout
 from floatscope.gl import Range
 from floatscope.recipe import compose, dumps
 from floatscope.ui.files import kept_recipes
@@ -50,6 +51,29 @@ def crash(sigma):
 def restored(user):
     user.press("Ctrl+Shift+R")
     return user.recipe.steps[0].value("sigma")
+
+
+def test_a_restored_recipe_brings_its_inputs_and_asks_for_one_that_has_gone(start, ramp, tmp_path):
+    first = start()
+    np.savez(tmp_path / "calibration.npz", other=ramp, dark=ramp / 2)
+    np.full(ramp.shape, 2, "<f4").tofile(tmp_path / "flat.bin")
+    inputs = first.window.opening.inputs
+    inputs.add_path(tmp_path / "calibration.npz", select="dark")
+    inputs.add_path(tmp_path / "flat.bin", raw=RawLayout(ramp.shape, "float32", "little"))
+    first.settle()
+    first.window.document.edit_steps(
+        compose(None, ["expression:formula='(v - dark) / flat'"], inputs=["dark", "flat"]).steps
+    )
+    first.press("Ctrl+Q")
+    later = start()
+    later.press("Ctrl+Shift+R")
+    assert later.gray_at(20, 5) == 10
+    assert not later.window.banner.isVisible()
+    later.press("Ctrl+Q")
+    (tmp_path / "calibration.npz").unlink()
+    last = start()
+    last.press("Ctrl+Shift+R")
+    last.until(lambda: last.window.banner.message.text() == "The recipe needs the input 'dark'.")
 
 
 def test_each_crash_is_offered_once_whatever_other_windows_do(start):
