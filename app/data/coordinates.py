@@ -15,6 +15,9 @@ _ECCENTRICITY_SQUARED = 6.69437999e-3  # of WGS 84. Any other body is taken for 
 Doubles = NDArray[np.float64]
 ZERO = "zero"  # in `Descriptor.native`: ImageJ's origin, the (column, row) at which x and y are 0
 
+HEADINGS = (
+    "headings"  # there too: the (x, y) unit vectors along a row and a column, of an export that is turned
+)
 # In `Descriptor.native`, as Regions: where an OpenEXR file has pixels, and the frame that they lie in.
 DATA_WINDOW, DISPLAY_WINDOW = "data window", "display window"
 
@@ -118,9 +121,7 @@ def world(header: Descriptor) -> System | None:
             return Globe(grid.transform, header.width, header.height)
         return Plane(("x", "y"), grid.unit, grid.transform)
     if ZERO in header.native or (grid.pixel_size and (grid.unit or grid.pixel_size != (1, 1))):
-        (x, y), (column, row) = _base_pixel_size(header), header.native.get(ZERO, (0.0, 0.0))
-        specimen = Affine(x, 0, -x * (column + 0.5), 0, y, -y * (row + 0.5))
-        return Plane(("x", "y"), grid.unit, specimen.after(header.to_base))
+        return Plane(("x", "y"), grid.unit, _on_specimen(header))
     return None
 
 
@@ -131,6 +132,20 @@ def zero_pixel(header: Descriptor) -> tuple[float, float]:
     """
     column, row = _between_centres(header.to_base).inverse(*header.native.get(ZERO, (0.0, 0.0)))
     return round(column, 10) + 0.0, round(row, 10) + 0.0
+
+
+def headings(header: Descriptor) -> tuple[float, ...]:
+    """Its HEADINGS. Empty where x runs along its rows, and y along its columns."""
+    a, b, _, d, e, _ = _on_specimen(header)
+    found = tuple(round(part / math.hypot(*step), 15) + 0.0 for step in ((a, d), (b, e)) for part in step)
+    return () if found == (1, 0, 0, 1) else found
+
+
+def _on_specimen(header: Descriptor) -> Affine:
+    (x, y), (column, row) = _base_pixel_size(header), header.native.get(ZERO, (0.0, 0.0))
+    a, d, b, e = header.native.get(HEADINGS, (1, 0, 0, 1))
+    upright = Affine(x, 0, -x * (column + 0.5), 0, y, -y * (row + 0.5))
+    return Affine(a, b, 0, d, e, 0).after(upright).after(header.to_base)
 
 
 def in_display_window(header: Descriptor) -> Affine:

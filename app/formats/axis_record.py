@@ -1,7 +1,7 @@
 """What an export says about its axes for Floatscope alone, as JSON.
 
 A format's own fields are filled too, for other programs, but few have room for all of it: uneven coordinates,
-a calendar, channel colours, or ImageJ's origin.
+a calendar, channel colours, or the origin and the way up of a specimen.
 """
 
 import json
@@ -12,7 +12,7 @@ from typing import Any
 
 from floatscope.gl import Axis, Descriptor
 
-from ..data.coordinates import ZERO, zero_pixel
+from ..data.coordinates import HEADINGS, ZERO, headings, zero_pixel
 from .captions import image_name
 from .dates import dated
 
@@ -33,8 +33,9 @@ def record(header: Descriptor, *, coordinates: bool = True) -> str:
     if name := image_name(header):
         said["name"] = name
     calibrated = header.grid.pixel_size and not header.grid.transform and "fits" not in header.native
-    if ZERO in header.native or (calibrated and any(zero_pixel(header))):
+    if ZERO in header.native or (calibrated and any((*zero_pixel(header), *headings(header)))):
         said[ZERO] = zero_pixel(header)
+        said |= {HEADINGS: turn} if (turn := headings(header)) else {}
     return json.dumps(said) if said else ""
 
 
@@ -52,6 +53,10 @@ def restored(header: Descriptor, text: str | bytes, notes: list[str]) -> Descrip
         if ZERO in said:
             column, row = map(_number, said[ZERO])
             native[ZERO] = column, row
+        if HEADINGS in said:
+            a, d, b, e = native[HEADINGS] = tuple(map(_number, said[HEADINGS]))
+            if not 1e-3 < abs(a * e - b * d) < 2:
+                raise ValueError
     except (ValueError, TypeError, KeyError, AttributeError, OverflowError, RecursionError):
         notes.append("Floatscope's record of its axes is damaged, and is not used.")
         return header

@@ -223,7 +223,9 @@ def test_a_specimen_keeps_its_scale_and_origin(tmp_path, rewritten, to_source, n
     header = load(rewritten(path, to_source, name)).header
     a, b, _, d, e, _ = to_source
     assert_allclose(header.grid.pixel_size, np.hypot((a, b), (d, e)) / 4, rtol=1e-6)
-    assert_allclose(to_source(*np.add(coordinates.world(header).locate("0", "0"), 0.5)), (4.5, 2.5))
+    reopened = coordinates.world(header)
+    assert_allclose(to_source(*np.add(reopened.locate("1", "-2"), 0.5)), (8.5, -5.5), rtol=1e-6)
+    assert_allclose(to_source(*np.add(coordinates.zero_pixel(header), 0.5)), (4.5, 2.5))
 
 
 def save_exr(path, values, corner, display=((0, 0), (59, 39)), **said):
