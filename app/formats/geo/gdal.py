@@ -108,8 +108,8 @@ def sidecars(path: Path, neighbours: Listing | None = None) -> list[Path]:
 
 def listing(folder: Path) -> Listing:
     names = defaultdict(list)
-    for path in folder.iterdir():
-        names[path.name.lower()].append(path.name)
+    for name in os.listdir(folder):  # noqa: PTH208 (a Path for each takes longer than opening a tile)
+        names[name.lower()].append(name)
     return names
 
 
