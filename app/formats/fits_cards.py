@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from astropy.io import fits
 
-from floatscope.gl import RESLICED, Affine, Axis, Descriptor
+from floatscope.gl import RESLICED, Affine, Axis, Descriptor, Grid
 
 from .fits_axes import LABEL, ascii_unit
 from .fits_distortion import drop_sip
@@ -40,9 +40,7 @@ def carried_over(header: Descriptor) -> Layout:
     stack = {len(sizes) + 2 - i: axis for i, axis in enumerate(header.stack)}
     if "fits" not in header.native:
         cards = fits.Header()
-        for i, size in enumerate(header.grid.pixel_size or (), 1):
-            cards[f"CDELT{i}"] = size
-            cards[f"CUNIT{i}"] = ascii_unit(header.grid.unit)
+        _calibrate(cards, header.grid)
         return Layout(cards, (*sizes, header.height, header.width), stack)
 
     source_axes: Mapping[str, tuple[int, int]] = header.native["axes"]
@@ -73,7 +71,19 @@ def cards_of(header: Descriptor, picked: Mapping[int, range] | None = None) -> A
     if header.to_base != Affine() or header.base not in (None, (header.width, header.height, "")):
         for key in _SECTIONS:
             cards.remove(key, ignore_missing=True)
+    if header.grid.stated and not (cards.get("CTYPE1") or cards.get("CTYPE2")):  # a WCS stays, as a CRS does
+        _calibrate(cards, header.grid)
     return cards
+
+
+def _calibrate(cards: Any, grid: Grid) -> None:
+    """Gives the first two axes the grid's pixel size, in place of any that they had."""
+    for key in [key for key in cards if re.fullmatch(r"(CD|PC)[12]_[12]", key)]:
+        del cards[key]
+    has_cd = any(re.fullmatch(r"CD\d_\d", key) for key in cards)  # for further axes; it overrules CDELT
+    for i, size in enumerate(grid.pixel_size or (), 1):
+        cards[f"CD{i}_{i}" if has_cd else f"CDELT{i}"] = size
+        cards[f"CUNIT{i}"] = ascii_unit(grid.unit)
 
 
 def loses_sip(header: Descriptor) -> bool:

@@ -74,7 +74,8 @@ def test_uneven_coordinates_show_in_the_bar_and_the_plot(user, tmp_path):
     user.settle()
     assert user.window.layers.rows[0].position.text() == "1 / 2  1420401200 Hz"
     assert list(map(float, plotted_table(user, tmp_path / "a.csv")["freq (Hz)"])) == frequencies
-    assert user.window.measure.plot.plot.lines["result"][0].xData.tolist() == frequencies
+    assert user.window.measure.plot.caption.text().startswith("freq (GHz)")
+    assert user.window.measure.plot.plot.lines["result"][0].xData.tolist() == [1.4204, 1.42040125, 1.420404]
 
 
 def test_a_composite_starts_in_the_files_colours(user):
