@@ -175,7 +175,11 @@ class Trial:
         canvas, (height, width) = self.window.canvas, picture.shape[:2]
         corners = [canvas.from_image(QPointF(0, row)) * canvas.devicePixelRatioF() for row in (0, height)]
         left, top = round(corners[0].x()), round(min(corner.y() for corner in corners))
+        drawings, canvas.drawings = canvas.drawings, []  # a crosshair or a caption is no part of the picture
+        canvas.redraw()
         seen = _pixels(canvas.grabFramebuffer())[max(top, 0) : top + height, max(left, 0) : left + width]
+        canvas.drawings = drawings
+        canvas.redraw()
         return seen, picture[max(-top, 0) :, max(-left, 0) :][: seen.shape[0], : seen.shape[1]]
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import asdict
+from pathlib import Path
 from typing import Any
 
 from ...formats import RawLayout, TextOptions
@@ -14,8 +15,10 @@ _WORDS = {
 
 
 def written(given: Mapping[str, Any]) -> dict[str, Any]:
-    """Those of `formats.load`, as the public `load` takes them."""
+    """Those of `formats.load`, as the public `load` takes them, but that `mosaic` still lists the tiles."""
     options = dict(given)
+    if tiles := options.pop("mosaic", ()):
+        options["mosaic"] = [str(Path(tile).absolute()) for tile in tiles]
     if isinstance(size := options.get("pixel_size"), list | tuple):
         options["pixel_size"] = tuple(map(float, size))
     if isinstance(raw := options.get("raw"), RawLayout):
@@ -35,5 +38,7 @@ def parsed(options: Mapping[str, Any]) -> dict[str, Any]:
         "raw": RawLayout.parse,
         "text": TextOptions.parse,
     }
-    numbers = {name: options[name] for name in ("nodata", "pixel_size") if name in options}
-    return numbers | {name: parse(str(options[name])) for name, parse in texts.items() if options.get(name)}
+    given = {name: options[name] for name in ("nodata", "pixel_size") if name in options}
+    if isinstance(tiles := options.get("mosaic"), list):
+        given["mosaic"] = [Path(str(tile)) for tile in tiles]
+    return given | {name: parse(str(options[name])) for name, parse in texts.items() if options.get(name)}

@@ -22,7 +22,9 @@ def as_command(shelf: Shelf, frame: Frame) -> str:
     if not file.dataset.path:
         raise FloatscopeError("A command line needs a file on disk. Use Copy as Python.")
     specs, settings = _processing(frame)
-    words = ["floatscope", "render", str(file.dataset.path.absolute()), "-o", _output(file)]
+    reading = _reading(file, frame)
+    words = ["floatscope", "render", *reading.get("mosaic", [str(file.dataset.path.absolute())])]
+    words += [*["--mosaic"] * bool(reading.pop("mosaic", ())), "-o", _output(file)]
     words += [word for spec in specs for word in ("-s", spec)]
     for name, one in inputs.items():
         options = written(one.options)
@@ -32,7 +34,7 @@ def as_command(shelf: Shelf, frame: Frame) -> str:
             )
         place = "#".join((str(one.dataset.path.absolute()), *options.values()))
         words += [f"--input={name}={place}"] if name.startswith("-") else ["-i", f"{name}={place}"]
-    for name, value in (_reading(file, frame) | settings).items():
+    for name, value in (reading | settings).items():
         flag = f"--{name.replace('_', '-')}"
         text = ",".join(map(repr, value)) if isinstance(value, tuple) else str(value)
         words += [flag] if value is True else [f"{flag}={text}"] if text.startswith("-") else [flag, text]
@@ -101,8 +103,9 @@ def _reading(file: OpenFile, frame: Frame) -> dict[str, Any]:
 def _loading(variable: str, file: OpenFile, reading: dict[str, Any]) -> str:
     if not file.dataset.path:
         return f"# `{variable}` is the array that the window shows as {file.dataset.name!r}."
-    options = (f"{name}={_literal(value)}" for name, value in reading.items())
-    return f"{variable} = floatscope.load({', '.join([repr(str(file.dataset.path.absolute())), *options])})"
+    place = reading.get("mosaic", str(file.dataset.path.absolute()))
+    options = (f"{name}={_literal(name == 'mosaic' or value)}" for name, value in reading.items())
+    return f"{variable} = floatscope.load({', '.join([repr(place), *options])})"
 
 
 def _literal(value: Any) -> str:

@@ -39,6 +39,7 @@ class OpenFile:
             given = {
                 "select": content.selection if len(content.choices) > 1 else None,
                 "nodata": content.nodata if content.nodata_given else None,
+                "mosaic": [tile.path for tile in getattr(content, "tiles", ())],
             }
         pairs = (*given.items(), *self.corrections.items())
         return {name: value for name, value in pairs if value is not None}

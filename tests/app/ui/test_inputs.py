@@ -1,5 +1,6 @@
 """Named inputs in the window, and comparing with one of them."""
 
+import json
 import shlex
 
 import netCDF4
@@ -216,3 +217,24 @@ def test_inputs_arrive_from_the_command_line_and_from_python(user, tmp_path, qtb
     gray = type(user)(window, qtbot).gray_at(5, 7)
     handle.close()
     assert gray == 10
+
+
+def test_a_mosaic_is_copied_as_its_tiles_and_kept_as_an_input(user, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    tiles = [
+        placed(tmp_path / "a.tif", VALUES[:, :30]),
+        placed(tmp_path / "b.tif", VALUES[:, 30:], left=1060),
+    ]
+    window, output = user.window, tmp_path / f"{tmp_path.stem}_processed.png"
+    user.show(floatscope.load(tiles, mosaic=True))
+    for key, run in (("L", lambda text: main(["render", *shlex.split(text)[2:]])), ("P", exec)):
+        user.press(f"Ctrl+Shift+{key}")
+        run(QGuiApplication.clipboard().text())
+        np.testing.assert_array_equal(np.asarray(Image.open(output).convert("L")), VALUES)
+        output.unlink()
+    user.press("Shift+D")
+    kept = json.loads(json.dumps(window.opening.inputs.kept()))
+    user.press("Shift+D")
+    window.opening.inputs.restore(kept)
+    user.until(lambda: window.document.inputs)
+    np.testing.assert_array_equal(window.document.inputs["second"], VALUES)
