@@ -47,9 +47,9 @@ def run(
     opened = {name: (one, one()) for name, one in (inputs or {}).items()}  # before a step can miss one
     window = _new_window(settings, attended=screenshot is None)
     window.opening.inputs.take(opened)
-    for opener in openers:
-        window.opening.open(opener, recipe or Recipe(), layer)
-    if not openers:
+    if openers:
+        (window.opening.open_each if screenshot else window.opening.offer)(openers, recipe or Recipe(), layer)
+    else:
         window.opening.open_sample("Terrain", recipe)
     window.show()
     try:

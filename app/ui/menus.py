@@ -58,7 +58,7 @@ def _file(menu: QMenu, commands: Commands, window: "MainWindow") -> None:
     def list_recent() -> None:
         files.clear()
         for path in recent.recent_files():
-            files.addAction(plain.menu_text(str(path)), partial(opening.open_path, path))
+            files.addAction(plain.menu_text(str(path)), partial(opening.open_paths, [path]))
         files.addSeparator()
         files.addAction("Clear", recent.forget_all).setEnabled(bool(recent.recent_files()))
 

@@ -21,7 +21,7 @@ from .canvas.overlay import Overlay
 from .canvas.widget import Canvas
 from .controls import keyboard, plain, theme
 from .controls.docks import SidePanel, heading
-from .controls.drops import DropTarget
+from .controls.drops import DropTarget, each
 from .controls.layout import column, padded, scrolling
 from .controls.throttle import Throttle
 from .document import Document
@@ -223,7 +223,7 @@ class MainWindow(QMainWindow):
         keyboard.FocusKeys(self)
         DropTarget(self, self._drop_on_picture)
         for dock in self._docks:
-            DropTarget(dock, self._drop_on_panel)
+            DropTarget(dock, each(self._drop_on_panel))
 
     def _refresh_commands(self) -> None:
         if not self.document.dragging:  # no menu can open meanwhile, and the release refreshes them
@@ -246,11 +246,11 @@ class MainWindow(QMainWindow):
         self.status.show_hint(f"Drag on the picture to place the {tool}, or press Enter" if tool else "")
         self.commands.refresh()
 
-    def _drop_on_picture(self, path: Path) -> None:
-        if path.suffix.lower() in (".toml", ".glsl"):
+    def _drop_on_picture(self, paths: list[Path]) -> None:
+        for path in (texts := [one for one in paths if one.suffix.lower() in (".toml", ".glsl")]):
             self._drop_on_panel(path)
-        else:
-            self.opening.open_path(path)
+        if rasters := [path for path in paths if path not in texts]:
+            self.opening.open_paths(rasters)
 
     def _drop_on_panel(self, path: Path) -> None:
         if path.suffix.lower() == ".glsl":

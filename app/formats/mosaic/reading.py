@@ -2,13 +2,14 @@
 
 import math
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial, reduce
 from pathlib import Path
 
 import numpy as np
 
-from floatscope.gl import Affine, Descriptor, Region
+from floatscope.gl import Affine, Descriptor, FloatscopeError, Region
 
 from ...data.coordinates import DATA_WINDOW, ZERO, in_display_window, zero_pixel
 from ...data.dataset import Content, Dataset
@@ -17,6 +18,7 @@ from ..access.pasting import Place
 from ..contract import ReadRequest
 from ..failures import explaining
 from ..folder import members
+from ..options import TextOptions
 from ..reading import load
 from ..registry import recognise
 from .fitting import fitted, misfit, same_unit
@@ -27,7 +29,7 @@ _MOST_NOTES = 8
 
 def read(folder: Path, given: Sequence[Path], request: ReadRequest) -> Mosaic:
     """`given` are files, and folders of them. `folder` names the mosaic."""
-    paths = list(dict.fromkeys(tile_paths(given, request)))
+    paths = list(dict.fromkeys(_tile_paths(given, request)))
     opener = partial(load, select=request.select, raw=request.raw, text=request.text)
     first = _raster(opener, paths[0])
     dtype, with_unit = first.header.dtype, (first.header.unit, paths[0])
@@ -72,7 +74,24 @@ def read(folder: Path, given: Sequence[Path], request: ReadRequest) -> Mosaic:
     )
 
 
-def tile_paths(given: Sequence[Path], request: ReadRequest) -> Iterator[Path]:
+def count_tiles(given: Sequence[Path], select: str | None, text: TextOptions | None) -> int:
+    """How many files a mosaic of these would have. 0 unless the first two fit, and lie mostly apart."""
+    with suppress(FloatscopeError):
+        paths = list(_tile_paths(given, ReadRequest(given[0])))
+        opened = (_raster(partial(load, select=select, text=text), path) for path in paths)
+        first = next(opened)
+        # An OpenEXR sequence's data windows move from frame to frame.
+        placed = first.header.grid.pixel_size and DATA_WINDOW not in first.header.native
+        if placed and (second := next(opened, None)):
+            own, other = (
+                first.header.extent.region(),
+                fitted(first, second).covering(second.header.extent.region()),
+            )
+            return len(paths) if 2 * own.within(other).area < min(own.area, other.area) else 0
+    return 0
+
+
+def _tile_paths(given: Sequence[Path], request: ReadRequest) -> Iterator[Path]:
     for path in given:
         with explaining("read", path):
             listed = path.is_dir() and recognise(path).key == "folder"

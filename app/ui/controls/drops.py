@@ -8,10 +8,15 @@ from PySide6.QtGui import QDropEvent
 from PySide6.QtWidgets import QWidget
 
 
-class DropTarget(QObject):
-    """Hands `take` each local file dropped on a widget, or on a child that takes no drops itself."""
+def each(take: Callable[[Path], object]) -> Callable[[list[Path]], object]:
+    """For what takes files one at a time."""
+    return lambda paths: list(map(take, paths))
 
-    def __init__(self, widget: QWidget, take: Callable[[Path], object]) -> None:
+
+class DropTarget(QObject):
+    """Hands `take` the local files dropped on a widget, or on a child that takes no drops itself."""
+
+    def __init__(self, widget: QWidget, take: Callable[[list[Path]], object]) -> None:
         super().__init__(widget)
         self._take = take
         widget.setAcceptDrops(True)
@@ -25,6 +30,5 @@ class DropTarget(QObject):
             event.setDropAction(Qt.DropAction.CopyAction)  # a move would let the sender delete the file
             event.accept()
             if event.type() == QEvent.Type.Drop:
-                for path in paths:
-                    self._take(path)
+                self._take(paths)
         return bool(paths)

@@ -10,6 +10,7 @@ from floatscope.gl import FloatscopeError
 
 from ... import formats
 from ..controls import plain
+from ..controls.drops import each
 from ..controls.layout import Form, column, padded
 from .recent import recent_files
 
@@ -60,11 +61,17 @@ def usual_folder() -> Path:
 
 
 def choose_file(
+    parent: QWidget, title: str, filters: Iterable[str], chosen: Callable[[Path], object]
+) -> None:
+    choose_files(parent, title, filters, each(chosen), QFileDialog.FileMode.ExistingFile)
+
+
+def choose_files(
     parent: QWidget,
     title: str,
     filters: Iterable[str],
-    chosen: Callable[[Path], object],
-    mode: QFileDialog.FileMode = QFileDialog.FileMode.ExistingFile,
+    chosen: Callable[[list[Path]], object],
+    mode: QFileDialog.FileMode = QFileDialog.FileMode.ExistingFiles,
 ) -> None:
     dialog = _file_dialog(parent, title, chosen)
     dialog.setFileMode(mode)
@@ -72,15 +79,8 @@ def choose_file(
     dialog.open()
 
 
-def choose_files(
-    parent: QWidget, title: str, filters: Iterable[str], chosen: Callable[[Path], object]
-) -> None:
-    """`chosen` is called for each."""
-    choose_file(parent, title, filters, chosen, QFileDialog.FileMode.ExistingFiles)
-
-
 def choose_folder(parent: QWidget, title: str, chosen: Callable[[Path], None]) -> None:
-    dialog = _file_dialog(parent, title, chosen)
+    dialog = _file_dialog(parent, title, each(chosen))
     dialog.setFileMode(QFileDialog.FileMode.Directory)
     dialog.open()
 
@@ -88,7 +88,7 @@ def choose_folder(parent: QWidget, title: str, chosen: Callable[[Path], None]) -
 def choose_new_file(
     parent: QWidget, title: str, suggestion: Path, chosen: Callable[[Path], None], *, confirm: bool = True
 ) -> None:
-    dialog = _file_dialog(parent, title, chosen)
+    dialog = _file_dialog(parent, title, each(chosen))
     dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
     dialog.setOption(QFileDialog.Option.DontConfirmOverwrite, not confirm)
     dialog.setDefaultSuffix(suggestion.suffix)
@@ -97,12 +97,8 @@ def choose_new_file(
     dialog.open()
 
 
-def _file_dialog(parent: QWidget, title: str, chosen: Callable[[Path], object]) -> QFileDialog:
-    def hand_over(names: list[str]) -> None:
-        for name in names:
-            chosen(Path(name))
-
+def _file_dialog(parent: QWidget, title: str, chosen: Callable[[list[Path]], object]) -> QFileDialog:
     dialog = QFileDialog(parent, title, str(usual_folder()))
     dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-    dialog.filesSelected.connect(hand_over)
+    dialog.filesSelected.connect(lambda names: chosen(list(map(Path, names))))
     return dialog

@@ -11,7 +11,7 @@ from floatscope.gl import Extent, Region, UsageError
 
 from ... import formats
 from ...exports.files import ExportOptions
-from ...exports.targets import numbered
+from ...exports.targets import STEM, named_after, numbered
 from ..controls import plain
 from ..controls.basic import Choice, switch
 from ..controls.layout import row
@@ -28,6 +28,7 @@ class OnScreen:
     region: Region | None = None  # the one that is marked
     regrouped: bool = False  # a composite has taken an axis, so the values have other layers than the picture
     note: str = ""
+    tiles: tuple[Path, ...] = ()  # of a mosaic
 
 
 @dataclass(frozen=True)
@@ -92,7 +93,9 @@ class ExportDialog(dialogs.FormDialog):
         if not path.parent.is_dir():
             raise UsageError(f"There is no folder {path.parent}.")
         layers = self._scene.extent.layers
-        paths = [numbered(path, layer, layers) for layer in range(layers)] if self._is_sequence() else [path]
+        paths = [named_after(tile, str(path)) for tile in self._scene.tiles if STEM in path.name] or [path]
+        if self._is_sequence():
+            paths = [numbered(one, layer, layers) for one in paths for layer in range(layers)]
         if taken := [one.name for one in paths if one.exists()]:
             more = f" and {len(taken) - 1} more" if len(taken) > 1 else ""
             if not plain.confirm(self, f"Replace {taken[0]}{more}?", "Replace"):
@@ -157,11 +160,12 @@ class ExportDialog(dialogs.FormDialog):
         )
         self.error.say("")
         if self._is_sequence():
-            self.hint.say("Each layer becomes a numbered picture, at full resolution.")
+            hint = "Each layer becomes a numbered picture, at full resolution."
         elif picture:
-            self.hint.say("At full resolution, with the colormap, range and stretch on screen.")
+            hint = "At full resolution, with the colormap, range and stretch on screen."
         else:
-            self.hint.say("The exact result of the stages, with the calibration that the format can hold.")
+            hint = "The exact result of the stages, with the calibration that the format can hold."
+        self.hint.say(hint + f" With {STEM} in the name, each tile gets a file." * bool(self._scene.tiles))
 
 
 def _formats(picture: bool) -> list[tuple[str, tuple[str, ...]]]:

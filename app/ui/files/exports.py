@@ -13,6 +13,7 @@ from PySide6.QtWidgets import QWidget
 from floatscope.gl import Region
 
 from ...exports.files import ExportOptions, export, picture
+from ...formats.mosaic.raster import Mosaic
 from ...run.processor import Processor
 from ..bridge.jobs import Jobs
 from ..canvas.widget import Canvas
@@ -44,7 +45,10 @@ class Exports(QObject):
         suggestion = Target(path, replace(last.options, region=region))
         index, regrouped = self._document.inspected, frame.plan.root() is not frame.plan.result
         note = "" if index is None else f"This is the output of stage {index + 1}, which is on screen."
-        scene = OnScreen(frame.extent, frame.layer, self._canvas.visible_region(), region, regrouped, note)
+        tiles = tuple(tile.path for tile in dataset.tiles) if isinstance(dataset, Mosaic) else ()
+        scene = OnScreen(
+            frame.extent, frame.layer, self._canvas.visible_region(), region, regrouped, note, tiles
+        )
         ExportDialog(self._window, scene, suggestion, self.write).open()
 
     def write(self, target: Target) -> None:

@@ -17,6 +17,7 @@ from ...data.dataset import Content
 from ...data.inputs import Inputs
 from ...recipe.comparing import free_name
 from ..bridge.jobs import Jobs
+from ..controls.drops import each
 from ..document import Document
 from . import dialogs
 from .reading_options import parsed, written
@@ -41,7 +42,7 @@ class InputFiles(QObject):
             title, chosen = f"Choose the Input '{name}'", partial(self.add_path, name=name)
             dialogs.choose_file(self._window, title, dialogs.raster_filters(), chosen)
         else:
-            dialogs.choose_files(self._window, "Add Inputs", dialogs.raster_filters(), self.add_path)
+            dialogs.choose_files(self._window, "Add Inputs", dialogs.raster_filters(), each(self.add_path))
 
     def add_path(self, path: Path, name: str = "", **options: Any) -> Opener:
         """`options` are those of `formats.load`. It takes the place of an input of this name."""

@@ -1,6 +1,7 @@
 """Brings datasets into the document. Where that fails, the picture and the recipe stay as they are."""
 
 import itertools
+from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -17,7 +18,7 @@ from ...recipe import Recipe, load_recipe, presets
 from ..bridge.jobs import Jobs
 from ..canvas.banner import Remedy
 from ..document import Document
-from . import dialogs, recent
+from . import dialogs, recent, tiles
 from .inputs import InputFiles
 from .layout_dialogs import RawDialog, TextDialog
 from .shelf import Opener, OpenFile, Shelf, path_of, readable
@@ -33,14 +34,16 @@ class Opening(QObject):
         self.inputs = InputFiles(document, self.shelf, jobs, window)
         self.inputs.failed.connect(lambda error: self.failed.emit(error, None))
         self._orders = itertools.count()
-        self._newest = -1  # the order of the last request that has been shown
+        self._newest = -1  # the rank of the last request that has been shown
         self._replaced: tuple[list[OpenFile], OpenFile, Recipe, int] | None = None
 
     def choose_file(self) -> None:
-        dialogs.choose_files(self._window, "Open", dialogs.raster_filters(), self.open_path)
+        dialogs.choose_files(self._window, "Open", dialogs.raster_filters(), self.open_paths)
 
     def choose_folder(self) -> None:
-        dialogs.choose_folder(self._window, "Open a Folder of Images, or a Zarr Store", self.open_path)
+        dialogs.choose_folder(
+            self._window, "Open a Folder of Images, or a Zarr Store", lambda path: self.open_paths([path])
+        )
 
     def choose_raw(self) -> None:
         dialogs.choose_file(self._window, "Open Raw Binary", (), self.ask_raw_layout)
@@ -63,19 +66,48 @@ class Opening(QObject):
         """`options` are those of `formats.load`."""
         self.open(partial(formats.load, path, **options))
 
+    def open_paths(self, paths: Sequence[Path]) -> None:
+        """Files and folders that the user has picked together."""
+        self.offer([partial(formats.load, path) for path in paths])
+
+    def offer(self, openers: Sequence[Opener], recipe: Recipe | None = None, layer: int = 0) -> None:
+        """As `open_each`, but it asks first where they seem to be the tiles of a mosaic."""
+        apart = partial(self.open_each, openers, recipe, layer)
+
+        def ask(count: int) -> None:
+            if count:
+                joined = partial(self.open, tiles.as_mosaic(openers), recipe, layer)
+                tiles.TilesDialog(
+                    self._window, count, folder=len(openers) == 1, joined=joined, apart=apart
+                ).open()
+            else:
+                apart()
+
+        if tiles.may_be_tiles(openers):
+            self._jobs.start("Opening", lambda _: tiles.tiles_among(openers), ask)
+        else:
+            apart()
+
+    def open_each(self, openers: Sequence[Opener], recipe: Recipe | None = None, layer: int = 0) -> None:
+        """A tab for each. The first is on view, as if it had been asked for last."""
+        orders = list(itertools.islice(self._orders, len(openers)))
+        for opener, order, rank in zip(openers, orders, reversed(orders), strict=True):
+            path = path_of(opener)
+            done = partial(self._show, opener, order, recipe, layer, None, rank=rank)
+            self._start(opener, f"Opening {path.name}" if path else "Opening", done)
+
     def open_sample(self, name: str, recipe: Recipe | None = None) -> None:
         sample = samples.SAMPLES[name]
         own = None
         if recipe is None:
             recipe = own = load_recipe(sample.preset) if sample.preset in presets() else Recipe()
-        self._start(
-            partial(sample.make, self._software), f"Generating the {name.lower()}", recipe, sample.layer, own
-        )
+        opener = partial(sample.make, self._software)
+        done = partial(self._show, opener, next(self._orders), recipe, sample.layer, own)
+        self._start(opener, f"Generating the {name.lower()}", done)
 
     def open(self, opener: Opener, recipe: Recipe | None = None, layer: int = 0) -> None:
         """Without a recipe the current one stays, unless it came with a sample."""
-        path = path_of(opener)
-        self._start(opener, f"Opening {path.name}" if path else "Opening", recipe, layer, None)
+        self.open_each([opener], recipe, layer)
 
     def show(self, dataset: Content, recipe: Recipe | None = None, layer: int = 0) -> None:
         """For a dataset that is open already."""
@@ -116,10 +148,7 @@ class Opening(QObject):
             self._document.open(file.dataset, layer=self._document.layer)
             self.shelf.set_inputs(self.shelf.inputs)
 
-    def _start(
-        self, opener: Opener, title: str, recipe: Recipe | None, layer: int, own: Recipe | None
-    ) -> None:
-        done = partial(self._show, opener, next(self._orders), recipe, layer, own)
+    def _start(self, opener: Opener, title: str, done: Callable[[Content], None]) -> None:
         self._jobs.start(title, lambda _: readable(opener()), done, partial(self._fail, opener))
 
     def _show(
@@ -130,14 +159,17 @@ class Opening(QObject):
         layer: int,
         own: Recipe | None,
         dataset: Content,
+        rank: int | None = None,
     ) -> None:
+        """`order` places its tab. `rank`, which is the same unless given, decides which file is on view."""
+        rank = order if rank is None else rank
         document, shelf, origin = self._document, self.shelf, self.shelf.current
         file = OpenFile(opener, dataset, order, own)
-        if order < self._newest:  # a later request has overtaken it
+        if rank < self._newest:  # a later request has overtaken it
             if dataset.path and dataset.path not in [one.dataset.path for one in shelf.files]:
                 shelf.arrange([*shelf.files, file], origin)
             return
-        self._newest = order
+        self._newest = rank
         if origin:
             self._replaced = (shelf.files, origin, document.recipe, document.layer)
             if (

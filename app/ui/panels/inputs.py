@@ -11,7 +11,7 @@ from ...data.alignment import Aligned
 from ...data.dataset import Content
 from ..controls import plain, theme
 from ..controls.basic import Choice, Field, icon_button
-from ..controls.drops import DropTarget
+from ..controls.drops import DropTarget, each
 from ..controls.layout import Form, column, padded, row
 from ..document import Document
 from ..files.opening import Opening
@@ -43,7 +43,7 @@ class InputRow(QWidget):
         buttons = row(self.compare_button, self.choose_button, self.remove_button, spacing=0)
         heading = row(self.name, self.file, buttons, grow=self.file)
         self.setLayout(column(heading, self.selection, self.pairing, self.error, spacing=2))
-        DropTarget(self, partial(files.add_path, name=name))
+        DropTarget(self, each(partial(files.add_path, name=name)))
 
     def refresh(self) -> None:
         document = self._document
@@ -119,7 +119,7 @@ class InputsPanel(QFrame):
         form.add("Pair by", self.align)
         heading = row(plain.Label("Inputs", "title"), None, self.add_button)
         padded(self, column(heading, self._rows, form, spacing=4), 8, 6)
-        DropTarget(self, opening.inputs.add_path)
+        DropTarget(self, each(opening.inputs.add_path))
         for signal in (document.changed, document.released):
             signal.connect(self._refresh)
 

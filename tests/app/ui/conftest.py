@@ -133,9 +133,9 @@ class User:
         dialog.findChild(QLineEdit, "fileNameEdit").setText(str(path))  # typing would pop up the completer
         self.click(dialog.findChild(QDialogButtonBox).buttons()[0])
 
-    def drop(self, widget, path):
+    def drop(self, widget, *paths):
         data = QMimeData()
-        data.setUrls([QUrl.fromLocalFile(str(path))])
+        data.setUrls([QUrl.fromLocalFile(str(path)) for path in paths])
         point = QPointF(widget.mapTo(self.window, widget.rect().center()))
         details = (Qt.DropAction.CopyAction, data, LEFT, Qt.KeyboardModifier.NoModifier)
         for event in (QDragEnterEvent(point, *details), QDropEvent(point, *details)):
