@@ -23,7 +23,7 @@ from floatscope.gl import (
 
 from .. import formats
 from ..data.alignment import ALIGNMENTS
-from ..data.dataset import Content, Dataset
+from ..data.dataset import Dataset
 from ..data.meshes import MeshContent
 from ..recipe import Recipe, compose
 from ..run import inputs as given
@@ -255,8 +255,8 @@ def opener(path: Path, options: argparse.Namespace) -> Callable[[], Dataset | Me
     return functools.partial(formats.load, path, **{name: getattr(options, name) for name in names})
 
 
-def inputs(options: argparse.Namespace) -> dict[str, functools.partial[Content]]:
-    """What opens each further input, by its name. Its first argument is the path."""
+def inputs(options: argparse.Namespace) -> dict[str, given.Opener]:
+    """What opens each further input, by its name."""
     openers = {}
     for name, text in (*options.inputs, *filter(None, [options.second])):
         if name in openers:

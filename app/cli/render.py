@@ -13,7 +13,6 @@ from tqdm import tqdm
 
 from floatscope.gl import FloatscopeError, Progress
 
-from ..data.dataset import Content
 from ..data.meshes import MeshContent
 from ..exports.files import ExportOptions, export
 from ..exports.targets import Job
@@ -96,7 +95,7 @@ def _outcomes(
     return [submit(*job) for job in jobs]
 
 
-def _absolute(opener: partial[Content]) -> str:
+def _absolute(opener: inputs.Opener) -> str:
     """As -i takes it, for a worker in another folder."""
     selection = opener.keywords.get("select")
     return f"{opener.args[0].absolute()}#{selection}" if selection else str(opener.args[0].absolute())

@@ -8,18 +8,21 @@ from pathlib import Path
 from floatscope.gl import UsageError
 
 from .. import formats
-from ..data.dataset import Content
+from ..data.dataset import Dataset
+from ..data.meshes import MeshContent
 from ..recipe import Recipe
 
+Opener = functools.partial[Dataset | MeshContent]  # its first argument is the path
 
-def opener(text: str | os.PathLike[str]) -> functools.partial[Content]:
+
+def opener(text: str | os.PathLike[str]) -> Opener:
     """For FILE or FILE#SELECT. A '#' that is part of an existing file's name selects nothing."""
     whole = os.path.expanduser(text)  # noqa: PTH111 (a shell leaves the ~ in NAME=~/FILE)
     cuts = [index for index, letter in enumerate(whole) if letter == "#" and index]
     if not cuts or os.path.lexists(whole):
-        return functools.partial[Content](formats.load, Path(whole))
+        return functools.partial(formats.load, Path(whole))
     cut = next((index for index in reversed(cuts) if os.path.lexists(whole[:index])), cuts[-1])
-    return functools.partial[Content](formats.load, Path(whole[:cut]), select=whole[cut + 1 :] or None)
+    return functools.partial(formats.load, Path(whole[:cut]), select=whole[cut + 1 :] or None)
 
 
 def require(
