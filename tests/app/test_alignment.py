@@ -39,7 +39,7 @@ def geotiff(name, values, transform=NORTH_UP, crs="EPSG:32633"):
 
 def on_grid(first, other):
     """The values, which no tiling may change, and the notes."""
-    content, notes = aligned(first, other)
+    content, notes, *_ = aligned(first, other)
     content.source().node(0)
     values, header = np.asarray(content), content.header
     part = content.read(0, slice(3, header.height, 1), slice(5, header.width - 2, 1))[..., 0]
