@@ -73,7 +73,7 @@ def process(
     given = _named(inputs, second)
     composed = compose(recipe, stages, mesh=mesh, resized=pixel_size is not None, inputs=given, align=align)
     settings, lazy = _settings(backend, tile, gpu_memory), _is_dask(data)
-    further = _opened(given, composed, colour, lazy=lazy)
+    further = _opened(given, composed, colour, mosaic, lazy=lazy)
     if lazy:
         from .run.cluster.arrays import Chunked, process_lazily
 
@@ -107,7 +107,7 @@ def submit(
     given = {name: arrays.snapshot(one) for name, one in _named(inputs, second).items()}
     composed = compose(recipe, stages, mesh=mesh, resized=pixel_size is not None, inputs=given, align=align)
     dataset = _content(arrays.snapshot(data), pixel_size, colour, mosaic).viewed(composed.mesh)
-    further, settings = _opened(given, composed, colour), _settings(backend, tile, gpu_memory)
+    further, settings = _opened(given, composed, colour, mosaic), _settings(backend, tile, gpu_memory)
     _warn_of_inputs(dataset, further, composed)
     return arrays.submit(dataset, composed, buffers or {}, settings, layer, further)
 
@@ -159,7 +159,7 @@ def export(
         scale_bar=scale_bar,
         overwrite=overwrite,
         stack_range=stack_range,
-        inputs=_opened(given, composed, colour),
+        inputs=_opened(given, composed, colour, mosaic),
     )
     dataset = _content(data, pixel_size, colour, mosaic)
     _warn_of_inputs(dataset, options.inputs, composed)
@@ -201,7 +201,9 @@ def view(
         align=align,
     )
     dataset, settings = _content(data, pixel_size, colour, mosaic), _settings(backend, tile, gpu_memory)
-    further = {name: _input(name, one, colour) for name, one in given.items()}  # it asks for any others
+    further = {
+        name: _input(name, one, colour, mosaic) for name, one in given.items()
+    }  # it asks for any others
     from .ui import launch
 
     return launch.view(dataset, composed, settings, block, further)
@@ -259,15 +261,17 @@ def _named(inputs: Mapping[str, Data] | None, second: Data | None) -> dict[str, 
     return {**(inputs or {}), **({} if second is None else {SECOND: second})}
 
 
-def _opened(given: Mapping[str, Data], recipe: Recipe, colour: bool, *, lazy: bool = False) -> Inputs:
+def _opened(
+    given: Mapping[str, Data], recipe: Recipe, colour: bool, mosaic: bool, *, lazy: bool = False
+) -> Inputs:
     require(recipe, given, as_keyword)
-    return {name: _input(name, data, colour, lazy) for name, data in given.items()}
+    return {name: _input(name, data, colour, mosaic, lazy) for name, data in given.items()}
 
 
-def _input(name: str, data: Any, colour: bool, lazy: bool = False) -> Content:
+def _input(name: str, data: Any, colour: bool, mosaic: bool, lazy: bool = False) -> Content:
     """Beside a colour image, an array with a third axis is one too."""
     if isinstance(data, str | os.PathLike):
-        return opener(data)()
+        return opener(data, mosaic)()
     if isinstance(data, Dataset):
         return drawn.as_content(data)
     colour = colour and getattr(data, "ndim", 0) > 2

@@ -261,7 +261,7 @@ def inputs(options: argparse.Namespace) -> dict[str, given.Opener]:
     for name, text in (*options.inputs, *filter(None, [options.second])):
         if name in openers:
             raise UsageError(f"The input '{name}' is given twice.")
-        openers[name] = given.opener(text)
+        openers[name] = given.opener(text, bool(options.mosaic))
     return openers
 
 

@@ -168,7 +168,7 @@ def _matrix(cards: Any, name: str, default: Doubles) -> Doubles:
     return np.reshape(found, default.shape)
 
 
-def _store(cards: Any, name: str, before: Doubles, after: Doubles) -> None:
+def _store(cards: Any, name: str, before: Doubles, after: NDArray[Any]) -> None:
     """Writes the elements that have changed. A matrix gets all of the plane's four, or none."""
     changed = before != after
     if changed.ndim == 2:

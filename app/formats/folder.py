@@ -68,7 +68,8 @@ def read(request: ReadRequest) -> StoredRaster:
         if member(index).header.grid.transform != header.grid.transform:
             request.notes.append(
                 f"Its images lie in different places, but are stacked where {first.name} is. To keep each "
-                f"in its place, give the files themselves, as in {request.path.name}/*{paths[0].suffix}"
+                "in its place, give --mosaic, or the files themselves, as in "
+                f"{request.path.name}/*{paths[0].suffix}"
             )
     axis = Axis("layer", len(paths), labels=tuple(path.name for path in paths))
     return StoredRaster(

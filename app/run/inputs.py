@@ -4,6 +4,7 @@ import functools
 import os
 from collections.abc import Callable, Collection
 from pathlib import Path
+from typing import Any
 
 from floatscope.gl import UsageError
 
@@ -15,14 +16,22 @@ from ..recipe import Recipe
 Opener = functools.partial[Dataset | MeshContent]  # its first argument is the path
 
 
-def opener(text: str | os.PathLike[str]) -> Opener:
-    """For FILE or FILE#SELECT. A '#' that is part of an existing file's name selects nothing."""
+def opener(text: str | os.PathLike[str], mosaic: bool = False) -> Opener:
+    """For FILE or FILE#SELECT. Beside a `mosaic`, a folder holds tiles too."""
+    path, selection = _split(text)
+    options: dict[str, Any] = {"select": selection} if selection else {}
+    options |= {"mosaic": (path,)} if mosaic and path.is_dir() else {}
+    return functools.partial(formats.load, path, **options)
+
+
+def _split(text: str | os.PathLike[str]) -> tuple[Path, str]:
+    """A '#' that is part of an existing file's name selects nothing."""
     whole = os.path.expanduser(text)  # noqa: PTH111 (a shell leaves the ~ in NAME=~/FILE)
     cuts = [index for index, letter in enumerate(whole) if letter == "#" and index]
     if not cuts or os.path.lexists(whole):
-        return functools.partial(formats.load, Path(whole))
+        return Path(whole), ""
     cut = next((index for index in reversed(cuts) if os.path.lexists(whole[:index])), cuts[-1])
-    return functools.partial(formats.load, Path(whole[:cut]), select=whole[cut + 1 :] or None)
+    return Path(whole[:cut]), whole[cut + 1 :]
 
 
 def require(

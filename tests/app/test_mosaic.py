@@ -275,7 +275,9 @@ def test_the_command_line(tmp_path, monkeypatch, capsys, request, spread):
     options = ["--scheduler", request.getfixturevalue("client").scheduler.address] if spread else []
     monkeypatch.chdir(tmp_path)
     cut(Path("tiles"))
-    dark = geotiff(Path("dark"), WHOLE[::-1], 0, 0)
+    (dark := Path("dark")).mkdir()
+    geotiff(dark / "left", WHOLE[::-1, :9], 0, 0)
+    geotiff(dark / "right", WHOLE[::-1, 9:], 9, 0)
     chain = [
         "-i",
         f"dark={dark}",

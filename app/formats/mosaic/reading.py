@@ -33,7 +33,7 @@ def read(folder: Path, given: Sequence[Path], request: ReadRequest) -> Mosaic:
     opener = partial(load, select=request.select, raw=request.raw, text=request.text)
     first = _raster(opener, paths[0])
     dtype, with_unit = first.header.dtype, (first.header.unit, paths[0])
-    tiles, files, scalings = [], [], set()
+    tiles, files, scalings = list[Tile](), list[Path](), set[object]()
     noted: dict[str, list[str]] = {}
     for path in paths:
         own, found = opener, _raster(opener, path) if tiles else first

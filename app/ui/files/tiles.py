@@ -27,7 +27,8 @@ def tiles_among(openers: Sequence[Opener]) -> int:
 
 def as_mosaic(openers: Sequence[Opener]) -> Opener:
     tiles = tuple(path.absolute() for path in _paths(openers))
-    return partial(formats.load, formats.common_folder(tiles), **_options(openers) | {"mosaic": tiles})
+    options: dict[str, Any] = {**_options(openers), "mosaic": tiles}
+    return partial(formats.load, formats.common_folder(tiles), **options)
 
 
 class TilesDialog(FormDialog):
