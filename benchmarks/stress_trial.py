@@ -116,6 +116,7 @@ class Trial:
         window.document.set_continuous(False)
         window.comparison.peek(False)
         window.comparison.set_split(False)
+        window.orthogonal.set_wanted(False)
         self.until(lambda: not window.jobs.running)
         window.measure.marks.clear()  # only now: a search for an extreme ends by marking it
         if window.document.dataset is None:
