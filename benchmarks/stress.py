@@ -50,6 +50,7 @@ def act_at_random(trial: Trial, count: int, seed: int) -> None:
         _report(trial, number, count, "actions")
     monkey.stop()
     # The last recipe may be one that is refused, so the run ends on one that is not.
+    trial.window.document.subtract(False)
     trial.window.document.adopt(compose("relief", ()))
     trial.drop(next(path for path in files if path.suffix == ".tif" and path.stem != "broken"))
     verdicts[last := trial.compare()] += 1
