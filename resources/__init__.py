@@ -1,4 +1,4 @@
-"""Presets, the icon and the theme."""
+"""Presets, icons, the theme, and the words that find stages."""
 
 from pathlib import Path
 

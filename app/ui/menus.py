@@ -12,15 +12,15 @@ from PySide6.QtWidgets import QMenu, QMessageBox, QSizePolicy, QWidget
 from floatscope.gl import REDUCTIONS, STRETCHES, FloatscopeError, Frame
 
 from ..data import samples
-from ..recipe import colormaps, presets
+from ..recipe import colormaps
 from .commands import Commands
 from .controls import docks, keyboard, plain, theme
 from .files import recent, scripts
 from .files.shelf import Shelf
 from .measure.menu import fill_compare, fill_measure
-from .panels.card import Card
 from .panels.display import RANGE_MODES
 from .panels.key_sheet import KeySheet
+from .panels.recipe_menu import fill_recipe
 from .workbench import menu as workbench_menu
 
 if TYPE_CHECKING:
@@ -35,7 +35,7 @@ def build(window: "MainWindow") -> Commands:
     for title, fill in (
         ("&File", _file),
         ("&Edit", _edit),
-        ("&Recipe", _recipe),
+        ("&Recipe", fill_recipe),
         ("&Shader", _shader),
         ("&Display", _display),
         ("&Layers", _layers),
@@ -119,66 +119,6 @@ def _edit(menu: QMenu, commands: Commands, window: "MainWindow") -> None:
         enabled=window.has_picture,
     )
     add("Copy as &Python", "Ctrl+Shift+P", partial(copy_as, scripts.as_python), enabled=window.has_picture)
-
-
-def _recipe(menu: QMenu, commands: Commands, window: "MainWindow") -> None:
-    chain, files, add = window.chain, window.recipe_files, partial(commands.add, menu)
-
-    def list_presets() -> None:
-        for stale in listed.actions()[:-2]:
-            listed.removeAction(stale)
-            stale.deleteLater()
-        for name, path in presets().items():
-            action = listed.addAction(plain.menu_text(name), partial(files.load, path))
-            listed.insertAction(line, action)
-
-    def on_card(text: str, keys: str, act: Callable[[Card], None]) -> None:
-        def run() -> None:
-            if chain.current:
-                act(chain.current)
-
-        of_card.addAction(add(text, keys, run, enabled=lambda: chain.current is not None))
-
-    def has_stages() -> bool:
-        return bool(window.document.recipe.steps)
-
-    of_card = QMenu(chain)
-    chain.menu_wanted.connect(of_card.popup)
-    add("&Add Stage…", "A", chain.pick_stage)
-    add("Add Stage from &File…", "Shift+A", files.choose_stage)
-    menu.addSeparator()
-    add("Select &Next Stage", "]", partial(chain.select_next, 1), enabled=has_stages)
-    add("Select Pre&vious Stage", "[", partial(chain.select_next, -1), enabled=has_stages)
-    on_card("Show Stage's Outpu&t", "Shift+V", Card.toggle_inspection)
-    on_card("&Bypass Stage", "B", Card.toggle_bypass)
-    on_card("&Collapse or Expand Stage", "E", Card.toggle_collapse)
-    on_card("Dupl&icate Stage", "Ctrl+J", Card.duplicate)
-    on_card("Move Stage &Up", "Ctrl+Up", lambda card: card.move_to(card.index - 1))
-    on_card("Move Stage &Down", "Ctrl+Down", lambda card: card.move_to(card.index + 1))
-    on_card("&Remove Stage", "Del", Card.remove)
-    commands.toggle(
-        menu,
-        "Collapse All Sta&ges",
-        "Shift+E",
-        lambda: chain.all_collapsed,
-        chain.collapse_all,
-        enabled=has_stages,
-    )
-    add("Remove A&ll Stages", "Ctrl+Shift+Del", partial(window.document.edit_steps, ()), enabled=has_stages)
-    menu.addSeparator()
-    listed = menu.addMenu("&Presets")
-    line = listed.addSeparator()
-    commands.add(listed, "Save as Preset…", "Ctrl+Shift+S", files.ask_preset_name)
-    listed.aboutToShow.connect(list_presets)
-    chain.presets_button.setMenu(listed)
-    add("L&oad Recipe…", "Ctrl+L", files.choose_recipe)
-    add("&Save Recipe…", "Ctrl+S", files.choose_destination)
-    add(
-        "Restore Last S&ession's Recipe",
-        "Ctrl+Shift+R",
-        window.session.restore_recipe,
-        enabled=window.session.can_restore,
-    )
 
 
 def _shader(menu: QMenu, commands: Commands, window: "MainWindow") -> None:
