@@ -2,7 +2,7 @@
 
 import functools
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 from numpy.typing import NDArray
@@ -24,6 +24,7 @@ class Axis:
     epoch: str = ""  # of an axis of dates: its coordinates count `unit` since this date
     calendar: str = ""  # the CF conventions' name for the calendar of `epoch`
     picked: range | None = None  # which of the file's positions it has; None is all
+    picked_from: int = field(default=0, compare=False)  # how many the file has, where some are picked
 
     def at(self, coordinates: Iterable[float]) -> "Axis":
         """With its layers at these coordinates, and the step between them if that is even."""
@@ -41,7 +42,12 @@ class Axis:
         cut = slice(positions.start, positions.stop, positions.step)
         picked = (self.picked or range(self.size))[cut]
         axis = replace(
-            self, size=len(picked), labels=self.labels[cut], colours=self.colours[cut], picked=picked
+            self,
+            size=len(picked),
+            labels=self.labels[cut],
+            colours=self.colours[cut],
+            picked=picked,
+            picked_from=self.picked_from or self.size,
         )
         if not self.placed:
             return axis

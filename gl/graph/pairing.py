@@ -1,14 +1,16 @@
 """How a step's further inputs are laid over its first."""
 
 import math
+from collections.abc import Iterator
 from typing import NamedTuple
 
 from ..affine import IDENTITY, Affine
 from ..errors import FloatscopeError
 from ..language.chain import Step
-from ..language.library import inner_stage
+from ..language.library import built_in, inner_stage
 from ..language.stage import OTHER, Stage
 from .axis import Axis
+from .choices import axis_names
 from .descriptor import Descriptor
 from .footprints import Shift, Spread
 
@@ -19,6 +21,25 @@ class Pairing(NamedTuple):
     shift: Shift | None = None  # by which the input is read, at no cost
     step: Step | None = None  # that brings it onto the first input's grid
     notice: str = ""
+
+
+def selections(given: Descriptor, other: Descriptor) -> Iterator[Step]:
+    """The steps that cut a stack down to the layers which a `select` has left of the first input.
+
+    Axes of one length go in order, as two selections that are a frame apart must.
+    """
+    pairs = zip(given.stack, other.stack, strict=True) if len(given.stack) == len(other.stack) else ()
+    for index, (ours, theirs) in enumerate(pairs):
+        if (
+            ours.picked
+            and theirs.size > ours.size
+            and (theirs.picked_from or theirs.size) == ours.picked_from
+        ):
+            held = theirs.picked or range(theirs.size)
+            if all(position in held for position in (*ours.picked[:2], ours.picked[-1])):
+                first, last = held.index(ours.picked[0]), held.index(ours.picked[-1])
+                values = {"first": first, "last": last, "step": max(1, ours.picked.step // held.step)}
+                yield Step(built_in("select"), values, axis=axis_names(other)[index])
 
 
 def pairing(stage: Stage, given: Descriptor, port: str, other: Descriptor, level: int) -> Pairing:

@@ -19,7 +19,7 @@ from .descriptor import Descriptor
 from .footprints import OWN_LAYERS, Along, Resliced, Selected, Shift
 from .loop import Loop
 from .nodes import Blame, Given, Input, LayerSummary, Node
-from .pairing import pairing, spread
+from .pairing import pairing, selections, spread
 from .shader_job import ShaderJob
 from .step_reads import StepReads
 
@@ -101,6 +101,8 @@ class StepNodes:
 
     def _paired(self, port: str, node: Node) -> Node:
         given = self._given
+        for selection in selections(given, node.descriptor):
+            node = StepNodes(self._blame, selection, {INPUT: node}, self._use).result
         shift, step, notice = pairing(self._stage, given, port, node.descriptor, self._level)
         self.notices += (notice,) if notice else ()
         if shift:

@@ -265,3 +265,11 @@ def test_naming_the_usual_axis_changes_nothing(cells):
     """Also for the axis that the next step takes."""
     named = floatscope.process(cells, "project:axis=z", "project")
     np.testing.assert_array_equal(named, floatscope.process(cells, "project", "project"))
+
+
+def test_a_selection_pairs_with_the_same_layers_of_a_whole_stack(cells):
+    chain = ("scale:factor=3", "select:first=1", "select:step=2", "select:axis=channel,first=2")
+    result = floatscope.process(cells, *chain, "difference:other=source")
+    assert_close(result, 2 * HYPER[:, 1::2, 2:])
+    apart = ("select:last=3,name=earlier", "select:first=1,input=source", "difference:other=earlier")
+    np.testing.assert_array_equal(floatscope.process(cells, *apart), np.diff(HYPER, axis=1))
