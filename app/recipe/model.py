@@ -1,13 +1,13 @@
 """The recipe as an immutable value."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field, replace
 from typing import Any
 
 from floatscope.gl import Display, MeshView, Step, UsageError, unknown
 
 from ..data.alignment import ALIGNMENTS
-from .rewiring import needed_inputs, replaced
+from .rewiring import needed_inputs, replaced, repointed
 
 
 @dataclass(frozen=True)
@@ -29,6 +29,13 @@ class Recipe:
     def taking(self, given: Iterable[str]) -> "Recipe":
         """As it is to be stored, so that a replay can ask for the inputs that its formulas name."""
         return replace(self, inputs=self.needed_inputs(given))
+
+    def with_input_renamed(self, old: str, new: str, given: Collection[str]) -> "Recipe":
+        """Links and formulas follow, unless a step has either name. Raises UsageError."""
+        if any(step.name in (old, new) for step in self.steps):
+            return self
+        names = tuple(dict.fromkeys(new if name == old else name for name in self.inputs))
+        return replace(self, steps=repointed(self.steps, old, new, given, None), inputs=names)
 
     def has_stages_of(self, other: "Recipe") -> bool:
         """The same stages in the same order, whatever their values."""

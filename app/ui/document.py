@@ -1,8 +1,8 @@
 """What the window shows. Widgets read it and edit it, and never tell each other of a change."""
 
-from collections import deque
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 from PySide6.QtCore import QObject, Signal
@@ -23,7 +23,8 @@ from floatscope.gl import (
 from ..data.alignment import Aligned, Unusable, aligned
 from ..data.dataset import Content
 from ..data.inputs import Inputs
-from ..recipe import Recipe, comparing, rewiring
+from ..recipe import Recipe, comparing
+from .history import History
 
 HISTORY = 1000  # steps that can be undone
 
@@ -69,8 +70,7 @@ class Document(QObject):
         self.channel_names: tuple[str, ...] = ()  # of those that a composite of it has, or would have
         self._channel_colours: tuple[str, ...] = ()  # those that the file gives them
         self.edited = False  # the user has changed the recipe
-        self._past: deque[Recipe] = deque(maxlen=HISTORY)
-        self._future: deque[Recipe] = deque()
+        self._history = History(HISTORY)
         self._before_drag: Recipe | None = None
         self._range_locked = False
         self._shown: tuple[object, Recipe] = (None, self.recipe)
@@ -82,7 +82,7 @@ class Document(QObject):
         else:
             self._range_locked = recipe.display.range.mode == "fixed"
         if self.dataset is not None and recipe != self.recipe:
-            self._remember(self.recipe)
+            self._history.remember(self.recipe)
         self.dataset, self.layer = dataset, layer
         self._take(recipe)
         self.swap(dataset)
@@ -107,18 +107,9 @@ class Document(QObject):
 
     def rename_input(self, old: str, new: str) -> None:
         """In the history too, which would otherwise ask for the old name. Raises UsageError."""
-
-        def renamed(recipe: Recipe) -> Recipe:
-            if any(step.name in (old, new) for step in recipe.steps):
-                return recipe
-            steps = rewiring.repointed(recipe.steps, old, new, self.inputs, None)
-            return replace(recipe, steps=steps, inputs=tuple(new if n == old else n for n in recipe.inputs))
-
+        renamed = partial(Recipe.with_input_renamed, old=old, new=new, given=self.inputs)
         self.recipe = renamed(self.recipe)
-        for recipes in (self._past, self._future):
-            for index in range(len(recipes)):
-                with suppress(FloatscopeError):
-                    recipes[index] = renamed(recipes[index])
+        self._history.rewrite(renamed)
         self.inputs = {new if name == old else name: one for name, one in self.inputs.items()}
         self.reference = new if self.reference == old else self.reference
         self.recipe_changed.emit()
@@ -220,7 +211,7 @@ class Document(QObject):
         if recipe != self.recipe:
             self.edited = True
             if not self.dragging:
-                self._remember(self.recipe)
+                self._history.remember(self.recipe)
             self.amend(recipe)
 
     def edit_steps(self, steps: tuple[Step, ...]) -> None:
@@ -288,22 +279,24 @@ class Document(QObject):
         before, self._before_drag = self._before_drag, self.recipe if dragging else None
         if before is not None:
             if before != self.recipe:
-                self._remember(before)
+                self._history.remember(before)
             self.released.emit()
 
     @property
     def can_undo(self) -> bool:
-        return bool(self._past)
+        return bool(self._history.past)
 
     @property
     def can_redo(self) -> bool:
-        return bool(self._future)
+        return bool(self._history.future)
 
     def undo(self) -> None:
-        self._travel(self._past, self._future)
+        if self.can_undo and not self.dragging:
+            self.amend(self._history.back_from(self.recipe))
 
     def redo(self) -> None:
-        self._travel(self._future, self._past)
+        if self.can_redo and not self.dragging:
+            self.amend(self._history.on_from(self.recipe))
 
     def _subtracted(self, recipe: Recipe) -> Recipe:
         assert self.dataset
@@ -319,15 +312,6 @@ class Document(QObject):
         if self.inspected is not None and not recipe.has_stages_of(before):
             self.inspected = None
             self.inspected_changed.emit()
-
-    def _travel(self, towards: deque[Recipe], behind: deque[Recipe]) -> None:
-        if towards and not self.dragging:
-            behind.append(self.recipe)
-            self.amend(towards.pop())
-
-    def _remember(self, recipe: Recipe) -> None:
-        self._past.append(recipe)
-        self._future.clear()
 
     def _carried_over(self, dataset: Content) -> Recipe:
         recipe, channels = replace(self.recipe, mesh=None), dataset.header.channels

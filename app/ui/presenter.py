@@ -100,6 +100,9 @@ class Presenter(QObject):
 
     def _show_failure(self, error: FloatscopeError) -> None:
         window, frame = self._window, self._window.canvas.frame
+        # An input is first read while the step that takes it is planned.
+        if isinstance(error, ChangedError) or isinstance(error.__context__, ChangedError):
+            window.following.catch_up()
         of_step = isinstance(error, StepError)
         if isinstance(error, StepError):
             error = StepError(in_window_terms(str(error)), error.index)
@@ -107,8 +110,6 @@ class Presenter(QObject):
         this_dataset = frame is not None and subject_of(frame).dataset is self._document.dataset
         if isinstance(error, EngineFault) and error.__cause__:
             window.faults.tell(error.__cause__)
-        if isinstance(error, ChangedError):
-            window.following.catch_up()
         window.layers.play(False)
         window.chain.show_failure(error if isinstance(error, StepError) and on_card else None)
         if not of_step and not this_dataset and frame and window.opening.take_back():

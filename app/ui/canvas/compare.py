@@ -31,6 +31,7 @@ class Comparison(QObject):
         self._asked: Counterpart | None = None
         self._request: Request | None = None  # made of that
         self._refusal = ""  # why there is nothing to compare with
+        self._told = ""  # the caption that is drawn
         self._wants_reference: bool | None = None  # None until the user has chosen
         self._dragging = False
         self._release = _Release(self)
@@ -59,7 +60,13 @@ class Comparison(QObject):
     @property
     def caption(self) -> str:
         """What is in the result's place, or why nothing is."""
-        return self._refusal or (self._asked.caption if self._asked and self._fits() else "…")
+        frame, asked = self._canvas.frame, self._asked
+        if self._refusal or not asked:
+            return self._refusal or "…"
+        if self._fits():
+            return asked.caption
+        both_current = frame and self._document.is_shown_by(frame) and not self.busy
+        return f"{asked.caption}: It has another size" if both_current else "…"
 
     @property
     def shows_reference(self) -> bool:
@@ -99,7 +106,6 @@ class Comparison(QObject):
         if self.active:
             of_reference = self.shows_reference and not self.peeking
             wanted = reference_of(frame, self._document) if of_reference else source_of(frame)
-        told = self._refusal, self._asked and self._asked.caption
         if wanted is None:
             self._refusal = "The source has no such plane" * self.active
             self._asked = self.source = None  # the analysis stays: one that is unchanged may not come again
@@ -113,7 +119,8 @@ class Comparison(QObject):
         if before and self._shares_range():
             before = replace(before, palette=frame.palette)
         canvas.show_before(before, 1.0 if self.peeking else self.split or 0.0)
-        if told != (self._refusal, self._asked and self._asked.caption):
+        if self.caption != self._told:
+            self._told = self.caption
             canvas.redraw()
 
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
@@ -155,9 +162,8 @@ class Comparison(QObject):
 
     def _take(self, frame: Frame) -> None:
         self.source = frame if self._asked else None
-        if frame.request is self._request and self._asked:  # a failure was an earlier request's
-            apart = self._canvas.frame and frame.descriptor.pixels_in(self._canvas.frame.descriptor) is None
-            self._refusal = f"{self._asked.caption}: It has another size" if apart else ""
+        if frame.request is self._request and self._asked:
+            self._refusal = ""  # a failure was an earlier request's
         self._change()
 
     def _take_analysis(self, analysis: Analysis) -> None:

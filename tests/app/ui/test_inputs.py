@@ -143,10 +143,12 @@ def test_inputs_are_aligned_or_refused_once_with_nothing_lost(user, tmp_path):
     assert user.gray_at(30, 7) == 3
 
 
-def test_a_followed_input_is_reloaded(user, tmp_path):
+def test_an_input_is_reloaded_when_it_is_found_changed_or_followed(user, tmp_path):
     begin(user, saved(tmp_path / "frame.npy", VALUES))
-    add(user, saved(tmp_path / "dark.npy", np.full_like(VALUES, 10)))
+    add(user, saved(tmp_path / "dark.npy", np.full(VALUES.shape, 5.0)))
+    np.save(tmp_path / "dark.npy", np.full_like(VALUES, 10))
     change(user, "difference:other=dark")
+    assert user.gray_at(5, 7) == VALUES[7, 5] - 10
     user.press("W")
     user.until(lambda: "Following" in user.window.status.message.text())
     np.save(tmp_path / "dark.npy", np.full_like(VALUES, 15))

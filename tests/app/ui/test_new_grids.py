@@ -175,6 +175,25 @@ def test_a_section_has_its_true_proportions_and_no_source(user, cube):
     assert (curves.along[-1], curves.source) == (10, None)
 
 
+def test_a_section_is_split_against_the_same_one_of_a_reference(user, cube):
+    user.show(cube)
+    user.window.opening.inputs.show({"second": from_array(np.asarray(cube) + 5)})
+    user.press("V")
+    change(user, "reslice:axis=1")
+    assert (user.gray_at(1, 4), user.gray_at(8, 1)) == (46, 18)
+
+
+def test_a_composite_is_split_against_the_channels_that_it_has(user, cube):
+    stack = Axis("time", 2), Axis("channel", 6)
+    user.show(replace(cube, header=replace(cube.header, stack=stack)), "select:axis=channel,first=3,last=4")
+    user.window.document.edit_composite(True)
+    user.window.document.set_layer(1)
+    result = user.colour_at(2, 2)
+    user.press("V")
+    assert (user.colour_at(2, 2), user.window.comparison.caption) == (result, "Source")
+    assert readout(user, 2, 2) == ("source 132, 142", "result 132, 142")
+
+
 def test_a_long_section_is_merged_along_its_rows_alone(user):
     values = np.zeros((12, 2, 4000), np.float32)
     values[5, :, ::2] = 200
