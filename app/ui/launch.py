@@ -181,6 +181,7 @@ def _photograph(window: MainWindow, path: Path) -> None:
     poll.timeout.connect(lambda: loop.quit() if window.is_settled() else None)
     poll.start()
     _wait(window, loop)
+    poll.stop()
     if failures:
         raise failures[0]
     if window.is_closed:

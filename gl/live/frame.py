@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import partial
 
+from ..affine import IDENTITY, Affine
 from ..device.tables import Table
 from ..display.composite import shown
 from ..display.palette import Palette
@@ -82,3 +83,9 @@ class Frame:
     @property
     def extent(self) -> Extent:
         return self.descriptor.extent
+
+    def pixels_in(self, other: "Frame") -> Affine | None:
+        """Sections of one size coincide also where their files name the axes differently."""
+        own, others = self.descriptor, other.descriptor
+        same_size = (own.width, own.height) == (others.width, others.height)
+        return own.pixels_in(others) or (IDENTITY if same_size else None)

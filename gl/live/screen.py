@@ -70,7 +70,7 @@ class Screen:
         framebuffers.begin(self._device, framebuffer, background)
         self._retire()
         if frame:
-            to_frame = before and before.descriptor.pixels_in(frame.descriptor)
+            to_frame = before and before.pixels_in(frame)
             if before and to_frame:
                 room = self._bounds(frame, frame.overview, place).within(Region(0, 0, split, place.height))
                 self._frame(before, replace(place, to_screen=place.to_screen.after(to_frame)), room)

@@ -147,7 +147,7 @@ class Comparison(QObject):
         return (
             (subject.raster, subject.inputs, subject.layer) == (asked.raster, asked.inputs, asked.layer)
             and (subject is self._request or self._document.dragging)
-            and source.descriptor.pixels_in(frame.descriptor) is not None
+            and source.pixels_in(frame) is not None
         )
 
     def _shares_range(self) -> bool:

@@ -187,6 +187,7 @@ def test_a_composite_is_split_against_the_channels_that_it_has(user, cube):
     stack = Axis("time", 2), Axis("channel", 6)
     user.show(replace(cube, header=replace(cube.header, stack=stack)), "select:axis=channel,first=3,last=4")
     user.window.document.edit_composite(True)
+    user.settle()
     user.window.document.set_layer(1)
     result = user.colour_at(2, 2)
     user.press("V")
