@@ -12,9 +12,11 @@ from skimage.measure import profile_line
 
 import floatscope
 from floatscope.data.dataset import from_array
+from floatscope.exports.files import ExportOptions
 from floatscope.gl import Axis, Grid, Region
 from floatscope.measure.shapes import Area, Pixel, Transect
 from floatscope.recipe import parse_spec
+from floatscope.ui.files.export_dialog import Target
 from floatscope.ui.measure.curves import write_csv
 
 VALUES = np.random.default_rng(0).integers(0, 250, (48, 64)).astype(np.float32)
@@ -244,3 +246,17 @@ def test_named_channels_are_shown_read_out_and_profiled(user, ramp, names, tmp_p
     assert user.gray_at(20, 30) == values[-1]
     region = window.measure.region
     assert (region.channels.text(), region.cells["Result", "Mean"].text()) == (names[-1], str(values[-1]))
+
+
+def test_a_region_of_a_new_grid_is_exported_at_its_place(user, dem, tmp_path):
+    user.show(dem)
+    user.draw("Q", (12, 6), (35, 29))
+    change(user, "bin:factor=2,mode=max", "rotate:angle=90")
+    options = ExportOptions(region=user.window.measure.marks.area.bounds)
+    user.window.exports.write(Target(tmp_path / "region.tif", options))
+    user.until(lambda: "Exported" in user.window.status.message.text())
+    with rasterio.open(tmp_path / "region.tif") as file:
+        for row, column in ((6, 12), (28, 12), (28, 34)):
+            across, down = map(int, ~file.transform @ (TRANSFORM @ (column + 1, row + 1)))
+            assert file.read(1)[down, across] == VALUES[row : row + 2, column : column + 2].max()
+        assert file.shape == (12, 12)
