@@ -6,6 +6,7 @@ from pathlib import Path
 
 import netCDF4
 import numpy as np
+import OpenEXR
 import pytest
 import rasterio
 import tifffile
@@ -20,6 +21,8 @@ from rasters import terrain
 import floatscope
 from floatscope import FloatscopeError, formats
 from floatscope.cli import main
+from floatscope.formats.mosaic.fitting import to_first
+from floatscope.gl import Affine
 
 pytestmark = pytest.mark.filterwarnings("ignore::rasterio.errors.NotGeoreferencedWarning")
 
@@ -73,6 +76,14 @@ def imagej(path, values, left, top):
     return path
 
 
+def exr(path, values, left, top):
+    corner = np.array((left, top), "i4")
+    data = corner, corner + np.array(values.shape[::-1], "i4") - 1
+    said = {"dataWindow": data, "displayWindow": (np.zeros(2, "i4"), np.array((69, 49), "i4"))}
+    OpenEXR.File(said, {"Y": values.copy()}).write(str(path := path.with_suffix(".exr")))
+    return path
+
+
 def cut(folder, save=geotiff, names=CUTS):
     folder.mkdir(exist_ok=True)
     return [
@@ -89,7 +100,7 @@ def read(path):
         return file.read()
 
 
-@pytest.mark.parametrize("save", [geotiff, ascii_grid, netcdf, sky, imagej])
+@pytest.mark.parametrize("save", [geotiff, ascii_grid, netcdf, sky, imagej, exr])
 def test_tiles_are_the_raster_that_they_were_cut_from(tmp_path, save):
     paths, whole = cut(tmp_path / "tiles", save), formats.load(save(tmp_path / "whole", WHOLE, 0, 0))
     for found in (mosaic(paths), mosaic([tmp_path / "tiles"])):
@@ -97,6 +108,7 @@ def test_tiles_are_the_raster_that_they_were_cut_from(tmp_path, save):
         assert_allclose(found.header.grid.transform or 0, whole.header.grid.transform or 0, atol=1e-5)
         assert found.header.grid.crs == whole.header.grid.crs
         assert not found.notes
+        assert to_first(whole.header, found.header).on_lattice(70, 1e-3) == Affine()
 
 
 def test_formats_can_be_mixed(tmp_path):
