@@ -83,8 +83,8 @@ class Commands:
         """A submenu of options, each its text and its value. The key goes to the next one."""
 
         def advance() -> None:
-            values = [value for _, value in options()]
-            change(values[(values.index(state()) + 1) % len(values) if state() in values else 0])
+            if values := [value for _, value in options()]:  # the key may come before the menu's refresh
+                change(values[(values.index(state()) + 1) % len(values) if state() in values else 0])
 
         def fill() -> None:
             for stale in group.actions():
