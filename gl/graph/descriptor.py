@@ -225,22 +225,6 @@ class Descriptor:
     def _base(self) -> Base:
         return self.base or Base(self.width, self.height)
 
-    @property
-    def origin(self) -> tuple[int, int]:
-        """The (row, column) in the base of a crop's first pixel."""
-        region = self.to_base.covering(self.extent.region())
-        return region.top, region.left
-
-    @property
-    def reversed_axes(self) -> tuple[bool, bool]:
-        """Whether its rows, and its columns, run against the base's."""
-        return self.to_base.e < 0, self.to_base.a < 0
-
-    def region_in(self, other: "Descriptor") -> Region:
-        """Where this raster lies among the pixels of one that it was cropped from."""
-        top, left = self.origin[0] - other.origin[0], self.origin[1] - other.origin[1]
-        return Region(left, top, left + self.width, top + self.height)
-
     def flipped(self, rows: bool = True, columns: bool = False) -> "Descriptor":
         """Of the same picture, stored with its rows, or its columns, reversed."""
         if not (rows or columns):

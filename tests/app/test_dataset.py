@@ -106,7 +106,11 @@ def test_a_pixel_size_does_not_move_a_map():
 def test_crop_and_flip_keep_pixels_in_place():
     header = Descriptor(10, 20, grid=Grid.from_transform((3, 8, 100, 4, 6, 200)))
     cropped = header.cropped(Region(5, 2, 20, 7))
-    assert (cropped.shape, cropped.origin, corner(cropped, 1, 1)) == ((5, 15), (2, 5), corner(header, 3, 6))
+    assert (cropped.shape, cropped.to_base(0, 0), corner(cropped, 1, 1)) == (
+        (5, 15),
+        (5, 2),
+        corner(header, 3, 6),
+    )
     flipped = header.flipped()
     assert (corner(flipped, 1, 4), flipped.grid.bottom_up) == (corner(header, 9, 4), False)
     with pytest.raises(UsageError):
