@@ -115,7 +115,7 @@ def _remembered(
     if given:
         axis = _axis(formulas, scope, given, _filled(stage, texts, visible).stage, links.values(), notices)
         given = replace(given, along=axis)
-        known = list(bands.spelt(given, axis).values())
+        known = [name for index in range(len(given.stack)) for name in bands.spelt(given, index).values()]
     codes, wants = {}, wanted(scope)
     for formula in formulas:
         words = taps[formula.name]
