@@ -1,7 +1,9 @@
 """How a step's further inputs are laid over its first."""
 
+import itertools
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 from ..affine import IDENTITY, Affine
@@ -28,13 +30,12 @@ def selections(given: Descriptor, other: Descriptor) -> Iterator[Step]:
 
     Axes of one length go in order, as two selections that are a frame apart must.
     """
-    pairs = zip(given.stack, other.stack, strict=True) if len(given.stack) == len(other.stack) else ()
-    for index, (ours, theirs) in enumerate(pairs):
-        if (
-            ours.picked
-            and theirs.size > ours.size
-            and (theirs.picked_from or theirs.size) == ours.picked_from
-        ):
+    places = _places(_unselected(given), _unselected(other))
+    if not places and len(given.stack) == len(other.stack):
+        places = {index: index for index in range(len(given.stack))}
+    for place, index in places.items():
+        ours, theirs = given.stack[place], other.stack[index]
+        if ours.picked and theirs.size > ours.size and _whole(theirs) == _whole(ours):
             held = theirs.picked or range(theirs.size)
             if all(position in held for position in (*ours.picked[:2], ours.picked[-1])):
                 first, last = held.index(ours.picked[0]), held.index(ours.picked[-1])
@@ -50,13 +51,21 @@ def pairing(stage: Stage, given: Descriptor, port: str, other: Descriptor, level
     colours = {given.channels, other.channels} - {1}
     if (
         not (same_size or to_other)
-        or not (_same_layers(given, other) or other.layers == 1 or spread(given, other))
+        or not (_same_layers(given, other) or other.layers == 1 or spreads(given, other))
         or (len(colours) > 1 and colours != {3, 4})
     ):
         raise FloatscopeError(f"The {name} is {other.extent}, but the first is {given.extent}.")
-    if not to_other or (same_size and (given.by_pixel or not given.is_placed)):
+    if not to_other or (same_size and given.by_pixel):
         return Pairing()
     exact = to_other.on_lattice(max(given.width, given.height))
+    if same_size and not given.is_placed:
+        notice = (
+            f"The {name} is paired pixel by pixel, although it is not flipped or turned as the first is. "
+            "To treat both alike, give it the same steps."
+        )
+        own = exact or to_other
+        turned = bool(own.b or own.d) or min(own.a, own.e) < 0
+        return Pairing(notice=notice if turned else "")
     if same_size and exact == IDENTITY:
         return Pairing()
     covered = (exact or to_other).covering(given.extent.region())
@@ -75,22 +84,58 @@ def _same_layers(given: Descriptor, other: Descriptor) -> bool:
     return given.layers == other.layers and (a == b or min(len(a), len(b)) == 1)
 
 
-def spread(given: Descriptor, other: Descriptor) -> Spread | None:
+def spreads(given: Descriptor, other: Descriptor) -> list[tuple[Descriptor, Spread]]:
     """For an input with only some of the first one's axes, such as a flat field for each channel.
+
+    Each adds a run of the axes that it lacks, and comes with what the input then is.
+    """
+    places, found = _places(given.stack, other.stack), []
+    if places and other.layers < given.layers:
+        stack = [axis if place in places else Axis(axis.name, 1) for place, axis in enumerate(given.stack)]
+        for run in _lacking(given.stack, places):
+            stack[run] = given.stack[run]
+            along = Spread(_layers(stack[run.stop :]), _layers(stack[run]))
+            found.append((replace(other, stack=tuple(stack), along=given.along), along))
+        found[-1] = (replace(found[-1][0], stack=given.stack), along)
+    return found
+
+
+def _places(ours: Sequence[Axis], theirs: Sequence[Axis]) -> dict[int, int]:
+    """For each of our axes that they have too, its index among theirs. Empty unless all of theirs are ours.
 
     Axes go by their names. Where one has none, they go by size, and as in NumPy the first are left out.
     """
-    ours, theirs = ([axis for axis in one.stack if axis.size > 1] for one in (given, other))
-    count, found = len(ours) - len(theirs), []
-    for start in range(len(theirs) + 1) if count > 0 and theirs else ():
-        pairs = list(zip(ours[:start] + ours[start + count :], theirs, strict=True))
+    own, others = ([index for index, axis in enumerate(one) if axis.size > 1] for one in (ours, theirs))
+    found = []
+    for chosen in itertools.combinations(own, len(others)):
+        places = dict(zip(chosen, others, strict=True))
+        pairs = [(ours[place], theirs[index]) for place, index in places.items()]
         if all(a.size == b.size and (a.name == b.name or _is_unnamed(a) or _is_unnamed(b)) for a, b in pairs):
-            stride, positions = (
-                math.prod(axis.size for axis in axes)
-                for axes in (ours[start + count :], ours[start : start + count])
+            named, alike = (
+                sum(a.name == b.name for a, b in pairs),
+                sum(_whole(a) == _whole(b) for a, b in pairs),
             )
-            found.append((sum(a.name == b.name for a, b in pairs), Spread(stride, positions)))
-    return max(found, key=lambda one: one[0])[1] if found else None
+            found.append((named, alike, -len(_lacking(ours, places)), chosen))
+    return dict(zip(max(found)[-1], others, strict=True)) if found else {}
+
+
+def _lacking(stack: Sequence[Axis], places: dict[int, int]) -> list[slice]:
+    """The runs of axes between these places, but for those of one layer."""
+    runs = (slice(start + 1, stop) for start, stop in itertools.pairwise((-1, *places, len(stack))))
+    return [run for run in runs if _layers(stack[run]) > 1]
+
+
+def _layers(stack: Sequence[Axis]) -> int:
+    return math.prod(axis.size for axis in stack)
+
+
+def _unselected(one: Descriptor) -> list[Axis]:
+    return [Axis(axis.name, _whole(axis)) for axis in one.stack]
+
+
+def _whole(axis: Axis) -> int:
+    """Its size before any selection."""
+    return axis.picked_from or axis.size
 
 
 def _is_unnamed(axis: Axis) -> bool:

@@ -19,7 +19,7 @@ from .descriptor import Descriptor
 from .footprints import OWN_LAYERS, Along, Resliced, Selected, Shift
 from .loop import Loop
 from .nodes import Blame, Given, Input, LayerSummary, Node
-from .pairing import pairing, selections, spread
+from .pairing import pairing, selections, spreads
 from .shader_job import ShaderJob
 from .step_reads import StepReads
 
@@ -109,8 +109,8 @@ class StepNodes:
             self._shifts[port] = shift
         if step:
             node = StepNodes(self._blame, step, {INPUT: node}, self._use).result
-        if along := spread(given, node.descriptor):
-            node = self._copy(node, replace(node.descriptor, stack=given.stack, along=given.along), along)
+        for described, along in spreads(given, node.descriptor):
+            node = self._copy(node, described, along)
         return node
 
     def _copy(self, node: Node, descriptor: Descriptor, along: Along = OWN_LAYERS) -> Call:

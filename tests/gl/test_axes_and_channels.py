@@ -273,3 +273,35 @@ def test_a_selection_pairs_with_the_same_layers_of_a_whole_stack(cells):
     assert_close(result, 2 * HYPER[:, 1::2, 2:])
     apart = ("select:last=3,name=earlier", "select:first=1,input=source", "difference:other=earlier")
     np.testing.assert_array_equal(floatscope.process(cells, *apart), np.diff(HYPER, axis=1))
+
+
+@pytest.mark.parametrize("kept", ["T", "Z", "C", "TC", "ZC"])
+@pytest.mark.parametrize("named", [True, False])
+def test_an_input_with_some_axes_serves_the_rest_also_of_a_selection(cells, tmp_path, kept, named):
+    means = HYPER.mean(tuple(index for index, axis in enumerate("TZC") if axis not in kept), keepdims=True)
+    part = means.squeeze()
+    if named:
+        tifffile.imwrite(
+            tmp_path / "a.ome.tif", part, photometric="minisblack", metadata={"axes": kept + "YX"}
+        )
+        part = tmp_path / "a.ome.tif"
+    options = {"inputs": {"part": part}, "tile": 16}
+    assert_close(floatscope.process(cells, "difference:other=part", **options), HYPER - means)
+    chain = (
+        "select:axis=channel,first=2",
+        "select:first=1",
+        "difference:other=part",
+    )  # z is then as long as time
+    assert_close(floatscope.process(cells, *chain, **options), (HYPER - means)[:, 1:, 2:])
+
+
+def test_an_unknown_name_lists_the_channels(cells):
+    with pytest.raises(floatscope.FloatscopeError, match="The bands are DAPI, GFP, Cy5"):
+        floatscope.process(cells, "expression:formula=mCherry")
+
+
+@pytest.mark.parametrize(("stage", "axes"), [("flip", 0), ("rotate:angle=180", (0, 1))])
+def test_pairing_by_pixel_across_a_turn_is_noted(stage, axes):
+    with pytest.warns(RuntimeWarning, match="'dark' is paired pixel by pixel"):
+        result = floatscope.process(IMAGE, stage, "expression:formula=v-dark", inputs={"dark": IMAGE})
+    assert_close(result, np.flip(IMAGE, axes) - IMAGE)

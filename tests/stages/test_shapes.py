@@ -179,7 +179,8 @@ def test_the_source_still_pairs_after_a_change_of_shape(tile):
     with pytest.warns(RuntimeWarning, match="interpolated"):
         assert np.nanmax(abs(run("rotate:angle=20"))) < 1e-5
     # Without coordinates, images of one size go pixel by pixel.
-    np.testing.assert_array_equal(run("flip"), NOISE[::-1] - NOISE)
+    with pytest.warns(RuntimeWarning, match="paired pixel by pixel"):
+        np.testing.assert_array_equal(run("flip"), NOISE[::-1] - NOISE)
 
 
 def test_outside_a_cropped_input_there_is_no_data():
