@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from floatscope.gl import Axis, metres_in
 
 _TOLERANCE = 0.01  # of the least gap between two layers
+_KINDS = {"z", "time", "channel"}  # names that say what an axis is, as "band" and "layer" do not
 
 
 class LayerPairs(NamedTuple):
@@ -94,7 +95,8 @@ def _in_order(axis: Axis, other: Axis, *, disjoint: bool) -> list[str]:
     )
     spaced = axis.placed and other.placed and axis.captions != other.captions
     if not (disjoint or shuffled or spaced):
-        return []
+        unlike = len({axis.name, other.name} & _KINDS) == 2
+        return [f"Its {other.name} axis is paired in order with the first's {axis.name} axis."] * unlike
     own, others = (f"from {one.captions[0]} to {one.captions[-1]}" for one in (axis, other))
     return [f"Its {other.name} runs {others}, and the first's {own}. Their layers are paired in order."]
 
