@@ -42,7 +42,8 @@ def read(request: ReadRequest) -> StoredRaster:
         windowed = frame and found.header.native.get(DISPLAY_WINDOW) == header.native[DISPLAY_WINDOW]
         if (_in_window(found.header, frame) if frame and windowed else found.header).shape != header.shape:
             raise FloatscopeError(
-                f"its images differ in size: {first.name} is {first.shape} and {found.name} is {found.shape}"
+                f"its images differ in size: {first.name} is {first.shape} and {found.name} is {found.shape}. "
+                "If they are tiles, give --mosaic"
             )
         if found.header.dtype.itemsize > header.dtype.itemsize:
             raise FloatscopeError(
