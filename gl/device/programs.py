@@ -86,6 +86,11 @@ def explain(log: str, code: Code) -> ShaderError:
         line = next(authors, line)
         if not (isinstance(line, FormulaLine) and line in found.values()):  # the rest follows from the first
             found.setdefault(str(line.error(message.strip())), line)
+    if not found and re.search("too many .*samplers", log, re.IGNORECASE):
+        return ShaderError(
+            "It reads more inputs and steps at once than this device can. Divide them among several steps.",
+            (),
+        )
     message = "\n".join(list(found)[:5]) or f"The shader does not compile: {log.strip()}"
     return ShaderError(re.sub(r"\bfs(?:\d+|_numpy)_", "", message), tuple(found.values()))
 

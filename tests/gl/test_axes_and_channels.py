@@ -305,3 +305,20 @@ def test_pairing_by_pixel_across_a_turn_is_noted(stage, axes):
     with pytest.warns(RuntimeWarning, match="'dark' is paired pixel by pixel"):
         result = floatscope.process(IMAGE, stage, "expression:formula=v-dark", inputs={"dark": IMAGE})
     assert_close(result, np.flip(IMAGE, axes) - IMAGE)
+
+
+def test_pairing_channels_with_depth_is_noted(tmp_path):
+    for axis in "ZC":
+        said = {"axes": axis + "YX"}
+        tifffile.imwrite(tmp_path / f"{axis}.ome.tif", HYPER[0, 0], photometric="minisblack", metadata=said)
+    with pytest.warns(RuntimeWarning, match="channel axis is paired in order with the first's z axis"):
+        result = floatscope.process(
+            tmp_path / "Z.ome.tif", "difference:other=second", second=tmp_path / "C.ome.tif"
+        )
+    np.testing.assert_array_equal(result, np.zeros_like(HYPER[0, 0]))
+
+
+def test_more_inputs_than_a_pass_can_read():
+    inputs = {f"i{number}": IMAGE[:4, :4] + number for number in range(40)}
+    with pytest.raises(floatscope.FloatscopeError, match="Divide them among several steps"):
+        floatscope.process(IMAGE[:4, :4], "expression:formula=" + "+".join(inputs), inputs=inputs)
