@@ -14,6 +14,7 @@ class Settings:
     backend: str = "auto"
     tile: int | None = None  # the longest side of a tile, in pixels
     memory: int | None = None  # bytes of texture; None takes it from the device
+    specialised: bool = False  # any raster gets the kernels that only large ones repay, to test those
 
     def __post_init__(self) -> None:
         if self.backend not in BACKENDS:
