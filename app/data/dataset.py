@@ -21,6 +21,7 @@ from floatscope.gl import (
     UsageError,
 )
 
+from . import file_locks
 from .fill import fill_hint, windows
 from .packing import Packing, Unpacker, read_only
 
@@ -86,6 +87,12 @@ class Dataset(Content):
         return f"<Dataset {self.name!r} {self.shape}>"
 
     def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> NDArray[Any]:
+        try:
+            return self._all_values(dtype)
+        finally:
+            file_locks.let_go()
+
+    def _all_values(self, dtype: DTypeLike | None) -> NDArray[Any]:
         header = self.header
         whole = (slice(0, header.height, 1), slice(0, header.width, 1))
         dtype = header.dtype if dtype is None else dtype

@@ -2,28 +2,28 @@
 
 import math
 import os
-import threading
-import weakref
-from collections.abc import Callable, Iterable, Sequence
+import time
+from collections.abc import Iterable, Sequence
 from contextlib import ExitStack
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from floatscope.gl import FloatscopeError, PixelSize, decode_text
 
+from ..data import file_locks
 from ..data.dataset import Dataset
 from ..data.meshes import MeshContent
-from ..data.packing import Unpacker
+from ..data.packing import Fetch, Unpacker
 from .access.limits import check_size
-from .access.versions import ChangedError, Versions
+from .access.resources import Resources
+from .access.versions import Versions
 from .contract import ReadRequest, StoredRaster
 from .failures import explaining
 from .geo.map_scale import with_scale_error
+from .guard import Guard
 from .mesh import reading as mesh
 from .options import RawLayout, TextOptions
 from .registry import BY_KEY, FileFormat, recognise
@@ -50,28 +50,36 @@ def load(
     """
     path = Path(path)
     wanted = None if select is None else str(select)
-    request = ReadRequest(path.absolute(), wanted, raw, text or TextOptions())
+    resources = Resources()
+    request = ReadRequest(path.absolute(), wanted, raw, text or TextOptions(), resources)
     if mosaic:
         from .mosaic.reading import read as read_mosaic
 
         return read_mosaic(path, mosaic, request).override(nodata=nodata, pixel_size=pixel_size)
-    with explaining("read", path), request.resources:
+    with explaining("read", path), ExitStack() as unless_kept:
+        unless_kept.enter_context(resources)
         versions = Versions([request.path])
         entry = BY_KEY["raw"] if request.raw and not request.path.is_dir() else recognise(request.path)
         if entry.key == "mesh" or (entry.key == "npz" and mesh.holds_mesh(request.path)):
             content = replace(mesh.read(request), path=path, version=versions.portable())
             versions.check(request.path)
             return content.override(nodata=nodata, pixel_size=pixel_size)
+        start = time.perf_counter()
         source = _open_source(entry, request)
         versions.check(request.path)
         versions.add(request.files)
-        check = partial(versions.check, request.path, held=True) if source.watched else lambda: None
+        watched, held = source.watched, not file_locks.OPEN_FILES_ARE_LOCKED
+        check = partial(versions.check, request.path, held=held) if watched else lambda: None
         source, selection, choices = chosen_view(source, source.choice or request.choose({}))
-        guard = _Guard(path, request.resources.pop_all(), check)
-        read = Unpacker.of(partial(guard.run, source.fetch), source.dtype, source.packings)
+        guard = Guard(path, source.fetch, resources, check)
+        unless_kept.pop_all()
+        resources.suspend_streams()
+        if watched and not held:
+            guard.close_when_idle(partial(_reopened, entry, request), time.perf_counter() - start)
+        read = Unpacker.of(guard.fetch, source.dtype, source.packings)
         unconverted = len(source.packings) == 1 and source.dtype.name == read.dtype.name
-        if unconverted and (all_layers := getattr(source.fetch, "all_layers", None)):
-            read = replace(read, fetch_all=partial(guard.run, all_layers))
+        if unconverted and getattr(source.fetch, "all_layers", None):
+            read = replace(read, fetch_all=guard.all_layers)
         stack = tuple(axis for axis in source.header.stack if axis.size > 1)
         items = list(source.metadata.items())[:_MAX_METADATA_ITEMS]
         dataset = Dataset(
@@ -112,6 +120,11 @@ def _open_source(entry: FileFormat, request: ReadRequest) -> StoredRaster:
     return source
 
 
+def _reopened(entry: FileFormat, request: ReadRequest) -> Fetch:
+    source = _open_source(entry, replace(request, notes=[], files=[]))
+    return chosen_view(source, source.choice or request.choose({}))[0].fetch
+
+
 def embedded_recipe(path: str | os.PathLike[str]) -> str | None:
     """The recipe that an export carries, as TOML. None for any other file that can be opened."""
     path = Path(path)
@@ -122,40 +135,6 @@ def embedded_recipe(path: str | os.PathLike[str]) -> str | None:
             return None
         extract = getattr(entry.module(), "recipe", None) if entry.writes or entry.pictures else None
         return (extract(path.absolute()) or None) if extract else None
-
-
-class _Guard:
-    """Lets one thread at a time fetch, names the file in errors, and closes it once nothing can fetch.
-
-    `check` raises if the file has changed, in which case nothing that was fetched can be trusted.
-    """
-
-    def __init__(self, path: Path, resources: ExitStack, check: Callable[[], None]) -> None:
-        self._path, self._lock, self._resources, self._check = path, threading.Lock(), resources, check
-        self._change = ""
-        weakref.finalize(self, _close, self._lock, resources)
-
-    def run(self, fetch: Callable[..., NDArray[Any]], *region: int | slice) -> NDArray[Any]:
-        with self._lock, explaining("read", self._path):
-            if self._change:
-                raise ChangedError(self._change)
-            try:
-                return fetch(*region)
-            finally:  # a change also explains a failure
-                self._verify()
-
-    def _verify(self) -> None:
-        try:
-            self._check()
-        except ChangedError as error:
-            self._change = str(error)
-            self._resources.close()  # or HDF5 would answer the next opening from its cache of this one
-            raise
-
-
-def _close(lock: "threading.Lock", resources: ExitStack) -> None:
-    with lock:  # at exit, another thread may still be reading
-        resources.close()
 
 
 def _plain(value: object) -> str:

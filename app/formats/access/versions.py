@@ -9,7 +9,8 @@ from typing import NamedTuple
 
 from floatscope.gl import FloatscopeError
 
-_TICK_NS = 12_000_000  # the clock that dates files advances only every 10 ms at worst
+# The clock that dates files advances only every 10 ms at worst, and on Windows every 15.6.
+_TICK_NS = 18_000_000 if os.name == "nt" else 12_000_000
 _READ_ONCE = (".xml", ".prj", ".hdr")  # QGIS rewrites an .aux.xml when it merely shows the raster
 
 

@@ -3,7 +3,7 @@
 import importlib
 import re
 from collections.abc import Iterator
-from contextlib import ExitStack, suppress
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -16,6 +16,7 @@ from floatscope.gl import Axis, Descriptor, FloatscopeError, Grid
 from ..access.arrays import array_source
 from ..access.bands import Bands, as_planes, write_flat, write_planes
 from ..access.limits import local_file
+from ..access.resources import Resources
 from ..axis_record import record, restored
 from ..captions import image_name, printable
 from ..contract import ReadRequest, StoredRaster
@@ -83,7 +84,7 @@ def read(request: ReadRequest) -> StoredRaster:
 
 def check_references(request: ReadRequest) -> None:
     """Refuses a file that leads to a missing or remote one, for a library that would follow every link."""
-    with ExitStack() as opened:
+    with Resources() as opened:
         own = replace(request, resources=opened)
         file = opened.enter_context(h5py.File(request.path, "r", locking=False))
         for _, dataset in _datasets(file, "", set(), own, strict=True):

@@ -1,5 +1,7 @@
 """NetCDF 3 and 4."""
 
+import mmap
+import os
 import threading
 from collections.abc import Iterator
 from dataclasses import replace
@@ -17,12 +19,13 @@ from . import netcdf_classic
 from .variables import Variable, choose_raster, is_raster, variable_source
 
 _LIBRARY = threading.RLock()  # netCDF-C is not thread-safe, even across different files
+_ANY_NAME = os.name != "nt"  # there netCDF-C takes a name to be in the system's code page
 
 
 def read(request: ReadRequest) -> StoredRaster:
     _check(request)
     with noting_warnings(request.notes), _LIBRARY:
-        file = netCDF4.Dataset(request.path)
+        file = _open(request)
         request.resources.callback(_close, file)
         file.set_auto_maskandscale(False)
         rasters = {name: each for name, each in _variables(file) if is_raster(each.shape, each.datatype)}
@@ -44,6 +47,15 @@ def read(request: ReadRequest) -> StoredRaster:
 
         source = variable_source(_variable(chosen), lookup, request.notes)
         return replace(source, choice=choice, metadata={**_attributes(file), **_attributes(chosen)})
+
+
+def _open(request: ReadRequest) -> Any:
+    if _ANY_NAME or str(request.path).isascii():
+        return netCDF4.Dataset(request.path)
+    # Windows lets no program shorten a mapped file, so the mapping stays valid.
+    with request.path.open("rb") as file:
+        mapped = request.resources.enter_context(mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ))
+    return netCDF4.Dataset("mapped", memory=mapped)
 
 
 def _check(request: ReadRequest) -> None:

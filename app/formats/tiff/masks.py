@@ -40,5 +40,5 @@ def _mask_page(page: tifffile.TiffPage, request: ReadRequest) -> tifffile.TiffPa
     found = [series.keyframe for series in page.parent.series if series.keyframe.is_mask]
     if (path := request.path.with_name(f"{request.path.name}.msk")).is_file():
         request.files.append(path)
-        found.append(request.resources.enter_context(tifffile.TiffFile(path)).pages.first)
+        found.append(tifffile.TiffFile(replace(request, path=path).open()).pages.first)
     return next((each for each in found if each.shape == (page.imagelength, page.imagewidth)), None)

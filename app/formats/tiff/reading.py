@@ -42,7 +42,7 @@ _LAYOUT_TAGS = {273, 279, 320, 324, 325, 330, 347, 50838, 50839, BOTTOM_UP_TAG, 
 
 def read(request: ReadRequest) -> StoredRaster:
     with listening(request.notes), noting_warnings(request.notes):
-        file = request.resources.enter_context(tifffile.TiffFile(request.path))
+        file = tifffile.TiffFile(request.open())
         first = file.pages.first
         check_size((first.imagelength, first.imagewidth))
         source = libtiff.read(request, file) if libtiff.is_needed(first) else _read(request, file)
@@ -56,7 +56,7 @@ def _read(request: ReadRequest, file: tifffile.TiffFile) -> StoredRaster:
         check_whole(first)
         images = _ome_images(file, request) if file.is_ome else []
         if _is_appended(file):
-            file = request.resources.enter_context(tifffile.TiffFile(request.path, is_shaped=False))
+            file = tifffile.TiffFile(request.open(), is_shaped=False)
         all_series = [series for series in file.series if not series.keyframe.is_mask]
     auxiliary = request.path.with_name(f"{request.path.name}.aux.xml").is_file()
     placed = geokeys.present(first) or auxiliary or world_file(request.path) or rpc.has_sidecar(request.path)

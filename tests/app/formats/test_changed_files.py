@@ -75,6 +75,9 @@ def test_a_file_that_changes_in_place(tmp_path, name, shrinks):
     np.testing.assert_array_equal(floatscope.load(path), -VALUES)
 
 
+@pytest.mark.skipif(
+    os.name == "nt", reason="a file that stayed open would be locked; see test_locked_files.py"
+)
 @pytest.mark.parametrize("name", WRITERS)
 def test_a_file_that_is_replaced_or_removed_keeps_its_values(tmp_path, name):
     other, path = written(tmp_path / "new", name, -VALUES), written(tmp_path, name, VALUES)
