@@ -11,6 +11,7 @@ from numpy.typing import ArrayLike, NDArray
 from floatscope.gl import SECOND, PixelSize, Settings, UsageError, parse_size
 
 from . import formats
+from .data import file_locks
 from .data.dataset import Content, Dataset, from_array
 from .data.inputs import Inputs
 from .data.meshes import from_above
@@ -49,6 +50,7 @@ def load(
         raw=None if raw is None else RawLayout.parse(raw),
         text=None if text is None else TextOptions.parse(text),
     )
+    file_locks.let_go()
     arrays.warn(notes.of_reading(content), stacklevel=2)
     return drawn.as_dataset(content)
 
@@ -83,7 +85,9 @@ def process(
         return result
     dataset = _content(data, pixel_size, colour, mosaic).viewed(composed.mesh)
     _warn_of_inputs(dataset, further, composed)
-    return arrays.compute(dataset, composed, settings, layer, further).values
+    values = arrays.compute(dataset, composed, settings, layer, further).values
+    file_locks.let_go()
+    return values
 
 
 def submit(
@@ -165,6 +169,7 @@ def export(
     _warn_of_inputs(dataset, options.inputs, composed)
     with headless.processor(_settings(backend, tile, gpu_memory)) as processor:
         notices = files.export(processor, dataset, composed, Path(path), options)
+    file_locks.let_go()
     arrays.warn(notices, stacklevel=2)
 
 
