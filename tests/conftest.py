@@ -9,6 +9,7 @@ import tempfile
 from collections import defaultdict
 from pathlib import Path
 
+import platformdirs.unix
 import pytest
 from hypothesis import HealthCheck, settings
 
@@ -62,6 +63,9 @@ def pytest_configure(config):
     config.add_cleanup(lambda: shutil.rmtree(home, ignore_errors=True))
     for kind in ("CONFIG", "DATA", "STATE"):
         os.environ[f"XDG_{kind}_HOME"] = tempfile.mkdtemp(dir=home)
+    if os.name == "nt":  # or the tests would use the user's own folders
+        platformdirs.PlatformDirs = platformdirs.unix.Unix
+        os.environ["WIN_PD_OVERRIDE_LOCAL_APPDATA"] = home  # for the processes that they start
 
 
 @pytest.fixture(scope="session")
