@@ -132,6 +132,12 @@ def _parser(command: str) -> _Parser:
                 action="store_true",
                 help="run NAME, a SPEC, on a sample; fail if it reads beyond its halo",
             )
+        case "doctor":
+            add(
+                "--self-test",
+                action="store_true",
+                help="check every stage on this device against known values, within a minute",
+            )
         case "bench":
             add("--window", action="store_true", help="also time a real window")
             add("--size", type=int, action="append", metavar="PIXELS", help="the image's side; repeatable")

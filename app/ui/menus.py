@@ -21,6 +21,7 @@ from .measure.menu import fill_compare, fill_measure
 from .panels.display import RANGE_MODES
 from .panels.key_sheet import KeySheet
 from .panels.recipe_menu import fill_recipe
+from .panels.self_test import open_self_test
 from .workbench import menu as workbench_menu
 
 if TYPE_CHECKING:
@@ -250,6 +251,7 @@ def _help(menu: QMenu, commands: Commands, window: "MainWindow") -> None:
         box.open()
 
     commands.add(menu, "&Keys", "F1", lambda: KeySheet(window).show())
+    commands.add(menu, "&Self-Test…", "Ctrl+Shift+F1", lambda: open_self_test(window))
     commands.add(menu, "&About Floatscope", "Shift+F1", about)
 
 
