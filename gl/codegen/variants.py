@@ -52,6 +52,7 @@ class Variants(State):
     unless both kernels give the same bits."""
 
     def __init__(self, context: Context) -> None:
+        self._context = context
         self._passes, self._meter, self._software = context.passes, context.meter, context.info.software
         # By cost key and level: which kernel was wanted, since when, and when last.
         self._wanted: dict[Hashable, tuple[Hashable, float, float]] = {}
@@ -99,10 +100,11 @@ class Variants(State):
 
     def specialised(self, kernels: Candidates, fold: int) -> Shader | None:
         """None where it is not worth it, does not compile, or would keep the user waiting."""
-        if kernels.specialised and kernels.worth_specialising:
+        forced = self._context.settings.specialised
+        if kernels.specialised and (forced or kernels.worth_specialising):
             shader = _shader(kernels.specialised)
             comes = self._is_ready if kernels.interactive else self._is_repaid
-            if self._waits(kernels) or comes(kernels, shader, fold):
+            if forced or self._waits(kernels) or comes(kernels, shader, fold):
                 try:
                     program = self._passes.program(shader, kernels.format, fold)
                     if not program.runs:
