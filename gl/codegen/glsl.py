@@ -11,7 +11,7 @@ from typing import NamedTuple
 from ..device.programs import Code, engine_code, filled, generated
 from ..device.tables import Table
 from ..device.work_groups import Block
-from ..graph import formulas
+from ..graph import supplied
 from ..graph.arguments import Constant
 from ..graph.calls import ALONG
 from ..language.glsl_scan import Renaming, pruned
@@ -84,7 +84,7 @@ def _surroundings(kernel: Kernel) -> list[Line]:
         *engine_code("ground"),
         *engine_code("stage"),
         *(engine_code("locate") if kernel.members[0].function.grid else ()),
-        *formulas.library(member.stage for member in kernel.members),
+        *supplied.code([member.stage for member in kernel.members]),
     ]
     for index, slot in enumerate(kernel.slots):
         lines += filled(

@@ -12,6 +12,7 @@ from ..graph.arguments import Binding
 from ..graph.calls import ALONG, Call
 from ..graph.footprints import OWN_LAYERS, Broadcast, Halo, Mapped, Near, Positions, Shift
 from ..graph.nodes import Input, Node
+from ..graph.supplied import COLORMAP
 from ..language.stage import Pass, Stage
 from .dispatch import Dispatch, map_uniforms, move, slot_uniforms
 from .kernel import PREVIOUS, Kernel, Member, Slot, interned, prefix_of
@@ -102,6 +103,7 @@ def _made(calls: Sequence[Call], outside: tuple[Input, ...], inputs: tuple[Input
     )
     neighbours = max(map(_window, inputs), default=1) * max(map(_depth, inputs), default=1)
     neighbours //= _SHARED if function.run else 1
+    colormap = next(filter(None, (call.binding.colormap for call in calls)), None)
     return Dispatch(
         key=last.key,
         descriptor=last.descriptor,
@@ -129,7 +131,7 @@ def _made(calls: Sequence[Call], outside: tuple[Input, ...], inputs: tuple[Input
         ),
         uniforms=uniforms,
         iteration=first.round.iteration or 0,
-        tables=tables,
+        tables=tables | {COLORMAP: colormap} if colormap else tables,
         statistics=first.statistics,
         spares=_spares(first),
     )

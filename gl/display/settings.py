@@ -13,6 +13,7 @@ STRETCHES = ("linear", "log", "sqrt", "asinh", "gamma", "equalize")
 TINTS = ("#ff0000", "#00ff00", "#0000ff", "#ffffff", "#00ffff", "#ff00ff", "#ffff00", "#ff8000")
 MAX_CHANNELS = len(TINTS)  # of a composite
 MARKS = {"+inf": "#ff00c8", "−inf": "#00e0e0", "above": "#ff2a1a", "below": "#2050ff"}
+FAULTS = {"made_nan": "#ff0000", "made_infinite": "#00ffff", "from_hole": "#ffff00"}
 
 
 @dataclass(frozen=True)
@@ -127,6 +128,21 @@ class Display:
             return replace(self, range=range)
         chosen = self.chosen(channels)
         return self.with_tint(channels, chosen, replace(tints[chosen], range=range))
+
+
+def marking(display: Display) -> Display:
+    """For the channels of engine/stages/faults.glsl: a grey result, and marks that outlast zooming out."""
+    marks = (Tint(colour, Range("fixed", 0, 1)) for colour in FAULTS.values())
+    composite = Tint("#909090"), *marks
+    return replace(
+        display,
+        composite=composite,
+        channel=0,
+        stretch="linear",
+        reduction="max",
+        mark_infinite=False,
+        mark_clipped=False,
+    )
 
 
 def first_tints(names: Sequence[str], own: Sequence[str] = ()) -> tuple[Tint, ...]:

@@ -13,7 +13,7 @@ from ..affine import Affine
 from ..device.tables import Table
 from ..errors import FloatscopeError
 from ..geometry import PIXELS, Cells, Extent, Region
-from ..language.chain import Step
+from ..language.chain import Colormap, Step
 from ..language.expression import Expression, spend
 from ..language.parameter import FLOAT32_MAX
 from ..language.stage import COMPONENTS, FACTS, Derived, Pass, Stage
@@ -35,6 +35,7 @@ class Binding:
     stage: Stage  # with the step's formulas in place
     values: Mapping[str, Constant]  # parameters, derived values and tables
     scope: Mapping[str, Any]  # the same in float64, for formulas
+    colormap: Table | None = None  # where the stage calls the engine's `colormap`
 
     def count(self, formula: Expression, what: str) -> int:
         return _count(formula(self.scope), what)
@@ -171,7 +172,16 @@ def bind(step: Step, level: int, seen: Encoding, given: Descriptor) -> Binding:
     for holds, refusal in step.stage.requirements:
         if level == 0 and not holds(scope):
             raise FloatscopeError(refusal)
-    return Binding(step.stage, values, scope)
+    return Binding(
+        step.stage, values, scope, _table(step.colormap) if "colormap" in step.stage.supplied else None
+    )
+
+
+@functools.lru_cache(maxsize=8)
+def _table(colormap: Colormap | None) -> Table:
+    """A step outside any recipe has no display, and gets grey."""
+    colours = np.frombuffer(colormap.colours, np.float32) if colormap else np.linspace(0, 1, 256).repeat(3)
+    return Table.of(colours.reshape(-1, 3))
 
 
 @functools.lru_cache(maxsize=256)

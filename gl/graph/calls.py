@@ -109,6 +109,7 @@ class Call(Node):
                 for name, value in self.binding.values.items()
                 if name in stage.values_read
             ],
+            self.binding.colormap and self.binding.colormap.digest,
             [(image, one.identity) for image, one in self.reads.items()],
             self.statistics and (self.statistics.summary.key, self.statistics.mapping),
             (

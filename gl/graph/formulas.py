@@ -1,19 +1,18 @@
 """Puts the text of a step's formula parameters into its stage."""
 
 import functools
-from collections.abc import Container, Iterable, Iterator
+from collections.abc import Container, Iterator
 from dataclasses import replace
 from typing import NamedTuple
 
-from ..device.programs import Code, engine_code, source_text
 from ..errors import FloatscopeError
-from ..language import declarations, glsl_scan, parser
+from ..language import declarations, parser
 from ..language.chain import SECOND, SOURCE, Step, Visible
 from ..language.formula import references
 from ..language.formula.meaning import Want, wanted
 from ..language.formula.scope import Scope
 from ..language.formula.syntax import Formula, FormulaLine
-from ..language.formula.translation import PREFIX, Translation
+from ..language.formula.translation import Translation
 from ..language.stage import OTHER, Stage
 from ..language.text import Line
 from ..language.tokens import Tokens
@@ -65,19 +64,6 @@ def formulas_renamed(step: Step, old: str, new: str) -> Step:
         if indices := references.variables(name, text).get(old):
             texts[name] = Tokens.of(text).edited((index, index + 1, new) for index in indices)
     return step.with_values(texts)
-
-
-def library(stages: Iterable[Stage]) -> Code:
-    """What the formulas of these stages need before them."""
-    return _library() if any(name.startswith(PREFIX) for one in stages for name in one.tokens.names) else ()
-
-
-@functools.cache
-def _library() -> Code:
-    lines = engine_code("formula")
-    code = Tokens.of(source_text(lines))
-    renaming = glsl_scan.Renaming({name: PREFIX + name for name in glsl_scan.scan(code).functions}, {}, {})
-    return [Line(text, "engine/formula.glsl", 0) for text in str(renaming.applied(code)).split("\n")]
 
 
 def _texts(step: Step) -> tuple[tuple[str, str], ...]:

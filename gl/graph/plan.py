@@ -7,6 +7,7 @@ from dataclasses import replace
 from ..errors import FloatscopeError, StepError
 from ..language.chain import SOURCE, Step, Tap, Visible, Wiring
 from ..language.expression import Budget, spend
+from . import inside
 from .calls import Call
 from .formulas import with_formulas
 from .ground_notes import ground_note
@@ -114,7 +115,8 @@ def wired(sources: Collection[str], steps: Sequence[Step]) -> Wiring:
     for index, step in enumerate(steps):
         with blaming(index, step):
             plain = step.bypass or not step.stage.has_formulas
-            complete.append(step if plain else with_formulas(step, Visible.at(index, steps, sources)))
+            filled = step if plain else with_formulas(step, Visible.at(index, steps, sources))
+            complete.append(inside.as_wired(filled) if step.debug and not step.bypass else filled)
     return Wiring(complete, sources)
 
 
@@ -160,9 +162,11 @@ class Builder:
 
     def _plan(self, index: int, step: Step, inputs: Mapping[str, Node]) -> Planned:
         left, notices = self.budget.left, []
-        made = StepNodes(
-            Blame(index, step.stage.name), self._in_place(index, step, inputs), inputs, self._use
-        )
+        blame, placed = Blame(index, step.stage.name), self._in_place(index, step, inputs)
+        if step.debug:
+            shown, notices = inside.nodes(blame, placed, inputs, self._use)
+            return Planned(step, inputs, shown, tuple(notices), left - self.budget.left)
+        made = StepNodes(blame, placed, inputs, self._use)
         if isinstance(call := made.main, Call) and any(
             "pixel_size" in one.names for one in step.stage.passes
         ):

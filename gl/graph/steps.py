@@ -10,7 +10,7 @@ from ..errors import FloatscopeError
 from ..geometry import PIXELS
 from ..language.chain import Step
 from ..language.library import inner_stage
-from ..language.stage import COMPONENTS, INPUT, OTHER, OWN_IMAGES, Pass
+from ..language.stage import COMPONENTS, INPUT, OTHER, OWN_IMAGES, Pass, Stage
 from . import limiting, results, unfolding
 from .arguments import bind, runnable
 from .cache import Key
@@ -37,11 +37,18 @@ class Use:
 class StepNodes:
     """Raises FloatscopeError where the step cannot take these inputs, which go by port.
 
-    `layers` narrows what it reads of some ports.
+    `layers` narrows what it reads of some ports. `stage` takes the place of the step's own, once its formulas
+    are filled in.
     """
 
     def __init__(
-        self, blame: Blame, step: Step, inputs: Mapping[str, Node], use: Use, layers: Mapping[str, Along] = {}
+        self,
+        blame: Blame,
+        step: Step,
+        inputs: Mapping[str, Node],
+        use: Use,
+        layers: Mapping[str, Along] = {},
+        stage: Stage | None = None,
     ) -> None:
         whole, self._use, self._blame = inputs[INPUT], use, blame
         if unfolding.is_needed(step, whole.descriptor):
@@ -51,20 +58,21 @@ class StepNodes:
             }
         first = inputs[INPUT]
         step, given, self.notices = runnable(step, first.descriptor)
-        stage = self._stage = step.stage
+        step = replace(step, stage=stage) if stage else step
+        stage = self.stage = step.stage
         self._given, self._level = given, first.level
         results.check_input(stage, given)
         self.notices += results.axis_notes(step, given)
         self._shifts, self._layers = dict[str, Shift](), dict(layers)  # by image
         others = {port: self._paired(port, inputs[port]) for port in stage.ports[1:]}
-        self._seen, encoding = results.encodings(stage, given.encoding)
+        self.seen, encoding = results.encodings(stage, given.encoding)
         self.lost_detail = max(
-            results.lost_detail(node.encoding, self._seen) for node in (first, *others.values())
+            results.lost_detail(node.encoding, self.seen) for node in (first, *others.values())
         )
-        self._binding = self._exact = bind(step, self._level, self._seen, given)
+        self._binding = self._exact = bind(step, self._level, self.seen, given)
         if self._level and (stage.region or stage.regrids):  # shapes come from the values at full resolution
-            self._exact = bind(step, 0, self._seen, given)
-        self._reads = StepReads(self._binding, given, self._seen, self._shifts, self._layers)
+            self._exact = bind(step, 0, self.seen, given)
+        self._reads = StepReads(self._binding, given, self.seen, self._shifts, self._layers)
         self._statistics = None
         if stage.takes_statistics:
             self._statistics = InputStatistics(LayerSummary(first), self._reads.mapping(first))
@@ -86,6 +94,7 @@ class StepNodes:
 
         constants = {"original": first, **others}
         rounds = self._binding.repeats
+        self._last: tuple[dict[str, Node], Round] | None = None  # what the last round starts from
         if job and (job.carries_state or not rounds):
             self.result = self._round(first, constants, Round(0, rounds, all_at_once=True), last=True)
         else:
@@ -99,11 +108,22 @@ class StepNodes:
             merged = StepNodes(blame, limit.step, {INPUT: whole, OTHER: self.result}, use, limit.layers)
             self.result, self.lost_detail = merged.result, max(self.lost_detail, merged.lost_detail)
 
+    def last_round(self, name: str, reader: Pass | None = None) -> Call:
+        """One pass in the last round, whether or not the result needs it. `reader` takes its place."""
+        if self._last is None:
+            raise FloatscopeError("With no rounds, it computes no pass.")
+        images, round = dict(self._last[0]), self._last[1]
+        for function in map(self._binding.chosen, self.stage.passes):
+            if function.name == name:
+                break
+            images[function.name] = self._call(function, images, round, done=False)
+        return self._call(reader or function, images, round, done=function.name == "process")
+
     def _paired(self, port: str, node: Node) -> Node:
         given = self._given
         for selection in selections(given, node.descriptor):
             node = StepNodes(self._blame, selection, {INPUT: node}, self._use).result
-        shift, step, notice = pairing(self._stage, given, port, node.descriptor, self._level)
+        shift, step, notice = pairing(self.stage, given, port, node.descriptor, self._level)
         self.notices += (notice,) if notice else ()
         if shift:
             self._shifts[port] = shift
@@ -132,7 +152,7 @@ class StepNodes:
 
     def _reshaped(self, result: Descriptor) -> Descriptor:
         """It also notes which pixel and layer `at(p)` then reads."""
-        stage, given = self._stage, self._given
+        stage, given = self.stage, self._given
         if stage.selection:
             positions = self._binding.span(stage.selection, given)
             self._layers |= dict.fromkeys(OWN_IMAGES, Selected(positions))
@@ -158,7 +178,7 @@ class StepNodes:
         first = 0
         # One round is not worth a loop.
         while first < rounds - 1 and (
-            self._reads.mapping(state) != (1, 0) or first == rounds - 2 or (self._stage.packs and not first)
+            self._reads.mapping(state) != (1, 0) or first == rounds - 2 or (self.stage.packs and not first)
         ):
             state, first = self._round(state, constants, Round(first, rounds)), first + 1
         if first < rounds - 1:
@@ -172,7 +192,7 @@ class StepNodes:
                 state,
                 {stand_ins[name]: node for name, node in constants.items()},
                 range(first, rounds - 1),
-                steady=not self._stage.reads_round,
+                steady=not self.stage.reads_round,
                 keep=self._use.interactive,
             )
         return self._round(state, constants, Round(rounds - 1, rounds), last=True)
@@ -180,31 +200,32 @@ class StepNodes:
     @cached_property
     def _inner(self) -> Descriptor:
         """Until the stage is done, its images stay as it sees them."""
-        channels = 1 if self._stage.packs else self._given.channels
-        return results.changed(self._given, encoding=self._seen, channels=channels)
+        channels = 1 if self.stage.packs else self._given.channels
+        return results.changed(self._given, encoding=self.seen, channels=channels)
 
     def _packed(self, descriptor: Descriptor) -> Descriptor:
         """Of what `process` gives."""
-        if not self._stage.packs:
+        if not self.stage.packs:
             return descriptor
-        return replace(descriptor, channels=1, packed=COMPONENTS[self._stage.passes[-1].returns])
+        return replace(descriptor, channels=1, packed=COMPONENTS[self.stage.passes[-1].returns])
 
     def _round(self, state: Node, constants: Mapping[str, Node], round: Round, *, last: bool = False) -> Node:
         images = {"at": state, **constants}
+        self._last = (dict(images), round) if last else None
         # A copy, because a cycle of references would keep the inputs' textures from the pool.
-        many = self._stage.has_forms and len(self._stage.passes) > 1
+        many = self.stage.has_forms and len(self.stage.passes) > 1
         spares = partial(copy.copy(self)._spares, dict(images), round, last=last) if many else None
-        for function in self._passes:
-            done = last and function is self._passes[-1]
+        for function in self.passes:
+            done = last and function is self.passes[-1]
             images[function.name] = node = self._call(function, images, round, done=done)
             node.spares, spares = spares, None
         return node
 
     @cached_property
-    def _passes(self) -> list[Pass]:
+    def passes(self) -> list[Pass]:
         """Those that the result needs with the step's values, in their order."""
-        found, wanted = [], {self._stage.passes[-1].name}
-        for function in reversed(self._stage.passes):
+        found, wanted = [], {self.stage.passes[-1].name}
+        for function in reversed(self.stage.passes):
             if function.name in wanted:
                 found.append(self._binding.chosen(function))
                 wanted |= {read.image for read in found[-1].reads}
@@ -212,9 +233,9 @@ class StepNodes:
 
     def _spares(self, inputs: Mapping[str, Node], round: Round, *, last: bool) -> list[Call]:
         images, calls = dict(inputs), []
-        stand_ins = {one.function for function in self._stage.passes for _, one in function.stand_ins}
-        for function in self._stage.passes:
-            done = last and function is self._stage.passes[-1]
+        stand_ins = {one.function for function in self.stage.passes for _, one in function.stand_ins}
+        for function in self.stage.passes:
+            done = last and function is self.stage.passes[-1]
             calls += [self._call(one, images, round, done=done) for _, one in function.stand_ins]
             images[function.name] = call = self._call(function, images, round, done=done)
             calls += [call] * (function.name not in stand_ins)
@@ -222,7 +243,7 @@ class StepNodes:
 
     def _call(self, function: Pass, images: Mapping[str, Node], round: Round, *, done: bool) -> Call:
         descriptor, to_read = self._result if done else self._inner, None
-        if self._stage.regrids:
+        if self.stage.regrids:
             descriptor, to_read = self._regridded(function, images, descriptor)
         return Call.of(
             self._level,
@@ -258,4 +279,4 @@ class StepNodes:
 
     @cached_property
     def _pass_names(self) -> set[str]:
-        return {one.name for one in self._stage.passes}
+        return {one.name for one in self.stage.passes}

@@ -31,6 +31,12 @@ class Visible(NamedTuple):
         return cls(tuple(name for name in sources if name not in fixed), fixed + earlier, later)
 
 
+class Colormap(NamedTuple):
+    name: str
+    reverse: bool
+    colours: bytes  # 256 of them, each three float32
+
+
 @dataclass(frozen=True)
 class Step:
     """One use of a stage. Change it through `with_values` or `dataclasses.replace`."""
@@ -42,6 +48,8 @@ class Step:
     bypass: bool = False
     axis: str = ""  # the name or the number of the axis that it works along; empty for the usual one
     channels: tuple[str, ...] = ()  # those that it changes, while the rest pass through; empty for all
+    debug: str = ""  # the name of what it gives in place of its result; see insides.py
+    colormap: Colormap | None = None  # the display's, where it `takes_colormap`. A recipe sets it
     visible: Visible = field(default=Visible(), compare=False)  # set only while it is planned
 
     def value(self, name: str) -> Value:
@@ -66,6 +74,14 @@ class Step:
         except UsageError as error:
             raise UsageError(f"{self.stage.name}: {error}") from None
         return replace(self, values={**self.values, **checked})
+
+    @property
+    def takes_colormap(self) -> bool:
+        """Whether it may call `colormap`: in its code, in a formula, or in what `debug` shows."""
+        stage = self.stage
+        if "colormap" in stage.supplied or any("colormap" in call.argument for call in stage.debug_calls):
+            return True
+        return stage.has_formulas and any("colormap" in str(value) for value in self.values.values())
 
     @property
     def unsettled(self) -> tuple[str, ...]:

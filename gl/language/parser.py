@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Literal
 
 from ..errors import FloatscopeError
-from . import glsl_scan, interface, reads, shift_invariance, text
+from . import debugging, glsl_scan, interface, reads, shift_invariance, text
 from .declarations import Declarations
 from .directives import Directives
 from .expression import Expression
@@ -43,7 +43,7 @@ def is_stage(source: str) -> bool:
 
 def from_lines(name: str, lines: tuple[Line, ...]) -> Stage:
     source = "\n".join(line.text for line in lines)
-    code, plain = Tokens.of(text.blank_comments(source)), None
+    (code, debug_calls), plain = debugging.stripped(Tokens.of(text.blank_comments(source))), None
     if code.find("void", "main", "("):
         plain, code = interface.read(lines, code)
     declared = Declarations(lines, code, plain=plain is not None)
@@ -95,6 +95,8 @@ def from_lines(name: str, lines: tuple[Line, ...]) -> Stage:
         and "iterations" not in known
         and (pastes or reads.round_count(code)),
         copies=len(passes) == 1 and reads.only_copies(names),
+        supplied=_supplied(declared, names, plain),
+        debug_calls=debug_calls,
         plain=plain,
     )
     _check_shape(stage, directives)
@@ -129,6 +131,26 @@ def _provided(
     tables = (one.name for one in declared.derived.values() if one.table)
     readers = {f"{name}_at" for name in (*images, *tables, *directives.named("pass"))}
     return {*names.functions, *names.macros, *names.variables, *declared.parameters, *readers}
+
+
+def _supplied(
+    declared: Declarations, names: glsl_scan.Globals, plain: interface.Interface | None
+) -> frozenset[str]:
+    """A stage's own global name comes first. A local one hides the engine's, as it would any other."""
+    code, everywhere = declared.code, {*names.macros, *names.structs}
+    variables = {*names.variables, *declared.parameters, *declared.derived}
+    # The globals of any other stage get a prefix, so its variables can share a name with a function.
+    if plain:
+        everywhere |= {*variables, *names.functions, *plain.members}
+        everywhere |= {code[index + 1] for index in code.find("buffer")}
+    used = {"PI"} & code.names - variables
+    for name in {"hypot", "colormap"} & code.names - names.functions.keys():
+        # A macro may be given the function, and call it.
+        if code.find(name, "(") or not (
+            name in variables or any(_is_type(code[i - 1]) for i in code.uses(name))
+        ):
+            used.add(name)
+    return frozenset(used - everywhere)
 
 
 def _ports(declared: Declarations, names: glsl_scan.Globals, directives: Directives) -> dict[str, Line]:

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from ..geometry import Run
+from .debugging import DebugCall
 from .expression import Expression
 from .glsl_scan import Globals
 from .parameter import Parameter
@@ -128,6 +129,8 @@ class Stage:
     reads_round: bool  # it uses `iteration`
     reads_round_count: bool  # it uses `iterations` for more than to recognise the last round
     copies: bool  # it returns its input as it is
+    supplied: frozenset[str]  # those of the engine's `PI`, `hypot` and `colormap` that it uses
+    debug_calls: tuple[DebugCall, ...]  # which `tokens` lack
     plain: "Interface | None" = None  # where it has its own `main`
     group: str = ""  # the folder of a built-in stage; empty for a user's
     path: Path | None = None

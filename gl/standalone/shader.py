@@ -21,6 +21,7 @@ from ..graph.footprints import Positions
 from ..graph.nodes import Context, Node, Numbers
 from ..graph.shader_job import ALL, Run, ShaderJob
 from ..graph.summary import Summary
+from ..graph.supplied import COLORMAP
 from ..language.buffer_layout import Array
 from ..language.interface import Port
 from ..language.stage import INPUT_STATISTICS
@@ -261,6 +262,8 @@ class _Execution:
                 if port.kind == "sampler"
             },
         }
+        if call.binding.colormap:
+            uniforms[COLORMAP] = self._context.tables.texture(call.binding.colormap)
         if call.statistics:
             total = Summary()
             for layer in run.layers:

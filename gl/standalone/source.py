@@ -3,14 +3,11 @@
 from dataclasses import replace
 
 from ..device.programs import Code, engine_code, generated
-from ..graph import formulas
+from ..graph import supplied
+from ..language import symbols
 from ..language.interface import IN_BLOCK
-from ..language.stage import INPUT_STATISTICS, Stage
+from ..language.stage import Stage
 
-_FACTS = (
-    *("image_size", "pixel_size", "up", "layer", "layer_count", "channel", "channels"),
-    *("iteration", "iterations", "layer_step", *INPUT_STATISTICS),
-)
 _TYPES = {"choice": "int", "colour": "vec3"}
 
 
@@ -30,7 +27,7 @@ def facts(stage: Stage) -> list[str]:
     names, plain = stage.names, stage.plain
     declared = {*names.variables, *names.functions, *names.macros, *plain.members, *plain.sizes}
     declared |= {*stage.parameters, *(one.name for one in stage.derived)} & {"layer_step"}
-    return [name for name in _FACTS if name in stage.passes[0].names and name not in declared]
+    return [name for name in symbols.facts() if name in stage.passes[0].names and name not in declared]
 
 
 def _renamed(stage: Stage) -> str:
@@ -51,16 +48,7 @@ def code(stage: Stage) -> Code:
         for name in ("NO_DATA", "INFINITY")
         if name in {*stage.names.macros, *stage.names.variables}
     ]
-    for name in facts(stage):
-        if name != "pixel_size":
-            kind = (
-                "ivec2"
-                if name == "image_size"
-                else "float"
-                if name in (*INPUT_STATISTICS, "layer_step")
-                else "int"
-            )
-            head.append(f"uniform {kind} {name};")
+    head += [f"uniform {symbols.facts()[name]} {name};" for name in facts(stage) if name != "pixel_size"]
     head += [f"uniform {kind} {name};" for name, kind in plain.sizes.items()]
     for one in stage.parameters.values():
         if one.kind != "formula":
@@ -79,7 +67,7 @@ def code(stage: Stage) -> Code:
         *(lines[index] for index in plain.extensions),
         *generated(FS_COMPUTE=plain.compute, FS_START=" ".join(starts)),
         *engine_code("common"),
-        *formulas.library([stage]),
+        *supplied.code([stage]),
         *own("head"),
         *([*engine_code("ground"), *own("pixel_size")] if measures else []),
         *generated(*head),

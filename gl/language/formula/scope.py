@@ -4,9 +4,9 @@ import functools
 from typing import Literal
 
 from ...errors import FloatscopeError
-from .. import reads, text
+from .. import reads, symbols, text
 from ..glsl_scan import TYPES, macro_parameters
-from ..stage import INPUT_STATISTICS, Stage
+from ..stage import Stage
 from ..tokens import Tokens, is_name
 from .syntax import Formula
 
@@ -14,13 +14,6 @@ from .syntax import Formula
 Kind = Literal["int", "float", "bool", "ivec", "vec", ""]
 
 LAYER_FACTS = frozenset(("layer", "layer_count", "channel", "channels", "iteration", "iterations"))
-_ENGINE: dict[str, Kind] = {
-    **dict.fromkeys((*LAYER_FACTS, "up"), "int"),
-    **dict.fromkeys((*INPUT_STATISTICS, "layer_step", "NO_DATA", "INFINITY"), "float"),
-    **dict.fromkeys(("true", "false"), "bool"),
-    "image_size": "ivec",
-    "pixel_size": "vec",
-}
 SHORTHANDS = (
     "v",
     "w",
@@ -34,6 +27,13 @@ _ENGINE_PREFIXES = ("gl_", "GL_", "fs_", "FS_", "__")
 def kind_of(glsl_type: str) -> Kind:
     kinds: dict[str, Kind] = {"int": "int", "float": "float", "bool": "bool", "ivec": "ivec", "vec": "vec"}
     return kinds.get(glsl_type.rstrip("234"), "") if glsl_type in TYPES else ""
+
+
+@functools.cache
+def _engine() -> dict[str, Kind]:
+    """Without `PI`, which yields to a band or a label of that name."""
+    constants = {"NO_DATA": "float", "INFINITY": "float", "true": "bool", "false": "bool"}
+    return {name: kind_of(glsl_type) for name, glsl_type in (symbols.facts() | constants).items()}
 
 
 class Scope:
@@ -84,7 +84,7 @@ class Scope:
         return kinds
 
     def offers(self, name: str) -> bool:
-        return name in self.own or name in _ENGINE
+        return name in self.own or name in _engine()
 
     def may_offer(self, name: str) -> bool:
         """In doubt, the driver decides."""
@@ -93,7 +93,7 @@ class Scope:
 
     def suggestions(self) -> list[str]:
         declared = (name for name in self.own if name in self._kinds or name in self.stage.names.macros)
-        return sorted({*declared, *self._declared, *_ENGINE} - self.formulas)
+        return sorted({*declared, *self._declared, *_engine()} - self.formulas)
 
     def defines(self, function: str) -> bool:
         names = self.stage.names
@@ -137,7 +137,7 @@ class Scope:
     def variable(self, name: str) -> Kind:
         if name in self.stage.names.macros:
             return ""
-        return self._kinds.get(name, self._declared.get(name, _ENGINE.get(name, "")))
+        return self._kinds.get(name, self._declared.get(name, _engine().get(name, "")))
 
     @functools.cached_property
     def _kinds(self) -> dict[str, Kind]:

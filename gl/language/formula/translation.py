@@ -25,7 +25,7 @@ from .syntax import Formula, Term
 
 PREFIX = "fs_numpy_"  # of the names in shaders/engine/formula.glsl
 _MAX_CHARACTERS = 2**18  # a chain of comparisons repeats its middle, so nested ones double
-_CONSTANTS = {"pi": math.pi, "e": math.e, "inf": math.inf, "nan": math.nan}
+_CONSTANTS = {"pi": math.pi, "PI": math.pi, "e": math.e, "inf": math.inf, "nan": math.nan}
 _TRUTHS = {"True": "true", "False": "false"}
 _LOGICAL = {"logical_and": "&&", "logical_or": "||", "logical_xor": "^^"}
 _AS_NUMPY = {"mod": "remainder", "round": "roundEven", "isnan": "missing"}  # where GLSL's own differ

@@ -1,0 +1,35 @@
+"""The code that a kernel gets only where one of its stages asks for it, ahead of theirs."""
+
+import functools
+from collections.abc import Collection
+
+from ..device.programs import Code, engine_code, generated, source_text
+from ..language import glsl_scan
+from ..language.formula.translation import PREFIX
+from ..language.stage import Stage
+from ..language.text import Line
+from ..language.tokens import Tokens
+
+COLORMAP = "fs_colormap"  # the uniform of engine/colormap.glsl
+_LINES = {
+    "PI": "const float PI = 3.14159265358979;",
+    "hypot": f"float hypot(float x, float y) {{ return {PREFIX}hypot(x, y); }}",
+}
+
+
+def code(stages: Collection[Stage]) -> Code:
+    """`PI`, `hypot`, `colormap`, and NumPy's functions for formulas."""
+    wanted = frozenset[str]().union(*(stage.supplied for stage in stages))
+    formulas = any(name.startswith(PREFIX) for one in stages for name in one.tokens.names)
+    return [
+        *(_numpy() if formulas or "hypot" in wanted else ()),
+        *generated(*(text for name, text in _LINES.items() if name in wanted)),
+        *(engine_code("colormap") if "colormap" in wanted else ()),
+    ]
+
+
+@functools.cache
+def _numpy() -> Code:
+    code = Tokens.of(source_text(engine_code("formula")))
+    renaming = glsl_scan.Renaming({name: PREFIX + name for name in glsl_scan.scan(code).functions}, {}, {})
+    return [Line(text, "engine/formula.glsl", 0) for text in str(renaming.applied(code)).split("\n")]
