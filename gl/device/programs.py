@@ -7,6 +7,7 @@ import threading
 from collections import OrderedDict
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from concurrent.futures import Future, wait
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import replace
 from itertools import filterfalse
 from queue import SimpleQueue
@@ -22,7 +23,9 @@ from ..language.text import Line
 from ..work import T
 from . import bindings
 from .context import Device
+from .ledger import COMPILE
 from .textures import Texture
+from .timing import Meter
 
 Code = Sequence[Line]
 Uniforms = Mapping[str, Any]  # numbers, tuples of them, and textures
@@ -95,12 +98,17 @@ def explain(log: str, code: Code) -> ShaderError:
     return ShaderError(re.sub(r"\bfs(?:\d+|_numpy)_", "", message), tuple(found.values()))
 
 
+def _compiling(meter: Meter | None) -> AbstractContextManager[None]:
+    return meter.spending(COMPILE) if meter else nullcontext()
+
+
 class Program:
     """A compute shader, or a fragment shader that covers the viewport. `code` lacks the #version line."""
 
-    def __init__(self, device: Device, code: Code, compute: bool) -> None:
+    def __init__(self, device: Device, code: Code, compute: bool, meter: Meter | None = None) -> None:
+        """`meter` is told of the time spent waiting for the compiler."""
         self.runs = 0
-        self._device = device
+        self._device, self._meter = device, meter
         version = generated(f"#version {430 if device.info.compute else 410} core")
         self._code = [*version, *code]
         gl = device.gl
@@ -127,7 +135,8 @@ class Program:
 
     def linked(self) -> bool:
         """Waits for the compiler."""
-        return bool(self._device.gl.integer("GetProgramiv", self._name, bindings.LINK_STATUS))
+        with _compiling(self._meter):
+            return bool(self._device.gl.integer("GetProgramiv", self._name, bindings.LINK_STATUS))
 
     def work_group(self) -> tuple[int, int, int]:
         """The local size of a compute shader that has linked."""
@@ -137,8 +146,9 @@ class Program:
 
     def warm_up(self, device: Device) -> None:
         """NVIDIA's driver finishes compiling in the first dispatch. With no uniforms set, it is idle."""
-        self.use({})
-        device.gl.DispatchCompute(1, 1, 1)
+        with _compiling(self._meter):
+            self.use({})
+            device.gl.DispatchCompute(1, 1, 1)
         device.gl.UseProgram(0)
 
     def use(self, uniforms: Uniforms, fixed: Uniforms | None = None) -> None:
@@ -222,8 +232,8 @@ class _Compiler:
 class Programs:
     """The programs used most recently. Ask again after a yield: one may be gone by then."""
 
-    def __init__(self, device: Device) -> None:
-        self._device = device
+    def __init__(self, device: Device, meter: Meter | None = None) -> None:
+        self._device, self._meter = device, meter
         if "GL_ARB_parallel_shader_compile" in device.context.extensions:
             device.gl.MaxShaderCompilerThreadsARB(_COMPILERS)
         self._compiler = _Compiler()
@@ -250,7 +260,8 @@ class Programs:
     def get(self, key: Hashable, code: Callable[[], Code], *, compute: bool) -> Program:
         program = self.find(key)
         if program is None:
-            program = Program(self._device, code(), compute)
+            with _compiling(self._meter):
+                program = Program(self._device, code(), compute, self._meter)
             self._add(key, program)
         return program
 

@@ -1,11 +1,13 @@
 """What passes between a window and the engine's thread. All of it is immutable."""
 
 import math
+import time
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
 
 from ..affine import IDENTITY, Affine
+from ..device.ledger import Measurement
 from ..device.tables import Table
 from ..display.composite import shown
 from ..display.palette import Palette
@@ -18,6 +20,7 @@ from ..graph.source import Source
 from ..graph.steps import Use
 from ..language.chain import Step
 from ..runtime.pyramid import Patch
+from ..runtime.schedule import schedule
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,9 +31,13 @@ class Request:
     colours: Table
     layer: int  # of what is shown, which for a composite has one axis less; beyond the last is the last
     continuous: bool  # recompute the whole chain for every frame
+    made: float = field(default_factory=time.perf_counter, init=False)
 
-    def plan(self, use: Use, earlier: Plan | None = None) -> Plan:
-        return Plan(self.sources, self.steps, use, partial(shown, display=self.display), earlier)
+    def plan(self, use: Use, earlier: Plan | None = None, *, apart: bool = False) -> Plan:
+        """`apart` is as for `schedule`."""
+        show = partial(shown, display=self.display)
+        then = (lambda node: schedule(show(node), apart=True)) if apart else show
+        return Plan(self.sources, self.steps, use, then, earlier)
 
 
 def level_at(zoom: float) -> int:
@@ -62,6 +69,34 @@ class View:
         return View(raster.lattice, region, self.zoom * side) if region.area else None
 
 
+def covers(patch: Patch | None, view: View, level: int, *, whole: bool) -> bool:
+    """Whether a patch shows all of a view at `level` or finer. `whole` says that it is an overview."""
+    if patch is None or patch.level > level or not patch.region.contains(view.region):
+        return False
+    return whole or view.level < patch.level + len(patch.images) or patch.region.area <= 256
+
+
+def is_sharp(overview: Patch | None, detail: Patch | None, view: View, *, exactly: bool) -> bool:
+    """Whether no screen pixel is lost."""
+    patches = (patch for patch in (overview, detail) if patch and (patch.exact or not exactly))
+    return not view.region.area or any(
+        covers(patch, view, view.level, whole=patch is overview) for patch in patches
+    )
+
+
+@dataclass(frozen=True, eq=False)
+class Computed:
+    """The work behind a frame that did not come from the cache. It holds no texture and no data."""
+
+    work: Measurement
+    steps: tuple[Step, ...]
+    preview: bool
+    continuous: bool
+    due: float  # since when it was being waited for: its request, or the frame before
+    memory: int  # bytes of textures and buffers, in use or cached
+    budget: int
+
+
 @dataclass(frozen=True, eq=False)
 class Frame:
     """Finished textures. They stay as they are for as long as the frame is held."""
@@ -74,6 +109,14 @@ class Frame:
     palette: Palette
     exact: bool  # for the view it was made for: its values and its range are those of an export
     held: Node | None  # the layer's exact values, quick to scan, once they have been computed
+    computed: Computed | None  # the last work that went into its values
+
+    def is_exact_for(self, view: View | None) -> bool:
+        """Of a layer that is held only in reduced form, just a part is there at full resolution."""
+        if not (self.exact and self.overview.level and view):
+            return self.exact
+        view = view.of(self.descriptor)
+        return view is None or is_sharp(self.overview, self.detail, view, exactly=True)
 
     @property
     def descriptor(self) -> Descriptor:

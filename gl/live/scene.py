@@ -1,8 +1,10 @@
 """One layer of one result on its way from a quick preview to exact pixels."""
 
 from collections.abc import Callable
+from functools import partial
 
 from ..device.image import Image
+from ..device.ledger import Ledger
 from ..geometry import Part, Region
 from ..graph.cache import Key
 from ..graph.nodes import Held, Node
@@ -12,17 +14,21 @@ from ..runtime.defaults import input_figures
 from ..runtime.engine import Engine
 from ..runtime.pyramid import Patch
 from ..work import Work, resume
-from .frame import View
+from .frame import View, covers, is_sharp
 
 _AFTERWORK = 6  # taps a value, spent after the chain on the range and the pyramid
 _FIGURES_SECONDS = 0.2
+
+Report = Callable[[str, float], None]  # what is being done, in a word, and the share of it that is done
 
 
 class Scene:
     """The overview covers the whole layer. The detail covers the view, where the overview is too coarse."""
 
-    def __init__(self, engine: Engine, plan: Plan, layer: int, reduction: str) -> None:
-        self.plan, self.layer, self.reduction = plan, layer, reduction
+    def __init__(
+        self, engine: Engine, plan: Plan, layer: int, reduction: str, report: Report = lambda *_: None
+    ) -> None:
+        self.plan, self.layer, self.reduction, self._report = plan, layer, reduction, report
         self.overview: Patch | None = None
         self.detail: Patch | None = None
         self.held: Node | None = None  # the exact values of the whole layer, quick to scan
@@ -48,29 +54,31 @@ class Scene:
         if self.overview is None:
             level = self.affordable(None, 0, budget)
             if level == 0:
-                yield from self.complete(None)
+                yield from self.complete()
             else:
                 # Zoomed in, the detail gets most of the time. The overview still gives the range.
                 level = max(
                     view.level if view else 0, self.affordable(None, level, budget / 4) if region else level
                 )
                 self.previews.add(level)
-                self.overview = yield from self._compute(None, level, None)
+                self.overview = yield from self._compute(None, level, None, "computing")
         if view and region and not self._sharp(view):
             level = self.affordable(region, view.level, budget * 3 / 4)
-            if self.overview and level < self.overview.level and not self._covers(self.detail, view, level):
+            finer = self.overview and level < self.overview.level
+            if finer and not covers(self.detail, view, level, whole=False):
                 self.previews.add(level)
-                self.detail = yield from self._compute(region, level, level + 2)
+                self.detail = yield from self._compute(region, level, level + 2, "sharpening")
 
     def sharpen(self, view: View) -> Work[None]:
         """Computes the view at the screen's resolution."""
         region = self._zoomed(view)
         if region is None and view.level == 0:
-            yield from self.complete(None)
+            yield from self.complete()
         elif region is None:
-            self.overview, self.detail = (yield from self._compute(None, view.level, None)), None
+            self.overview = yield from self._compute(None, view.level, None, "sharpening")
+            self.detail = None
         else:
-            self.detail = yield from self._compute(region, view.level, view.level + 2)
+            self.detail = yield from self._compute(region, view.level, view.level + 2, "sharpening")
 
     def needs_sharpening(self, view: View | None) -> bool:
         if view is None or self.held or self._sharp(view):
@@ -79,9 +87,9 @@ class Scene:
         visible = self.part(view.level, self._zoomed(view))
         return visible.region.area * 3 < self._extent.region().area and self._fits(visible)
 
-    def complete(self, progress: Callable[[float], None] | None) -> Work[None]:
+    def complete(self) -> Work[None]:
         """Computes the whole layer exactly. If the caller is dropped, the next one takes it up from there."""
-        self._completing = self._completing or self._complete(progress)
+        self._completing = self._completing or self._complete_apart()
         return resume(self._completing)
 
     def shows_exactly(self, view: View | None) -> bool:
@@ -96,7 +104,7 @@ class Scene:
         level = view.level  # whatever the budget: it is about the screen's size, and nothing coarser is exact
         region = region.aligned(level).within(self._extent.region())
         image = yield from pyramid.assemble(
-            self._engine, self.held, self.part(0, region), level, self.reduction
+            self._engine, self.held, self.part(0, region), level, self.reduction, self._begin("sharpening")
         )
         self.detail = yield from pyramid.patch(
             self._engine, image, level, self.reduction, exact=True, top=level + 2
@@ -117,22 +125,34 @@ class Scene:
         if self._completing:
             self._completing.close()
 
-    def _complete(self, progress: Callable[[float], None] | None) -> Work[None]:
+    def _begin(self, task: str) -> Callable[[float], None]:
+        self._report(task, 0)
+        return partial(self._report, task)
+
+    def _complete_apart(self) -> Work[None]:
+        """Its time belongs to the frame that shows its result, and not to those made meanwhile."""
+        ledger, meter = Ledger(), self._engine.meter
+        yield from meter.booking(ledger, self._complete())
+        meter.ledger.parts.append(ledger)
+
+    def _complete(self) -> Work[None]:
         engine, part = self._engine, self.part()
+        progress = self._begin("refining" if self.overview else "computing")
         held = yield from materialise.hold(engine, self.plan.root(), part, progress)
         level = 0
         if isinstance(held, Held):
             image = held.image
         else:
             level = next(level for level in range(1, 32) if self._fits(self.part(level), reduced=True))
+            progress = self._begin("reducing")
             image = yield from pyramid.assemble(engine, held, part, level, self.reduction, progress)
         self.overview = yield from pyramid.patch(engine, image, level, self.reduction, exact=True)
         self.held = held
         self.detail = self.detail if level else None
 
-    def _compute(self, region: Region | None, level: int, top: int | None) -> Work[Patch]:
+    def _compute(self, region: Region | None, level: int, top: int | None, task: str) -> Work[Patch]:
         image: Image = yield from pyramid.assemble(
-            self._engine, self.plan.root(level), self.part(level, region)
+            self._engine, self.plan.root(level), self.part(level, region), progress=self._begin(task)
         )
         return (
             yield from pyramid.patch(self._engine, image, level, self.reduction, exact=level == 0, top=top)
@@ -147,15 +167,7 @@ class Scene:
         return region if 0 < 2 * region.area < self._extent.region().area else None
 
     def _sharp(self, view: View, *, exactly: bool = False) -> bool:
-        patches = (patch for patch in (self.overview, self.detail) if patch and (patch.exact or not exactly))
-        return not view.region.area or any(self._covers(patch, view, view.level) for patch in patches)
-
-    def _covers(self, patch: Patch | None, view: View, level: int) -> bool:
-        if patch is None or patch.level > level or not patch.region.contains(view.region):
-            return False
-        return (
-            patch is self.overview or view.level < patch.level + len(patch.images) or patch.region.area <= 256
-        )
+        return is_sharp(self.overview, self.detail, view, exactly=exactly)
 
     def _fits(self, part: Part, *, reduced: bool = False) -> bool:
         # A reduced image has two components, and is one of several.

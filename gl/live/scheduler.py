@@ -5,10 +5,12 @@ after it is dropped as soon as there is a newer request or view.
 """
 
 import time
+from collections import deque
 from collections.abc import Hashable, Sequence
-from typing import Protocol
+from functools import partial
+from typing import NamedTuple, Protocol
 
-from ..device.timing import Measurement
+from ..device.ledger import COMPILE, COMPUTE, READ, UPLOAD, Ledger, Measurement
 from ..display import limits
 from ..display.palette import Palette
 from ..errors import FloatscopeError
@@ -18,7 +20,7 @@ from ..runtime import materialise
 from ..runtime.engine import Engine
 from ..statistics.figures import Analysis
 from ..work import Work
-from .frame import Frame, Request, View
+from .frame import Computed, Frame, Request, View
 from .live_range import Ranging, spans_stack
 from .scene import Scene
 
@@ -27,7 +29,13 @@ _GPU_SHARE = 0.7  # of that, for the chain on a GPU: the histogram and presentin
 _SETTLE = 0.1  # seconds without a change before refinement begins
 _COMPOSE = 0.001  # seconds in which the window has the device to itself, to put a frame on screen
 _QUICK = 0.009  # seconds; a frame that takes less is computed while the window presents the one before
-_REPORT = 0.2  # seconds between histograms during a drag, and between reports of progress
+_REPORT = 0.2  # seconds between histograms during a drag
+_HELD_UP = {READ: "reading", UPLOAD: "uploading", COMPILE: "compiling"}
+
+
+class Activity(NamedTuple):
+    doing: str  # a word, such as "refining"
+    share: float | None  # of that which is done; None where that cannot be known
 
 
 class Listener(Protocol):
@@ -37,12 +45,14 @@ class Listener(Protocol):
     def on_measurement(self, measurement: Measurement) -> None: ...
     def on_analysis(self, analysis: Analysis) -> None: ...
     def on_settled(self, request: Request) -> None: ...
-    def on_progress(self, share: float) -> None: ...
     def on_failure(self, error: Exception) -> None: ...
 
 
 class Live:
-    """Other threads set `request`, `view`, `upcoming` and `taken`, and then wake the engine's thread."""
+    """Other threads set `request`, `view`, `upcoming` and `taken`, and then wake the engine's thread.
+
+    They may also look at `activity` and `memory`, which answer even while that thread is held up.
+    """
 
     def __init__(self, listener: Listener, *, guest: bool = False) -> None:
         """A `guest` shares the engine with another, whose cached results it leaves alone."""
@@ -51,50 +61,71 @@ class Live:
         self.view: View | None = None
         self.upcoming: Sequence[int] = ()  # layers that playback will ask for
         self.taken: Frame | None = None  # the last frame that the window has begun to draw
+        self.failed: Request | None = None  # the last that could not be finished
+        self.computed = deque[Computed](maxlen=0 if guest else 4096)  # for the window to take away
+        self.traced = False  # computed frames come with their spans
+        self.apart = False  # later requests fuse no steps; the first after a change is computed afresh
         self._listener = listener
+        self._engine: Engine | None = None
+        self._activity = Activity("computing", 0)
+        self._planned_apart = False
+        self._ahead: dict[Hashable, Ledger] = {}  # of prefetched layers, by their results' keys and layers
         self._served: tuple[Request | None, View | None] = (None, None)
         self._urgent: Work[None] | None = None
         self._refining: Work[None] | None = None
         self._scene: Scene | None = None
-        self._range = Ranging(self._report)
+        self._range = Ranging(partial(self._report, "ranging"))
         self._frame: Frame | None = None
         self._analysed: Hashable = None
-        self._refine_at = self._analysed_at = self._reported_at = self._busy = self._since = 0.0
-        self._published_at = 0.0
+        self._refine_at = self._analysed_at = self._published_at = 0.0
         self._behind = False  # the last frame was not quick, and a newer request came meanwhile
 
+    def activity(self) -> Activity:
+        """What the newest request is waiting for, if it is waiting."""
+        if self._engine and (held_up := _HELD_UP.get(self._engine.meter.phase)):
+            return Activity(held_up, None)
+        return self._activity if self._served[0] is self.request else Activity("computing", None)
+
+    def memory(self) -> tuple[int, int]:
+        """The bytes that the engine holds on the device, and its budget."""
+        engine = self._engine
+        return (engine.pool.allocated, engine.pool.budget) if engine else (0, 0)
+
     def step(self, engine: Engine) -> float | None:
-        self._since = time.perf_counter()
+        self._engine, engine.meter.detailed = engine, self.traced
         try:
             return self._step(engine)
         except Exception as error:  # the thread must outlive any failure
             self._forget()
-            self._frame = None
+            self._frame, self.failed = None, self._served[0]
             self._listener.on_failure(
                 error.with_traceback(None) if isinstance(error, FloatscopeError) else error
             )
             return 0
         finally:
-            self._busy += time.perf_counter() - self._since
+            engine.meter.detailed = False
 
     def close(self) -> None:
         self._forget()
-        self._frame = self.taken = self._analysed = None
+        self._frame = self.taken = self._analysed = self.failed = self._engine = None
 
     def _forget(self) -> None:
         self._urgent = self._refining = self._scene = None
         self._range.forget()
+        self._ahead.clear()
 
     def _step(self, engine: Engine) -> float | None:
         request, view = wanted = self.request, self.view
         if request and not self._urgent:
+            if wanted != self._served and self._goes_on(request, view):
+                self._served = wanted
             if wanted != self._served:
                 if (pause := self._pause_for_window(engine)) > 0:
                     return pause
                 changed, self._served, self._refining = request is not self._served[0], wanted, None
-                self._urgent = self._answer(engine, request, view, changed=changed)
+                self._urgent = _booked(engine, self._answer(engine, request, view, changed=changed))
             elif request.continuous and not self._refining and self._frame and self.taken is self._frame:
-                self._refining = self._again(engine, request, view)
+                self._refining = _booked(engine, self._again(engine, request))
                 self._refine_at = time.perf_counter() + _COMPOSE
         if self._urgent:
             self._urgent = self._urgent if next(self._urgent, False) is None else None
@@ -105,6 +136,11 @@ class Live:
             return pause
         self._refining = self._refining if next(self._refining, False) is None else None
         return 0
+
+    def _goes_on(self, request: Request, view: View | None) -> bool:
+        """In continuous mode a pan or a zoom need not interrupt the frame that is being computed."""
+        last = self._frame
+        return bool(request.continuous and last and last.request is request and last.is_exact_for(view))
 
     def _pause_for_window(self, engine: Engine) -> float:
         """Back-pressure: a GPU is faster than the window, and each frame not yet drawn holds memory.
@@ -119,16 +155,21 @@ class Live:
     def _answer(self, engine: Engine, request: Request, view: View | None, *, changed: bool) -> Work[None]:
         before = self._scene
         started, earlier = time.perf_counter(), before.plan if before else None
-        plan = earlier if earlier and not changed else request.plan(INTERACTIVE, earlier)
-        extent = plan.root().extent
-        scene = Scene(engine, plan, min(request.layer, extent.layers - 1), request.display.reduction)
+        apart, resumed = self.apart if changed else self._planned_apart, self._activity
+        afresh, self._planned_apart = request.continuous or apart != self._planned_apart, apart
+        self._report("computing", 0)
+        plan = earlier if earlier and not changed else request.plan(INTERACTIVE, earlier, apart=apart)
+        layer = min(request.layer, plan.root().extent.layers - 1)
+        scene = Scene(engine, plan, layer, request.display.reduction, self._report)
         view = scene.fitting(view)
         settles = before is not None and before.key[0] != scene.key[0]
-        if before and before.key == scene.key and not (changed and request.continuous):
-            scene = before
+        if before and before.key == scene.key and not (changed and afresh):
+            scene, self._activity = before, resumed
             scene.plan = plan
         else:
-            self._begin(engine, scene, afresh=request.continuous)
+            self._begin(engine, scene, afresh=afresh)
+            if (ahead := self._ahead.pop(scene.key[:2], None)) and self._keeps_steps(request):
+                engine.meter.ledger.parts.append(ahead)
         del before, earlier
         budget = BUDGET if engine.info.software else BUDGET * _GPU_SHARE
         planning = time.perf_counter() - started  # it counts where tables are long
@@ -140,7 +181,10 @@ class Live:
         if changed and time.perf_counter() > self._analysed_at + _REPORT:
             yield from self._analyse(engine, request, exact=scene.counts_quickly(scene.part(), BUDGET))
         self._refine_at = time.perf_counter() + (_SETTLE if settles and not request.continuous else 0)
-        self._refining = self._refine(engine, request, view)
+        self._refining = _booked(engine, self._refine(engine, request, view))
+
+    def _keeps_steps(self, request: Request) -> bool:
+        return self._frame is not None and self._frame.request.steps == request.steps
 
     def _begin(self, engine: Engine, scene: Scene, *, afresh: bool) -> None:
         """Evicts the results that only the previous scene needed, so that their textures are reused."""
@@ -158,14 +202,14 @@ class Live:
             scene.plan.root(level)
         engine.cache.retain(scene.plan.digests())
 
-    def _again(self, engine: Engine, request: Request, view: View | None) -> Work[None]:
+    def _again(self, engine: Engine, request: Request) -> Work[None]:
         assert self._scene
-        scene = Scene(engine, self._scene.plan, self._scene.layer, self._scene.reduction)
-        view = scene.fitting(view)
+        scene = Scene(engine, self._scene.plan, self._scene.layer, self._scene.reduction, self._report)
         self._begin(engine, scene, afresh=True)
-        yield from scene.complete(self._report)
+        yield from scene.complete()
         yield from self._range.estimate(engine, scene, request.display, BUDGET)
         yield from self._range.settle(engine, scene, request.display)
+        view = scene.fitting(self._served[1])
         if view and not scene.shows_exactly(view):
             yield from scene.magnify(view)
         self._publish(engine, request, view)
@@ -178,12 +222,13 @@ class Live:
             self._publish(engine, request, view)
         if not scene.held:
             yield from self._analyse(engine, request, exact=False)
-            yield from scene.complete(self._report)
+            yield from scene.complete()
         if view and not scene.shows_exactly(view):
             yield from scene.magnify(view)
         if spans_stack(scene, request.display) and not self._range.exact:
             self._publish(engine, request, view)  # the other layers may take long
             yield from self._prefetch(engine)
+            self._report("ranging", 0)
         yield from self._range.settle(engine, scene, request.display)
         self._publish(engine, request, view)
         yield from self._analyse(engine, request, exact=True)
@@ -193,12 +238,16 @@ class Live:
     def _prefetch(self, engine: Engine) -> Work[None]:
         assert self._scene
         root = self._scene.plan.root()
+        wanted = {(root.key, layer) for layer in self.upcoming}
+        self._ahead = {key: ledger for key, ledger in self._ahead.items() if key in wanted}
         for layer in self.upcoming:
             part = Part(range(layer, layer + 1), root.whole.region)
             if layer < root.extent.layers and materialise.fits(
                 engine, part, root.extent.channels, 4 * len(self.upcoming)
             ):
-                yield from engine.scan(root, part, lambda _: None)
+                ledger = Ledger()
+                yield from engine.meter.booking(ledger, engine.scan(root, part, lambda _: None))
+                self._ahead.setdefault((root.key, layer), ledger)
                 yield
 
     def _analyse(self, engine: Engine, request: Request, *, exact: bool) -> Work[None]:
@@ -234,18 +283,42 @@ class Live:
         extent = scene.plan.root().extent
         palette = Palette.of(engine, request.display, request.colours, found.limits, extent.channels)
         engine.slicer.wait()
+        computed = last.computed if last else None
+        if not last or (last.overview, last.detail) != (scene.overview, scene.detail):
+            work = engine.meter.measure()
+            if request.continuous or _took_work(work):
+                due = max(request.made, self._published_at if request.continuous else work.began)
+                memory = engine.pool.allocated, engine.pool.budget
+                preview = not scene.overview.exact
+                computed = Computed(work, request.steps, preview, request.continuous, due, *memory)
+                self.computed.append(computed)
+                self._listener.on_measurement(work)
+        self.failed = None
         self._frame = Frame(
-            request, scene.plan, scene.layer, scene.overview, scene.detail, palette, exact, scene.held
+            request,
+            scene.plan,
+            scene.layer,
+            scene.overview,
+            scene.detail,
+            palette,
+            exact,
+            scene.held,
+            computed,
         )
         self._listener.on_frame(self._frame)
-        now = self._published_at = time.perf_counter()
-        self._listener.on_measurement(engine.meter.measure(self._busy + now - self._since))
-        self._busy, self._since = 0.0, now
+        self._published_at = time.perf_counter()
 
-    def _report(self, share: float) -> None:
-        if share < 1 and time.perf_counter() > self._reported_at + _REPORT:
-            self._reported_at = time.perf_counter()
-            self._listener.on_progress(share)
+    def _report(self, doing: str, share: float) -> None:
+        self._activity = Activity(doing, share)
+
+
+def _booked(engine: Engine, work: Work[None]) -> Work[None]:
+    """Exports and probes that take turns with it are then no part of a frame, nor is work that is dropped."""
+    return engine.meter.booking(Ledger(), work)
+
+
+def _took_work(work: Measurement) -> bool:
+    return bool(work.pixels) or any(item.phase not in (COMPUTE, COMPILE) for item in work.times)
 
 
 class Pair:

@@ -15,8 +15,11 @@ MAX_FUSED = 10
 MAX_TEXTURES = 15  # a shader can count on 16, and one is for statistics
 
 
-def schedule(root: Node) -> Node:
-    """A graph with the same values and keys. A node that can run as it is, inputs and all, stays itself."""
+def schedule(root: Node, *, apart: bool = False) -> Node:
+    """A graph with the same values and keys. A node that can run as it is, inputs and all, stays itself.
+
+    `apart` puts no two steps into one kernel, so that each can be timed.
+    """
     order = root.order()
     readers = Counter(given for node in order for given in {one.node for one in node.inputs})
     groups: dict[Node, list[Call]] = {}  # by the last call of each, or empty for another kind of node
@@ -26,6 +29,7 @@ def schedule(root: Node) -> Node:
             continue
         given = next((node.reads[image].node for image in OWN_IMAGES if image in node.reads), None)
         joins = given and readers[given] == 1 and groups.get(given) and _fuses(groups[given], node)
+        joins = joins and not (apart and given and given.blame != node.blame)
         groups[node] = [*groups.pop(given), node] if given and joins else [node]
 
     nodes: dict[Node, Node] = {}
