@@ -1,0 +1,1 @@
+"""The performance monitor: a chip over the picture, and the panel that it opens."""
