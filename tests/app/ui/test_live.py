@@ -178,19 +178,17 @@ def test_a_stacks_range_covers_all_its_layers(user, slow):
 
 
 def test_only_recomputation_counts_as_processing(user):
-    pixels = []
     user.show(terrain((90, 100)), "gaussian", "hillshade")
-    user.window.renderer.measured.connect(
-        lambda measurement: pixels.append((measurement.pixels, dict(measurement.passes)))
-    )
+    canvas = user.window.canvas
+    before = canvas.frame
     user.window.document.edit_display(colormap="magma")
     user.settle()
-    assert pixels
-    assert not any(count for count, _ in pixels)
+    assert canvas.frame is not before
+    assert canvas.frame.computed is before.computed
     user.window.document.set_continuous(True)
-    user.until(lambda: len(pixels) > 6)
-    assert pixels[-1][0] == 9000
-    assert {"gaussian", "hillshade"} <= pixels[-1][1].keys()
+    user.until(lambda: canvas.frame.computed.continuous and canvas.frame.exact)
+    assert canvas.frame.computed.work.pixels == 9000
+    assert {"gaussian", "hillshade"} <= dict(canvas.frame.computed.work.passes).keys()
 
 
 def test_many_changes_and_files_leave_no_textures_behind(user):
