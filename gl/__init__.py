@@ -8,9 +8,9 @@ from .decoding import decode_text
 from .device import context, system
 from .device.context import Device
 from .device.image import Image
+from .device.ledger import COMPILE, COMPUTE, READ, UPLOAD, Item, Ledger, Measurement, Positions
 from .device.tables import Table
 from .device.texels import RGBA8, RGBA16, TexelFormat
-from .device.timing import Measurement
 from .display import limits
 from .display.composite import channel_axis, channel_colours, channel_names, result_layers, shown
 from .display.limits import shown_channels
@@ -45,9 +45,9 @@ from .language.directives import is_directive
 from .language.parameter import FLOAT32_MAX, Kind, Parameter, Value
 from .language.stage import INPUT, OTHER, Stage
 from .language.tokens import Tokens, is_number
-from .live.frame import Frame, Request, View
+from .live.frame import Computed, Frame, Request, View
 from .live.scene import rough_figures
-from .live.scheduler import Live, Pair
+from .live.scheduler import Activity, Live, Pair
 from .live.screen import Placement, Screen
 from .mesh.camera import Camera
 from .mesh.model import Animation, Doubles, Mesh, Skin
@@ -60,6 +60,7 @@ from .runtime.engine import Engine
 from .runtime.materialise import hold
 from .runtime.pyramid import REDUCTIONS, Patch
 from .runtime.readback import Array, Progress, read_stored, read_values
+from .runtime.schedule import schedule
 from .runtime.thread import EngineThread, is_driver_busy
 from .settings import BACKENDS, Settings, parse_size
 from .standalone.buffers import filled
@@ -71,6 +72,8 @@ __all__ = [
     "ANGLES",
     "BACKENDS",
     "BATCH",
+    "COMPILE",
+    "COMPUTE",
     "DEGREES",
     "EARTH_RADIUS",
     "FLOAT32_MAX",
@@ -83,6 +86,7 @@ __all__ = [
     "OTHER",
     "OUTPUTS",
     "PARAMETERS",
+    "READ",
     "REDUCTIONS",
     "RESLICED",
     "RGBA8",
@@ -91,6 +95,8 @@ __all__ = [
     "SOURCE",
     "STRETCHES",
     "TINTS",
+    "UPLOAD",
+    "Activity",
     "Affine",
     "Analysis",
     "Animation",
@@ -100,6 +106,7 @@ __all__ = [
     "BufferContents",
     "Camera",
     "CancelledError",
+    "Computed",
     "Context",
     "Descriptor",
     "Device",
@@ -113,8 +120,10 @@ __all__ = [
     "Frame",
     "Grid",
     "Image",
+    "Item",
     "Kind",
     "Layout",
+    "Ledger",
     "Live",
     "Loss",
     "Measurement",
@@ -130,6 +139,7 @@ __all__ = [
     "PixelSize",
     "Placement",
     "Plan",
+    "Positions",
     "Progress",
     "Projection",
     "Range",
@@ -206,6 +216,7 @@ __all__ = [
     "rough_figures",
     "sample_of",
     "sampled_regions",
+    "schedule",
     "settle",
     "shown",
     "shown_channels",

@@ -4,6 +4,7 @@ from collections import deque
 from collections.abc import Callable, Hashable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
+from functools import partial
 from typing import Any
 from weakref import WeakKeyDictionary
 
@@ -26,6 +27,7 @@ from ..statistics.compute import ComputeStatistics
 from ..statistics.figures import Statistics
 from ..statistics.host import HostStatistics
 from ..work import T, Work
+from .accounts import charged, reporting
 from .schedule import schedule
 
 Visit = Callable[[Image], Work[None] | None]
@@ -39,8 +41,8 @@ class Engine:
         self.cache = Cache()
         self.pool = Pool(device, device.info.memory, self._evict)
         self.tables = Tables(self.pool)
-        self.programs = Programs(device)
         self.meter = Meter(device)
+        self.programs = Programs(device, self.meter)
         self.slicer = Slicer(device, self.meter)
         self.passes = passes.Passes(device, self.programs, self.slicer, self.pool)
         self._states: dict[type[State], Any] = {}
@@ -54,7 +56,7 @@ class Engine:
         name = passes.choose(self.device, settings.backend)
         self.info = replace(self.device.info, backend=name, memory=settings.memory or self.device.info.memory)
         self.pool.budget, self.settings, self.passes.compute = self.info.memory, settings, name == "compute"
-        self.statistics: Statistics = HostStatistics(self.pool)
+        self.statistics: Statistics = HostStatistics(self.pool, self.meter)
         if self.passes.compute:
             self.statistics = ComputeStatistics(
                 self.device, self.programs, self.pool, self.tables, self.meter
@@ -102,7 +104,10 @@ class Engine:
                     tasks = self.tasks(root, tile, self.resolve)
                     tasks = [_preferring(ahead, task) for task in tasks] if ahead else tasks
                     ahead = self._start(root, tiles[0], tasks) if tiles and done else {}
-                    image = yield from self._tile(tasks, tile)
+                    work = self._tile(tasks, tile)
+                    if progress:
+                        work = reporting(self, tasks, work, partial(_within, progress, done, tile, part))
+                    image = yield from work
                 yield from visit(image) or ()
             except OutOfMemoryError:
                 smaller = tiling.TileSize(tile.region.width, tile.region.height, len(tile.layers)).smaller(
@@ -156,9 +161,10 @@ class Engine:
                 image = (task is tasks[-1] and into) or Image.blank(
                     self.pool, part, node.extent.channels, node.format
                 )
-                yield from runner.run(
-                    self, image, [_covering(images[one.node], one, part) for one in runner.inputs]
-                )
+                given = [_covering(images[one.node], one, part) for one in runner.inputs]
+                work = charged(self.meter, task, tasks, runner.run(self, image, given))
+                del given  # or the inputs' textures would outlast their last reader
+                yield from work
                 if keep:
                     self.device.check()  # it waits for the driver's thread, so only where a result leaves
                     self.cache.add(node.key, image)
@@ -233,6 +239,10 @@ class Engine:
         return (
             self.tables.evict() or self.cache.evict() or any(state.evict() for state in self._states.values())
         )
+
+
+def _within(progress: Callable[[float], None], done: int, tile: Part, part: Part, share: float) -> None:
+    progress((done + share * tile.pixels) / part.pixels)
 
 
 def _preferring(started: dict[tuple[Node, Part], Node], task: Task) -> Task:

@@ -16,7 +16,8 @@ def percentiles(
 ) -> Work[Texture]:
     """As Statistics.percentiles: in one texel, on the device."""
     pixels = part.pixels
-    statistics = HostStatistics(engine.pool) if pixels * len(channels) > MAX_VALUES else engine.statistics
+    too_many = pixels * len(channels) > MAX_VALUES
+    statistics = HostStatistics(engine.pool, engine.meter) if too_many else engine.statistics
     return statistics.percentiles(lambda visit: engine.scan(root, part, visit), pixels, channels, low, high)
 
 
