@@ -62,6 +62,7 @@ def process(
     inputs: Mapping[str, Data] | None = None,
     second: Data | None = None,
     align: str | None = None,
+    colormap: str | None = None,
     mosaic: bool = False,
     mesh: str | None = None,
     pixel_size: PixelSize | None = None,
@@ -73,7 +74,15 @@ def process(
 ) -> NDArray[Any]:
     """The float result of a recipe and then of `stages`, each a SPEC such as "gaussian:sigma=2"."""
     given = _named(inputs, second)
-    composed = compose(recipe, stages, mesh=mesh, resized=pixel_size is not None, inputs=given, align=align)
+    composed = compose(
+        recipe,
+        stages,
+        colormap=colormap,
+        mesh=mesh,
+        resized=pixel_size is not None,
+        inputs=given,
+        align=align,
+    )
     settings, lazy = _settings(backend, tile, gpu_memory), _is_dask(data)
     further = _opened(given, composed, colour, mosaic, lazy=lazy)
     if lazy:
@@ -98,6 +107,7 @@ def submit(
     inputs: Mapping[str, Data] | None = None,
     second: Data | None = None,
     align: str | None = None,
+    colormap: str | None = None,
     mosaic: bool = False,
     mesh: str | None = None,
     pixel_size: PixelSize | None = None,
@@ -109,7 +119,15 @@ def submit(
 ) -> Future[arrays.Result]:
     """Starts what `process` does, and returns at once. `buffers` fills shaders' storage buffers, by name."""
     given = {name: arrays.snapshot(one) for name, one in _named(inputs, second).items()}
-    composed = compose(recipe, stages, mesh=mesh, resized=pixel_size is not None, inputs=given, align=align)
+    composed = compose(
+        recipe,
+        stages,
+        colormap=colormap,
+        mesh=mesh,
+        resized=pixel_size is not None,
+        inputs=given,
+        align=align,
+    )
     dataset = _content(arrays.snapshot(data), pixel_size, colour, mosaic).viewed(composed.mesh)
     further, settings = _opened(given, composed, colour, mosaic), _settings(backend, tile, gpu_memory)
     _warn_of_inputs(dataset, further, composed)

@@ -16,7 +16,19 @@ from .display.composite import channel_axis, channel_colours, channel_names, res
 from .display.limits import shown_channels
 from .display.palette import Palette, quantise, read_picture
 from .display.section import Section, coloured
-from .display.settings import MARKS, MAX_CHANNELS, STRETCHES, TINTS, Display, Range, Tint, first_tints, rgb
+from .display.settings import (
+    FAULTS,
+    MARKS,
+    MAX_CHANNELS,
+    STRETCHES,
+    TINTS,
+    Display,
+    Range,
+    Tint,
+    first_tints,
+    marking,
+    rgb,
+)
 from .errors import CancelledError, FloatscopeError, StepError, UsageError, unknown
 from .geometry import Extent, Part, Region
 from .graph.axis import Axis
@@ -37,11 +49,12 @@ from .graph.steps import Use
 from .graph.summary import Summary
 from .graph.tiling import needs
 from .graph.typed_size import PixelSize, TypedSize
-from .language import library, parser, reserved, text
+from .language import library, parser, reserved, symbols, text
 from .language.buffer_layout import Layout
-from .language.chain import SECOND, SOURCE, Step, Tap, Visible, Wiring, name_problem
+from .language.chain import SECOND, SOURCE, Colormap, Step, Tap, Visible, Wiring, name_problem
 from .language.commas import split
 from .language.directives import is_directive
+from .language.insides import Inside, inside_of, insides, with_debug
 from .language.parameter import FLOAT32_MAX, Kind, Parameter, Value
 from .language.stage import INPUT, OTHER, Stage
 from .language.tokens import Tokens, is_number
@@ -54,7 +67,7 @@ from .mesh.model import Animation, Doubles, Mesh, Skin
 from .mesh.shot import Shot
 from .mesh.source import MeshSource, describe
 from .mesh.view import MAX_SIDE, OUTPUTS, PARAMETERS, MeshView, parse_settings
-from .runtime import halo_check, pyramid
+from .runtime import halo_check, precision_check, pyramid
 from .runtime.defaults import settle
 from .runtime.engine import Engine
 from .runtime.materialise import hold
@@ -76,6 +89,7 @@ __all__ = [
     "COMPUTE",
     "DEGREES",
     "EARTH_RADIUS",
+    "FAULTS",
     "FLOAT32_MAX",
     "IDENTITY",
     "INPUT",
@@ -106,6 +120,7 @@ __all__ = [
     "BufferContents",
     "Camera",
     "CancelledError",
+    "Colormap",
     "Computed",
     "Context",
     "Descriptor",
@@ -120,6 +135,7 @@ __all__ = [
     "Frame",
     "Grid",
     "Image",
+    "Inside",
     "Item",
     "Kind",
     "Layout",
@@ -191,12 +207,15 @@ __all__ = [
     "formulas_renamed",
     "halo_check",
     "hold",
+    "inside_of",
+    "insides",
     "is_directive",
     "is_driver_busy",
     "is_number",
     "length_symbol",
     "library",
     "limits",
+    "marking",
     "members",
     "merged",
     "metres_in",
@@ -205,6 +224,7 @@ __all__ = [
     "parse_settings",
     "parse_size",
     "parser",
+    "precision_check",
     "pyramid",
     "quantise",
     "read_picture",
@@ -222,9 +242,11 @@ __all__ = [
     "shown_channels",
     "split",
     "step_inputs",
+    "symbols",
     "system",
     "text",
     "unknown",
     "wired",
+    "with_debug",
     "with_formulas",
 ]

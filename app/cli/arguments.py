@@ -132,6 +132,13 @@ def _parser(command: str) -> _Parser:
                 action="store_true",
                 help="run NAME, a SPEC, on a sample; fail if it reads beyond its halo",
             )
+            add(
+                "--check-precision",
+                nargs="?",
+                const="",
+                metavar="FILE",
+                help="run NAME, a SPEC, on FILE or a sample; fail if it loses digits in float32",
+            )
         case "doctor":
             add(
                 "--self-test",

@@ -24,6 +24,7 @@ from ..data.alignment import Aligned, Unusable, aligned
 from ..data.dataset import Content
 from ..data.inputs import Inputs
 from ..recipe import Recipe, comparing
+from ..recipe.inside import Look
 from .history import History
 
 HISTORY = 1000  # steps that can be undone
@@ -50,7 +51,7 @@ class Document(QObject):
     dataset_changed = Signal()
     recipe_changed = Signal()
     layer_changed = Signal()
-    inspected_changed = Signal()
+    inspected_changed = Signal()  # or the look inside a step
     inputs_changed = Signal()  # or which of them is the reference
     described = Signal()  # a frame has brought news of the result's channels or layers
     changed = Signal()  # once for each change, after the signals above
@@ -65,6 +66,7 @@ class Document(QObject):
         self.reference = ""  # the input with which the dataset is compared
         self.subtracting = False  # what is shown is the result less that of the reference
         self.inspected: int | None = None  # the step whose output is shown in the result's place
+        self.look: Look | None = None  # what is shown of a step's inside, in the place of either
         self.continuous = False  # the whole chain is recomputed for every frame, to measure it
         self.pictured = Extent(1, 1)  # of the last picture, in which a composite has made channels of an axis
         self.channel_names: tuple[str, ...] = ()  # of those that a composite of it has, or would have
@@ -73,6 +75,7 @@ class Document(QObject):
         self._history = History(HISTORY)
         self._before_drag: Recipe | None = None
         self._range_locked = False
+        self._looked: tuple[Recipe, Look | None, Recipe] = (self.recipe, None, self.recipe)
         self._shown: tuple[object, Recipe] = (None, self.recipe)
 
     def open(self, dataset: Content, recipe: Recipe | None = None, layer: int = 0) -> None:
@@ -153,14 +156,24 @@ class Document(QObject):
     def inspect(self, index: int | None) -> None:
         """None, or the last step, shows the result."""
         index = None if index == len(self.recipe.steps) - 1 else index
-        if index != self.inspected:
-            self.inspected = index
+        if index != self.inspected or self.look:
+            self.inspected, self.look = index, None
+            self.inspected_changed.emit()
+            self.changed.emit()
+
+    def look_inside(self, look: Look | None) -> None:
+        if look != self.look:
+            self.look = look
             self.inspected_changed.emit()
             self.changed.emit()
 
     @property
     def processing(self) -> Recipe:
-        """The recipe as far as the step that is inspected."""
+        """The recipe as far as the step that is inspected, or looked into."""
+        if self.look:
+            if self._looked[0] is not self.recipe or self._looked[1] is not self.look:
+                self._looked = self.recipe, self.look, self.look.applied(self.recipe)
+            return self._looked[2]
         if self.inspected is None:
             return self.recipe
         return replace(self.recipe, steps=self.recipe.steps[: self.inspected + 1])
@@ -170,11 +183,16 @@ class Document(QObject):
         """What gives the picture. Any steps after those of `processing` have no card."""
         if not self.subtracting:
             return self.processing
-        if (state := (self.recipe, self.inspected, self.reference, self.inputs, self.dataset)) != self._shown[
-            0
-        ]:
+        if (state := (self.processing, self.reference, self.inputs, self.dataset)) != self._shown[0]:
             self._shown = state, self._subtracted(self.processing)
         return self._shown[1]
+
+    @property
+    def exported(self) -> Recipe:
+        """What `shown` is when no step is looked into, so that a forgotten `debug` call reaches no file."""
+        end = None if self.inspected is None else self.inspected + 1
+        recipe = replace(self.recipe, steps=self.recipe.steps[:end])
+        return self._subtracted(recipe) if self.subtracting else recipe
 
     @property
     def stored(self) -> Recipe:
@@ -309,6 +327,9 @@ class Document(QObject):
 
     def _take(self, recipe: Recipe) -> None:
         before, self.recipe = self.recipe, recipe
+        if self.look and not (recipe.has_stages_of(before) and self.look.fits(recipe)):
+            self.look = None
+            self.inspected_changed.emit()
         if self.inspected is not None and not recipe.has_stages_of(before):
             self.inspected = None
             self.inspected_changed.emit()
