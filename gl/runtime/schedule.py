@@ -46,7 +46,7 @@ def schedule(root: Node, *, apart: bool = False) -> Node:
 def _fuses(calls: list[Call], call: Call) -> bool:
     """Whether `call` can take its input from the registers of the kernel that runs `calls`."""
     first, last = calls[0], calls[-1]
-    textures = sum(len(one.inputs) + len(one.stage.derived) for one in calls)
+    textures = sum(map(_textures, (*calls, call)))
     direct = Input(last, OWN_PIXELS, OWN_LAYERS)
     return (
         _is_per_pixel(call)
@@ -58,8 +58,12 @@ def _fuses(calls: list[Call], call: Call) -> bool:
         and (call.ground == first.ground or not call.measures_ground)
         and all(one == direct for one in call.inputs if one.node is last)
         and len(calls) < MAX_FUSED
-        and textures + len(call.inputs) + len(call.stage.derived) <= MAX_TEXTURES
+        and textures <= MAX_TEXTURES
     )
+
+
+def _textures(call: Call) -> int:
+    return len(call.inputs) + len(call.stage.derived) + bool(call.binding.colormap)
 
 
 def _stacking(call: Call) -> object:
