@@ -29,6 +29,7 @@ class StatusBar(QStatusBar):
         super().__init__(sizeGripEnabled=False)
         self.pixel: Pixel | None = None
         self._values = (_AWAITED, _AWAITED)
+        self._result_name = "result"
         self._zoom = 1.0
         self._world: System | None = None
         self._hint = _HINT
@@ -90,6 +91,12 @@ class StatusBar(QStatusBar):
             )
             self._redraw.defer()
 
+    def name_result(self, name: str) -> None:
+        """For a picture that is not the result, such as a pass. Empty gives "result" back."""
+        if (name or "result") != self._result_name:
+            self._result_name = name or "result"
+            self._redraw.defer()
+
     def show_world(self, world: System | None) -> None:
         if world is not self._world:
             self._world = world
@@ -111,7 +118,7 @@ class StatusBar(QStatusBar):
         self.place.setVisible(bool(self.place.text()))
         theme.restyle(self.position, "role", "" if self.pixel else "muted")
         self.source.setText(f"source {self._values[0]}" if self.pixel and self._values[0] else "")
-        self.result.setText(f"result {self._values[1]}" if self.pixel else "")
+        self.result.setText(f"{self._result_name} {self._values[1]}" if self.pixel else "")
         self.zoom.setText(f"{digits.rounded(100 * self._zoom, min(1, self._zoom * 10))}%")
 
 
