@@ -7,11 +7,12 @@ import subprocess
 import sys
 
 import numpy as np
+from tqdm import tqdm
 
 from floatscope import resources
 from floatscope.gl import FloatscopeError, Settings
 
-from .. import api
+from .. import api, selftest
 from ..formats import FORMATS
 from ..run import headless
 from . import arguments
@@ -32,6 +33,8 @@ except Exception as error:
 
 
 def run(options: argparse.Namespace) -> int:
+    if options.self_test:
+        return _self_test()
     say(f"Floatscope {arguments.version()}, Python {platform.python_version()}, {platform.platform()}")
     say("\nOpenGL")
     try:
@@ -59,6 +62,13 @@ def run(options: argparse.Namespace) -> int:
     if packages:
         say(f"  sudo apt-get install {' '.join(packages)}")
     return status
+
+
+def _self_test() -> int:
+    with tqdm(total=1, disable=None, leave=False, bar_format="{l_bar}{bar}| {elapsed}") as bar:
+        report = selftest.run(lambda share: bar.update(share - bar.n))
+    say(report.text())
+    return 0 if report.passed else 1
 
 
 def _device() -> list[tuple[str, str]]:

@@ -63,7 +63,8 @@ SPECIALISED = {
     "median": [{"size": 3}, {"size": 5}],
     "sky_view": [{"directions": 12, "radius": 5}],
     "openness": [{"directions": 5, "radius": 4}],
-    "layer_gaussian": [{}],
+    "clahe": [{}],
+    **{name: [{"interpolation": "cubic"}] for name in ("resize", "rotate")},
 }
 _LINKS = {"other": "second", "red": "second", "green": "source", "blue": "second"}
 
@@ -112,6 +113,7 @@ def stage_cases(name, stage):
     for given in SPECIALISED.get(name, ()):
         yield one(KERNELS, given, specialised=True)
         yield one(CHOICES, given, specialised=True, interactive=True)
+        yield one(OTHER_BACK_END, given, specialised=True, backend="other")
     for parameter in stage.parameters.values():  # each is compiled in
         choices = (False, True) if parameter.kind == "bool" else parameter.choices or ()
         yield from (one(CHOICES, {parameter.name: value}) for value in choices if value != parameter.default)
