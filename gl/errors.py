@@ -24,6 +24,10 @@ class OutOfMemoryError(FloatscopeError):
     """The device cannot hold what one evaluation needs. Smaller tiles may fit."""
 
 
+class ResetError(FloatscopeError):
+    """The driver has reset the GPU, which ends all work on it and loses all that it held."""
+
+
 class CancelledError(FloatscopeError):
     """The user stopped the work."""
 

@@ -51,6 +51,7 @@ def processor(settings: Settings, *, keeps_cache: bool = False) -> Iterator[Proc
             yield Processor(thread)
             patience = None
         finally:
+            thread.refusal = ""  # the next caller gets its own tries
             if not wait([thread.submit(finish)], patience).done:
                 # It is held up in the driver, most likely by the compiler. The next caller gets a new one.
                 _thread = None

@@ -16,6 +16,7 @@ COLOR_BUFFER_BIT = 0x4000
 COMPILE_STATUS = 0x8B81
 COMPUTE_SHADER = 0x91B9
 COMPUTE_WORK_GROUP_SIZE = 0x8267
+CONTEXT_LOST = 0x0507
 DEPTH_ATTACHMENT = 0x8D00
 DEPTH_BUFFER_BIT = 0x0100
 DEPTH_COMPONENT, DEPTH_COMPONENT32F = 0x1902, 0x8CAC
@@ -29,6 +30,7 @@ FREE_MEMORY_ATI = 0x87FC
 FREE_MEMORY_NVX = 0x9049
 LINEAR = 0x2601
 LINK_STATUS = 0x8B82
+LOSE_CONTEXT_ON_RESET = 0x8252
 MAP_LASTING = 0xC0  # persistent and coherent
 MAP_READ, MAP_WRITE = 1, 2
 MAX_SHADER_STORAGE_BLOCK_SIZE = 0x90DE
@@ -43,6 +45,7 @@ QUERY_RESULT_AVAILABLE = 0x8867
 READ_WRITE = 0x88BA
 RED, RG, RGBA = 0x1903, 0x8227, 0x1908
 R32F, RG32F, RGBA32F, RGBA8, RGBA16 = 0x822E, 0x8230, 0x8814, 0x8058, 0x805B
+RESET_NOTIFICATION_STRATEGY = 0x8256
 STORAGE_BUFFER = 0x90D2
 SYNC_FLUSH_COMMANDS_BIT = 1
 SYNC_GPU_COMMANDS_COMPLETE = 0x9117
@@ -103,6 +106,8 @@ _QUICK = {
     "GenVertexArrays": "vip",
     "GetActiveUniform": "vuuipppp",
     "GetError": "u",
+    "GetGraphicsResetStatus": "u",
+    "GetGraphicsResetStatusARB": "u",
     "GetIntegerv": "vup",
     "GetProgramInfoLog": "vuipp",
     "GetShaderInfoLog": "vuipp",
@@ -159,6 +164,10 @@ class Functions:
         function: Callable[..., Any] = prototype(result, *filter(None, arguments))(address)
         setattr(self, name, function)
         return function
+
+    def disconnect(self) -> None:
+        """Later calls do nothing. They would reach the thread's next context, and act on its objects."""
+        vars(self).update(dict.fromkeys((*_QUICK, *_SLOW), lambda *_: 0))
 
     def create(self, kind: str) -> int:
         """A new object's name. `kind` is a plural such as Textures or Queries."""

@@ -1,10 +1,7 @@
 """An OpenGL context, and what it can do."""
 
 import ctypes
-import itertools
-import os
 import re
-import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -12,8 +9,8 @@ from typing import Any
 
 import moderngl
 
-from ..errors import FloatscopeError, OutOfMemoryError
-from . import bindings
+from ..errors import FloatscopeError, OutOfMemoryError, ResetError
+from . import bindings, memory, resets, windowless
 
 _SOFTWARE = re.compile(r"llvmpipe|softpipe|swiftshader|software|basic render", re.IGNORECASE)
 
@@ -29,6 +26,7 @@ class DeviceInfo:
     max_buffer: int  # bytes in a storage block
     memory: int  # bytes that the engine may fill with textures and buffers
     backend: str = ""  # the one in use, once an engine has chosen
+    robust: bool = False  # the driver gives notice of a reset
 
 
 class _Loader:
@@ -47,8 +45,9 @@ class _Loader:
 class Device:
     """Wraps the context that is current on this thread. `release` ends that context."""
 
-    def __init__(self, load: Callable[[str], int], release: Callable[[], None] = lambda: None) -> None:
+    def __init__(self, load: Callable[[str], int], release: Callable[[], object] = lambda: None) -> None:
         self._release = release
+        self.lost = False  # to a reset, for good. Any thread may set it
         # Where it is set, this makes a context on another thread that shares with this one.
         self.sibling: Callable[[], Device] | None = None
         self.gl = bindings.Functions(load)
@@ -65,6 +64,8 @@ class Device:
             )
         software, compute = bool(_SOFTWARE.search(name)), self.context.version_code >= 430
         block = self.gl.integer("GetIntegerv", bindings.MAX_SHADER_STORAGE_BLOCK_SIZE) if compute else 0
+        self._reset_status = resets.status_query(self.gl, self.context.version_code, self.context.extensions)
+        self._canary: resets.Canary | None = None
         self.info = DeviceInfo(
             name=name,
             version=version,
@@ -73,26 +74,17 @@ class Device:
             max_size=limits["GL_MAX_TEXTURE_SIZE"],
             max_layers=limits["GL_MAX_ARRAY_TEXTURE_LAYERS"],
             max_buffer=block % 2**32,
-            memory=self._memory(software),
+            memory=memory.budget(name, software, memory.reported(self.gl, self.context.extensions)),
+            robust=self._reset_status is not None,
         )
         self._framebuffer = self.gl.create("Framebuffers")
         # A core profile draws nothing without a vertex array, and moderngl makes one only for a program.
         self._vertices = self.gl.create("VertexArrays")
         self.context.clear_errors()  # moderngl asks for limits that a core profile lacks
 
-    def _memory(self, software: bool) -> int:
-        for extension, query in (
-            ("GL_NVX_gpu_memory_info", bindings.FREE_MEMORY_NVX),
-            ("GL_ATI_meminfo", bindings.FREE_MEMORY_ATI),
-        ):
-            if not software and extension in self.context.extensions:
-                return max(2**28, self.gl.integer("GetIntegerv", query) * 1024 * 3 // 4)
-        # The textures live in main memory, or the driver does not say.
-        if not hasattr(os, "sysconf"):
-            return 2**30
-        return min(
-            2**32 if software else 2**31, os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES") // 4
-        )
+    @property
+    def reset_message(self) -> str:
+        return f"The driver has reset {self.info.name}, and the work on it was lost. Try again."
 
     def attach(self, texture: int, layer: int | None) -> None:
         """Makes one layer of a texture the target of drawing and reading. A 2-D one has the layer None."""
@@ -141,14 +133,28 @@ class Device:
         self.gl.DrawArrays(bindings.TRIANGLES, 0, 3)
 
     def check(self) -> None:
-        """Raises whatever error OpenGL has recorded."""
+        """Raises whatever error OpenGL has recorded, and ResetError where it gives notice of a reset."""
         errors = set()
         while (error := self.gl.GetError()) and error not in errors:
             errors.add(error)
+        self._check_reset(bindings.CONTEXT_LOST in errors)
         if bindings.OUT_OF_MEMORY in errors:
             raise OutOfMemoryError(f"{self.info.name} ran out of memory. Try a smaller --gpu-memory.")
         if errors:
             raise FloatscopeError(f"{self.info.name} reported the OpenGL error {min(errors):#06x}.")
+
+    def verify(self) -> None:
+        """Raises ResetError if there has been a reset since the first call, with notice or without.
+
+        It waits for the device, so it is for the end of a piece of work.
+        """
+        self._canary = self._canary or resets.Canary(self.gl, self.attach)
+        self._check_reset(not self._canary.lives())
+
+    def _check_reset(self, evident: bool) -> None:
+        if self.lost or evident or (self._reset_status and self._reset_status()):
+            self.lost = True
+            raise ResetError(self.reset_message)
 
     def wait(self) -> None:
         """Returns when all that was submitted is done, and visible to contexts that share with this one."""
@@ -158,39 +164,15 @@ class Device:
     def close(self) -> None:
         self.gl.delete("Framebuffers", self._framebuffer)
         self.gl.delete("VertexArrays", self._vertices)
+        if self._canary:
+            self._canary.release()
+        if self.lost:
+            if self._reset_status:
+                resets.await_end(self._reset_status)
+            self.gl.disconnect()
         self._release()
 
 
 def headless() -> Device:
     """A device that needs no window, current on this thread: a GPU where there is one."""
-    import glcontext
-
-    def create(version: int, **options: Any) -> Device:
-        egl = "libegl" in options
-        backend = glcontext.get_backend_by_name("egl") if egl else glcontext.default_backend()
-        context = backend(mode="standalone", glversion=version, **options)
-        try:
-            return Device(context.load_opengl_function, context.release)
-        except ConnectionError:
-            if not egl:
-                raise
-        # While a window uses NVIDIA's driver through GLX, EGL cannot.
-        return create(version, libgl="libGL.so.1", libx11="libX11.so.6")
-
-    linux = sys.platform.startswith("linux")
-    libraries = {"libegl": "libEGL.so.1", "libgl": "libGL.so.1"}
-    causes = []
-    # EGL lists the GPUs before the software device; one that the user may not open is passed over.
-    devices = [{**libraries, "device_index": index} for index in range(8)] if linux else [{}]
-    # NVIDIA's driver gives just the version that is asked for.
-    for options, version in itertools.product(devices, (430, 410)):
-        try:
-            return create(version, **options)
-        except FloatscopeError:
-            raise
-        except Exception as error:  # glcontext raises nothing more specific
-            causes.append(str(error))
-    advice = "Update the graphics driver."
-    if linux:
-        advice = "Install a graphics driver, or Mesa's: apt-get install libegl1 libgl1 libgl1-mesa-dri"
-    raise FloatscopeError(f"There is no usable OpenGL 4.1 ({causes[0]}). {advice}")
+    return windowless.connect(Device)

@@ -63,7 +63,7 @@ class Pool:
             # llvmpipe compiles a shader again for each mix of sides that are powers of two, so none is.
             width, height = (min(info.max_size, max(3, n + (n & (n - 1) == 0))) for n in (width, height))
         shape = Shape(width, height, layers, format, kind)
-        return Texture(self._handle(shape), shape, self._returns)
+        return Texture(self._device, self._handle(shape), shape, self._returns)
 
     def buffer(self, size: int) -> Buffer:
         """For shaders alone to fill and read, with whatever it last held."""
@@ -84,7 +84,9 @@ class Pool:
         copy = self._buffer(BufferShape(size or buffer.size, "download"))
         copy.copy_from(buffer)
         yield from fences.finished(self._device)  # moderngl would wait with the GIL held
-        return copy.read()
+        content = copy.read()
+        self._device.check()
+        return content
 
     def write(self, texture: Texture, left: int, top: int, layer: int, values: NDArray[Any]) -> None:
         """`values` is (row, column), or (row, column, component)."""

@@ -39,3 +39,23 @@ def trim_heap() -> None:
     """glibc keeps what is freed below a block in use, which on software GL is most of a shader's memory."""
     if sys.platform == "linux" and (trim := getattr(ctypes.CDLL(None), "malloc_trim", None)):
         trim(ctypes.c_size_t(0))
+
+
+def main_memory() -> int:
+    """In bytes."""
+    if sys.platform == "win32":
+        status = (ctypes.c_uint64 * 8)(64)  # MEMORYSTATUSEX, which starts with its own size
+        ctypes.windll.kernel32.GlobalMemoryStatusEx(status)
+        return int(status[1]) or 2**32
+    return os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES")
+
+
+def x11_has(extension: str) -> bool:
+    """Whether the X server in DISPLAY has an extension."""
+    x11, numbers = ctypes.CDLL("libX11.so.6"), [ctypes.byref(ctypes.c_int()) for _ in range(3)]
+    x11.XOpenDisplay.restype = ctypes.c_void_p
+    if not (display := ctypes.c_void_p(x11.XOpenDisplay(None))):
+        return False
+    found = x11.XQueryExtension(display, extension.encode(), *numbers)
+    x11.XCloseDisplay(display)
+    return bool(found)

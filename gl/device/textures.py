@@ -3,6 +3,7 @@
 from collections import deque
 from typing import Any, Literal, NamedTuple
 
+from ..errors import ResetError
 from . import bindings
 from .context import Device
 from .texels import TexelFormat
@@ -55,11 +56,23 @@ class Shape(NamedTuple):
 
 
 class Texture:
-    def __init__(self, name: int, shape: Shape, returns: deque[Any]) -> None:
-        self.name, self.shape, self.target, self._returns = name, shape, shape.target, returns
+    def __init__(self, device: Device, name: int, shape: Shape, returns: deque[Any]) -> None:
+        self.shape, self.target = shape, shape.target
+        self._device, self._name, self._returns = device, name, returns
 
     def __del__(self) -> None:
-        self._returns.append(self.name)
+        self._returns.append(self._name)
+
+    @property
+    def lost(self) -> bool:
+        return self._device.lost
+
+    @property
+    def name(self) -> int:
+        """Raises ResetError after a reset: in the next context, the same number is another texture."""
+        if self._device.lost:
+            raise ResetError(self._device.reset_message)
+        return self._name
 
     def bind_image(self, device: Device, unit: int, *, readable: bool = False) -> None:
         access = bindings.READ_WRITE if readable else bindings.WRITE_ONLY
