@@ -5,7 +5,7 @@ These names are all that the application may use of it. None of them is public.
 
 from .affine import IDENTITY, Affine
 from .decoding import decode_text
-from .device import context, system
+from .device import context, gpus, system
 from .device.context import Device
 from .device.image import Image
 from .device.ledger import COMPILE, COMPUTE, READ, UPLOAD, Item, Ledger, Measurement, Positions
@@ -29,7 +29,7 @@ from .display.settings import (
     marking,
     rgb,
 )
-from .errors import CancelledError, FloatscopeError, StepError, UsageError, unknown
+from .errors import CancelledError, FloatscopeError, ResetError, StepError, UsageError, unknown
 from .geometry import Extent, Part, Region
 from .graph.axis import Axis
 from .graph.choices import axis_index, axis_names, channel_choices
@@ -162,6 +162,7 @@ __all__ = [
     "Reader",
     "Region",
     "Request",
+    "ResetError",
     "Screen",
     "Section",
     "Settings",
@@ -205,6 +206,7 @@ __all__ = [
     "first_tints",
     "formula_names",
     "formulas_renamed",
+    "gpus",
     "halo_check",
     "hold",
     "inside_of",
