@@ -1,5 +1,6 @@
 """Decodes the strips or tiles of a TIFF page. It never touches the file, so any thread may call it."""
 
+import functools
 import io
 import struct
 import zlib
@@ -18,7 +19,8 @@ from ..failures import not_installed, silencing_stderr
 
 Page = tifffile.TiffPage | tifffile.TiffFrame
 
-_NONE, _LZW, _ZSTD, _DEFLATE = 1, 5, 50000, (8, 32946)
+_NONE, _LZW, _PACKBITS, _LZMA, _ZSTD, _DEFLATE = 1, 5, 32773, 34925, 50000, (8, 32946)
+_ZSTD_OF_A_ZERO = bytes.fromhex("28b52ffd200109000000")
 _HORIZONTAL, _FLOATING_POINT = 2, 3  # predictors
 OLD_JPEG, LOG_LUV, _JPEGS, _YCBCR = 6, (34676, 34677), (7, 33007, 34892), 6
 _SELF_CONTAINED = (33003, 33004, 33005, 34712)  # JPEG 2000, whose decoder gives RGB
@@ -53,6 +55,8 @@ def decode(page: Page, segments: Sequence[Segment], *, imagecodecs: bool) -> lis
         if key.compression in (_LZW, _ZSTD) or key.predictor == _FLOATING_POINT:
             if not plain:
                 raise not_installed("its encoding", "imagecodecs")
+            if not _can_decompress(key.compression):
+                raise not_installed("its compression", "imagecodecs")
             return _decode_together(key, segments)
         if (
             key.compression in _DEFLATE
@@ -69,10 +73,11 @@ def decode(page: Page, segments: Sequence[Segment], *, imagecodecs: bool) -> lis
             np.asarray(key.decode(data, number, jpegtables=page.jpegtables, jpegheader=key.jpegheader)[0])
             for number, _, data in segments
         ]
-    except (ValueError, ImportError, NotImplementedError) as error:
+    except (ValueError, ImportError, NotImplementedError, AttributeError) as error:
         if encoding := foreign_encoding(key):
             raise FloatscopeError(f"its {encoding} is read only in a file's first image") from error
-        if imagecodecs or "imagecodecs" not in str(error):
+        # tifffile's stand-in for imagecodecs lacks some functions, and imports modules that Python may lack.
+        if imagecodecs or not (isinstance(error, ImportError) or "imagecodecs" in str(error)):
             raise
         raise not_installed("its compression", "imagecodecs") from error
 
@@ -131,6 +136,17 @@ def _inflate(data: bytes, size: int) -> bytes:
     while not stream.eof and stream.decompress(stream.unconsumed_tail, 1 << 20):
         pass
     return plain if stream.eof else b""
+
+
+@functools.cache
+def _can_decompress(compression: int) -> bool:
+    """Pillow's builds for Windows lack Zstandard, and it reports a missing codec as it does damage."""
+    if compression != _ZSTD:
+        return compression in (_NONE, _LZW, _PACKBITS, _LZMA, *_DEFLATE)
+    try:
+        return _decompress_with_pillow([_ZSTD_OF_A_ZERO], _ZSTD, [1], 1) == bytes(1)
+    except OSError:
+        return False
 
 
 def _decompress_with_pillow(parts: list[bytes], compression: int, rows: list[int], row_bytes: int) -> bytes:
