@@ -1,6 +1,5 @@
 """The contract between `load` and a format's module: `read(request) -> Source`."""
 
-import gzip
 import io
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import ExitStack
@@ -15,7 +14,7 @@ from floatscope.gl import Descriptor, FloatscopeError, unknown
 from ..data.packing import Fetch, Packing
 from .access.limits import read_whole
 from .options import RawLayout, TextOptions
-from .registry import GZIP
+from .registry import unzipped
 
 COMPLEX_PARTS = ("magnitude", "phase", "real", "imaginary")
 CHANNELS = ("R", "G", "B", "A")
@@ -48,11 +47,10 @@ class ReadRequest:
         return self.resources.enter_context(self.path.open("rb"))
 
     def open_unzipped(self) -> BinaryIO:
-        """The file itself or, since gzip cannot seek, what it unpacks to."""
+        """The file itself or, since gzip and bzip2 cannot seek, what it unpacks to."""
         file = self.open()
-        zipped = file.read(3) == GZIP
-        file.seek(0)
-        return io.BytesIO(read_whole(gzip.GzipFile(fileobj=file))) if zipped else file
+        stream = unzipped(file)
+        return io.BytesIO(read_whole(stream)) if stream else file
 
     def choose(self, aliases: Mapping[str, Iterable[str]], default: str | None = None) -> Selection:
         """Resolves `select` among the file's datasets, given as {name: other spellings}.

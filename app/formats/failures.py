@@ -1,5 +1,6 @@
 """Turns whatever a format library raises into one message."""
 
+import logging
 import os
 import re
 import threading
@@ -53,8 +54,32 @@ def _cause(error: BaseException, verb: str) -> str:
         return "the disk is full, or the file is too large for it"
     while error.__cause__:
         error = error.__cause__
+    if isinstance(error, ImportError):
+        return f"a library that it needs is missing or broken ({error})"
     detail = str(error)[:300] or type(error).__name__
     return f"it is damaged, truncated or of an unsupported kind ({detail})" if verb == "read" else detail
+
+
+@contextmanager
+def logged_by(library: str) -> Iterator[list[str]]:
+    """The warnings that a library logs from this thread, which then stay off the terminal."""
+    listener, logger = _Listener(), logging.getLogger(library)
+    logger.addHandler(listener)
+    try:
+        yield listener.heard
+    finally:
+        logger.removeHandler(listener)
+
+
+class _Listener(logging.Handler):
+    def __init__(self) -> None:
+        super().__init__(logging.WARNING)
+        self._thread = threading.get_ident()
+        self.heard: list[str] = []
+
+    def emit(self, record: logging.LogRecord) -> None:
+        if record.thread == self._thread:
+            self.heard.append(record.getMessage())
 
 
 @contextmanager

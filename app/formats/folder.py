@@ -18,15 +18,20 @@ from .contract import ReadRequest, Selection, StoredRaster
 from .failures import explaining
 from .reading import load
 from .registry import BY_KEY, named_for, raster_header
+from .signatures import is_dicom
 
 _KEPT_BYTES = 128 << 20  # of members that stay open, and perhaps decoded
 _KEPT_FILES = 32
 _CHECKED_BYTES = 64 << 20  # members beyond these are checked only when they are read
 _SAME_KIND = {".tiff": ".tif", ".jpeg": ".jpg", ".fit": ".fits", ".fts": ".fits"}
+_DICOM = "DICOM"
 
 
 def read(request: ReadRequest) -> StoredRaster:
-    paths = members(request)
+    kind, paths = _commonest(request)
+    if kind == _DICOM:
+        series: StoredRaster = BY_KEY["dicom"].module().read_series(request, paths)
+        return series
     versions = Versions(paths)
     first = _image(paths[0], request)
     frame = _common_window(first, paths)
@@ -42,8 +47,8 @@ def read(request: ReadRequest) -> StoredRaster:
         windowed = frame and found.header.native.get(DISPLAY_WINDOW) == header.native[DISPLAY_WINDOW]
         if (_in_window(found.header, frame) if frame and windowed else found.header).shape != header.shape:
             raise FloatscopeError(
-                f"its images differ in size: {first.name} is {first.shape} and {found.name} is {found.shape}. "
-                "If they are tiles, give --mosaic"
+                f"its images differ in size: {first.name} is {first.shape} and {found.name} is {found.shape}."
+                " If they are tiles, give --mosaic"
             )
         if found.header.dtype.itemsize > header.dtype.itemsize:
             raise FloatscopeError(
@@ -102,20 +107,57 @@ def _in_window(header: Descriptor, window: Region) -> Descriptor:
 
 
 def members(request: ReadRequest) -> list[Path]:
-    """The files of the commonest kind of image. Text counts only where there is nothing else."""
+    """The files of the commonest kind of image."""
+    return _commonest(request)[1]
+
+
+def _commonest(request: ReadRequest) -> tuple[str, list[Path]]:
+    """Instruments' and GDAL's formats yield to two or more images of another, such as exports made from them.
+
+    Text yields to any of those others.
+    """
+    if (request.path / "DICOMDIR").is_file() and not request.raw:  # a disc, whose images lie in any folder
+        return _DICOM, [request.path / "DICOMDIR"]
     kinds: dict[str, list[Path]] = defaultdict(list)
     for path in sorted(request.path.iterdir(), key=_natural):
-        raster = any(entry.key != "mesh" for entry in named_for(path))
-        if path.is_file() and not path.name.startswith(".") and (request.raw or raster):
-            suffix = path.suffix.lower()
-            if suffix != ".hdr" or raster_header(path.with_suffix("")) is None:
-                kinds[_SAME_KIND.get(suffix, suffix)].append(path)
+        if path.is_file() and not path.name.startswith(".") and (kind := _kind(path, request)) is not None:
+            kinds[kind].append(path)
     if not kinds:
         raise FloatscopeError("it is a folder with no images in it")
-    chosen = max(kinds, key=lambda suffix: (suffix != ".txt", len(kinds[suffix])))
-    if others := [f"{len(paths)} {suffix}" for suffix, paths in kinds.items() if suffix != chosen]:
+
+    general = {
+        kind
+        for kind, (first, *_) in kinds.items()
+        if kind not in (_DICOM, ".txt") and (request.raw or any(not one.kinds for one in named_for(first)))
+    }
+    chosen = max(
+        (kind for kind in kinds if kind != ".txt" or not general),
+        key=lambda kind: (
+            kind in general and len(kinds[kind]) > 1,
+            len(kinds[kind]),
+            kind != ".txt",
+            kind in general,
+        ),
+    )
+    if others := [f"{len(paths)} {kind}" for kind, paths in kinds.items() if kind != chosen]:
         request.notes.append(f"Only its {chosen} files are read, and not these: {', '.join(others)}.")
-    return kinds[chosen]
+    return chosen, kinds[chosen]
+
+
+def _kind(path: Path, request: ReadRequest) -> str | None:
+    """Its suffix, or None if it is no image. DICOM files go by their content, since they have any name."""
+    suffix = path.suffix.lower()
+    if suffix == ".hdr" and raster_header(path.with_suffix("")):
+        return None
+    if not request.raw:
+        named = [entry for entry in named_for(path) if entry.key != "mesh"]
+        if (not named or any(entry.kinds for entry in named)) and is_dicom(path):
+            return _DICOM
+        if not named:
+            return None
+        if suffix[1:].isdigit():  # Bruker numbers its scans there
+            return "numbered"
+    return _SAME_KIND.get(suffix, suffix)
 
 
 def _natural(path: Path) -> tuple[list[str | int], str]:

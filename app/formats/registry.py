@@ -5,29 +5,42 @@ A format's module has `read(request) -> Source`. One that writes has `write(path
 Meshes give no Source: see mesh/reading.py.
 """
 
+import bz2
 import gzip
 import importlib
 import importlib.util
+import io
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from types import ModuleType
+from typing import BinaryIO
 
 from floatscope.gl import FloatscopeError, decode_text
 
 from ..data.notes import noting_warnings
+from . import signatures
+from .access.versions import changed
 from .failures import UnknownFormatError, not_installed
+from .signatures import Kind
 
 _HDF5 = rb"\x89HDF\r\n\x1a\n"
 _HEAD_BYTES = 4096
 _VAGUE_SUFFIXES = (".dat", ".img", ".bin", ".raw", ".map", ".rec", ".bil", ".bip", ".bsq", ".flt")
-GZIP = b"\x1f\x8b\x08"
+_GZIP, _BZIP2 = rb"\x1f\x8b\x08", rb"BZh\d1AY&SY"
+_SLIDE = b"1.2.840.10008.5.1.4.1.1.77.1.6"  # DICOM's class for whole-slide images
+_BY_GDAL = ("jpeg_2000", "grib", "erdas", "pictures", "planetary", "grids")
 _MODULES = {
     "tiff": "tiff.reading",
     "text": "text.matrix",
     "ascii_grid": "text.ascii_grid",
     **{key: f"geo.{key}" for key in ("envi", "srtm", "vrt")},
     **{key: f"containers.{key}" for key in ("hdf5", "netcdf", "npz", "zarr_store")},
+    **{
+        key: f"instruments.{key}" for key in ("czi", "nd2", "lif", "dicom", "topography", "scan_in_container")
+    },
+    **dict.fromkeys(_BY_GDAL, "geo.drivers"),
 }
 ZARR_MARKERS = ("zarr.json", ".zarray", ".zgroup")
 
@@ -41,6 +54,9 @@ class FileFormat:
     libraries: tuple[str, ...] = ()  # optional ones, by a name that both pip and import know
     writes: tuple[str, ...] = ()  # suffixes under which it writes the float result
     pictures: tuple[str, ...] = ()  # suffixes under which it writes the picture
+    # In place of `signature`. These count only where a file is of no format that has none, since many of
+    # their signatures are short and their suffixes have other uses.
+    kinds: tuple[Kind, ...] = ()
 
     def missing(self) -> list[str]:
         """The libraries to install before this format works."""
@@ -51,6 +67,15 @@ class FileFormat:
             raise not_installed(self.name, *missing)
         with noting_warnings():  # about a library's own configuration
             return importlib.import_module(f".{_MODULES.get(self.key, self.key)}", __package__)
+
+
+def _of_kinds(name: str, key: str, library: str, *kinds: Kind) -> FileFormat:
+    suffixes = tuple(dict.fromkeys(suffix for kind in kinds for suffix in kind.suffixes))
+    return FileFormat(name, key, suffixes, libraries=(library,), kinds=kinds)
+
+
+def _also_zipped(*suffixes: str) -> tuple[str, ...]:
+    return tuple(suffix + end for end in (".gz", ".bz2") for suffix in suffixes)
 
 
 _TIFF = (".tif", ".tiff", ".btf", ".tf8")
@@ -66,7 +91,9 @@ FORMATS = (
     FileFormat("NumPy archive", "npz", (".npz",), rb"PK\x03\x04.{26}[^\0]*?\.npy"),
     FileFormat("PNG", "png", (".png",), rb"\x89PNG\r\n\x1a\n", pictures=(".png",)),
     FileFormat("JPEG", "jpeg", _JPEG, rb"\xff\xd8\xff[\xc0-\xfe]", pictures=_JPEG),
-    FileFormat("FITS", "fits", (*_FITS, ".fz", ".fits.gz", ".fit.gz"), rb"SIMPLE *=", ("astropy",), _FITS),
+    FileFormat(
+        "FITS", "fits", (*_FITS, ".fz", *_also_zipped(".fits", ".fit")), rb"SIMPLE *=", ("astropy",), _FITS
+    ),
     FileFormat("OpenEXR", "exr", (".exr",), rb"v/1\x01", ("OpenEXR",), (".exr",)),
     FileFormat("PFM", "pfm", (".pfm",), rb"P[Ff]\s+[#\d]"),
     FileFormat("Radiance", "radiance", (".hdr", ".pic"), rb"#\?(RADIANCE|RGBE)", ("imagecodecs",)),
@@ -74,7 +101,11 @@ FORMATS = (
     FileFormat("NetCDF", "netcdf", (".nc", ".nc4", ".cdf", ".grd"), rb"CDF[\x01\x02\x05]", ("netCDF4",)),
     FileFormat("Zarr, OME-Zarr", "zarr_store", (".zarr",), None, ("zarr",)),
     FileFormat(
-        "MRC", "mrc", (".mrc", ".mrcs", ".map", ".rec", ".st", ".map.gz"), rb".{208}MAP[ \0]", ("mrcfile",)
+        "MRC",
+        "mrc",
+        (".mrc", ".mrcs", ".map", ".rec", ".st", *_also_zipped(".mrc", ".map")),
+        rb".{208}MAP[ \0]",
+        ("mrcfile",),
     ),
     FileFormat("VRT mosaic", "vrt", (".vrt",), rb"[^\0]*?<VRTDataset", ("rasterio",)),
     FileFormat("ESRI ASCII grid", "ascii_grid", (".asc",), rb"(?i)\s*n(cols|rows)\s.{0,200}\s[xy]llc"),
@@ -84,6 +115,23 @@ FORMATS = (
     ),
     FileFormat("Text matrix", "text", (*_TEXT, ".dat", ".asc", ".xyz"), writes=_TEXT),
     FileFormat("OBJ, STL, PLY, glTF", "mesh", _MESH, rb"glTF\x02\0|ply\r?\nformat", ("trimesh",)),
+    _of_kinds("Zeiss CZI", "czi", "czifile", Kind("CZI", (".czi",), rb"ZISRAWFILE")),
+    _of_kinds("Nikon ND2", "nd2", "nd2", Kind("ND2", (".nd2",), rb"\xda\xce\xbe\x0a")),
+    _of_kinds("Leica LIF", "lif", "liffile", Kind("LIF", (".lif", ".lof"), rb"p\0{3}.{4}\*.{4}[<L]\0")),
+    _of_kinds("DICOM", "dicom", "pydicom", Kind("DICOM", (".dcm", ".dicom", ".ima"), signatures.DICOM)),
+    _of_kinds("AFM and profilometer data", "topography", "SurfaceTopography", *signatures.TOPOGRAPHY),
+    FileFormat(
+        "JPK, LEXT, Zygo DATX, Park",
+        "scan_in_container",
+        tuple(suffix for kind in signatures.IN_CONTAINERS for suffix in kind.suffixes),
+        kinds=signatures.IN_CONTAINERS,
+    ),
+    _of_kinds("JPEG 2000", "jpeg_2000", "rasterio", *signatures.JPEG_2000),
+    _of_kinds("GRIB", "grib", "rasterio", *signatures.GRIB),
+    _of_kinds("ERDAS Imagine", "erdas", "rasterio", *signatures.ERDAS),
+    _of_kinds("BMP, GIF, WebP, PGM, PPM", "pictures", "rasterio", *signatures.PICTURES),
+    _of_kinds("PDS3, ISIS3, VICAR", "planetary", "rasterio", *signatures.PLANETARY),
+    _of_kinds("GIS grid", "grids", "rasterio", *signatures.GRIDS),
     FileFormat("Raw binary", "raw", (".raw", ".bin")),
     FileFormat("Folder of images", "folder", ()),
 )
@@ -91,14 +139,11 @@ FORMATS = (
 _CONVERT, _UNPACK = "convert it to a TIFF, as gdal_translate does", "unpack it first"
 _FOREIGN = (
     (rb"PK\x03\x04", "a zip archive", _UNPACK),
-    (rb"BZh\d1AY&SY|\xfd7zXZ\0|7z\xbc\xaf'\x1c|\(\xb5/\xfd|.{257}ustar", "an archive", _UNPACK),
-    (rb"EHFA_HEADER_TAG", "an ERDAS Imagine file", _CONVERT),
+    (rb"\xfd7zXZ\0|7z\xbc\xaf'\x1c|\(\xb5/\xfd|.{257}ustar", "an archive", _UNPACK),
     (rb"\x0e\x03\x13\x01", "an HDF4 file", _CONVERT),
-    (rb"GRIB.{3}[\x01\x02]", "a GRIB file", _CONVERT),
-    (rb"\0\0\0\x0cjP  ", "a JPEG 2000 file", _CONVERT),
-    (rb"DS(AA\s|BB|RB)", "a Surfer grid", _CONVERT),
-    (rb"SQLite format 3\0", "a GeoPackage or another database", _CONVERT),
-    (rb"BM.{4}\0{4}|GIF8[79]a|RIFF.{4}WEBP|P[2356]\s*\n", "a BMP, GIF, WebP, PGM or PPM picture", _CONVERT),
+    (rb"(NITF|NSIF)0\d\.\d\d|PCIDSK  ", "an NITF or PCIDSK file", _CONVERT),
+    (rb"SQLite format 3\0", "a database", _CONVERT),
+    (rb"P[23]\s*\n", "a PGM or PPM picture in plain text", "save it in binary"),
     (rb"MATLAB 5\.0 MAT", "a MATLAB file older than version 7.3", "save it with -v7.3"),
     (rb"version https://git-lfs", "a Git LFS pointer", "run `git lfs pull`"),
     (rb"(?i)\s*<(!doctype html|html)", "a web page", "download the file again"),
@@ -118,11 +163,17 @@ def named_for(path: Path) -> list[FileFormat]:
 def recognise(path: Path) -> FileFormat:
     """The format of a file or folder: by its content where that has a signature, or else by its name."""
     if path.is_dir():
-        return BY_KEY["zarr_store" if any((path / name).is_file() for name in ZARR_MARKERS) else "folder"]
+        if any((path / name).is_file() for name in ZARR_MARKERS):
+            return BY_KEY["zarr_store"]
+        return BY_KEY[
+            "grids" if any((path / name).is_file() for name in ("hdr.adf", "HDR.ADF")) else "folder"
+        ]
     if path.name in ZARR_MARKERS:
         return BY_KEY["zarr_store"]
-    head, zipped = _head(path)
-    named = [entry.key for entry in named_for(path)]
+    head, zipped = first_bytes(path)
+    named = [entry.key for entry in named_for(path) if not entry.kinds]
+    if head[128:132] == b"DICM" and not zipped and not _stays_tiff(head, named):
+        return BY_KEY["dicom"]
     if {"hdf5", "netcdf"} & set(named) or not _signed(head):
         head = _after_user_block(path) or head
     if path.suffix.lower() == ".hdr" and raster_header(path.with_suffix("")):
@@ -134,13 +185,20 @@ def recognise(path: Path) -> FileFormat:
     # Bare values can start as a JPEG does: two heights a little below sea level are enough.
     if (entry := entry or _signed(text)) and not (bare and entry.key == "jpeg"):
         if zipped and entry.key not in ("fits", "mrc", "ascii_grid"):
-            raise FloatscopeError(f"it is a gzipped {entry.name} file: unpack it first")
+            raise _packed(entry)
+        if entry.key in ("tiff", "hdf5") and signatures.scan_in_container(path, head):
+            return BY_KEY["scan_in_container"]
         netcdf = entry.key == "hdf5" and ("netcdf" in named or b"_NCProperties" in head)
         return BY_KEY["netcdf"] if netcdf and (installed("netCDF4") or entry.missing()) else entry
     if bare:
         return BY_KEY[bare]
+    if entry := _signed_kind(path, head, is_text=bool(text)):
+        if zipped:
+            raise _packed(entry)
+        return entry
+    unsigned = next((one for one in FORMATS if one.libraries and signatures.named(one.kinds, path)), None)
     for signature, what, advice in _FOREIGN:
-        if re.match(signature, head, re.DOTALL) and "npz" not in named:
+        if re.match(signature, head, re.DOTALL) and "npz" not in named and (text or not unsigned):
             raise FloatscopeError(f"it is {what}, which is not read: {advice}")
     if "mesh" in named:  # OBJ and STL have no signature
         return BY_KEY["mesh"]
@@ -148,6 +206,12 @@ def recognise(path: Path) -> FileFormat:
         "text" in named or re.search(rb"(?m)^[\s\d.,;|eE+-]*\d[\s,;|]+[-+.]?\d[\s\d.,;|eE+-]*$", text)
     ):
         return BY_KEY["text"]
+    if unsigned:
+        return unsigned
+    if not named and (suggested := named_for(path)):
+        named, vague = [suggested[0].key], False
+    if zipped and "mrc" not in named:
+        raise FloatscopeError("it is compressed, and holds neither FITS, MRC nor text: unpack it first")
     if vague:
         raise UnknownFormatError(
             "its format is not recognised. If it is headerless binary, give its layout, "
@@ -156,6 +220,33 @@ def recognise(path: Path) -> FileFormat:
     if "mrc" in named:  # older files lack the signature
         return BY_KEY["mrc"]
     raise FloatscopeError(f"its content is not {BY_KEY[named[0]].name}, nor any other known format")
+
+
+def _stays_tiff(head: bytes, named: Sequence[str]) -> bool:
+    """A DICOM file may start as a TIFF, often one that is no longer valid. A slide's places its tiles."""
+    return bool(re.match(BY_KEY["tiff"].signature or b"", head)) and ("tiff" in named or _SLIDE in head)
+
+
+def _signed_kind(path: Path, head: bytes, *, is_text: bool) -> FileFormat | None:
+    entry = next((one for one in FORMATS if signatures.signed(one.kinds, head)), None)
+    suffix = path.suffix.lower()
+    if entry is BY_KEY["jpeg_2000"] and suffix == ".nd2":  # as Nikon's older files are
+        return BY_KEY["nd2"]
+    if entry is BY_KEY["topography"] and is_text and suffix in (*_TEXT, ".asc", ".xyz"):
+        return None  # instruments export text under their usual header
+    return entry
+
+
+def kind_of(path: Path, kinds: Sequence[Kind]) -> Kind:
+    """Which of them a file is that has been recognised as one of them."""
+    kind = signatures.signed(kinds, first_bytes(path)[0]) or signatures.named(kinds, path)
+    if kind is None:
+        raise changed()
+    return kind
+
+
+def _packed(entry: FileFormat) -> FloatscopeError:
+    return FloatscopeError(f"it is a compressed {entry.name} file: unpack it first")
 
 
 def raster_header(path: Path) -> Path | None:
@@ -168,18 +259,25 @@ def raster_header(path: Path) -> Path | None:
     return None
 
 
-def _head(path: Path) -> tuple[bytes, bool]:
-    """A file's first bytes, and whether they had to be gunzipped."""
+def first_bytes(path: Path) -> tuple[bytes, bool]:
+    """And whether they had to be unpacked."""
     if path.exists() and not path.is_file():
         raise FloatscopeError("it is not a regular file")
     with path.open("rb") as file:
-        head = file.read(_HEAD_BYTES)
+        stream = unzipped(file)
+        head = (stream or file).read(_HEAD_BYTES)
     if not head:
         raise FloatscopeError("it is empty")
-    if not head.startswith(GZIP):
-        return head, False
-    with gzip.open(path) as unzipped:
-        return unzipped.read(_HEAD_BYTES), True
+    return head, stream is not None
+
+
+def unzipped(file: BinaryIO) -> io.BufferedIOBase | None:
+    """What a gzip or bzip2 file unpacks to. None for any other, which is left at its start."""
+    start = file.read(10)
+    file.seek(0)
+    if re.match(_GZIP, start):
+        return gzip.GzipFile(fileobj=file)
+    return bz2.BZ2File(file) if re.match(_BZIP2, start) else None
 
 
 def _signed(head: bytes) -> FileFormat | None:

@@ -45,6 +45,7 @@ _CACHE_BYTES = 64 << 20  # GDAL's own default is a twentieth of the machine's me
 _SETTINGS = {
     "CPL_VSIL_CURL_ALLOWED_FILENAME": "none",
     "GDAL_VRT_ENABLE_PYTHON": "NO",
+    "OGR_SQLITE_ALLOW_EXTERNAL_ACCESS": "NO",
 }
 _NO_TRANSFORM = (1, 0, 0, 0, 1, 0)  # what GDAL gives for none
 _BODY = ("datum", "ellps", "a", "b", "rf", "R")  # PROJ's terms
@@ -60,26 +61,59 @@ def _environment(band_bytes: int = 0) -> Any:
     return rasterio.Env(**_SETTINGS, **cache)
 
 
-def _threads(driver: str) -> dict[str, int]:
-    """The option that decodes a GeoTIFF on all cores."""
+def _options(driver: str) -> dict[str, object]:
+    """A GeoTIFF is decoded on all cores. A GRIB's index file may be out of date."""
+    if driver == "GRIB":
+        return {"USE_IDX": "NO"}
     wanted = driver == "GTiff" and "GDAL_NUM_THREADS" not in os.environ and os.getpid() == _PROCESS
     return {"NUM_THREADS": parallel.cores()} if wanted else {}
 
 
 def read(request: ReadRequest, driver: str, path: Path | None = None) -> StoredRaster:
     """Opens `path`, or else the request's own, with bands as layers."""
-    path = path or request.path
+    return source_of(opened(request, driver, path or request.path), request)
+
+
+def opened(request: ReadRequest, driver: str, path: Path, **options: str) -> Any:
+    """rasterio's dataset, which is closed with the request's resources."""
     request.files.extend(sidecars(path))
-    with _environment(), noting_warnings():  # rasterio warns of files that have no transform
+    with _environment() as environment, noting_warnings():  # rasterio warns of files that have no transform
+        if driver not in environment.drivers():
+            raise FloatscopeError(f"it needs GDAL's driver {driver}, which this build of rasterio lacks")
         with silencing_stderr():  # rasterio prints a traceback if GDAL quotes bytes that are not UTF-8
-            file = rasterio.open(path, driver=driver, **_threads(driver))
+            file = rasterio.open(path, driver=driver, **_options(driver), **options)
         request.resources.callback(file.close)
+        refuse_redirection(path, " ".join(file.tags(ns="OVERVIEWS")))  # before GDAL looks for overviews
+    return file
+
+
+def source_of(file: Any, request: ReadRequest) -> StoredRaster:
+    with _environment(), noting_warnings():
         if not file.count:
             raise FloatscopeError("it has no bands")
         check_size((file.count, file.height, file.width))
-        if driver != "VRT":  # to list a mosaic's files, GDAL would open them all
+        if file.driver != "VRT":  # to list a mosaic's files, GDAL would open them all
             request.files.extend(map(Path, file.files))
         return _source(file, request.notes)
+
+
+def tables(file: Any) -> list[str]:
+    """The rasters of a GeoPackage that has several."""
+    with _environment():
+        names = (name for key, name in file.tags(ns="SUBDATASETS").items() if key.endswith("_NAME"))
+        return [name.rpartition(":")[2] for name in names]
+
+
+def band_tags(file: Any) -> list[dict[str, str]]:
+    with _environment():
+        return [file.tags(band) for band in file.indexes]
+
+
+def xml_metadata(file: Any) -> list[str]:
+    """The XML documents that a file carries, such as a JPEG 2000's boxes."""
+    with _environment():
+        spaces = [space for space in file.tag_namespaces() if space.startswith("xml:")]
+        return [text for space in spaces for text in file.tags(ns=space).values()]
 
 
 def sidecars(path: Path, neighbours: Listing | None = None) -> list[Path]:
@@ -87,7 +121,7 @@ def sidecars(path: Path, neighbours: Listing | None = None) -> list[Path]:
 
     `neighbours` is the listing of its folder, if that is at hand.
     """
-    if is_tiff(path):
+    if path.is_file() and is_tiff(path):
         with listening([]), tifffile.TiffFile(path) as file:
             refuse_redirection(path, str(file.pages.first.tags.valueof(42112, "")))
     neighbours = neighbours or listing(path.parent)

@@ -9,9 +9,11 @@ from xml.etree import ElementTree
 from floatscope.gl import FloatscopeError
 
 from ..access.limits import local_file
+from ..access.resources import Resources
 from ..contract import ReadRequest, StoredRaster
 from ..failures import explaining
-from ..registry import raster_header, recognise
+from ..registry import kind_of, raster_header, recognise
+from ..signatures import GDAL
 from . import gdal
 
 # Warped, pansharpened and processed VRTs can name files and URLs in many more places.
@@ -24,7 +26,7 @@ _REFUSED = {
     "pixelfunctioncode",
     "pixelfunctionlanguage",
 }
-_MEMBER_FORMATS = {"tiff", "png", "jpeg", "ascii_grid", "srtm", "envi"}
+_MEMBER_FORMATS = {"tiff", "png", "jpeg", "ascii_grid", "srtm", "envi", "jpeg_2000", "erdas"}
 _MAX_DEPTH = 8
 
 
@@ -86,8 +88,13 @@ def _check_member(
         kind = recognise(path).key
         if kind == "vrt":
             _check(path, members, listing, depth - 1)
-        elif kind not in _MEMBER_FORMATS or gdal.starts_with_markup(path):
-            raise FloatscopeError("a mosaic's members must be TIFF, PNG, JPEG, ASCII grid, SRTM or ENVI")
+        elif not (kind in _MEMBER_FORMATS or gdal.is_tiff(path)) or gdal.starts_with_markup(path):
+            raise FloatscopeError(
+                "a mosaic's members must be TIFF, PNG, JPEG, ASCII grid, SRTM, ENVI, JPEG 2000 or ERDAS"
+            )
+        elif kind in ("jpeg_2000", "erdas"):  # their own metadata could name an overview
+            with Resources() as resources:
+                gdal.opened(ReadRequest(path, resources=resources), kind_of(path, GDAL).name, path)
         members.update(dict.fromkeys(gdal.sidecars(path, listing(path.parent))))
         if kind == "envi" and (header := raster_header(path)):
             members[header] = None

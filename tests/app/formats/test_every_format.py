@@ -350,8 +350,9 @@ print("still open", file=sys.stderr)"""
 @pytest.mark.parametrize(
     ("name", "content", "message"),
     [
-        ("a.img", b"EHFA_HEADER_TAG\0", "ERDAS Imagine.*convert it"),
-        ("a.grd", b"DSAA\n2 2\n0 1\n0 1\n1 4\n1 2\n3 4\n", "Surfer grid"),
+        ("a.hdf", b"\x0e\x03\x13\x01\0", "HDF4.*convert it"),
+        ("a.ntf", b"NITF02.10\0", "NITF"),
+        ("a.jp2", b"version https://git-lfs.github.com/spec/v1\n", "git lfs pull"),
         ("a.hgt.zip", b"PK\x03\x04" + bytes(40), "unpack it first"),
         ("a.tif", b"<!DOCTYPE html><html>", "web page"),
     ],
