@@ -101,7 +101,8 @@ _PARK_TAG = rb"\0\xc5[\x04\x09]\0\x01\0\0\0\x01\x13\x03\x0e"  # tag 50432, and i
 # After a preamble, or else starting with one of the first elements of a file or of a data set.
 DICOM = (
     rb".{128}DICM|\0\x08\0[\0\x05\x08](UL|CS)"
-    rb"|[\x02\x08]\0(\0\0(UL\x04\0|\x04\0\0\0).{4}[\x02\x08]\0|[\x01\x05\x08\x16]\0(UI|CS|OB|.\0\0\0[ -~]{4}))"
+    rb"|[\x02\x08]\0(\0\0(UL\x04\0|\x04\0\0\0).{4}[\x02\x08]\0"
+    rb"|[\x01\x05\x08\x16]\0(UI|CS|OB|.\0\0\0[ -~]{4}))"
 )
 
 

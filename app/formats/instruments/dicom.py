@@ -5,7 +5,6 @@ named by numbers and codes, and never by files' names, descriptions, dates or UI
 """
 
 import itertools
-import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import replace
@@ -107,7 +106,7 @@ def read_series(request: ReadRequest, paths: Sequence[Path]) -> StoredRaster:
             header.shape,
             packings if len(set(packings)) > 1 else packings[:1],
             choice if len(series) > 1 else replace(choice, name="", names=()),
-            dict(itertools.chain(_elements(first.header.file_meta), _elements(first.header))),
+            dict(itertools.chain(_elements(first.header), _elements(first.header.file_meta))),
             watched=False,
         )
         padding = first.header.get("PixelPaddingValue")
