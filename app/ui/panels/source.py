@@ -3,19 +3,19 @@
 from collections.abc import Callable
 from functools import partial
 
-from PySide6.QtCore import QEvent, Qt
-from PySide6.QtWidgets import QMenu, QSizePolicy, QToolButton, QTreeWidgetItem, QWidget
+from PySide6.QtWidgets import QMenu, QToolButton, QWidget
 
 from floatscope.gl import FloatscopeError
 
 from ...data.dataset import Content, Dataset
 from ...run.notes import of_reading
-from ..controls import digits, plain, theme
-from ..controls.basic import Choice, Field, icon_button, table
+from ..controls import digits, plain
+from ..controls.basic import Choice, Field, icon_button
 from ..controls.layout import Form, column, padded, row
 from ..controls.pixel_size import PixelSizeField
 from ..document import Document
 from ..files.opening import Opening
+from .metadata import MetadataPanel
 
 
 class SourcePanel(QWidget):
@@ -41,19 +41,10 @@ class SourcePanel(QWidget):
         self._form.add("Pixel size", self.pixel_size)
         self._form.setRowVisible(self._content_row, False)
         self.error, self.notes = plain.Paragraph("error"), plain.Paragraph("notice")
-        self.metadata = table(2)
-        self.metadata.setObjectName("metadata")
-        self.metadata.setFocusPolicy(Qt.FocusPolicy.TabFocus)
-        self.metadata.setColumnWidth(0, 100)
-        self.metadata.setMinimumHeight(90)
-        self.metadata.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
+        self.metadata = MetadataPanel()
         padded(self, column(self._form, self.error, self.notes, self.metadata, grow=self.metadata), 10, 2)
         document.dataset_changed.connect(self._refresh)
         document.inputs_changed.connect(self._show_notes)
-
-    def changeEvent(self, event: QEvent) -> None:
-        if event.type() == QEvent.Type.PaletteChange and self.layout():
-            self._refresh()
 
     def _refresh(self) -> None:
         dataset = self._document.dataset
@@ -69,12 +60,7 @@ class SourcePanel(QWidget):
         self.pixel_size.show_grid(grid)
         self.error.say("")
         self._show_notes()
-        self.metadata.clear()
-        for key, value in (*_facts(dataset), *dataset.metadata.items()):
-            item = QTreeWidgetItem(self.metadata, [key, " ".join(value.split())])
-            item.setForeground(0, theme.colour("muted"))
-            item.setToolTip(0, plain.tooltip(key))
-            item.setToolTip(1, plain.tooltip(value))
+        self.metadata.show_entries((*_facts(dataset), *dataset.metadata.items()))
 
     def _show_notes(self) -> None:
         if dataset := self._document.dataset:

@@ -98,10 +98,10 @@ def test_text_from_a_file_is_never_markup(user, ramp):
     user.window.banner.tell(FloatscopeError(markup))
     labels = [label for label in user.window.findChildren(QLabel) if markup in label.text()]
     assert [label.textFormat() for label in labels] == [Qt.TextFormat.PlainText] * 2
-    table = user.window.source.metadata
-    item = table.topLevelItem(table.topLevelItemCount() - 1)
-    assert item.text(1) == markup
-    assert "<h1>" not in item.toolTip(0) + item.toolTip(1)
+    model = user.window.source.metadata.table.model()
+    for cell in (model.index(model.rowCount() - 1, column) for column in (0, 1)):
+        assert cell.data() == markup
+        assert "<h1>" not in cell.data(Qt.ItemDataRole.ToolTipRole)
 
 
 def test_headerless_binary_is_opened_by_giving_its_layout(user, ramp, tmp_path):
