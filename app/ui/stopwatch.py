@@ -14,6 +14,7 @@ from PySide6.QtWidgets import QApplication
 from floatscope.gl import FloatscopeError, Frame, Patch, Settings, UsageError
 
 from ..data.dataset import Content
+from ..data.inputs import NO_INPUTS, Inputs
 from ..recipe import Recipe
 from .application import application
 from .controls.basic import Slider
@@ -32,10 +33,13 @@ class Drag:
 
 
 @contextmanager
-def opened(dataset: Content, recipe: Recipe, settings: Settings) -> Iterator[MainWindow]:
+def opened(
+    dataset: Content, recipe: Recipe, settings: Settings, inputs: Inputs = NO_INPUTS, layer: int = 0
+) -> Iterator[MainWindow]:
     qt = application()
     window = MainWindow(settings)
-    window.opening.show(dataset, recipe)
+    window.opening.inputs.show(inputs)
+    window.opening.show(dataset, recipe, layer)
     window.show()
     try:
         yield window
