@@ -10,8 +10,7 @@ from typing import NamedTuple
 from ..work import T, Work
 from . import bindings
 from .context import Device
-from .ledger import COMPUTE, Item, Ledger, Positions, Span
-from .ledger import Measurement as Measurement
+from .ledger import COMPUTE, Item, Ledger, Measurement, Positions, Span
 
 MIN_TAPS = 100_000  # less work than this says more about latency than about speed
 

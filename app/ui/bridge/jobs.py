@@ -25,9 +25,9 @@ class Job(QWidget):
 
     ended = Signal(object, object)  # the result, or else the exception
 
-    def __init__(self, title: str, work: Callable[[Progress], Any], writes: bool) -> None:
+    def __init__(self, title: str, work: Callable[[Progress], Any], writes: bool, loads: bool) -> None:
         super().__init__()
-        self.writes = writes
+        self.writes, self.loads = writes, loads
         self._cancelled = threading.Event()
         self._percent = -1
         self._bar = QProgressBar(textVisible=False, maximum=0)
@@ -44,6 +44,11 @@ class Job(QWidget):
     @property
     def cancelled(self) -> bool:
         return self._cancelled.is_set()
+
+    @property
+    def share(self) -> float | None:
+        """That is done, where the work says."""
+        return None if self._percent < 0 else self._percent / 100
 
     def start(self) -> None:
         self._reveal.start()
@@ -81,6 +86,7 @@ class Jobs(QWidget):
     """The jobs that are running."""
 
     failed = Signal(object)  # a FloatscopeError, from a job that has no handler of its own
+    started = Signal()
 
     def __init__(self) -> None:
         super().__init__()
@@ -100,17 +106,20 @@ class Jobs(QWidget):
         failed: Callable[[FloatscopeError], None] | None = None,
         *,
         writes: bool = False,
+        searches: bool = False,
     ) -> Job:
         """`done` or `failed` is called on the UI thread, unless the job is cancelled.
 
         A job that `writes` uses the engine or the disk, and is waited for when the window closes. If it
-        finishes before it notices a cancel, it counts as done: its file is there.
+        finishes before it notices a cancel, it counts as done: its file is there. Any other is taken to load
+        data that will change the picture, unless it only `searches`.
         """
-        job = Job(title, work, writes)
+        job = Job(title, work, writes, loads=not (writes or searches))
         self._handlers[job] = (done, failed or self.failed.emit)
         self._row.addWidget(job)
         job.ended.connect(self._end)
         job.start()
+        self.started.emit()
         return job
 
     def stop_all(self) -> None:

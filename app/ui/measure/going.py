@@ -58,7 +58,7 @@ class Going(QObject):
                 place = "column {}, row {}".format(*found.pixel)
                 self.arrived.emit(f"The {word} is {digits.pixel_value(found.value)}, at {place}")
 
-        self._jobs.start(f"Finding the {word}", search, arrive)
+        self._jobs.start(f"Finding the {word}", search, arrive, searches=True)
 
 
 class GoDialog(FormDialog):

@@ -6,7 +6,7 @@ from functools import partial
 from typing import Any
 
 from PySide6.QtCore import QPoint, Qt, Signal
-from PySide6.QtGui import QContextMenuEvent, QMouseEvent, QMoveEvent
+from PySide6.QtGui import QContextMenuEvent, QMouseEvent, QMoveEvent, QPainter, QPaintEvent
 from PySide6.QtWidgets import QApplication, QFrame, QSizePolicy, QToolButton, QWidget
 
 from floatscope.gl import Descriptor, FloatscopeError, Step, Tap
@@ -19,6 +19,8 @@ from ..controls.layout import column, padded, row
 from ..controls.parameter import control_for
 from ..controls.scale import Figures
 from ..document import Document
+from ..monitor import wording
+from ..monitor.tints import tint
 from .card_scope import ScopeForm, axis_of
 from .card_wiring import WiringForm
 from .step_line import step_line
@@ -47,6 +49,7 @@ class Card(QFrame):
         self._read: Collection[str] = ()  # the ports that the step reads
         self._given: Descriptor | None = None  # its input, once that is known
         self._notices: list[str] = []
+        self._bar: tuple[int, float] | None = None  # the step whose colour it has, and its share of the width
 
         self.controls = {name: control_for(one) for name, one in self.stage.parameters.items()}
         for name, control in self.controls.items():
@@ -137,6 +140,24 @@ class Card(QFrame):
         self._notices = [text.removeprefix(f"{self.stage.name}: ") for text in notices]
         self.notice.say("\n".join(self._notices + [_UNUSED] * (self.unused and not self.collapsed)))
 
+    def show_time(self, steps: tuple[int, ...], seconds: float, share: float) -> None:
+        """`steps` are this one and any that are fused with it. With none, no time is shown."""
+        bar = (steps[0], round(share, 2)) if steps else None
+        together = f", together with {len(steps) - 1} more in one kernel" * (len(steps) > 1)
+        self.share.setToolTip(f"{wording.duration(seconds)} when it last ran{together}")
+        self.share.setText(f"{'Σ ' * (len(steps) > 1)}{share:.0%}" if steps else "")
+        self.share.setVisible(bool(steps))
+        if bar != self._bar:
+            self._bar = bar
+            self.update(0, self.height() - 3, self.width(), 3)
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        super().paintEvent(event)
+        if self._bar:
+            with QPainter(self) as painter:
+                width = round((self.width() - 12) * self._bar[1])
+                painter.fillRect(6, self.height() - 3, width, 2, tint(self._bar[0]))
+
     def toggle_bypass(self) -> None:
         self._edit_step(lambda step: replace(step, bypass=not step.bypass))
 
@@ -198,6 +219,9 @@ class Card(QFrame):
         self._tag = plain.ElidedLabel(role="tag")
         self.line = plain.ElidedLabel(role="small", cut=Qt.TextElideMode.ElideRight)
         self.line.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
+        self.share = plain.Label(role="small")
+        self.share.setAccessibleName("share of the time")
+        self.share.hide()
         self.wiring_button = icon_button(
             "link", "Name, input, axis and channels", lambda _: self._show_step(), True
         )
@@ -212,7 +236,7 @@ class Card(QFrame):
         self._buttons.setLayout(row(*buttons, spacing=0))
         first = row(self.collapse_button, self.switch, spacing=0)
         heading.setLayout(
-            row(first, self.title, self._tag, self.line, self._buttons, spacing=4, grow=self.line)
+            row(first, self.title, self._tag, self.line, self.share, self._buttons, spacing=4, grow=self.line)
         )
         for button in heading.findChildren(QToolButton):
             button.setFixedWidth(17)  # leaves room for the name

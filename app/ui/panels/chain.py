@@ -105,6 +105,13 @@ class ChainPanel(QWidget):
         for card in self.cards:
             card.readout.say(texts.get(card.index, ""))
 
+    def show_times(self, times: Mapping[tuple[int, ...], float]) -> None:
+        """Seconds, by the positions of the steps that share them."""
+        total = sum(times.values()) or 1
+        for card in self.cards:
+            steps = next((steps for steps in times if card.index in steps), ())
+            card.show_time(steps, times.get(steps, 0), times.get(steps, 0) / total)
+
     def show_notices(self, notices: Iterable[tuple[int, str]]) -> None:
         if (notices := tuple(notices)) != self._notices:
             self._notices = notices
