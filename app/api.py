@@ -18,7 +18,7 @@ from .data.meshes import from_above
 from .exports import files
 from .formats import RawLayout, TextOptions
 from .recipe import Recipe, compose
-from .run import arrays, drawn, headless, notes
+from .run import arrays, drawn, frame_log, headless, notes
 from .run.inputs import as_keyword, opener, require
 
 if TYPE_CHECKING:
@@ -148,6 +148,7 @@ def export(
     scale_bar: bool = False,
     overwrite: bool = True,
     stack_range: bool = False,
+    log_frames: PathLike | None = None,
     inputs: Mapping[str, Data] | None = None,
     second: Data | None = None,
     align: str | None = None,
@@ -185,7 +186,11 @@ def export(
     )
     dataset = _content(data, pixel_size, colour, mosaic)
     _warn_of_inputs(dataset, options.inputs, composed)
-    with headless.processor(_settings(backend, tile, gpu_memory)) as processor:
+    with (
+        frame_log.beside(log_frames, [Path(path)]) as log,
+        headless.processor(_settings(backend, tile, gpu_memory)) as processor,
+        frame_log.as_one_frame(log, processor, composed.steps),
+    ):
         notices = files.export(processor, dataset, composed, Path(path), options)
     file_locks.let_go()
     arrays.warn(notices, stacklevel=2)
@@ -206,6 +211,7 @@ def view(
     pixel_size: PixelSize | None = None,
     colour: bool = False,
     block: bool | None = None,
+    log_frames: PathLike | None = None,
     backend: str = "auto",
     tile: int | None = None,
     gpu_memory: int | str | None = None,
@@ -229,7 +235,8 @@ def view(
     }  # it asks for any others
     from .ui import launch
 
-    return launch.view(dataset, composed, settings, block, further)
+    log = None if log_frames is None else frame_log.FrameLog(log_frames)
+    return launch.view(dataset, composed, settings, block, further, log)
 
 
 def rasterize(

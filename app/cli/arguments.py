@@ -32,7 +32,7 @@ COMMANDS = {
     "render": "process files with no window, and write pictures or float results",
     "info": "print a file's shape, values and georeferencing",
     "stages": "list the stages, search them, or describe one",
-    "bench": "time this device",
+    "bench": "time this device, or your own chain on your own data",
     "doctor": "check OpenGL and the formats, and say what to install",
 }
 
@@ -146,6 +146,8 @@ def _parser(command: str) -> _Parser:
                 help="check every stage on this device against known values, within a minute",
             )
         case "bench":
+            add("files", nargs="*", type=Path, metavar="FILE", help="time the chain of -r and -s on this")
+            add("-s", action="append", dest="specs", metavar="SPEC", help="a step to time; repeatable")
             add("--window", action="store_true", help="also time a real window")
             add("--size", type=int, action="append", metavar="PIXELS", help="the image's side; repeatable")
             add(
@@ -154,11 +156,10 @@ def _parser(command: str) -> _Parser:
             add("--no-sweep", action="store_true", help="only time the fixed cases")
     if command in ("info", "stages", "bench"):
         add("--json", action="store_true", help="print JSON")
-    if command in ("window", "render", "info"):
+    if command in ("window", "render", "info", "bench"):
         _add_reading(parser)
-    if command in ("window", "render"):
-        _add_processing(parser)
     if command in ("window", "render", "bench"):
+        _add_processing(parser, timed=command == "bench")
         _add_device(parser)
     return parser
 
@@ -188,17 +189,19 @@ def _add_reading(parser: _Parser) -> None:
     )
 
 
-def _add_processing(parser: _Parser) -> None:
+def _add_processing(parser: _Parser, *, timed: bool) -> None:
+    """`bench` has a --stage and a --size of its own, and makes no picture."""
     add = parser.add_argument_group("processing").add_argument
     add("-r", "--recipe", metavar="NAME|FILE", help="a preset, a .toml recipe, or an export that carries one")
-    add(
-        "-s",
-        "--stage",
-        action="append",
-        default=[],
-        metavar="SPEC",
-        help="repeatable: gaussian:sigma=4, my.glsl:gain=3",
-    )
+    if not timed:
+        add(
+            "-s",
+            "--stage",
+            action="append",
+            default=[],
+            metavar="SPEC",
+            help="repeatable: gaussian:sigma=4, my.glsl:gain=3",
+        )
     add(
         "-i",
         "--input",
@@ -221,11 +224,18 @@ def _add_processing(parser: _Parser) -> None:
         help="how inputs are paired; by coordinates where both have them",
     )
     add("--layer", type=int, metavar="N", help="one layer of a stack, counted from 0")
-    add("--colormap", metavar="NAME", help="such as viridis, gray or magma_r")
-    add("--stretch", metavar="|".join(STRETCHES))
-    add("--range", metavar="RANGE", help="minmax, zscale, P1%%,P2%% or LO,HI")
+    if not timed:
+        add("--colormap", metavar="NAME", help="such as viridis, gray or magma_r")
+        add("--stretch", metavar="|".join(STRETCHES))
+        add("--range", metavar="RANGE", help="minmax, zscale, P1%%,P2%% or LO,HI")
     add = parser.add_argument_group("meshes").add_argument
-    add("--size", type=int, metavar="PIXELS", help="the longer side of a mesh's raster; or give --pixel-size")
+    if not timed:
+        add(
+            "--size",
+            type=int,
+            metavar="PIXELS",
+            help="the longer side of a mesh's raster; or give --pixel-size",
+        )
     add("--mesh", metavar="SETTINGS", help="the view, such as tilt=60,perspective=40,output=normals")
 
 
@@ -238,6 +248,12 @@ def _add_device(parser: _Parser) -> None:
         type=parse_size,
         metavar="SIZE",
         help="the budget for textures and buffers, such as 256M",
+    )
+    add(
+        "--log-frames",
+        type=Path,
+        metavar="FILE.csv",
+        help="record each computed frame's times; FILE.json is a trace for Perfetto",
     )
 
 

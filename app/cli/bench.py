@@ -10,7 +10,7 @@ from ..bench import cases, rasters, sliders, sweep, sweep_table
 from ..data.dataset import from_array
 from ..recipe import user_stages
 from ..run import headless
-from . import arguments
+from . import arguments, bench_chain
 from .terminal import say, say_json
 
 _WINDOW_SLIDERS = ((0, "sigma"), (2, "azimuth"), (1, "directions"), (1, "radius"))  # by step of `relief`
@@ -18,12 +18,17 @@ _SOFTWARE_SWEEP = 64  # pixels a side
 
 
 def run(options: argparse.Namespace) -> int:
-    settings, stages = arguments.settings(options), _stages(options)
+    own_chain = options.files or options.recipe or options.specs
+    if not own_chain and (options.log_frames or options.inputs or options.second or options.layer):
+        raise UsageError("That option is for timing your own chain: give a FILE, -r RECIPE or -s SPEC.")
+    settings, stages = arguments.settings(options), [] if own_chain else _stages(options)
     with headless.processor(settings) as processor:
         info = processor.thread.info
     sizes = options.size or ([512] if info.software else [4096, 10000])
     if not all(16 <= size <= 32768 for size in sizes):
         raise UsageError("--size must be from 16 to 32768.")
+    if own_chain:
+        return bench_chain.run(options, sizes[0])
     if not options.json:
         say(f"{info.name}, {info.backend} back end. Medians of whole recomputations.\n")
     # The sweep comes first, or the fixed cases would have compiled what its first calls are to wait for.

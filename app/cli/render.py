@@ -11,13 +11,14 @@ from pathlib import Path
 
 from tqdm import tqdm
 
-from floatscope.gl import FloatscopeError, Progress
+from floatscope.gl import FloatscopeError, Progress, UsageError
 
 from ..data.meshes import MeshContent
 from ..exports.files import ExportOptions, export
 from ..exports.targets import Job
 from ..recipe import Recipe, dumps, loads
 from ..run import headless, inputs, notes
+from ..run.frame_log import FrameLog, as_one_frame, beside
 from ..run.processor import Processor, no_progress
 from . import arguments, batch
 from .terminal import complain
@@ -68,8 +69,11 @@ def _outcomes(
     """A cluster gets whole files where there are several, and otherwise the tiles of the one."""
     settings = arguments.settings(options)
     if not options.scheduler:
+        log = stack.enter_context(beside(options.log_frames, [file for job in jobs for file in job]))
         processor = stack.enter_context(headless.processor(settings))
-        return [partial(_render, processor, *job, recipe, options) for job in jobs]
+        return [partial(_render, processor, *job, recipe, options, log=log) for job in jobs]
+    if options.log_frames:
+        raise UsageError("--log-frames times this machine's device, so it cannot go with --scheduler.")
     from ..run.cluster import files
 
     client = stack.enter_context(files.connected(options.scheduler))
@@ -113,6 +117,7 @@ def _render(
     recipe: Recipe,
     options: argparse.Namespace,
     progress: Progress,
+    log: FrameLog | None = None,
 ) -> Told:
     dataset = arguments.opener(path, options)()
     if (options.mesh or options.size) and not isinstance(dataset, MeshContent):
@@ -127,5 +132,6 @@ def _render(
         stack_range=options.stack_range,
         inputs={name: opener() for name, opener in arguments.inputs(options).items()},
     )
-    notices = export(processor, dataset, recipe, output, choices, progress)
+    with as_one_frame(log, processor, recipe.steps):
+        notices = export(processor, dataset, recipe, output, choices, progress)
     return [*dataset.notes, *notices], notes.of_inputs(choices.inputs, recipe.steps)

@@ -5,6 +5,7 @@ import argparse
 from floatscope.gl import FloatscopeError, UsageError, unknown
 
 from ..recipe import load_recipe
+from ..run.frame_log import FrameLog
 from . import arguments
 
 
@@ -31,4 +32,5 @@ def run(options: argparse.Namespace) -> int:
         layer=options.layer or 0,
         screenshot=options.screenshot,
         inputs=arguments.inputs(options),
+        log=FrameLog(options.log_frames) if options.log_frames else None,
     )

@@ -21,6 +21,7 @@ from ..data.inputs import NO_INPUTS, Inputs
 from ..formats.access.atomic import replacing
 from ..formats.failures import explaining
 from ..recipe import Recipe
+from ..run.frame_log import FrameLog
 from .application import application
 from .files.shelf import Opener
 from .viewer import Viewer
@@ -39,13 +40,14 @@ def run(
     layer: int = 0,
     screenshot: Path | None = None,
     inputs: Mapping[str, Opener] | None = None,
+    log: FrameLog | None = None,
 ) -> int:
     """Returns the exit status once the window has closed. No opener gives the generated terrain.
 
     With `screenshot` it saves the window and returns; a failure is then raised as FloatscopeError, not shown.
     """
     opened = {name: (one, one()) for name, one in (inputs or {}).items()}  # before a step can miss one
-    window = _new_window(settings, attended=screenshot is None)
+    window = _new_window(settings, log, attended=screenshot is None)
     window.opening.inputs.take(opened)
     if openers:
         (window.opening.open_each if screenshot else window.opening.offer)(openers, recipe or Recipe(), layer)
@@ -68,11 +70,12 @@ def view(
     settings: Settings,
     block: bool | None = None,
     inputs: Inputs = NO_INPUTS,
+    log: FrameLog | None = None,
 ) -> Viewer:
     """By default it blocks in a script, and returns at once in IPython or where Qt's loop already runs."""
     if threading.current_thread() is not threading.main_thread():
         raise FloatscopeError("A window can be opened only from the main thread.")
-    window = _new_window(settings)
+    window = _new_window(settings, log)
     window.opening.inputs.show(inputs)
     window.opening.show(dataset, recipe)
     window.show()
@@ -90,9 +93,11 @@ def _attend(window: MainWindow) -> None:
         _dispose(window)
 
 
-def _new_window(settings: Settings, attended: bool = True) -> MainWindow:
+def _new_window(settings: Settings, log: FrameLog | None = None, attended: bool = True) -> MainWindow:
     application()
     window = MainWindow(settings)
+    if log:
+        window.monitor.recording.start(log)
     if attended:
         window.session.resume()
         window.faults.watch()

@@ -18,6 +18,7 @@ from .controls import docks, keyboard, plain, theme
 from .files import recent, scripts
 from .files.shelf import Shelf
 from .measure.menu import fill_compare, fill_measure
+from .monitor import menu as monitor_menu
 from .panels.display import RANGE_MODES
 from .panels.key_sheet import KeySheet
 from .panels.recipe_menu import fill_recipe
@@ -214,14 +215,14 @@ def _layers(menu: QMenu, commands: Commands, window: "MainWindow") -> None:
 
 
 def _view(menu: QMenu, commands: Commands, window: "MainWindow") -> None:
-    canvas, overlay, document = window.canvas, window.overlay, window.document
+    canvas, document = window.canvas, window.document
     add, toggle = partial(commands.add, menu), partial(commands.toggle, menu)
     add("&Fit", ("F", "Ctrl+0"), canvas.fit, icon="fit")
     add("&Actual Size", "1", canvas.actual_size, icon="actual")
     add("Zoom &In", ("+", "=", "Ctrl++", "Ctrl+="), partial(canvas.zoom_by, _ZOOM_STEP))
     add("Zoom &Out", ("-", "Ctrl+-"), partial(canvas.zoom_by, 1 / _ZOOM_STEP))
     menu.addSeparator()
-    toggle("&Performance", "P", lambda: not overlay.isHidden(), overlay.setVisible, icon="gauge")
+    monitor_menu.fill(menu, commands, window.monitor)
     toggle("&Continuous", "C", lambda: document.continuous, document.set_continuous, icon="continuous")
     commands["Continuous"].setToolTip("Recompute the whole chain on every frame, to measure it  C")
     menu.addSeparator()

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QObject, QTimer
 
-from floatscope.gl import FloatscopeError, Frame, Measurement, Request, StepError
+from floatscope.gl import FloatscopeError, Frame, Request, StepError
 
 from ..formats import ChangedError
 from .bridge.input_figures import InputFigures
@@ -34,11 +34,9 @@ class Presenter(QObject):
         self._failure_told = False  # on the banner
         document.changed.connect(self._render)
         renderer.frame_ready.connect(self._show_frame)
-        renderer.measured.connect(self._show_measurement)
         renderer.analysed.connect(window.display.show_analysis)
         renderer.analysed.connect(self._show_legend)
         renderer.settled.connect(self._note_settled)
-        renderer.progressed.connect(window.overlay.note_progress)
         renderer.probed.connect(self._show_probe)
         renderer.failed.connect(self._show_failure)
         window.comparison.changed.connect(self._show_legend)
@@ -56,9 +54,12 @@ class Presenter(QObject):
         final = frame is not None and frame.exact and frame.request is self._settled
         return final and self.shows_document() and not self._figures.busy
 
+    def awaits_defaults(self) -> bool:
+        """Whether a default that is being taken from the data is about to change the recipe."""
+        return self._figures.busy
+
     def _render(self) -> None:
         window, document = self._window, self._document
-        window.overlay.continuous = document.continuous
         if document.dataset and not window.is_closed:
             window.renderer.show(
                 document.dataset,
@@ -87,7 +88,6 @@ class Presenter(QObject):
         self._document.describe(frame)
         self._show_legend()
         if subject.recipe == self._document.shown:
-            window.overlay.note_failure(False)
             window.chain.show_failure(None)
             cards = len(self._document.processing.steps)
             window.chain.show_notices(one for one in frame.plan.notices if one[0] < cards)
@@ -115,7 +115,6 @@ class Presenter(QObject):
         if not of_step and not this_dataset and frame and window.opening.take_back():
             window.banner.tell(error)
             return
-        window.overlay.note_failure(True)
         if of_step and (names := self._asked_for()):
             listed, choose = ", ".join(map(repr, names)), partial(window.opening.inputs.choose, names[0])
             text = f"The recipe needs the input{'s' * (len(names) > 1)} {listed}."
@@ -140,14 +139,10 @@ class Presenter(QObject):
         comparison, display = self._window.comparison, self._window.display
         self._window.legend.show_analysis(comparison.analysis if comparison.own_range else display.analysis)
 
-    def _show_measurement(self, measurement: Measurement) -> None:
-        self._window.overlay.note_work(measurement.pixels, measurement.seconds, measurement.passes)
-
     def _note_settled(self, request: Request) -> None:
         self._settled = request
 
     def _note_presented(self, frame: Frame) -> None:
-        self._window.overlay.note_presented(frame.exact)
         if self._window.display.histogram is None:
             QTimer.singleShot(0, self, self._window.display.load_histogram)
 

@@ -50,6 +50,7 @@ class Session(QObject):
         for name in _SWITCHES:
             if layout.get(name) is (not window.commands[name].isChecked()):
                 window.commands[name].trigger()
+        window.monitor.restore(layout.get("chip"))
         kept_recipes.prune()
         records = kept_recipes.records()
         if crashed := kept_recipes.claim_crashed():
@@ -88,6 +89,7 @@ class Session(QObject):
             "geometry": bytes(window.saveGeometry().toBase64().data()).decode(),
             "docks": bytes(window.saveState().toBase64().data()).decode(),
             "theme": theme.chosen(),
+            "chip": window.monitor.chip.place,
             **{name: window.commands[name].isChecked() for name in _SWITCHES},
         }
         writer, self._writer = self._writer, None

@@ -17,7 +17,6 @@ from .canvas.banner import Banner
 from .canvas.compare import Comparison
 from .canvas.contrast import ContrastDrag
 from .canvas.legend_bar import LegendBar
-from .canvas.overlay import Overlay
 from .canvas.widget import Canvas
 from .controls import keyboard, plain, theme
 from .controls.docks import SidePanel, heading
@@ -31,6 +30,7 @@ from .files.opening import Opening
 from .files.recipes import RecipeFiles, holds_recipe
 from .files.tabs import FileTabs
 from .measure.dock import MeasureDock
+from .monitor.monitor import Monitor
 from .orthogonal.views import OrthogonalViews
 from .panels.chain import ChainPanel
 from .panels.display import DisplayPanel
@@ -62,7 +62,6 @@ class MainWindow(QMainWindow):
         self.renderer = renderer
         self.document = Document(self)
         self.canvas = Canvas(renderer, self)
-        self.overlay = Overlay(renderer.device.name, self.canvas)
         self.banner = Banner(self.canvas)
         self.jobs = Jobs()
         self.status = StatusBar(self.jobs)
@@ -89,6 +88,7 @@ class MainWindow(QMainWindow):
         self._lay_out()
         self.workbench = Workbench(self.document, renderer, self)
         self.presenter = Presenter(self)
+        self.monitor = Monitor(self)
         self.commands = menus.build(self)
         self._connect()
 
@@ -112,7 +112,7 @@ class MainWindow(QMainWindow):
         """Brings up to date, at once, the parts that refresh only a few times a second."""
         for throttle in self.findChildren(Throttle):
             throttle.flush()
-        self.overlay.refresh()
+        self.monitor.refresh()
         QApplication.sendPostedEvents(None, QEvent.Type.LayoutRequest)
 
     def panels_shown(self) -> bool:
@@ -146,6 +146,7 @@ class MainWindow(QMainWindow):
         elif not self.is_closed:
             self.is_closed = True
             self.layers.play(False)
+            self.monitor.shut_down()
             self.session.end()
             self.faults.stop()
             self.following.set_active(False)
@@ -197,6 +198,8 @@ class MainWindow(QMainWindow):
             self.opening.shelf.changed,
             self.comparison.changed,
             self.workbench.visibilityChanged,
+            self.monitor.panel.visibilityChanged,
+            self.monitor.recording.changed,
             self.measure.measurements.curves.changed,
             self.measure.measurements.region.changed,
         ):
@@ -235,7 +238,6 @@ class MainWindow(QMainWindow):
         part = f" · {dataset.selection}" if len(dataset.choices) > 1 else ""
         self.setWindowTitle(f"{dataset.name}{part} – Floatscope".replace("[*]", "[*][*]"))
         self.banner.withdraw()
-        self.overlay.forget()
 
     def _show_world(self) -> None:
         world = self.measure.measurements.world

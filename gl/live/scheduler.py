@@ -42,7 +42,6 @@ class Listener(Protocol):
     """Called on the engine's thread."""
 
     def on_frame(self, frame: Frame) -> None: ...
-    def on_measurement(self, measurement: Measurement) -> None: ...
     def on_analysis(self, analysis: Analysis) -> None: ...
     def on_settled(self, request: Request) -> None: ...
     def on_failure(self, error: Exception) -> None: ...
@@ -175,6 +174,8 @@ class Live:
         planning = time.perf_counter() - started  # it counts where tables are long
         yield from scene.sketch(view, max(budget / 2, budget - planning))
         yield from self._range.estimate(engine, scene, request.display, BUDGET)
+        if self._activity.share == 1:
+            self._report("refining", 0)
         room = self._frame is self.taken and engine.pool.allocated < engine.pool.budget // 2
         self._publish(engine, request, view)
         self._behind = room and self.request is not request and time.perf_counter() > started + _QUICK
@@ -228,7 +229,7 @@ class Live:
         if spans_stack(scene, request.display) and not self._range.exact:
             self._publish(engine, request, view)  # the other layers may take long
             yield from self._prefetch(engine)
-            self._report("ranging", 0)
+        self._report("ranging", None)
         yield from self._range.settle(engine, scene, request.display)
         self._publish(engine, request, view)
         yield from self._analyse(engine, request, exact=True)
@@ -292,7 +293,6 @@ class Live:
                 preview = not scene.overview.exact
                 computed = Computed(work, request.steps, preview, request.continuous, due, *memory)
                 self.computed.append(computed)
-                self._listener.on_measurement(work)
         self.failed = None
         self._frame = Frame(
             request,
@@ -308,7 +308,7 @@ class Live:
         self._listener.on_frame(self._frame)
         self._published_at = time.perf_counter()
 
-    def _report(self, doing: str, share: float) -> None:
+    def _report(self, doing: str, share: float | None) -> None:
         self._activity = Activity(doing, share)
 
 

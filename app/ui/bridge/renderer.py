@@ -16,7 +16,6 @@ from floatscope.gl import (
     FloatscopeError,
     Frame,
     Live,
-    Measurement,
     Pair,
     Plan,
     Request,
@@ -62,10 +61,8 @@ class Renderer(QObject):
     """Raises FloatscopeError where there is no usable OpenGL. All its signals arrive on the UI thread."""
 
     frame_ready = Signal(object)  # Frame
-    measured = Signal(object)  # Measurement
     analysed = Signal(object)  # Analysis
     settled = Signal(object)  # the Request whose exact frame and analysis have both been sent
-    progressed = Signal(float)
     failed = Signal(object)  # FloatscopeError; the last frame stays
     probed = Signal(object)  # Probe
     source_ready = Signal(object)  # Frame
@@ -85,6 +82,11 @@ class Renderer(QObject):
         self.device = self._thread.info
         self.processor = Processor(self._thread, shares_sources=True)
         atexit.register(self._thread.close)
+
+    @property
+    def live(self) -> Live:
+        """For the monitor, which looks at how its work stands."""
+        return self._live
 
     def show(
         self,
@@ -165,17 +167,11 @@ class Renderer(QObject):
         self._newest = frame  # not in the mailbox, where a backlog would hold on to textures
         self._mailbox.post(self._deliver_frame)
 
-    def on_measurement(self, measurement: Measurement) -> None:
-        self._mailbox.post(self.measured.emit, measurement)
-
     def on_analysis(self, analysis: Analysis) -> None:
         self._mailbox.post(self.analysed.emit, analysis)
 
     def on_settled(self, request: Request) -> None:
         self._mailbox.post(self.settled.emit, request)
-
-    def on_progress(self, share: float) -> None:
-        self._mailbox.post(self.progressed.emit, share)
 
     def on_failure(self, error: Exception) -> None:
         if not isinstance(error, FloatscopeError):
@@ -208,9 +204,7 @@ class _SourceListener:
     def on_failure(self, error: Exception) -> None:
         self._mailbox.post(self._renderer.source_failed.emit, error)
 
-    def on_measurement(self, measurement: Measurement) -> None: ...
     def on_settled(self, request: Request) -> None: ...
-    def on_progress(self, share: float) -> None: ...
 
 
 def _subject(
