@@ -2,22 +2,31 @@
 
 import argparse
 import re
+from functools import partial
+from pathlib import Path
+from types import ModuleType
 from typing import Any
 
 from floatscope.gl import (
     OTHER,
-    SOURCE,
+    Engine,
     FloatscopeError,
     Parameter,
+    Plan,
+    Progress,
     Settings,
     Stage,
     Step,
     UsageError,
+    Work,
     halo_check,
+    insides,
+    precision_check,
 )
 
+from .. import formats
 from ..bench import rasters
-from ..data.dataset import from_array
+from ..data.dataset import Content, from_array
 from ..recipe import user_stages
 from ..recipe.search import Hit, search
 from ..recipe.spec import format_spec, format_value, parse_spec
@@ -26,6 +35,7 @@ from .terminal import complain, say, say_json, say_table
 
 _AXIS = ("axis", "z, else time", "a name or a number", "The axis of the stack along which it works")
 _CHANNELS = ("channels", "all", "NAME or [A,B]", "The channels that it changes, while the rest pass through")
+_ALTITUDE = 2700  # lifts the sample to 3,000 m, where its relief is small beside its values
 _FOOT = """
 'floatscope stages NAME' describes one, and other words search them. A step also takes axis=NAME, the axis
 along which it works, and channels=NAME or [A,B], the channels that it changes."""
@@ -33,8 +43,8 @@ along which it works, and channels=NAME or [A,B], the channels that it changes."
 
 def run(options: argparse.Namespace) -> int:
     name = " ".join(options.name) if options.name else None
-    if options.check_halo:
-        return _check_halo(name)
+    if options.check_halo or options.check_precision is not None:
+        return _check(name, options)
     if name is None:
         stages, failures = user_stages.listed()
         for failure in failures:
@@ -62,6 +72,8 @@ def run(options: argparse.Namespace) -> int:
         (port, Step(stage).label(port), "a step's or an input's name", text) for port, text in ports.items()
     ]
     rows += [_AXIS] * stage.takes_axis + [_CHANNELS] * stage.takes_channels
+    if not (stage.group or "debug" in stage.parameters):
+        rows.append(("debug", "", ", ".join(insides(stage)), "What it gives in place of its result"))
     say_table(rows, indent="  ")
     return 0
 
@@ -76,18 +88,32 @@ def _say_hits(hits: list[Hit], as_json: bool) -> None:
         say_table(zip(quoted, (hit.summary for hit in hits), strict=True))
 
 
-def _check_halo(spec: str | None) -> int:
+def _check(spec: str | None, options: argparse.Namespace) -> int:
     if spec is None:
-        raise UsageError("--check-halo needs a stage, such as my.glsl:reach=5.")
+        flag = "--check-halo" if options.check_halo else "--check-precision"
+        raise UsageError(f"{flag} needs a stage before it, such as my.glsl:reach=5.")
     step = parse_spec(spec)
-    dataset = from_array(rasters.terrain(256, 9 if step.stage.takes_stack else 1, holes=True))
+    sample = rasters.terrain(256, 9 if step.stage.takes_stack else 1, holes=True)
+    checks: list[tuple[ModuleType, Content]] = [(halo_check, from_array(sample))] * options.check_halo
+    if options.check_precision:
+        checks.append((precision_check, formats.load(Path(options.check_precision)).viewed(None)))
+    elif options.check_precision is not None:
+        checks.append((precision_check, from_array(sample + _ALTITUDE)))
+    faults = []
     with headless.processor(Settings()) as processor:
-        steps, given = processor.plan(dataset, [step]).steps, {SOURCE: dataset.source()}
-        faults = processor.run(lambda engine, _: halo_check.check(engine, given, steps, 0))
+        for check, dataset in checks:
+            plan = processor.plan(dataset, [step])
+            found = processor.run(partial(_checked, check, plan))
+            faults += found
+            if not found:
+                say(check.PASSED)
     if faults:
         raise FloatscopeError("\n".join(faults))
-    say(halo_check.PASSED)
     return 0
+
+
+def _checked(check: ModuleType, plan: Plan, engine: Engine, _: Progress) -> Work[list[str]]:
+    return (yield from check.check(engine, plan.sources, plan.steps, 0))
 
 
 def default_text(parameter: Parameter) -> str:

@@ -12,6 +12,8 @@ from floatscope.gl import (
     StepError,
     UsageError,
     Wiring,
+    inside_of,
+    marking,
     name_problem,
     parse_settings,
 )
@@ -59,6 +61,9 @@ def compose(
         if resized and "size" in settings:
             raise UsageError("Give a mesh's raster a size or a pixel size, not both.")
         recipe = replace(recipe, mesh=(recipe.mesh or MeshView()).changed(settings))
+    last = recipe.steps[-1] if recipe.steps else None
+    if last and last.debug and inside_of(last.stage, last.debug).kind == "faults":
+        recipe = replace(recipe, display=marking(recipe.display))
     if colormap is not None:
         colormaps.table(colormap)
         recipe = recipe.with_display(colormap=colormap, reverse=False)

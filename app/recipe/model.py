@@ -4,9 +4,10 @@ from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from floatscope.gl import Display, MeshView, Step, UsageError, unknown
+from floatscope.gl import Colormap, Display, MeshView, Step, UsageError, unknown
 
 from ..data.alignment import ALIGNMENTS
+from . import colormaps
 from .rewiring import needed_inputs, replaced, repointed
 
 
@@ -21,6 +22,22 @@ class Recipe:
     def __post_init__(self) -> None:
         if self.align and self.align not in ALIGNMENTS:
             raise UsageError(unknown("alignment", str(self.align), ALIGNMENTS))
+        if any(step.colormap or step.takes_colormap for step in self.steps):
+            object.__setattr__(self, "steps", tuple(map(self._with_colormap, self.steps)))
+
+    @classmethod
+    def of_steps(cls, steps: tuple[Step, ...], **rest: Any) -> "Recipe":
+        """One that gives the same values as the recipe that these steps come from."""
+        name, reverse, _ = next(
+            (step.colormap for step in steps if step.colormap), (Display.colormap, False, 0)
+        )
+        return cls(steps, Display(name, reverse), **rest)
+
+    def _with_colormap(self, step: Step) -> Step:
+        """The steps alone then say all that the values depend on."""
+        key = self.display.colormap, self.display.reverse
+        wanted = Colormap(*key, colormaps.table(*key).tobytes()) if step.takes_colormap else None
+        return step if step.colormap == wanted else replace(step, colormap=wanted)
 
     def needed_inputs(self, given: Iterable[str] = ()) -> tuple[str, ...]:
         """The inputs on which the result depends, whether or not they are among those `given`."""

@@ -3,7 +3,7 @@
 import hashlib
 import re
 
-from floatscope.gl import INPUT, OTHER, Step, UsageError, Value, parser, split
+from floatscope.gl import INPUT, OTHER, Step, UsageError, Value, parser, split, with_debug
 
 from . import user_stages
 
@@ -30,15 +30,15 @@ def parse_spec(spec: str) -> Step:
     if settings.get(OTHER) and OTHER not in stage.possible_ports:
         raise UsageError(f"{stage.name}: This stage takes no second input.")
     links = {port: settings.pop(port, "") for port in (INPUT, OTHER, *stage.declared_ports)}
-    # A stage's own parameter of either name keeps its meaning.
-    axis, channels = (
-        "" if word in stage.parameters else settings.pop(word, "") for word in ("axis", "channels")
+    # A stage's own parameter of such a name keeps its meaning.
+    axis, channels, debug = (
+        "" if word in stage.parameters else settings.pop(word, "") for word in ("axis", "channels", "debug")
     )
     names = split(channels[1:-1]) if re.fullmatch(r"\[.*\]", channels) else [channels]
     step = Step(
         stage, name=settings.pop("name", ""), axis=axis, channels=tuple(filter(None, map(_bare, names)))
     )
-    return step.with_links(links).with_values(settings)
+    return with_debug(step.with_links(links).with_values(settings), debug)
 
 
 def _bare(value: str) -> str:
@@ -48,7 +48,7 @@ def _bare(value: str) -> str:
 def format_spec(step: Step) -> str:
     """The SPEC that `parse_spec` reads back. It cannot say that a step is bypassed."""
     settings = [f"{name}={format_value(value)}" for name, value in step.values.items()]
-    words = {"name": step.name, **step.links, "axis": step.axis}
+    words = {"name": step.name, **step.links, "axis": step.axis, "debug": step.debug}
     settings += [f"{word}={label}" for word, label in words.items() if label]
     settings += [f"channels=[{','.join(step.channels)}]"] if step.channels else []
     stage = step.stage.name if step.stage.group else str(step.stage.path or f"{step.stage.name}.glsl")

@@ -18,6 +18,7 @@ from floatscope.gl import (
     library,
     parser,
     unknown,
+    with_debug,
 )
 
 from . import colormaps
@@ -36,6 +37,7 @@ _STEP: _Types = {
     "bypass": bool,
     "axis": str,
     "channels": list,
+    "debug": str,
     "parameters": dict,
     "glsl": str,
 }
@@ -69,7 +71,7 @@ def dumps(recipe: Recipe) -> str:
         entry: dict[str, Any] = {"use": step.stage.name}
         further = dict(step.links)
         words = {"name": step.name, INPUT: further.pop(INPUT, ""), OTHER: further.pop(OTHER, "")}
-        limits = {"bypass": step.bypass, "axis": step.axis, "channels": step.channels}
+        limits = {"bypass": step.bypass, "axis": step.axis, "channels": step.channels, "debug": step.debug}
         entry |= {word: value for word, value in {**words, **limits}.items() if value}
         if not step.stage.group:
             entry["glsl"] = step.stage.text
@@ -143,4 +145,4 @@ def _step(entry: dict[str, Any]) -> Step:
     words = {word: entry[word] for word in ("name", "bypass", "axis") if word in entry}
     step = Step(stage, channels=_names(entry, "channels"), **words)
     step = step.with_links({INPUT: entry.get(INPUT, ""), OTHER: entry.get(OTHER, ""), **further})
-    return step.with_values(entry.get("parameters", {}))
+    return with_debug(step.with_values(entry.get("parameters", {})), entry.get("debug", ""))

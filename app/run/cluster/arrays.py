@@ -24,6 +24,7 @@ from floatscope.gl import (
     Source,
     StepError,
     Upload,
+    inside_of,
     merged,
     needs,
     sample_of,
@@ -84,7 +85,7 @@ def process_lazily(
         if name in needed
     }
     job = _ChunkJob(
-        dumps(Recipe(recipe.steps)), settings, {name: one.header for name, one in sources.items()}
+        dumps(Recipe.of_steps(recipe.steps)), settings, {name: one.header for name, one in sources.items()}
     )
     samples = {name: _sample(flat, job.headers[name]) for name, flat in flats.items()}
     names, dtype = {source.digest: name for name, source in sources.items()}, root.descriptor.dtype
@@ -180,7 +181,9 @@ def _refuse_global(plan: Plan) -> None:
     for index, (step, filled) in enumerate(zip(plan.steps, plan.wiring.steps, strict=True)):
         if step.bypass:
             continue
-        if filled.stage.kind == "global":
+        # To find where it makes NaN, holes are filled with the layer's mean.
+        marks = step.debug and inside_of(step.stage, step.debug).kind == "faults"
+        if filled.stage.kind == "global" or marks:
             raise StepError(
                 f"{step.stage.name}: It needs the whole image, so it cannot run on a Dask array's chunks.",
                 index,

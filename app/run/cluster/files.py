@@ -105,7 +105,7 @@ class Spread(Processor):
     def result(self, plan: Plan) -> Node:
         source, local = plan.sources[SOURCE], plan.result
         view = source.shot.view if isinstance(source, MeshSource) else None
-        recipe = Recipe(plan.steps, mesh=view, align=self._align)
+        recipe = Recipe.of_steps(plan.steps, mesh=view, align=self._align)
         job = _FileJob(uuid.uuid4().hex, *self._openers, dumps(recipe), self._settings, self._versions)
         return _Remote(key=local.key, descriptor=local.descriptor, tiles=_Tiles(self._client, job, plan))
 

@@ -154,13 +154,18 @@ class DisplayPanel(QWidget):
         self._form.addRow(row(plain.Label("No-data colour", "muted"), None, self.nodata))
 
     def _follow_recipe(self) -> None:
-        if (self._document.recipe.display, self._document.range_locked) != self._shown or self.error.text():
+        if self._state() != self._shown or self.error.text():
             self._refresh()
 
+    def _state(self) -> tuple[object, bool, bool]:
+        """The last says whether a stage calls `colormap`, so that even a colour result depends on it."""
+        recipe = self._document.recipe
+        return recipe.display, self._document.range_locked, any(step.colormap for step in recipe.steps)
+
     def _refresh(self) -> None:
-        self._shown = self._document.recipe.display, self._document.range_locked
+        _, _, taken = self._shown = self._state()
         display, channels = self._document.recipe.display, self._document.pictured.channels
-        mapped = channels == 1 or display.channel is not None
+        mapped = channels == 1 or display.channel is not None or taken
         self.error.say("")
         composite = self._document.is_composite
         self.range_mode.show_value(self._document.range.mode)
@@ -186,7 +191,7 @@ class DisplayPanel(QWidget):
         self._form.setRowVisible(self.channel, channels > 1 and not composite)
         self._form.setRowVisible(self.composite, bool(self._document.channel_names))
         self._form.setRowVisible(self.tints, composite)
-        self._form.setRowVisible(self._colormap_row, not composite)
+        self._form.setRowVisible(self._colormap_row, taken or not composite)
         if self.histogram:
             self.histogram.show_colours(pictures.ramp(display, channels))
         self._show_ends()
