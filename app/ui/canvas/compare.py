@@ -180,6 +180,8 @@ class Comparison(QObject):
         result = "Result"
         if index is not None:
             result = f"After {self._document.recipe.steps[index].stage.name}, stage {index + 1}"
+        if self._document.look:
+            result = f"Inside {self._document.processing.steps[-1].stage.name}"
         if self._document.subtracting:
             result += f" − {self._document.reference}"
         if self.peeking or self.split is None:

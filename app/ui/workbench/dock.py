@@ -6,7 +6,7 @@ from functools import partial
 from pathlib import Path
 
 from PySide6.QtCore import Qt, QTimer, Signal
-from PySide6.QtWidgets import QMainWindow, QPushButton, QStackedWidget, QTabBar, QWidget
+from PySide6.QtWidgets import QBoxLayout, QMainWindow, QPushButton, QStackedWidget, QTabBar, QWidget
 
 from floatscope import shaders
 from floatscope.gl import FloatscopeError, Stage, halo_check, parser, text
@@ -19,8 +19,8 @@ from ..controls.docks import Dock
 from ..controls.layout import column, padded, row
 from ..document import Document
 from ..files import dialogs
-from . import drafts
-from .halo import HaloChecks
+from . import checks, drafts
+from .inside import InsideBar
 from .page import ScriptPage
 from .readouts import Readouts
 from .script import Script
@@ -39,13 +39,14 @@ class Workbench(Dock):
 
     def __init__(self, document: Document, renderer: Renderer, window: QMainWindow) -> None:
         super().__init__("Shader", window)
-        self._document, self._window = document, window
+        self.document, self._window = document, window
         self._complaint: Script | None = None
         self._sized = False
         self.sheets: list[ScriptPage] = []
         self.scripts = Scripts(document, renderer, self)
         self.readouts = Readouts(document, renderer, self)
-        self._halo_checks = HaloChecks(document, renderer, self)
+        self.inside = InsideBar(document, renderer)
+        self._checks = checks.Checks(document, renderer, self)
         self._lay_out()
         self.scripts.parsed.connect(self._complain)
         document.changed.connect(self._refresh)
@@ -68,13 +69,13 @@ class Workbench(Dock):
 
     def edit_step(self, index: int) -> None:
         """A built-in stage gives way to a copy, with the same values."""
-        recipe = self._document.recipe
+        recipe = self.document.recipe
         step = recipe.steps[index]
         script = self._copy(step.stage) if step.stage.group else self.scripts.of(step.stage)
         if step.stage.group:
             script.parse()
             assert script.stage
-            self._document.edit(recipe.with_step(index, replace(step, stage=script.stage)))
+            self.document.edit(recipe.with_step(index, replace(step, stage=script.stage)))
         self._open(script)
 
     def set_shown(self, shown: bool) -> None:
@@ -105,14 +106,24 @@ class Workbench(Dock):
             suggestion = script.path or user_stages.folder() / f"{script.name}.glsl"
             dialogs.choose_new_file(self._window, "Save Stage", suggestion, partial(self._write, script))
 
+    def search(self, *, replacing: bool) -> None:
+        if self.sheet:
+            self.show()
+            self.sheet.finder.begin(replacing=replacing)
+
     def revert(self) -> None:
         if self.sheet:
             self.sheet.script.revert()  # the editor's own undo brings the text back
 
-    def check_halo(self) -> None:
+    def check(self, check: checks.Check) -> None:
         self.run()
         if self.sheet and not self.sheet.script.problem:
-            self._halo_checks.start(self.sheet, self.scripts.uses(self.sheet.script)[0])
+            self._checks.start(check, self.sheet, self.scripts.uses(self.sheet.script)[0])
+
+    def step_on_view(self) -> int | None:
+        """The first use of the stage in the editor, while that is shown."""
+        uses = self.scripts.uses(self.sheet.script) if self.sheet and self.isVisible() else []
+        return uses[0] if uses else None
 
     def close_sheet(self, index: int) -> None:
         sheet = self.sheets[index]
@@ -152,13 +163,16 @@ class Workbench(Dock):
         self.halo_button = _button(
             "Check halo", "Find reads beyond the declared halo, which would give seams  F7"
         )
+        self.precision_button = _button("Check precision", "Find digits that are lost in float32  Ctrl+F7")
         self.save_button = _button("Save", "Ctrl+S")
         self.run_button.clicked.connect(self.run)
-        self.halo_button.clicked.connect(self.check_halo)
+        self.halo_button.clicked.connect(lambda: self.check(checks.HALO))
+        self.precision_button.clicked.connect(lambda: self.check(checks.PRECISION))
         self.save_button.clicked.connect(self.save)
         buttons = (
             self.run_button,
             self.halo_button,
+            self.precision_button,
             self.save_button,
             icon_button("down", "Hide  F4", self.hide),
         )
@@ -166,6 +180,9 @@ class Workbench(Dock):
             padded(QWidget(), row(self.tabs, self.status, *buttons, grow=self.status), 4, 0)
         )
         self.setWidget(padded(QWidget(), column(self._pages), 0, 0))
+        centre = self._window.centralWidget().layout()
+        assert isinstance(centre, QBoxLayout)
+        centre.insertWidget(0, self.inside)
         self._window.addDockWidget(_AREA.BottomDockWidgetArea, self)
         self.hide()
 
@@ -236,12 +253,13 @@ class Workbench(Dock):
             self.tabs.setTabText(index, plain.menu_text(sheet.script.name) + " •" * sheet.script.unsaved)
             self.tabs.setTabToolTip(index, plain.tooltip(sheet.script.label))
         self._pages.setCurrentWidget(self.sheet)
-        script, steps = self.sheet.script, self._document.processing.steps
+        script, steps = self.sheet.script, self.document.processing.steps
         uses = self.scripts.uses(script)
         idle = rewiring.unused(steps) | {
             index for index in uses if index >= len(steps) or steps[index].bypass
         }
         self.run_button.setVisible(not uses)
+        self.precision_button.setVisible(bool(uses))
         self.halo_button.setVisible(bool(uses and script.stage and halo_check.applies(script.stage)))
         if script.outdated:
             self.status.setText("The file has changed on disk. Revert takes that version.")

@@ -3,13 +3,14 @@
 import re
 from collections.abc import Callable, Mapping
 
-from PySide6.QtCore import QEvent, QRect, Qt
+from PySide6.QtCore import QEvent, QRect, Qt, Signal
 from PySide6.QtGui import (
     QFocusEvent,
     QFontDatabase,
     QGuiApplication,
     QHelpEvent,
     QKeyEvent,
+    QKeySequence,
     QPainter,
     QPaintEvent,
     QResizeEvent,
@@ -23,16 +24,18 @@ from .highlighter import Highlighter
 
 _INDENT = "    "
 _Move, _KEEP = QTextCursor.MoveOperation, QTextCursor.MoveMode.KeepAnchor
-_CONTROL, _SHIFT = Qt.KeyboardModifier.ControlModifier, Qt.KeyboardModifier.ShiftModifier
 
 
 class Editor(QPlainTextEdit):
     """`keys` are run, by their text such as "Ctrl+S", ahead of the window's own shortcuts."""
 
+    typed = Signal(str)  # the text of a key, once that has taken effect
+
     def __init__(self, text: str) -> None:
         super().__init__()
         self.keys: dict[str, Callable[[], object]] = {"Ctrl+Y": self.redo, "Ctrl+/": self._toggle_comments}
         self._marks: list[tuple[QTextCursor, str]] = []  # cursors, so that they move with their lines
+        self._found: list[QTextCursor] = []
         self._gutter = _Gutter(self)
         self._flash_time = QGuiApplication.styleHints().cursorFlashTime()
         family = QFontDatabase.systemFont(QFontDatabase.SystemFont.FixedFont).family()
@@ -70,12 +73,21 @@ class Editor(QPlainTextEdit):
 
     def mark(self, marks: Mapping[int, str]) -> None:
         self._marks = [(self._cursor_at(number), message) for number, message in marks.items()]
-        selections = []
+        self.highlight(self._found)
+
+    def highlight(self, found: list[QTextCursor]) -> None:
+        """The selections of these cursors, beside the marked lines."""
+        self._found, selections = found, []
         for cursor, _ in self._marks:
             selection = QTextEdit.ExtraSelection()
             selection.cursor = cursor
             selection.format.setBackground(theme.colour("error", 50))
             selection.format.setProperty(QTextFormat.Property.FullWidthSelection, True)
+            selections.append(selection)
+        for cursor in found:
+            selection = QTextEdit.ExtraSelection()
+            selection.cursor = cursor
+            selection.format.setBackground(theme.colour("warning", 70))
             selections.append(selection)
         self.setExtraSelections(selections)
         self._gutter.update()
@@ -85,11 +97,19 @@ class Editor(QPlainTextEdit):
         self.centerCursor()
         self.setFocus()
 
+    def bound(self, event: QKeyEvent) -> Callable[[], object] | None:
+        """Which of `keys` this is. Windows sends AltGr as Ctrl+Alt, which is none of them."""
+        key, held = event.key(), event.modifiers() & ~Qt.KeyboardModifier.KeypadModifier
+        if key < 128 and not chr(key).isalpha():  # some keyboards need Shift for "/"
+            held &= ~Qt.KeyboardModifier.ShiftModifier
+        key = Qt.Key.Key_Return if key == Qt.Key.Key_Enter else key
+        return self.keys.get(QKeySequence(key | held.value).toString())
+
     def event(self, event: QEvent) -> bool:
         if (
             event.type() == QEvent.Type.ShortcutOverride
             and isinstance(event, QKeyEvent)
-            and self._bound(event)
+            and self.bound(event)
         ):
             event.accept()
             return True
@@ -105,7 +125,7 @@ class Editor(QPlainTextEdit):
     def keyPressEvent(self, event: QKeyEvent) -> None:
         cursor, key = self.textCursor(), event.key()
         before = cursor.block().text()[: cursor.positionInBlock()]
-        if action := self._bound(event):
+        if action := self.bound(event):
             action()
         elif key in (Qt.Key.Key_Return, Qt.Key.Key_Enter):
             indent = before[: len(before) - len(before.lstrip())]
@@ -126,6 +146,8 @@ class Editor(QPlainTextEdit):
             cursor.insertText("}")
         else:
             super().keyPressEvent(event)
+            if event.text():
+                self.typed.emit(event.text())
 
     def focusInEvent(self, event: QFocusEvent) -> None:
         """The cursor does not blink: each blink would redraw an idle window. Qt has only the one setting."""
@@ -139,7 +161,11 @@ class Editor(QPlainTextEdit):
         QGuiApplication.styleHints().setCursorFlashTime(self._flash_time)
 
     def resizeEvent(self, event: QResizeEvent) -> None:
+        """A bar that opens below takes its room from the text. A cursor that was in view stays so."""
+        was_in_view = 0 <= self.cursorRect().top() < event.oldSize().height()
         super().resizeEvent(event)
+        if was_in_view and self.cursorRect().bottom() >= self.viewport().height():
+            self.ensureCursorVisible()
         self._place_gutter()
 
     def paint_numbers(self, painter: QPainter, area: QRect) -> None:
@@ -155,14 +181,6 @@ class Editor(QPlainTextEdit):
             box = QRect(0, box.top(), self._gutter.width() - 8, box.height())
             painter.drawText(box, Qt.AlignmentFlag.AlignRight, str(number))
             block = block.next()
-
-    def _bound(self, event: QKeyEvent) -> Callable[[], object] | None:
-        if not event.modifiers() & _CONTROL or event.modifiers() & Qt.KeyboardModifier.AltModifier:
-            return None  # Windows sends AltGr as Ctrl+Alt
-        key = event.key()
-        name = "Return" if key in (Qt.Key.Key_Return, Qt.Key.Key_Enter) else chr(key) if key < 128 else ""
-        shifted = event.modifiers() & _SHIFT and name.isalpha()
-        return self.keys.get(f"Ctrl+{'Shift+' if shifted else ''}{name}")
 
     def _cursor_at(self, number: int) -> QTextCursor:
         return QTextCursor(self.document().findBlockByNumber(max(0, min(number, self.blockCount()) - 1)))

@@ -1,24 +1,21 @@
 """Colours GLSL, and the comments that mean something to Floatscope."""
 
+import functools
 import re
 
 from PySide6.QtGui import QColor, QSyntaxHighlighter
 
-from floatscope.gl import Tokens, is_directive, is_number
+from floatscope.gl import Tokens, is_directive, is_number, symbols
 
 from ..controls import theme
 
 _COMMENT = re.compile(r"//|/\*")
-# Each is matched against one whole token.
-_KINDS = re.compile(
-    r"""(?P<keyword>break|buffer|case|coherent|const|continue|default|discard|do|else|false|flat|for|if|in|inout
-        |layout|out|precise|precision|readonly|restrict|return|shared|struct|switch|true|uniform|volatile|while
-        |writeonly)
-    |(?P<type>void|bool|u?int|float|double|[iubd]?vec[234]|d?mat[234](?:x[234])?|[iu]?(?:sampler|image)\dD\w*)
-    |(?P<given>gl_\w+|at|colour_at|other|original|valid|present|missing|NO_DATA|INFINITY|image_size|pixel_size
-        |up|layer|layer_count|channels?|iterations?|input_(?:min|max|mean|std|count))""",
-    re.VERBOSE,
+_WORDS = (
+    "break buffer case coherent const continue default discard do else false flat for if in inout layout out "
+    "precise precision readonly restrict return shared struct switch true uniform volatile while writeonly"
 )
+KEYWORDS = _WORDS.split()
+_TYPE = r"void|bool|u?int|float|double|[iubd]?vec[234]|d?mat[234](?:x[234])?|[iu]?(?:sampler|image)\dD\w*"
 _IN_COMMENT = 1
 
 
@@ -39,7 +36,7 @@ class Highlighter(QSyntaxHighlighter):
     def _code(self, text: str, start: int, end: int) -> None:
         code = Tokens.of(text[start:end])
         for index, (word, column) in enumerate(zip(code, code.columns, strict=False)):
-            known = _KINDS.fullmatch(word)
+            known = _kinds().fullmatch(word)
             kind = "number" if is_number(word) else known and known.lastgroup
             if kind := "keyword" if code[0] == "#" and index < 2 else kind:
                 self._paint(text, start + column, start + column + len(word), kind)
@@ -53,9 +50,21 @@ class Highlighter(QSyntaxHighlighter):
         return end
 
     def _paint(self, text: str, start: int, end: int, kind: str) -> None:
-        if not text.isascii():  # Qt counts in UTF-16
-            start, end = (len(text[:at].encode("utf-16-le", "surrogatepass")) // 2 for at in (start, end))
+        if not text.isascii():
+            start, end = qt_length(text[:start]), qt_length(text[:end])
         self.setFormat(start, end - start, colour(kind))
+
+
+@functools.cache
+def _kinds() -> re.Pattern[str]:
+    """It is matched against one whole token."""
+    given = "|".join(one.name for one in symbols.of_engine())
+    return re.compile(rf"(?P<keyword>{'|'.join(KEYWORDS)})|(?P<type>{_TYPE})|(?P<given>gl_\w+|{given})")
+
+
+def qt_length(text: str) -> int:
+    """Qt counts in UTF-16."""
+    return len(text.encode("utf-16-le", "surrogatepass")) // 2
 
 
 def colour(kind: str) -> QColor:

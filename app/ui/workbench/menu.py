@@ -10,6 +10,7 @@ from floatscope import shaders
 from floatscope.gl import library
 
 from ..commands import Commands
+from . import checks, inside
 from .dock import Workbench
 
 TEMPLATES = ("per_pixel", "neighbourhood", "colour", "iteration", "fragment_shader", "compute_shader")
@@ -45,16 +46,54 @@ def fill(menu: QMenu, commands: Commands, bench: Workbench, selected: Callable[[
         ("&Run Stage", "Ctrl+Return", bench.run),
         ("&Save Stage", "Ctrl+S", bench.save),
         ("Save Stage &As…", "Ctrl+Shift+S", bench.save_as),
+        ("&Find in Stage…", "Ctrl+F", partial(bench.search, replacing=False)),
+        ("Rep&lace in Stage…", "Ctrl+H", partial(bench.search, replacing=True)),
     ):
         action = commands.add(menu, text, keys, run, enabled=lambda: bench.sheet is not None)
         action.setShortcutContext(Qt.ShortcutContext.WidgetShortcut)  # the editor takes these keys itself
     for text, keys, run in (
-        ("Check &Halo", "F7", bench.check_halo),
+        ("Check &Halo", "F7", partial(bench.check, checks.HALO)),
+        ("Check &Precision", "Ctrl+F7", partial(bench.check, checks.PRECISION)),
         ("Re&vert Stage", "Shift+F7", bench.revert),
     ):
         commands.add(menu, text, keys, run, enabled=lambda: bench.sheet is not None and bench.isVisible())
     menu.addSeparator()
+    _looks(menu, commands, bench, selected)
+    menu.addSeparator()
     commands.toggle(menu, "Show E&ditor", "F4", lambda: not bench.isHidden(), bench.set_shown)
+
+
+def _looks(menu: QMenu, commands: Commands, bench: Workbench, selected: Callable[[], int | None]) -> None:
+    bar, document = bench.inside, bench.document
+
+    def step() -> int | None:
+        """The one that is looked into, else the one in the editor, else the selected one, else the last."""
+        steps = document.recipe.steps
+        places = (document.look and document.look.step, bench.step_on_view(), selected(), len(steps) - 1)
+        return next((one for one in places if one in range(len(steps)) and not steps[one or 0].bypass), None)
+
+    def options() -> list[tuple[str, str]]:
+        return [] if (index := step()) is None else inside.options(document.recipe.steps[index])
+
+    def shown() -> str:
+        return "" if (index := step()) is None else bar.shown(index)
+
+    def look(name: str) -> None:
+        if (index := step()) is not None:
+            bar.look(index, name)
+
+    def marks() -> str:
+        return options()[-1][1] if options() else ""
+
+    commands.choice(menu, "Look &Inside", "F5", options, shown, look, lambda: step() is not None)
+    commands.toggle(
+        menu,
+        "&Mark NaN and Infinity",
+        "Shift+F5",
+        lambda: bool(shown()) and shown() == marks(),
+        lambda wanted: look(marks() * wanted),
+        enabled=lambda: step() is not None,
+    )
 
 
 def _title(name: str) -> str:

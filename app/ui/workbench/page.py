@@ -3,15 +3,18 @@
 import re
 from pathlib import Path
 
-from PySide6.QtCore import QEvent, Qt, QTimer, Signal
+from PySide6.QtCore import QEvent, QRect, QSize, Qt, QTimer, Signal
+from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QListWidget, QListWidgetItem, QWidget
 
 from floatscope.gl import FloatscopeError
 
 from ..controls import plain, theme
 from ..controls.layout import column
+from .completion import Completion
 from .drafts import Draft
 from .editor import Editor
+from .finding import FindBar
 from .script import Script
 
 PAUSE_MS = 350
@@ -28,11 +31,13 @@ class ScriptPage(QWidget):
         self.script, self.draft = script, draft
         self._told: tuple[list[str], str] | None = None
         self.editor = Editor(script.text)
+        self.finder = FindBar(self.editor)
+        self.completion = Completion(self.editor, lambda: script.stage)
         self.messages = QListWidget()
         self.messages.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self.messages.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.messages.setWordWrap(True)
-        self.setLayout(column(self.editor, self.messages, spacing=0, grow=self.editor))
+        self.setLayout(column(self.editor, self.finder, self.messages, spacing=0, grow=self.editor))
         self._pause = QTimer(self, singleShot=True, interval=PAUSE_MS)
         self._keeping = QTimer(self, singleShot=True, interval=_DRAFT_MS)
         self._drafted: tuple[Path | None, str] | None = None
@@ -88,8 +93,22 @@ class ScriptPage(QWidget):
                 marks[number] = f"{marks[number]}\n{line}" if number in marks else line
         self.editor.mark(marks)
         self.messages.setVisible(bool(lines))
-        rows = sum(self.messages.sizeHintForRow(row) for row in range(min(3, len(lines))))
-        self.messages.setFixedHeight(rows + 4)
+        self._fit_messages()
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self._fit_messages()
+
+    def minimumSizeHint(self) -> QSize:
+        """Whatever bars are open, so that none makes the dock grow at the picture's cost."""
+        return QSize(200, 100)
+
+    def _fit_messages(self) -> None:
+        """They leave most of the room to the text, and scroll."""
+        box, height = self.fontMetrics().boundingRect, 4
+        for row in range(min(3, self.messages.count())):
+            area = QRect(0, 0, self.width() - 24, 0)
+            height += box(area, Qt.TextFlag.TextWordWrap, self.messages.item(row).text()).height() + 6
+        self.messages.setFixedHeight(min(height, max(26, self.height() * 2 // 5)))
 
     def _including(self, file: str) -> int:
         pattern = re.compile(rf"""\s*#\s*include\s*["<](?:.*[/\\])?{re.escape(Path(file).name)}[">]""")

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from PySide6.QtCore import QObject, Signal
 
-from floatscope.gl import FloatscopeError, Stage, Step, Value, parser
+from floatscope.gl import FloatscopeError, Stage, Step, Value, insides, parser
 from floatscope.gl import text as glsl
 
 from ...formats.access.atomic import replacing
@@ -121,6 +121,8 @@ class Script(QObject):
         self.adopt(step.stage)
         values, self._parked[use] = {**self._parked.get(use, {}), **step.values}, {}
         step = replace(step, stage=self.stage, values={})
+        if step.debug not in insides(self.stage):
+            step = replace(step, debug="")
         for name, value in values.items():
             try:
                 step = step.with_values({name: value})
