@@ -10,6 +10,7 @@ from typing import Self
 import numpy as np
 
 from ..device.image import Image
+from ..device.ledger import READ, UPLOAD
 from ..errors import FloatscopeError
 from ..geometry import Extent, Part, Region
 from ..work import Work
@@ -165,7 +166,10 @@ class Upload(Node):
 
     def run(self, context: Context, target: Image, inputs: list[Image]) -> Work[None]:
         for layer in target.part.layers:
-            target.write(context.pool, layer, self.read(layer, target.part.region))
+            with context.meter.spending(READ):
+                values = self.read(layer, target.part.region)
+            with context.meter.spending(UPLOAD):
+                target.write(context.pool, layer, values)
         yield from ()
 
     def cost(self, context: Context, part: Part) -> float:
