@@ -58,6 +58,8 @@ def from_lines(name: str, lines: tuple[Line, ...]) -> Stage:
     elif "process" in names.functions or "process" in forms.runs:
         readers = reads.readers(tuple(ports)) | ({"channels_at": "at"} if reads_channels else {})
         passes = _passes(lines, code, names, directives, forms, known, readers)
+    elif (bracket := code.unclosed()) is not None:  # which hides all the functions after it
+        raise lines[code.rows[bracket]].error(f"This '{code[bracket]}' is not closed.")
     else:
         file = lines[-1].file if lines else name
         raise FloatscopeError(f"{file}: A stage needs a function 'float process(ivec2 p)' or 'void main()'.")

@@ -114,6 +114,14 @@ class Tokens:
         """The reverse of `closing`, or else -1."""
         return self._partners.get(index, -1)
 
+    def unclosed(self) -> int | None:
+        """The index of an opening bracket that no bracket of its own shape closes."""
+        indices = [index for index, word in enumerate(self.words) if word in OPENING]
+        faulty = (
+            index for index in indices if self[index] + self[self.closing(index)] not in ("()", "[]", "{}")
+        )
+        return min(faulty, key=lambda index: (self.closing(index), -index), default=None)
+
     @functools.cached_property
     def _partners(self) -> dict[int, int]:
         partners, open_ones = {}, []

@@ -42,7 +42,8 @@ class Completion(QObject):
         self.list.itemClicked.connect(self._take)
         editor.typed.connect(self._follow_typing)
         editor.cursorPositionChanged.connect(self._follow_cursor)
-        editor.verticalScrollBar().valueChanged.connect(self._follow_cursor)
+        editor.verticalScrollBar().valueChanged.connect(self._follow_view)
+        editor.resized.connect(self._follow_view)
         editor.keys |= {"Ctrl+Space": self.offer, "Meta+Space": self.offer}  # Qt's Meta is macOS's Control
         editor.installEventFilter(self)
 
@@ -60,8 +61,7 @@ class Completion(QObject):
             QListWidgetItem(text, self.list)
         if self._offered:
             self.list.setCurrentRow(0)
-            height = self.list.sizeHintForRow(0) * min(_ROWS, len(self._offered)) + 4
-            self._place(self.list, min(460, self.list.sizeHintForColumn(0) + 24), height, below=True)
+            self._place_list()
         self.list.setVisible(bool(self._offered))
         self._hinting |= asked
         self._show_hint()
@@ -72,10 +72,8 @@ class Completion(QObject):
         self.hint.hide()
 
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
-        if event.type() in (QEvent.Type.FocusOut, QEvent.Type.Resize):
-            self.list.hide()
-            self._hinting &= event.type() == QEvent.Type.Resize
-            self._show_hint()
+        if event.type() == QEvent.Type.FocusOut:
+            self.close()
         return event.type() == QEvent.Type.KeyPress and isinstance(event, QKeyEvent) and self._press(event)
 
     def _press(self, event: QKeyEvent) -> bool:
@@ -113,6 +111,17 @@ class Completion(QObject):
         self.list.hide()
         self._show_hint()
 
+    def _follow_view(self) -> None:
+        if not self._editor.viewport().rect().contains(self._editor.cursorRect().center()):
+            self.close()
+        elif not self.list.isHidden():
+            self._place_list()
+        self._show_hint()
+
+    def _place_list(self) -> None:
+        height = self.list.sizeHintForRow(0) * min(_ROWS, len(self._offered)) + 4
+        self._place(self.list, min(460, self.list.sizeHintForColumn(0) + 24), height, below=True)
+
     def _show_hint(self) -> None:
         before = self._before() if self._hinting else ""
         calls = [] if vocabulary.in_comment(before) else list(vocabulary.open_calls(before))
@@ -136,7 +145,7 @@ class Completion(QObject):
         self.hint.setVisible(bool(call) and not covered)
 
     def _place(self, widget: QWidget, width: int, height: int, *, below: bool) -> None:
-        """Beside the cursor's line and never on it. It changes sides where the other has more of what it needs."""
+        """Never on the cursor's line. Where its own side of that lacks room, it takes the larger side."""
         room: QRect = self._editor.viewport().geometry()
         line = self._editor.cursorRect().translated(room.topLeft())
         under, over = room.bottom() - line.bottom() - 1, line.top() - room.top() - 1

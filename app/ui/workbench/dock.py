@@ -23,6 +23,7 @@ from . import checks, drafts
 from .inside import InsideBar
 from .page import ScriptPage
 from .readouts import Readouts
+from .room import Room
 from .script import Script
 from .scripts import Scripts
 
@@ -41,13 +42,13 @@ class Workbench(Dock):
         super().__init__("Shader", window)
         self.document, self._window = document, window
         self._complaint: Script | None = None
-        self._sized = False
         self.sheets: list[ScriptPage] = []
         self.scripts = Scripts(document, renderer, self)
         self.readouts = Readouts(document, renderer, self)
         self.inside = InsideBar(document, renderer)
         self._checks = checks.Checks(document, renderer, self)
         self._lay_out()
+        self._room = Room(self, self.inside, window)
         self.scripts.parsed.connect(self._complain)
         document.changed.connect(self._refresh)
         QTimer.singleShot(0, self, self._recover)
@@ -208,10 +209,9 @@ class Workbench(Dock):
             close = icon_button("close", "Close", lambda: self.close_sheet(self.sheets.index(sheet)))
             self.tabs.setTabButton(self.tabs.addTab(""), QTabBar.ButtonPosition.RightSide, close)
         self.tabs.setCurrentIndex(self.sheets.index(sheet))
-        self.show()
-        if not self._sized:
-            self._sized = True
-            self._window.resizeDocks([self], [self._window.height() * 2 // 5], Qt.Orientation.Vertical)
+        if self.isHidden():
+            self.show()
+            self._room.fit()
         self._refresh()
         sheet.editor.setFocus()
         return sheet

@@ -30,6 +30,7 @@ class Editor(QPlainTextEdit):
     """`keys` are run, by their text such as "Ctrl+S", ahead of the window's own shortcuts."""
 
     typed = Signal(str)  # the text of a key, once that has taken effect
+    resized = Signal()
 
     def __init__(self, text: str) -> None:
         super().__init__()
@@ -167,6 +168,7 @@ class Editor(QPlainTextEdit):
         if was_in_view and self.cursorRect().bottom() >= self.viewport().height():
             self.ensureCursorVisible()
         self._place_gutter()
+        self.resized.emit()
 
     def paint_numbers(self, painter: QPainter, area: QRect) -> None:
         painter.setFont(self.font())

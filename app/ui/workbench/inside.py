@@ -6,7 +6,7 @@ from dataclasses import replace
 from PySide6.QtCore import QEvent, Qt, Signal
 from PySide6.QtWidgets import QFrame, QPushButton
 
-from floatscope.gl import FAULTS, INTERACTIVE, Engine, Inside, Part, Step, Work, insides
+from floatscope.gl import FAULTS, INTERACTIVE, Display, Engine, Inside, Part, Step, Work, insides
 
 from ...recipe.inside import Look
 from ..bridge.mailbox import Mailbox
@@ -39,10 +39,11 @@ class InsideBar(QFrame):
         self._calls: dict[str, list[str]] = {}  # by stage, those that it had when it was last seen
         self._counting: Future[str] | None = None
         self._shown: tuple[int, Step] | None = None
+        self._displays: tuple[Display, Display] | None = None  # before the look, and as last seen during it
         self.title, self.counts = plain.Label(role="title"), plain.ElidedLabel()
         self.choice, self.leave = Choice("What is shown"), QPushButton("Show result")
         self.choice.setMaximumWidth(200)
-        self.choice.setMinimumWidth(120)
+        self.choice.setMinimumWidth(140)
         self.title.setMinimumWidth(1)
         self.leave.setFocusPolicy(Qt.FocusPolicy.TabFocus)
         self.setObjectName("inside")
@@ -53,6 +54,7 @@ class InsideBar(QFrame):
         self.choice.edited.connect(self._choose)
         self.leave.clicked.connect(lambda: self._choose(""))
         document.recipe_changed.connect(self._follow_calls)
+        document.changed.connect(self._restore_display)
         document.changed.connect(self._refresh)
         renderer.settled.connect(self._count)
 
@@ -100,6 +102,14 @@ class InsideBar(QFrame):
                 new = [name for name in calls if name not in known.get(step.stage.name, ())]
                 if new and not (step.bypass or step.debug):
                     self.look(index, new[-1])
+
+    def _restore_display(self) -> None:
+        """A range or a channel that was chosen for the look ends with it."""
+        document, displays = self._document, self._displays
+        self._displays = (document.look.display, document.recipe.display) if document.look else None
+        if displays and not document.look and displays[0] != displays[1] == document.recipe.display:
+            own = {name: getattr(displays[0], name) for name in ("range", "channel", "composite")}
+            document.amend(document.recipe.with_display(**own))
 
     def _refresh(self) -> None:
         steps = enumerate(self._document.processing.steps)
