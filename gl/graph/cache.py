@@ -101,6 +101,9 @@ class Cache:
         for part in list(self._by_key.get(key, ())):
             self._remove(key, part)
 
+    def drop_numbers(self) -> None:
+        self._numbers.clear()
+
     def retain(self, digests: Container[bytes] = ()) -> None:
         for key in [key for key in self._by_key if key.digest not in digests]:
             self.drop(key)
