@@ -298,7 +298,12 @@ def test_a_long_kernel_waits_for_values_that_rest_not_for_those_that_return(time
     root = Plan(SOURCES, compose(None, ["sky_view:directions=24"]).steps, use=INTERACTIVE).root()
     backend = mock.Mock(**{"find.return_value": None})
     variants = Variants(
-        mock.Mock(passes=backend, info=mock.Mock(software=False), **{"meter.knows.return_value": False})
+        mock.Mock(
+            passes=backend,
+            settings=Settings(),
+            info=mock.Mock(software=False),
+            **{"meter.knows.return_value": False},
+        )
     )
     with mock.patch("floatscope.gl.codegen.variants.time", mock.Mock(**{"monotonic.side_effect": times})):
         for _ in times:
