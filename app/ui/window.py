@@ -105,6 +105,7 @@ class MainWindow(QMainWindow):
             and not self.comparison.busy
             and not self.orthogonal.busy
             and not self.step_inputs.busy
+            and not self.workbench.inside.busy
             and not (self.workbench.readouts.busy and self.document.inspected is None)
         )
 
@@ -193,6 +194,7 @@ class MainWindow(QMainWindow):
         for signal in (
             document.recipe_changed,
             document.released,
+            document.inspected_changed,
             self.chain.selected,
             self.layers.playing_changed,
             self.opening.shelf.changed,
@@ -219,6 +221,7 @@ class MainWindow(QMainWindow):
         self.workbench.failed.connect(self.banner.tell)
         self.workbench.recovered.connect(self.banner.withdraw)
         self.workbench.saved.connect(self.status.tell)
+        self.workbench.inside.named.connect(self.status.name_result)
         self.workbench.readouts.found.connect(self.chain.show_readouts)
         self.step_inputs.found.connect(self.chain.show_inputs)
         self.chain.edit_wanted.connect(self.workbench.edit_step)
