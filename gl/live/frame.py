@@ -111,6 +111,11 @@ class Frame:
     held: Node | None  # the layer's exact values, quick to scan, once they have been computed
     computed: Computed | None  # the last work that went into its values
 
+    @property
+    def lost(self) -> bool:
+        """Whether a reset of the GPU has taken its textures."""
+        return self.overview.images[0].texture.lost
+
     def is_exact_for(self, view: View | None) -> bool:
         """Of a layer that is held only in reduced form, just a part is there at full resolution."""
         if not (self.exact and self.overview.level and view):

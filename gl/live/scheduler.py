@@ -95,6 +95,7 @@ class Live:
         try:
             return self._step(engine)
         except Exception as error:  # the thread must outlive any failure
+            engine.device.verify()  # after a reset anything fails, and the thread starts afresh
             self._forget()
             self._frame, self.failed = None, self._served[0]
             self._listener.on_failure(
@@ -107,6 +108,7 @@ class Live:
     def close(self) -> None:
         self._forget()
         self._frame = self.taken = self._analysed = self.failed = self._engine = None
+        self._served = (None, None)  # so that a new engine answers the same request
 
     def _forget(self) -> None:
         self._urgent = self._refining = self._scene = None

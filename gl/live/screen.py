@@ -67,6 +67,7 @@ class Screen:
     ) -> None:
         """`before` takes the place of `frame` in the framebuffer's first `split` columns. It may have any
         other grid of the same base, and is drawn with its own pixels."""
+        frame, before = (None if one is None or one.lost else one for one in (frame, before))
         framebuffers.begin(self._device, framebuffer, background)
         self._retire()
         if frame:

@@ -34,7 +34,7 @@ def state_of(window: "MainWindow") -> State:
     asked = live.request  # none is made of a recipe that is refused at once
     if not (isinstance(asked, Subject) and document.matches(asked, asked.layer)) or live.failed is asked:
         return State(EXACT if _is_exact(window) else OUTDATED)
-    if frame is None or not window.presenter.shows_document():
+    if frame is None or frame.lost or not window.presenter.shows_document():
         return State(COMPUTING, *live.activity())
     if not frame.is_exact_for(live.view):
         return State(PREVIEW, *live.activity())
@@ -48,6 +48,7 @@ def _is_exact(window: "MainWindow") -> bool:
     frame = window.canvas.frame
     return (
         frame is not None
+        and not frame.lost
         and window.presenter.shows_document()
         and frame.is_exact_for(window.renderer.live.view)
         and not (window.presenter.awaits_defaults() or window.comparison.busy)
