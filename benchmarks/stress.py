@@ -1,7 +1,8 @@
 """Works a real window at random, and then watches its memory over many files and parameter changes.
 
-It fails on a crash, a hang, an exception or a GL error, and where the picture on screen is not the one that
-a render of the recipe gives. A seed repeats the choices; what they meet also depends on timing.
+It fails on a crash, a hang, an exception or a GL error, at any moment when the monitor's state is untrue, and
+where the picture on screen is not the one that a render of the recipe gives.
+A seed repeats the choices; what they meet also depends on timing.
 
     python benchmarks/stress.py [--actions 5000] [--files 200] [--changes 10000] [--seed 0] [--verbose]
 """

@@ -18,6 +18,7 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import (
     QApplication,
 )
+from stress_state import StateWatch
 
 import floatscope
 from floatscope.gl.errors import FloatscopeError
@@ -87,6 +88,7 @@ class Trial:
 
     def pause(self, milliseconds: int = 0) -> None:
         faulthandler.dump_traceback_later(2 * PATIENCE, exit=True)
+        self._watch.look()
         QApplication.processEvents()
         for _ in range(milliseconds):
             time.sleep(0.001)  # QTest.qWait would keep the engine's thread from running
@@ -121,7 +123,7 @@ class Trial:
         window.measure.marks.clear()  # only now: a search for an extreme ends by marking it
         if window.document.dataset is None:
             return "with no file"
-        self.until(lambda: window.is_settled() or window.overlay.reading.quality == "outdated")
+        self.until(lambda: window.is_settled() or window.monitor.reading.state.word == "outdated")
         if not window.is_settled():
             self.pause(300)  # the failure may be that of an earlier recipe
             try:
@@ -134,7 +136,7 @@ class Trial:
         window.canvas.fit()
         window.canvas.actual_size()
         self.pause(20)
-        self.until(window.is_settled)
+        self.until(lambda: window.monitor.reading.state.word == "exact")  # its word is what is tested
         seen, rendered = self._seen(self._render(window.document.layer))
         if wrong := np.count_nonzero((seen != rendered).any(axis=-1)):
             worst = np.abs(seen.astype(int) - rendered).max()
@@ -152,6 +154,7 @@ class Trial:
         window.session.resume()
         window.renderer.failed.connect(failed)
         window.jobs.failed.connect(failed)
+        self._watch = StateWatch(window, self.fail)
         window.show()
         QTest.qWaitForWindowExposed(window)
         return window

@@ -58,7 +58,7 @@ class Monitor(QObject):
             window.canvas.view_changed,
             window.comparison.changed,
         ):
-            signal.connect(self._check)
+            signal.connect(self.check)
         self.chip.clicked.connect(lambda: self.panel.set_open(self.panel.isHidden()))
         self.panel.stale.connect(self._refresh_soon)
         self.panel.record_clicked.connect(self.toggle_recording)
@@ -103,16 +103,17 @@ class Monitor(QObject):
         # A file that is followed, or an array that a script updates, is still the same subject.
         subject = document.dataset and (document.dataset.name, document.dataset.header.shape)
         if subject != self._subject:
-            self._subject, self.history = subject, History()
+            self._subject, self.history, self._due = subject, History(), 0.0
         elif document.continuous and not (self._continuous and document.dragging):
             self.history.restart()
+            self._due = 0.0
         self._continuous = document.continuous
-        self._check()
+        self.check()
 
     def _note_frame(self) -> None:
         self._collect()
         self._since = time.perf_counter()
-        self._check()
+        self.check()
 
     def _collect(self) -> None:
         computed, document = self._window.renderer.live.computed, self._window.document
@@ -138,9 +139,11 @@ class Monitor(QObject):
             shown.presented, shown.delay = now, delay
             while shown in self._unshown:  # any before it have been passed over
                 self.recording.add(self._unshown.popleft())
+        if frame.lost:
+            self.check()
         self._wake()
 
-    def _check(self) -> None:
+    def check(self) -> None:
         """Something has happened that may make a final word untrue."""
         said = self.reading.state
         if said.word == EXACT or not said.busy:

@@ -38,7 +38,7 @@ class Panel(Dock):
     reset_clicked = Signal()
 
     def __init__(self, device: str, window: QMainWindow) -> None:
-        super().__init__("Performance", window)
+        super().__init__("Performance Monitor", window)
         self.plot: FramePlot | None = None
         self.steps, self.rates = Table("time by step"), Table("rates")
         self.phases, self.memory = Table("time by phase"), Table("memory")

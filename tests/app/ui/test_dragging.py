@@ -60,7 +60,7 @@ def test_all_that_shows_a_value_follows_a_drag(user, ramp):
 def test_a_move_does_not_present_the_picture_again(user, ramp):
     user.show(ramp, "scale")
     window, swaps = user.window, []
-    window.overlay.hide()
+    window.monitor.chip.hide()
     user.qtbot.wait(50)
     window.canvas.frameSwapped.connect(lambda: swaps.append(1))
     window.chain.cards[0].controls["factor"].slider.repaint()

@@ -5,7 +5,6 @@ import pytest
 
 from floatscope.gl.language import library
 from floatscope.gl.language.parameter import declare
-from floatscope.ui.canvas.throughput import Throughput
 from floatscope.ui.controls import digits
 from floatscope.ui.controls.scale import scale_for
 from floatscope.ui.panels.histogram_axis import HistogramAxis
@@ -94,17 +93,3 @@ def test_the_axis_carries_on_beyond_its_ends():
 )
 def test_a_pixel_shows_all_its_digits_and_no_more(value, text):
     assert digits.pixel_value(value) == text
-
-
-def test_rates_go_by_the_clock_and_leave_out_redraws_from_the_cache():
-    throughput = Throughput()
-    for frame in range(1, 101):
-        throughput.note_work(frame / 50, 1_000_000, 1 / 50)
-        throughput.note_presented(frame / 50)
-    assert throughput.frames_per_second() == pytest.approx(50)
-    assert throughput.pixels_per_second() == pytest.approx(50e6)
-    for frame in range(1, 201):
-        throughput.note_work(2 + frame / 100, 0, 0.001)
-        throughput.note_presented(2 + frame / 100)
-    assert throughput.frames_per_second() == pytest.approx(100)
-    assert throughput.pixels_per_second() is None

@@ -52,7 +52,7 @@ def test_the_layout_and_the_recipe_come_back_after_quitting(user, next_run, ramp
     next_run().press("Ctrl+Q")  # a run in which nothing was edited does not replace it
     later = next_run()
     assert (later.window.size().toTuple(), later.window.chain.width()) == ((1200, 640), 340)
-    assert later.window.overlay.isHidden()
+    assert later.window.monitor.chip.isHidden()
     assert not later.window.banner.isVisible()
     later.press("Ctrl+Shift+R")
     assert later.recipe.steps[0].value("sigma") == 3

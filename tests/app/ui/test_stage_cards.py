@@ -47,11 +47,11 @@ def test_every_kind_of_parameter_has_a_control_that_changes_the_picture(user, ra
 
     user.type(controls["extra"].field, "no_such_name")
     user.until(lambda: "no_such_name" in user.window.chain.cards[0].error.text())
-    user.until(lambda: user.window.overlay.reading.quality == "outdated")
+    user.until(lambda: user.window.monitor.reading.state.word == "outdated")
     assert (user.screen()[:, :, 0] == 35).any()  # the last good picture
     user.press("Ctrl+Z")
-    user.until(lambda: user.window.overlay.reading.quality == "exact")
-    assert not user.window.chain.cards[0].error.isVisible()
+    user.until(lambda: user.window.monitor.reading.state.word == "exact")
+    user.until(lambda: not user.window.chain.cards[0].error.isVisible())
 
 
 def test_stages_are_added_by_search_reordered_bypassed_and_removed(user, ramp):

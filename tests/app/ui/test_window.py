@@ -11,7 +11,7 @@ from floatscope.gl.display.settings import Range
 from floatscope.recipe import load_recipe
 
 
-def test_open_a_file_drag_a_slider_read_the_overlay_and_export(user, tmp_path):
+def test_open_a_file_drag_a_slider_read_the_chip_and_export(user, tmp_path):
     window = user.window
     y, x = np.mgrid[-48:48, -64:64]
     np.save(tmp_path / "hill.npy", (30 * np.exp(-(x**2 + y**2) / 900)).astype(np.float32))
@@ -35,11 +35,9 @@ def test_open_a_file_drag_a_slider_read_the_overlay_and_export(user, tmp_path):
     assert user.gray_at(84, 48) > user.gray_at(44, 48) + 80
 
     user.press("C")
-    user.until(lambda: "sky_view" in dict(window.overlay.reading.passes))  # which the drag did not rerun
-    reading = window.overlay.reading
-    assert reading.megapixels > 0
-    assert reading.device == window.renderer.device.name
-    assert reading.fps > 0
+    user.until(lambda: window.monitor.history.frames)
+    assert "sky" in window.monitor.history.frames[-1].lines  # which the drag did not rerun
+    user.until(lambda: " fps" in window.monitor.chip.caption.figures)
     user.press("C")
 
     user.press("Ctrl+E")
@@ -79,27 +77,7 @@ def test_an_idle_window_draws_nothing_and_runs_no_timer(user, ramp, qtbot):
     finally:
         QApplication.instance().removeEventFilter(spy)
     assert len(seen) <= 1, seen
-    assert user.window.overlay.reading.quality == "exact"
-
-
-def test_the_overlay_says_preview_until_the_picture_is_exact(user, monkeypatch):
-    monkeypatch.setattr("floatscope.gl.live.scheduler.BUDGET", 1e-9)  # no device is quick enough
-    window, said = user.window, []
-    user.show(np.random.default_rng(0).random((1024, 1024), np.float32), "gaussian")
-    window.canvas.presented.connect(lambda frame: said.append((frame.exact, window.overlay.reading.quality)))
-    user.type(window.chain.cards[0].controls["sigma"].field, "3")
-    user.settle()
-    assert {quality.split()[0] for exact, quality in said if not exact} == {"preview"}
-    user.until(lambda: window.overlay.reading.quality == "exact")
-
-
-def test_zooming_is_not_counted_as_processing(user, ramp):
-    user.show(ramp, "gaussian")
-    overlay = user.window.overlay
-    user.until(lambda: overlay.reading.idle)
-    user.press("-")
-    user.until(lambda: not overlay.reading.idle)
-    assert overlay.reading.megapixels is None
+    assert user.window.monitor.chip.caption.state == "exact"
 
 
 def test_the_status_bar_gives_both_values_in_full(user):
