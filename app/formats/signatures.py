@@ -36,7 +36,7 @@ PICTURES = (
     Kind("PNM", (".pgm", ".ppm", ".pnm"), rb"P[56]\s+[#\d]"),
 )
 PLANETARY = (
-    Kind("ISIS3", (".cub", ".lbl"), rb"\s*Object\s*=\s*IsisCube"),
+    Kind("ISIS3", (".cub",), rb"\s*Object\s*=\s*IsisCube"),
     Kind("PDS", (".img", ".lbl"), rb"[^\0]{0,128}?(PDS|ODL)_VERSION_ID"),
     Kind("VICAR", (".vic",), rb"LBLSIZE\s*="),
 )
@@ -51,7 +51,6 @@ GRIDS = (
     Kind("ERS", (".ers",), rb"(?i)\s*(#[^\n]*\n\s*)*DatasetHeader\s+Begin"),
     Kind("SAGA", (".sdat",)),
     Kind("RST", (".rst",)),
-    Kind("PCRaster", (".map",), rb"RUU CROSS SYSTEM MAP FORMAT"),
     Kind("ZMap", (".zmap",), rb"(![^\n]*\n)*@[^\n,]*,\s*GRID\s*,"),
     Kind("HF2", (".hf2",), rb"HF2\0\0\0"),
     Kind("GTX", (".gtx",)),

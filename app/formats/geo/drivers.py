@@ -15,7 +15,7 @@ from ..registry import kind_of
 from . import gdal, grib
 
 # What makes a label's driver open its data with any other driver.
-_HANDS_ON = {"PDS": rb"\bcompressed_file", "ISIS3": rb"geotiff", "ERS": rb"translated"}
+_HANDS_ON = {"PDS": rb"\bcompressed_file", "ISIS3": rb"\^core|geotiff", "ERS": rb"translated"}
 _LABEL_END = re.compile(rb"\r\n(END|End)\r\n|\n(END|End)\n")  # where GDAL stops reading one
 _MAX_LABEL_BYTES = 16 << 20
 
@@ -27,6 +27,10 @@ def read(request: ReadRequest) -> StoredRaster:
         path = path.parent
     if driver in _HANDS_ON:
         _check_label(path, driver)
+    elif driver == "GRIB":
+        grib.check_end(path)
+    elif driver == "JP2OpenJPEG":
+        _check_boxes(path)
     file = gdal.opened(request, driver, path)
     choice = None
     if driver == "GPKG" and not file.count and (tables := gdal.tables(file)):
@@ -35,9 +39,7 @@ def read(request: ReadRequest) -> StoredRaster:
     source = replace(gdal.source_of(file, request), choice=choice)
     if driver == "GRIB":
         return grib.by_message(source, file, request)
-    if driver == "JP2OpenJPEG":
-        _check_boxes(path)
-    else:  # most drivers notice a truncated file only where its values are missing
+    if driver != "JP2OpenJPEG":  # most drivers notice a truncated file only where its values are missing
         for row in (0, file.height - 1):
             source.fetch(
                 source.header.layers - 1, slice(row, row + 1, 1), slice(file.width - 1, file.width, 1)
@@ -58,10 +60,12 @@ def _check_label(path: Path, driver: str) -> None:
         label = label[: end.end() + 1024]  # GDAL reads in blocks
     elif len(label) == _MAX_LABEL_BYTES:
         raise FloatscopeError(f"its label has no end within {_MAX_LABEL_BYTES >> 20} MiB")
-    if re.search(_HANDS_ON[driver], label.replace(b"\0", b""), re.IGNORECASE):
-        raise FloatscopeError(
-            "it is a label for a file of another format, and is not followed: open that file"
-        )
+    named_tiff = driver == "ISIS3" and path.suffix.lower() in (
+        ".tif",
+        ".tiff",
+    )  # it would hand on the label itself
+    if named_tiff or re.search(_HANDS_ON[driver], label.replace(b"\0", b""), re.IGNORECASE):
+        raise FloatscopeError("its label hands the values on to another file or format, and is not followed")
 
 
 def _check_boxes(path: Path) -> None:

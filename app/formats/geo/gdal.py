@@ -178,11 +178,14 @@ def _source(file: Any, notes: list[str]) -> StoredRaster:
     labels = tuple(text or "" for text in file.descriptions) if any(file.descriptions) else ()
     crs = described(file.crs)
     native = {"wkt": file.crs and wkt_of(file.crs), "rpcs": rpc.from_gdal(file.tags(ns="RPC"))}
+    with noting_warnings(unplaced := list[str]()):  # some drivers then leave the numbers unset
+        file.read_transform()
+    placed = file.transform[:6] != _NO_TRANSFORM and not unplaced
     header = Descriptor(
         file.height,
         file.width,
         (Axis("band", file.count, labels=labels),),
-        grid=Grid(crs=crs.name) if file.transform[:6] == _NO_TRANSFORM else crs.grid(file.transform[:6]),
+        grid=crs.grid(file.transform[:6]) if placed else Grid(crs=crs.name),
         unit=(file.units[0] or crs.height_unit) if len(set(file.units)) == 1 else "",
         flavour="geotiff",
         native={name: value for name, value in native.items() if value},

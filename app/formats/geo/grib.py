@@ -5,6 +5,7 @@ import io
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
 from numpy.typing import NDArray
@@ -24,7 +25,6 @@ _EPOCH = datetime.datetime(1970, 1, 1)
 
 
 def by_message(source: StoredRaster, file: Any, request: ReadRequest) -> StoredRaster:
-    _check_end(request)
     messages = gdal.band_tags(file)
     times = [_time(tags) for tags in messages]
     labels = [
@@ -89,7 +89,7 @@ def _axis(messages: Sequence[Tags], labels: tuple[str, ...]) -> Axis:
     if len({(_element(tags), _level(tags)) for tags in messages}) > 1 or not 1 < len(set(times)) == len(
         times
     ):
-        return Axis("message", len(messages), labels=labels)
+        return Axis("band", len(messages), labels=labels)
     dates = tuple(f"{time:%Y-%m-%d %H:%M}" for time in times)
     axis = Axis("time", len(times), unit="hours", labels=dates, epoch=f"{times[0]:%Y-%m-%d %H:%M:%S}")
     return axis.at((time - times[0]).total_seconds() / 3600 for time in times)
@@ -107,9 +107,9 @@ def _time(tags: Tags) -> datetime.datetime:
     return _EPOCH + datetime.timedelta(seconds=int(tags.get("GRIB_VALID_TIME", "0").split()[0]))
 
 
-def _check_end(request: ReadRequest) -> None:
-    """GDAL passes over a last message that is cut short."""
-    with request.path.open("rb") as file:
+def check_end(path: Path) -> None:
+    """Refuses a file whose last message is cut short."""
+    with path.open("rb") as file:
         file.seek(max(0, file.seek(0, io.SEEK_END) - _TAIL_BYTES))
         _, end, after = file.read().rpartition(b"7777")
     if not end or b"GRIB" in after:

@@ -42,10 +42,15 @@ def read(request: ReadRequest) -> StoredRaster:
     with noting_warnings():
         file = nd2.ND2File(_Unmapped(stream))
         said, loops = file.attributes, file.experiment
-        channels = file.metadata.channels or []
+        try:
+            channels = file.metadata.channels or []
+        except Exception as error:  # the values do not depend on them
+            channels = []
+            request.notes.append(f"Its channels' names and its pixel size cannot be read ({error}).")
         if file.is_legacy and not installed("imagecodecs"):
             raise not_installed("its compression", "imagecodecs")
-        samples = 3 if file.components_per_channel == 3 else 1
+        components = file.components_per_channel
+        samples = 3 if components == 3 else 1
         frame_shape = (said.componentCount // samples, said.heightPx, said.widthPx, samples)
         check_decodable(frame_shape, file.dtype.itemsize)
         counts = [loop.count for loop in loops]
@@ -86,7 +91,9 @@ def read(request: ReadRequest) -> StoredRaster:
     cache, numbers, legacy = ChunkCache(), np.ravel(frames), file.is_legacy
 
     def frame(number: int) -> NDArray[Any]:
-        values = np.reshape(file.read_frame(number), frame_shape)
+        values = np.reshape(file.read_frame(number), (-1, *frame_shape[1:3], components))
+        if samples == 1:
+            return np.moveaxis(values, 3, 1).reshape(frame_shape)
         return values if legacy else values[..., ::-1]  # NIS-Elements stores blue, green and red
 
     def fetch(layer: int, rows: slice, columns: slice) -> NDArray[Any]:
@@ -117,6 +124,8 @@ def _present(file: Any) -> set[int]:
 def _grid(channels: Sequence[Any]) -> Grid:
     volume = channels[0].volume if channels else None
     if not (volume and all(volume.axesCalibrated[:2])):  # the library then says 1 µm
+        return Grid()
+    if "time" in volume.axesInterpretation:  # a line scan
         return Grid()
     x, y = map(axes.number, volume.axesCalibration[:2])
     return axes.pixel_grid(x, y, "µm")

@@ -3,6 +3,7 @@
 They open as calibrated heights. The container's own images stay within reach, under their own names.
 """
 
+import re
 from contextlib import suppress
 from dataclasses import replace
 
@@ -24,6 +25,13 @@ def read(request: ReadRequest) -> StoredRaster:
             "These are not its calibrated heights, which need `pip install SurfaceTopography`."
         )
         return source
+    if re.fullmatch(
+        r"\d+(:.*)?|(?i:[RGBA]|colou?r|stack)", request.select or ""
+    ):  # the container's numbers and views
+        source = container.module().read(request)
+        return source
+    if container.key == "hdf5":  # the library would follow any link
+        container.module().check_references(request)
     topography = BY_KEY["topography"].module()
     try:
         source = topography.read_as(kind.name, replace(request, notes=(notes := [])))
