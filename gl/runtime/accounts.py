@@ -21,6 +21,15 @@ def charged(meter: Meter, task: Task, tasks: Sequence[Task], work: Work[None]) -
     if meter.detailed and task.runner.computes and not isinstance(task.runner, Loop):
         traffic = meter.ledger.traffic
         traffic[steps] = traffic.get(steps, 0) + _traffic(task)
+    return _for_steps(meter, steps, work)
+
+
+def preparing(meter: Meter, task: Task, work: Work[object]) -> Work[None]:
+    """The same for work that finds numbers which the task reads."""
+    return _for_steps(meter, _steps(task.runner)[:1], work)
+
+
+def _for_steps(meter: Meter, steps: Positions, work: Work[object]) -> Work[None]:
     try:
         while True:
             outer, meter.steps = meter.steps, steps
