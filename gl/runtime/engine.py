@@ -27,7 +27,7 @@ from ..statistics.compute import ComputeStatistics
 from ..statistics.figures import Statistics
 from ..statistics.host import HostStatistics
 from ..work import T, Work
-from .accounts import charged, reporting
+from .accounts import charged, preparing, reporting
 from .schedule import schedule
 
 Visit = Callable[[Image], Work[None] | None]
@@ -150,7 +150,7 @@ class Engine:
         for task in tasks:
             for numbers in task.runner.numbers:
                 for layer in task.part.layers:
-                    yield from self.numbers(numbers, layer)
+                    yield from preparing(self.meter, task, self.numbers(numbers, layer))
         images: dict[Node, list[Image]] = {}
         last_readers = tiling.last_readers(tasks)
         for task in tasks:
