@@ -82,19 +82,26 @@ class Guard:
         self._due = time.monotonic() + self._rest
         if not self._timing:
             try:
-                threading.Thread(target=self._close_later, name="floatscope-closer", daemon=True).start()
+                threading.Thread(target=_close_later, args=(weakref.ref(self),), daemon=True).start()
                 self._timing = True
             except RuntimeError:  # no thread starts once the main one has ended
                 self.let_go()
 
-    def _close_later(self) -> None:
-        while True:
-            time.sleep(max(0.0, self._due - time.monotonic()))
-            with self.lock:
-                if time.monotonic() >= self._due:
-                    self._timing = False
-                    self.let_go()
-                    return
+    def close_if_rested(self) -> float:
+        """Returns the seconds until it will have rested, or 0 once it is closed."""
+        with self.lock:
+            left = max(0.0, self._due - time.monotonic())
+            if not left:
+                self._timing = False
+                self.let_go()
+            return left
+
+
+def _close_later(guard: "weakref.ref[Guard]") -> None:
+    """It does not keep the guard alive, so a dataset that is dropped closes at once."""
+    while left := (found := guard()) and found.close_if_rested():
+        del found
+        time.sleep(left)
 
 
 def _close(lock: "threading.Lock", resources: Resources) -> None:

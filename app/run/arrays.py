@@ -13,6 +13,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from floatscope.gl import BufferContents, Part, Settings, Step, UsageError, Use, filled, unknown
 
+from ..data import file_locks
 from ..data.dataset import Content
 from ..data.inputs import NO_INPUTS, Inputs
 from ..recipe import Recipe
@@ -66,6 +67,7 @@ def compute(
             one_layer = layer is not None and node.extent.stack == root.extent.stack
             found = _read(processor, BufferContents(node), part if one_layer else None)
             buffers |= {_key(steps[index], name): content for name, content in found.items()}
+    file_locks.let_go()
     warn((text for _, text in plan.notices), stacklevel=3)
     return Result(values.reshape(root.descriptor.of_layer(layer).shape), buffers)
 
