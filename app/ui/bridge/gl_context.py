@@ -12,6 +12,8 @@ from PySide6.QtWidgets import QWidget
 
 from floatscope.gl import Device, FloatscopeError, is_driver_busy
 
+from . import sharing
+
 _ADVICE = (
     "Update the graphics driver. On Linux, Mesa's software one serves: apt-get install libgl1 libgl1-mesa-dri"
 )
@@ -29,11 +31,32 @@ def prepare() -> None:
     """Call this before the application is made."""
     format = QSurfaceFormat()
     format.setRenderableType(QSurfaceFormat.RenderableType.OpenGL)
-    format.setVersion(4, 1 if sys.platform == "darwin" else 3)  # Qt steps down where the driver has less
+    format.setVersion(4, 1 if sys.platform == "darwin" else 3)  # NVIDIA gives no more than is asked for
     format.setProfile(QSurfaceFormat.OpenGLContextProfile.CoreProfile)
     QSurfaceFormat.setDefaultFormat(format)
     if QCoreApplication.instance() is None:
         QCoreApplication.setAttribute(Qt.ApplicationAttribute.AA_ShareOpenGLContexts)
+
+
+def _share_context() -> QOpenGLContext:
+    """The context with which all others share, made anew with OpenGL 4.1 if the driver has refused 4.3.
+
+    Qt steps down by itself under GLX and on Windows, but not under EGL, as on Wayland.
+    """
+    shared = QOpenGLContext.globalShareContext()
+    if shared is None:
+        raise FloatscopeError(
+            "This program started Qt without shared OpenGL contexts. "
+            "Set Qt.AA_ShareOpenGLContexts before making the QApplication, "
+            "or open Floatscope's window first."
+        )
+    if not shared.isValid():
+        format = QSurfaceFormat.defaultFormat()
+        format.setVersion(4, 1)
+        QSurfaceFormat.setDefaultFormat(format)
+        shared.setFormat(format)
+        shared.create()
+    return shared
 
 
 def present_apart(widget: QWidget) -> None:
@@ -53,7 +76,8 @@ def present_apart(widget: QWidget) -> None:
 
 
 def wrap(context: QOpenGLContext) -> Device:
-    """`context` must be current."""
+    """`context` must be current. Raises FloatscopeError if it could not draw the engine's textures."""
+    sharing.check(context)
     return Device(lambda name: int(context.getProcAddress(name.encode()) or 0))
 
 
@@ -62,18 +86,20 @@ class SharedContext:
 
     def __init__(self, owner: QObject) -> None:
         """The surfaces go with `owner`: Python's collector might destroy them on another thread."""
+        self._shared = _share_context()
         self._surfaces = [QOffscreenSurface(), QOffscreenSurface()]  # for the engine, and for its compiler
         for surface in self._surfaces:
             surface.setParent(owner)
             surface.create()
         self._unused = itertools.cycle(self._surfaces)
-        self._shared = QOpenGLContext.globalShareContext()
-        if self._shared is None:
-            raise FloatscopeError(
-                "This program started Qt without shared OpenGL contexts. "
-                "Set Qt.AA_ShareOpenGLContexts before making the QApplication, "
-                "or open Floatscope's window first."
-            )
+        self.mark()
+
+    def mark(self) -> None:
+        """Leaves the mark that `connect` and `wrap` look for. Call it again if the shared objects are lost."""
+        context = self._current(self._surfaces[0])
+        sharing.leave_mark(context)
+        context.doneCurrent()
+        shiboken6.delete(context)
 
     def leave(self) -> None:
         """Has the surfaces outlive their owner, for a thread that is held up in the driver."""
@@ -81,12 +107,21 @@ class SharedContext:
             surface.setParent(QCoreApplication.instance())
 
     def connect(self) -> Device:
-        contexts = [QOpenGLContext()]
-        contexts[0].setShareContext(self._shared)
-        if not (contexts[0].create() and contexts[0].makeCurrent(next(self._unused))):
-            raise FloatscopeError(f"This display offers no OpenGL 4.1. {_ADVICE}")
+        contexts = [self._current(next(self._unused))]
+        try:
+            sharing.check(contexts[0])
+        except FloatscopeError:
+            shiboken6.delete(contexts.pop())
+            raise
         # The context is destroyed by the thread that made it, as Qt requires.
         return Device(
             lambda name: int(contexts[0].getProcAddress(name.encode()) or 0),
             lambda: contexts.pop().doneCurrent(),
         )
+
+    def _current(self, surface: QOffscreenSurface) -> QOpenGLContext:
+        context = QOpenGLContext()
+        context.setShareContext(self._shared)
+        if not (context.create() and context.makeCurrent(surface) and context.format().version() >= (4, 1)):
+            raise FloatscopeError(f"This display offers no OpenGL 4.1. {_ADVICE}")
+        return context

@@ -3,12 +3,12 @@
 import math
 from collections.abc import Callable
 
-from PySide6.QtCore import QEvent, QPointF, QRectF, Qt, Signal
+from PySide6.QtCore import QEvent, QPointF, QRectF, Qt, QTimer, Signal
 from PySide6.QtGui import QColor, QMouseEvent, QNativeGestureEvent, QPainter, QWheelEvent
 from PySide6.QtOpenGLWidgets import QOpenGLWidget
 from PySide6.QtWidgets import QWidget
 
-from floatscope.gl import Frame, Region, Screen
+from floatscope.gl import FloatscopeError, Frame, Region, Screen
 
 from ..bridge import gl_context
 from ..bridge.renderer import Renderer
@@ -36,6 +36,7 @@ class Canvas(QOpenGLWidget):
         self._sheet = Sheet()
         self._renderer, self._viewport = renderer, Viewport()
         self._screen: Screen | None = None
+        self._fault: FloatscopeError | None = None  # why it has no screen
         self._painted: Frame | None = None
         self._grip: QPointF | None = None
         self._background = (0.08, 0.085, 0.1)
@@ -117,13 +118,17 @@ class Canvas(QOpenGLWidget):
         self.update()
 
     def initializeGL(self) -> None:
-        self._screen = Screen(gl_context.wrap(self.context()))
+        try:
+            self._screen, self._fault = Screen(gl_context.wrap(self.context())), None
+        except FloatscopeError as error:
+            self._fault = error
+            self._tell_fault()
+            return
         self._sheet.stale = True
         self.context().aboutToBeDestroyed.connect(self._release)
 
     def resizeGL(self, width: int, height: int) -> None:
-        size = self.size() * self.devicePixelRatioF()  # rounded as Qt rounds the framebuffer's
-        self._look(self._viewport.resized((max(1, size.width()), max(1, size.height()))))
+        self._match_framebuffer()
 
     def paintGL(self) -> None:
         if self._screen:
@@ -145,7 +150,10 @@ class Canvas(QOpenGLWidget):
         ):
             self.zoom_by(max(0.1, 1 + event.value()), event.position())
             return True
-        return super().event(event)
+        handled = super().event(event)
+        if event.type() == QEvent.Type.DevicePixelRatioChange and self._screen:
+            self._match_framebuffer()  # Qt has made a new one for another screen, and calls no `resizeGL`
+        return handled
 
     def wheelEvent(self, event: QWheelEvent) -> None:
         self.zoom_by(_NOTCH ** (event.angleDelta().y() / 120), event.position())
@@ -168,6 +176,10 @@ class Canvas(QOpenGLWidget):
 
     def leaveEvent(self, event: QEvent) -> None:
         self.hovered.emit(None)
+
+    def _match_framebuffer(self) -> None:
+        size = self.size() * self.devicePixelRatioF()  # rounded as Qt rounds the framebuffer's
+        self._look(self._viewport.resized((max(1, size.width()), max(1, size.height()))))
 
     def _hover(self, position: QPointF) -> None:
         column, row = self.pixel_at(position)
@@ -202,6 +214,12 @@ class Canvas(QOpenGLWidget):
             self._speck.update()
         else:
             self.update()
+            self._tell_fault()
+
+    def _tell_fault(self) -> None:
+        """After the others have taken the frame, since a frame withdraws any earlier failure."""
+        if fault := self._fault:
+            QTimer.singleShot(0, self, lambda: self._renderer.failed.emit(fault))
 
     def _look(self, viewport: Viewport) -> None:
         if viewport != self._viewport:
