@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from PySide6.QtCore import Qt
-from PySide6.QtGui import QKeySequence
+from PySide6.QtGui import QAction, QKeySequence
 from PySide6.QtWidgets import QDialog, QGridLayout, QMainWindow, QMenu, QWidget
 
 from ..commands import bare
@@ -29,8 +29,8 @@ class KeySheet(QDialog):
         super().__init__(window)
         self.setWindowTitle("Keys")
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        menus = [action.menu() for action in window.menuBar().actions()]
-        self.sections = {bare(menu.title()): list(_keys(menu)) for menu in menus if isinstance(menu, QMenu)}
+        menus = map(_menus_by_action(window.menuBar()).get, window.menuBar().actions())
+        self.sections = {bare(menu.title()): list(_keys(menu)) for menu in menus if menu}
         self.sections["On the picture"] = _MOUSE
         columns, lengths = [column(spacing=14) for _ in range(_COLUMNS)], [0] * _COLUMNS
         for title, rows in self.sections.items():
@@ -46,9 +46,15 @@ class KeySheet(QDialog):
         self.resize(content.sizeHint().boundedTo(self.screen().availableSize() * 0.94))
 
 
+def _menus_by_action(owner: QWidget) -> dict[QAction, QMenu]:
+    """Before PySide 6.12, `QAction.menu` has the menu deleted along with the action's Python wrapper."""
+    return {menu.menuAction(): menu for menu in owner.findChildren(QMenu)}
+
+
 def _keys(menu: QMenu) -> Iterator[tuple[str, str]]:
+    submenus = _menus_by_action(menu)
     for action in menu.actions():
-        if isinstance(inner := action.menu(), QMenu):
+        if inner := submenus.get(action):
             yield from _keys(inner)
         elif action.shortcuts():
             yield bare(action.text()), action.shortcut().toString(QKeySequence.SequenceFormat.NativeText)
