@@ -97,13 +97,29 @@ class Opening(QObject):
             self._start(opener, f"Opening {path.name}" if path else "Opening", done)
 
     def open_sample(self, name: str, recipe: Recipe | None = None) -> None:
-        sample = samples.SAMPLES[name]
-        own = None
-        if recipe is None:
-            recipe = own = load_recipe(sample.preset) if sample.preset in presets() else Recipe()
-        opener = partial(sample.make, self._software)
-        done = partial(self._show, opener, next(self._orders), recipe, sample.layer, own)
-        self._start(opener, f"Generating the {name.lower()}", done)
+        self._start(*self._sample(name, recipe))
+
+    def can_close(self) -> bool:
+        return len(self.shelf.files) > 1 or any(file.dataset.path for file in self.shelf.files)
+
+    def close(self) -> None:
+        """The file on view. The last one gives way to the terrain with which the window starts."""
+        file = self.shelf.neighbour(0)
+
+        def drop() -> None:
+            self._replaced = None
+            self.shelf.close(file)
+
+        if len(self.shelf.files) > 1:
+            drop()
+            return
+        opener, title, show = self._sample("Terrain", None)
+
+        def done(terrain: Content) -> None:
+            show(terrain)
+            drop()
+
+        self._start(opener, title, done)
 
     def open(self, opener: Opener, recipe: Recipe | None = None, layer: int = 0) -> None:
         """Without a recipe the current one stays, unless it came with a sample."""
@@ -140,6 +156,15 @@ class Opening(QObject):
     def keep(self) -> None:
         """The dataset has given a picture: the one before can go."""
         self._replaced = None
+
+    def _sample(self, name: str, recipe: Recipe | None) -> tuple[Opener, str, Callable[[Content], None]]:
+        sample = samples.SAMPLES[name]
+        own = None
+        if recipe is None:
+            recipe = own = load_recipe(sample.preset) if sample.preset in presets() else Recipe()
+        opener = partial(sample.make, self._software)
+        done = partial(self._show, opener, next(self._orders), recipe, sample.layer, own)
+        return opener, f"Generating the {name.lower()}", done
 
     def _correct(self, **correction: Any) -> None:
         if file := self.shelf.current:

@@ -1,17 +1,20 @@
 """The command line, or the Python, that exports the picture on screen."""
 
+import hashlib
 import keyword
-import os
-import shlex
-import subprocess
+from collections.abc import Callable
+from pathlib import Path
 from typing import Any
 
 from floatscope.gl import Display, FloatscopeError, Frame
 
 from ...data.meshes import MeshContent
+from ...formats.access.atomic import replacing
+from ...formats.failures import explaining
 from ...recipe import Recipe, compose, dumps, format_spec
 from ...recipe.comparing import free_name
 from ..document import subject_of
+from . import shells, state
 from .reading_options import written
 from .shelf import OpenFile, Shelf
 
@@ -21,7 +24,9 @@ def as_command(shelf: Shelf, frame: Frame) -> str:
     file, inputs = _files(shelf, frame)
     if not file.dataset.path:
         raise FloatscopeError("A command line needs a file on disk. Use Copy as Python.")
-    specs, settings = _processing(frame)
+    specs, settings = _processing(frame, shells.is_portable)
+    if not shells.is_portable(recipe := settings.get("recipe", "")):
+        settings["recipe"] = _kept(recipe)
     reading = _reading(file, frame)
     words = ["floatscope", "render", *reading.get("mosaic", [str(file.dataset.path.absolute())])]
     words += [*["--mosaic"] * bool(reading.pop("mosaic", ())), "-o", _output(file)]
@@ -38,7 +43,7 @@ def as_command(shelf: Shelf, frame: Frame) -> str:
         flag = f"--{name.replace('_', '-')}"
         text = ",".join(map(repr, value)) if isinstance(value, tuple) else str(value)
         words += [flag] if value is True else [f"{flag}={text}"] if text.startswith("-") else [flag, text]
-    return subprocess.list2cmdline(words) if os.name == "nt" else shlex.join(words)
+    return shells.join(words)
 
 
 def as_python(shelf: Shelf, frame: Frame) -> str:
@@ -69,7 +74,7 @@ def _files(shelf: Shelf, frame: Frame) -> tuple[OpenFile, dict[str, OpenFile]]:
     return shelf.current, {name: one for name, one in shelf.inputs.items() if name in (*linked, *read)}
 
 
-def _processing(frame: Frame) -> tuple[list[str], dict[str, Any]]:
+def _processing(frame: Frame, sayable: Callable[[str], bool] = lambda _: True) -> tuple[list[str], dict[str, Any]]:
     """Stages and options where they say all of the recipe, and else the recipe's own text."""
     subject = subject_of(frame)
     recipe: Recipe = subject.recipe.taking(subject.inputs)
@@ -86,9 +91,20 @@ def _processing(frame: Frame) -> tuple[list[str], dict[str, Any]]:
         said = all(step.stage.group for step in recipe.steps) and dumps(again) == dumps(recipe)
     except FloatscopeError:
         said = False
-    if not said:
+    if not (said and all(map(sayable, specs))):
         specs, settings = [], {"recipe": dumps(recipe)}
     return specs, settings | ({"layer": frame.layer, "stack_range": True} if frame.extent.layers > 1 else {})
+
+
+def _kept(recipe: str) -> Path:
+    """A file that holds this text. It is named by its content, so no later copy changes an earlier command."""
+    content = recipe.encode()
+    path = state.folder() / "copied" / f"{hashlib.sha256(content).hexdigest()[:12]}.toml"
+    with explaining("write", path):
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with replacing(path) as temporary:
+            temporary.write_bytes(content)
+    return path
 
 
 def _reading(file: OpenFile, frame: Frame) -> dict[str, Any]:
