@@ -22,7 +22,7 @@ Job = tuple[Path, Path]  # an input, and the name that its output was given
 def named_after(path: Path, pattern: str) -> Path:
     """STEM is the name of `path` less its extension, which may be double, as in .ome.tif and .fits.gz."""
     name = Path(path.resolve().name if path.name in ("", "..") else path.name)
-    name = Path(name.stem) if name.suffix.lower() == ".gz" else name
+    name = Path(name.stem) if name.suffix.lower() in (".gz", ".bz2") else name
     return Path(pattern.replace(STEM, name.stem.removesuffix(".ome")))
 
 

@@ -3,15 +3,13 @@
 import math
 import os
 import time
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from contextlib import ExitStack
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
-import numpy as np
-
-from floatscope.gl import FloatscopeError, PixelSize, decode_text
+from floatscope.gl import FloatscopeError, PixelSize
 
 from ..data import file_locks
 from ..data.dataset import Dataset
@@ -25,13 +23,10 @@ from .failures import explaining
 from .geo.map_scale import with_scale_error
 from .guard import Guard
 from .mesh import reading as mesh
+from .metadata import as_text, plain
 from .options import RawLayout, TextOptions
 from .registry import BY_KEY, FileFormat, recognise
 from .views import chosen_view
-
-_MAX_METADATA_ITEMS = 2000
-_MAX_METADATA_CHARACTERS = 4000
-_CONTROLS = dict.fromkeys([*range(9), *range(11, 32), *range(127, 160)], " ")
 
 
 def load(
@@ -81,7 +76,6 @@ def load(
         if unconverted and getattr(source.fetch, "all_layers", None):
             read = replace(read, fetch_all=guard.all_layers)
         stack = tuple(axis for axis in source.header.stack if axis.size > 1)
-        items = list(source.metadata.items())[:_MAX_METADATA_ITEMS]
         dataset = Dataset(
             name=request.path.name,
             header=with_scale_error(replace(source.header, stack=stack, dtype=read.dtype)),
@@ -92,8 +86,8 @@ def load(
             nodata=next((float(value) for value in source.packings[0].missing), None),
             selection=selection,
             choices=choices,
-            metadata={_plain(key): _plain(value) for key, value in items},
-            notes=tuple(dict.fromkeys(map(_plain, request.notes))),
+            metadata=as_text(source.metadata),
+            notes=tuple(dict.fromkeys(plain(note, 4000) for note in request.notes)),
             files=tuple(dict.fromkeys([request.path, *request.files])),
             version=versions.portable(),
         )
@@ -135,17 +129,3 @@ def embedded_recipe(path: str | os.PathLike[str]) -> str | None:
             return None
         extract = getattr(entry.module(), "recipe", None) if entry.writes or entry.pictures else None
         return (extract(path.absolute()) or None) if extract else None
-
-
-def _plain(value: object) -> str:
-    """Metadata as bounded text, with nothing that a terminal would act on."""
-    if isinstance(value, np.ndarray):
-        value = value.ravel()[:64].tolist() + ["…"] * (value.size > 64)
-    if isinstance(value, bytes):
-        value = decode_text(value)
-    elif isinstance(value, list | tuple):
-        parts: Iterable[object] = value
-        value = ", ".join(map(_plain, parts))
-    text = str(value)
-    cut = text[:_MAX_METADATA_CHARACTERS].encode(errors="replace").decode().translate(_CONTROLS)
-    return cut + "…" * (len(text) > _MAX_METADATA_CHARACTERS)
