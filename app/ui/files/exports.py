@@ -6,7 +6,7 @@ from functools import partial
 
 import numpy as np
 from numpy.typing import NDArray
-from PySide6.QtCore import QObject, Signal
+from PySide6.QtCore import QObject, Qt, Signal
 from PySide6.QtGui import QGuiApplication, QImage
 from PySide6.QtWidgets import QWidget
 
@@ -33,11 +33,18 @@ class Exports(QObject):
         self._document, self._canvas, self._processor = document, canvas, processor
         self._jobs, self._window = jobs, window
         self._last: Target | None = None
+        self._postponed: tuple[Region | None] | None = None  # an `ask` that waits for the result's picture
+        canvas.presented.connect(self._resume, Qt.ConnectionType.QueuedConnection)
+        document.changed.connect(self._forget)
 
     def ask(self, region: Region | None = None) -> None:
         """With a region, that is what it offers first."""
         dataset, frame = self._document.dataset, self._canvas.frame
         if dataset is None or frame is None:
+            return
+        if self._document.look:  # the dialog goes by the result's size and layers
+            self._document.look_inside(None)
+            self._postponed = (region,)
             return
         last = self._last or Target(dialogs.usual_folder() / "picture.png", ExportOptions(picture=True))
         stem = dataset.path.stem if dataset.path else "_".join(re.findall(r"\w+", dataset.name.lower()))
@@ -55,7 +62,7 @@ class Exports(QObject):
         if dataset := self._document.dataset:
             self._last = target
             options = replace(target.options, inputs=self._document.inputs)
-            work = partial(export, self._processor, dataset, self._document.shown, target.path, options)
+            work = partial(export, self._processor, dataset, self._document.exported, target.path, options)
             done = partial(self._report, target)
             self._jobs.start(f"Exporting {target.path.name}", work, done, writes=True)
 
@@ -74,6 +81,15 @@ class Exports(QObject):
         )
         work = partial(picture, self._processor, dataset, self._document.shown, options)
         self._jobs.start("Copying the picture", work, self._to_clipboard, writes=True)
+
+    def _resume(self) -> None:
+        frame = self._canvas.frame
+        if self._postponed and frame and self._document.is_shown_by(frame):
+            (region,), self._postponed = self._postponed, None
+            self.ask(region)
+
+    def _forget(self) -> None:
+        self._postponed = None
 
     def _report(self, target: Target, notices: tuple[str, ...]) -> None:
         self.finished.emit(f"Exported {target.path}")
