@@ -6,7 +6,7 @@ from PySide6.QtWidgets import QApplication
 
 from floatscope.gl import FloatscopeError
 
-from .bridge import gl_context
+from .bridge import gl_context, resets
 from .controls import theme
 from .windowing import display_checked
 
@@ -24,6 +24,7 @@ def application() -> QApplication:
     gl_context.prepare()
     with display_checked():
         app = QApplication(["floatscope"])
+    resets.keep_notice_if_shared()
     app.setApplicationName("Floatscope")
     app.setWindowIcon(theme.logo())
     theme.apply(app)

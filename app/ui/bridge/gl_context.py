@@ -10,9 +10,9 @@ from PySide6.QtCore import QCoreApplication, QLibraryInfo, QObject, Qt, QVersion
 from PySide6.QtGui import QGuiApplication, QOffscreenSurface, QOpenGLContext, QSurfaceFormat
 from PySide6.QtWidgets import QWidget
 
-from floatscope.gl import Device, FloatscopeError, is_driver_busy
+from floatscope.gl import Device, FloatscopeError, gpus, is_driver_busy
 
-from . import sharing
+from . import resets, sharing
 
 _ADVICE = (
     "Update the graphics driver. On Linux, Mesa's software one serves: apt-get install libgl1 libgl1-mesa-dri"
@@ -29,7 +29,9 @@ def _leave_qt_alone() -> None:
 
 def prepare() -> None:
     """Call this before the application is made."""
+    gpus.prefer_fast()
     format = QSurfaceFormat()
+    format.setOption(resets.NOTICE, sys.platform != "darwin")  # until resets.keep_notice_if_shared
     format.setRenderableType(QSurfaceFormat.RenderableType.OpenGL)
     format.setVersion(4, 1 if sys.platform == "darwin" else 3)  # NVIDIA gives no more than is asked for
     format.setProfile(QSurfaceFormat.OpenGLContextProfile.CoreProfile)
