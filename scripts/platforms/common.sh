@@ -84,7 +84,7 @@ start_xvfb() {
 
 main_job() { python "$root/scripts/platforms/main_job.py" "$@"; }
 self_test() { python "$root/main.py" doctor --self-test; }
-tests() { (cd "$root" && python -m pytest --quiet -p no:cacheprovider "$@"); }
+tests() { (cd "$root" && python -m pytest --quiet -p no:cacheprovider -o faulthandler_timeout=300 "$@"); }
 
 # Given pytest's arguments, it runs those tests and ends the script.
 only_if_asked() {

@@ -5,6 +5,9 @@ make_wine() {
   unpack "$1" wine wine64 libz-mingw-w64
   sed -i "s#=/usr/lib/wine#=$1/usr/lib/wine#" "$1/usr/lib/wine/wineserver"
   cp "$1/usr/x86_64-w64-mingw32/lib/zlib1.dll" "$1/usr/lib/x86_64-linux-gnu/wine/x86_64-windows/"
+  # Libraries in Rust import this one function, which Wine 8 has only under an older name.
+  printf 'LIBRARY bcryptprimitives.dll\nEXPORTS\nProcessPrng = advapi32.SystemFunction036\n' >"$work/random.def"
+  ld -m i386pep --shared --entry 0 "$work/random.def" -o "$1/bcryptprimitives.dll"
 }
 
 make_python() {
@@ -25,7 +28,8 @@ start_xvfb
 
 export WINEPREFIX=$own/prefix WINEDEBUG=-all
 export WINELOADER=$own/wine/usr/lib/wine/wine64 WINESERVER=$own/wine/usr/lib/wine/wineserver64
-export WINEPATH="Z:${own//\//\\}\\python\\Library\\bin;Z:${own//\//\\}\\python\\Scripts"
+WINEPATH="Z:$own/python/Library/bin;Z:$own/python/Scripts"
+export WINEPATH=${WINEPATH//\//\\}
 # No dialogs, and Microsoft's C runtime, which comes with this Python: NumPy calls functions that Wine's lacks.
 WINEDLLOVERRIDES='mscoree,mshtml=;winemenubuilder.exe,winedbg.exe=d;'
 export WINEDLLOVERRIDES+='ucrtbase,msvcp140,msvcp140_1,msvcp140_2,vcruntime140,vcruntime140_1=n,b'
@@ -39,6 +43,7 @@ stop() { "$WINESERVER" --kill || true; }  # ends this prefix's processes alone
 mkdir -p "$WINEPREFIX"
 "$WINESERVER" --persistent
 LD_LIBRARY_PATH=$own/wine/usr/lib/x86_64-linux-gnu "$WINELOADER" wineboot >"$work/boot.log" 2>&1
+cp "$own/wine/bcryptprimitives.dll" "$WINEPREFIX/drive_c/windows/system32/"
 python -m pip install --quiet --isolated --no-index --no-deps --no-compile --force-reinstall "$built"
 
 only_if_asked "$@"
