@@ -74,7 +74,9 @@ def _files(shelf: Shelf, frame: Frame) -> tuple[OpenFile, dict[str, OpenFile]]:
     return shelf.current, {name: one for name, one in shelf.inputs.items() if name in (*linked, *read)}
 
 
-def _processing(frame: Frame, sayable: Callable[[str], bool] = lambda _: True) -> tuple[list[str], dict[str, Any]]:
+def _processing(
+    frame: Frame, sayable: Callable[[str], bool] = lambda _: True
+) -> tuple[list[str], dict[str, Any]]:
     """Stages and options where they say all of the recipe, and else the recipe's own text."""
     subject = subject_of(frame)
     recipe: Recipe = subject.recipe.taking(subject.inputs)
