@@ -225,6 +225,7 @@ class MainWindow(QMainWindow):
         self.workbench.readouts.found.connect(self.chain.show_readouts)
         self.step_inputs.found.connect(self.chain.show_inputs)
         self.chain.edit_wanted.connect(self.workbench.edit_step)
+        renderer.resets.told.connect(self.status.tell)
         self.exports.warned.connect(self.banner.tell)
         keyboard.FocusKeys(self)
         DropTarget(self, self._drop_on_picture)

@@ -16,7 +16,6 @@ from floatscope.gl import (
     FloatscopeError,
     Frame,
     Live,
-    Pair,
     Plan,
     Request,
     Settings,
@@ -38,6 +37,7 @@ from ..document import Subject
 from .gl_context import SharedContext
 from .inquiry import Inquiry
 from .mailbox import Mailbox
+from .resets import Resets
 from .values import Values
 
 
@@ -74,7 +74,12 @@ class Renderer(QObject):
         self._mailbox = Mailbox(self)
         self._context, self._live = SharedContext(self), Live(self)
         self._source = Live(_SourceListener(self, self._mailbox), guest=True)
-        self._thread = EngineThread(self._context.connect, settings, Pair(self._live, self._source))
+        self.resets = Resets(self._live, self._source, self)
+        self._thread = EngineThread(self._context.connect, settings, self.resets, self.resets)
+        self.resets.noticed.connect(self._thread.abandon)
+        self.resets.renewed.connect(self._context.mark)
+        self.resets.failed.connect(self.failed)
+        self.settled.connect(self.resets.note_finished)
         self._frame: Frame | None = None
         self._newest: Frame | None = None
         self._probing: Inquiry[Probe] = Inquiry(self)
@@ -158,6 +163,7 @@ class Renderer(QObject):
 
     def close(self) -> None:
         self._mailbox.close()
+        self.resets.stop()
         if not self._thread.close():
             self._context.leave()
         atexit.unregister(self._thread.close)

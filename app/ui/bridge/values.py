@@ -94,7 +94,7 @@ class Values:
         at_hand = (
             layers == range(self.frame.layer, self.frame.layer + 1) and not self.frame.plan.root().verbatim()
         )
-        root = (at_hand and self.frame.held) or self._root
+        root = (at_hand and not self.frame.lost and self.frame.held) or self._root
         return self.processor.values(root, Part(layers, region), lambda _: self.check())
 
     def counted(self, channels: int) -> range:
