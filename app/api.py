@@ -94,9 +94,7 @@ def process(
         return result
     dataset = _content(data, pixel_size, colour, mosaic).viewed(composed.mesh)
     _warn_of_inputs(dataset, further, composed)
-    values = arrays.compute(dataset, composed, settings, layer, further).values
-    file_locks.let_go()
-    return values
+    return arrays.compute(dataset, composed, settings, layer, further).values
 
 
 def submit(

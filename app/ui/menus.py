@@ -82,7 +82,7 @@ def _file(menu: QMenu, commands: Commands, window: "MainWindow") -> None:
 
     add("&Next File", "PgDown", partial(shelf.flip, 1), enabled=several)
     add("&Previous File", "PgUp", partial(shelf.flip, -1), enabled=several)
-    add("&Close File", "Ctrl+W", lambda: shelf.close(shelf.neighbour(0)), enabled=several)
+    add("&Close File", "Ctrl+W", opening.close, enabled=opening.can_close)
     commands.toggle(
         menu,
         "Follo&w Changes",
