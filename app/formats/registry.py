@@ -233,8 +233,9 @@ def _signed_kind(path: Path, head: bytes, *, is_text: bool) -> FileFormat | None
     if entry is BY_KEY["jpeg_2000"] and suffix == ".nd2":  # as Nikon's older files are
         return BY_KEY["nd2"]
     if entry is BY_KEY["topography"] and is_text and suffix in (*_TEXT, ".asc", ".xyz"):
-        return None  # instruments export text under their usual header
-    return entry
+        # Instruments export plain matrices under their usual header. Wyko's text is not one.
+        return entry if signatures.signed([signatures.WYKO_TEXT], head) else None
+    return BY_KEY["topography"] if head.startswith(b"PK") and signatures.is_nmm(path) else entry
 
 
 def kind_of(path: Path, kinds: Sequence[Kind]) -> Kind:

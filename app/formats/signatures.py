@@ -1,6 +1,7 @@
 """The kinds of file that two libraries of many formats are asked to read, and how each kind is told apart."""
 
 import re
+import zipfile
 from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
@@ -57,6 +58,8 @@ GRIDS = (
 )
 GDAL = (*JPEG_2000, *GRIB, *ERDAS, *PICTURES, *PLANETARY, *GRIDS)
 
+WYKO_TEXT = Kind("asc", (), rb"Wyko ASCII Data File Format")
+NMM = Kind("nmm", ())  # a zip archive of a nanomeasuring machine's lines
 TOPOGRAPHY = (
     Kind("di", (".spm", ".di", *(f".00{n}" for n in range(10))), rb"(?i)[\\?]\*(EC |Force )?File list"),
     Kind("ibw", (".ibw",)),
@@ -76,6 +79,7 @@ TOPOGRAPHY = (
     Kind("sur", (".sur",), rb"DIGITAL SURF"),
     Kind("mnt", (".mnt",)),
     Kind("opd", (".opd",), rb"\x01\0Directory"),
+    WYKO_TEXT,
     Kind("opdx", (".opdx",), rb"VCA DATA\x01"),
     Kind("metropro", (".dat",), rb"\x88\x1b\x03[opq]"),
     Kind("vk", (".vk3", ".vk4", ".vk6", ".vk7"), rb"VK[34]_|VK[67][^\n]{0,16}\0"),
@@ -108,6 +112,12 @@ DICOM = (
 def is_dicom(path: Path) -> bool:
     with suppress(OSError), path.open("rb") as file:
         return bool(re.match(DICOM, file.read(132), re.DOTALL))
+    return False
+
+
+def is_nmm(path: Path) -> bool:
+    with suppress(zipfile.BadZipFile), zipfile.ZipFile(path) as archive:
+        return any(name.endswith("_1_1.dsc") for name in archive.namelist())
     return False
 
 

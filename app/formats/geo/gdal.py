@@ -9,6 +9,7 @@ import os
 import re
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from html import unescape
 from pathlib import Path
@@ -111,9 +112,10 @@ def band_tags(file: Any) -> list[dict[str, str]]:
 
 def xml_metadata(file: Any) -> list[str]:
     """The XML documents that a file carries, such as a JPEG 2000's boxes."""
-    with _environment():
+    with _environment(), suppress(UnicodeDecodeError):  # rasterio takes them all for UTF-8
         spaces = [space for space in file.tag_namespaces() if space.startswith("xml:")]
         return [text for space in spaces for text in file.tags(ns=space).values()]
+    return []
 
 
 def sidecars(path: Path, neighbours: Listing | None = None) -> list[Path]:

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from floatscope.gl import Axis, FloatscopeError
 
 from ..contract import ReadRequest, StoredRaster
-from ..failures import logged_by
+from ..failures import logged_by, silencing_stderr
 from . import gdal
 
 Tags = Mapping[str, str]
@@ -48,7 +48,7 @@ def by_message(source: StoredRaster, file: Any, request: ReadRequest) -> StoredR
     misfits: set[int] = set()
 
     def fetch(layer: int, rows: slice, columns: slice) -> NDArray[Any]:
-        with logged_by("rasterio") as heard:
+        with logged_by("rasterio") as heard, silencing_stderr():
             values = source.fetch(index := picked[layer], rows, columns)
         if any("Georeferencing of band" in line for line in heard):  # said only once, while it is decoded
             misfits.add(index)

@@ -124,6 +124,8 @@ class _Scene:
         coarsest = max((one for one in levels if one <= min(down.step, across.step)), default=min(levels))
         for block in levels[coarsest]:
             y, x = block.spans["Y"], block.spans["X"]
+            if x.start >= across.stop or x.start + x.size <= across.start:  # as most of a slide's tiles are
+                continue
             into = _within(down, y.start, y.size), _within(across, x.start, x.size)
             if not (down[into[0]] and across[into[1]]):
                 continue

@@ -17,7 +17,7 @@ from ..contract import ReadRequest, StoredRaster
 from ..failures import logged_by
 from ..metadata import from_tree
 from ..registry import kind_of
-from ..signatures import TOPOGRAPHY
+from ..signatures import NMM, TOPOGRAPHY, is_nmm
 from ..units import canonical
 from . import axes
 
@@ -27,7 +27,8 @@ class NoSuchChannelError(FloatscopeError):
 
 
 def read(request: ReadRequest) -> StoredRaster:
-    return read_as(kind_of(request.path, TOPOGRAPHY).name, request)
+    kind = NMM if is_nmm(request.path) else kind_of(request.path, TOPOGRAPHY)
+    return read_as(kind.name, request)
 
 
 def read_as(kind: str, request: ReadRequest) -> StoredRaster:

@@ -10,6 +10,7 @@ import rasterio
 import rasterio.shutil
 from numpy.testing import assert_allclose, assert_array_equal
 from rasterio import Affine
+from rasterio.env import GDALVersion
 
 from floatscope.formats import load, signatures
 from floatscope.gl import FloatscopeError
@@ -37,6 +38,8 @@ def write(path, driver, values=VALUES, dtype=None, transform=PLACE, **options):
         memory.open("GTiff", width, height, len(bands), "EPSG:4326", transform, bands.dtype) as file,
     ):
         file.write(bands)
+        if driver in ("LAN", "USGSDEM") and GDALVersion.runtime().at_least("3.11"):
+            pytest.skip("this GDAL reads the format, but no longer writes it")
         rasterio.shutil.copy(file, path, driver=driver, **LOSSLESS.get(driver, {}), **options)
     return path
 
@@ -118,7 +121,7 @@ def test_a_geopackages_tables_are_choices(tmp_path):
 
 
 def message(folder, values, parameter="2 2", hours=0):
-    """By default of the wind towards the east, 10 m above the ground. GDAL stores the southernmost row first."""
+    """By default of the eastward wind, 10 m above the ground. GDAL stores the southernmost row first."""
     template = f"{parameter} 2 0 96 0 0 1 {hours} 103 0 10 255 0 0"
     settings = {"pds_pdtn": 0, "pds_template_assembled_values": template, "discipline": 0}
     return write(
@@ -159,6 +162,14 @@ def test_a_grib_message_on_another_grid_is_never_shown_on_the_first(tmp_path):
             np.asarray(dataset)
 
 
+@pytest.mark.parametrize(("encoding", "expected"), [("utf-8", "Ångström"), ("latin-1", None)])
+def test_a_jpeg_2000s_xml_is_metadata_if_it_can_be_read(tmp_path, encoding, expected):
+    path = write(tmp_path / "a.jp2", "JP2OpenJPEG")
+    xml = "<meta><fits><WAVEUNIT>Ångström</WAVEUNIT></fits></meta>".encode(encoding)
+    path.write_bytes(path.read_bytes() + struct.pack(">I4s", 8 + len(xml), b"xml ") + xml)
+    assert load(path).metadata.get("fits/WAVEUNIT") == expected
+
+
 def vrt(path, source):
     path.write_text(
         '<VRTDataset rasterXSize="121" rasterYSize="121"><VRTRasterBand dataType="Float32" band="1">'
@@ -193,7 +204,8 @@ def service(url):
 @pytest.mark.parametrize("driver", WRITTEN)
 def test_no_sidecar_leads_to_the_network(tmp_path, url, driver):
     path = write(tmp_path / f"a{SUFFIXES[driver]}", driver)
-    pam = f'<PAMDataset><Metadata domain="OVERVIEWS"><MDI key="OVERVIEW_FILE">{url}</MDI></Metadata></PAMDataset>'
+    item = f'<MDI key="OVERVIEW_FILE">{url}</MDI>'
+    pam = f'<PAMDataset><Metadata domain="OVERVIEWS">{item}</Metadata></PAMDataset>'
     for suffix, text in ((".ovr", service(url)), (".msk", service(url)), (".aux.xml", pam)):
         (sidecar := path.with_name(path.name + suffix)).write_text(text)
         with pytest.raises(FloatscopeError, match=r"not a TIFF|OVERVIEW_FILE"):

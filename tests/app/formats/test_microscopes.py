@@ -1,9 +1,10 @@
-"""CZI, ND2 and LIF. Zeiss's library writes the CZIs. The others have no writer, so their libraries check ours."""
+"""CZI, ND2 and LIF. Zeiss's library writes the CZIs. The others' libraries check our fixtures."""
 
 import itertools
 import struct
 import zlib
 
+import imagecodecs
 import liffile
 import nd2
 import numpy as np
@@ -88,6 +89,20 @@ def test_czi_pyramid_serves_only_previews(tmp_path, zeiss):
     path.write_bytes(content)
     assert_array_equal(load(path), full)
     assert_array_equal(load(path).read(0, slice(0, 20, 2), slice(0, 26, 2))[..., 0], small)
+
+
+@pytest.mark.parametrize("samples", [1, 3])
+def test_czi_in_jpeg_xr(tmp_path, zeiss, samples):
+    rgb = (np.arange(40 * 50 * samples).reshape(40, 50, samples) * [1, 2, 3][:samples]).astype("u2")
+    with zeiss.create_czi(str(path := tmp_path / "a.czi")) as file:
+        file.write(rgb)
+    content, packed = bytearray(path.read_bytes()), imagecodecs.jpegxr_encode(rgb.squeeze(), level=1.0)
+    struct.pack_into(f"{len(packed)}s", content, content.index(rgb.tobytes()), packed)
+    struct.pack_into("<q", content, content.index(b"ZISRAWSUBBLOCK") + 40, len(packed))
+    for segment in (b"ZISRAWSUBBLOCK", b"ZISRAWDIRECTORY"):
+        struct.pack_into("<i", content, content.index(b"DV", content.index(segment) + 48) + 18, 4)
+    path.write_bytes(content)
+    assert_array_equal(load(path), rgb.squeeze())
 
 
 def variant(name, value):
@@ -207,13 +222,14 @@ def test_nd2_with_several_components_in_a_channel(tmp_path, components):
 def lif_image(name, dimensions, channels, data, more=""):
     """Dimensions are (DimID, size, origin, length, unit, stride), and channels (ChannelTag, LUT, offset)."""
     said = "".join(
-        f'<ChannelDescription DataType="0" ChannelTag="{tag}" Resolution="{8 * data.itemsize}" Min="0" Max="1" '
-        f'NameOfMeasuredQuantity="" Unit="" LUTName="{lut}" IsLUTInverted="0" BytesInc="{offset}" BitInc="0"/>'
+        f'<ChannelDescription DataType="0" ChannelTag="{tag}" Resolution="{8 * data.itemsize}" '
+        f'Min="0" Max="1" NameOfMeasuredQuantity="" Unit="" LUTName="{lut}" IsLUTInverted="0" '
+        f'BytesInc="{offset}" BitInc="0"/>'
         for tag, lut, offset in channels
     )
     sides = "".join(
-        '<DimensionDescription DimID="{}" NumberOfElements="{}" Origin="{}" Length="{}" Unit="{}" BytesInc="{}" '
-        'BitInc="0"/>'.format(*one)
+        '<DimensionDescription DimID="{}" NumberOfElements="{}" Origin="{}" Length="{}" Unit="{}" '
+        'BytesInc="{}" BitInc="0"/>'.format(*one)
         for one in dimensions
     )
     description = (
@@ -229,7 +245,8 @@ def lif_image(name, dimensions, channels, data, more=""):
 
 def write_lif(path, *images, more=""):
     children = "".join(xml for _, xml, _ in images) + more
-    xml = f'<LMSDataContainerHeader Version="2"><Element Name="p"><Children>{children}</Children></Element></LMSDataContainerHeader>'
+    project = f'<Element Name="p"><Children>{children}</Children></Element>'
+    xml = f'<LMSDataContainerHeader Version="2">{project}</LMSDataContainerHeader>'
     content = struct.pack("<IIBI", 0x70, 2 * len(xml) + 5, 0x2A, len(xml)) + xml.encode("utf-16-le")
     for name, _, data in images:
         content += struct.pack("<IIBQBI", 0x70, 0, 0x2A, data.nbytes, 0x2A, len(name))

@@ -1,6 +1,7 @@
 """AFM and profilometer files. Whichever way a format stores its rows, the scan's top is shown at the top."""
 
 import struct
+import zipfile
 
 import h5py
 import numpy as np
@@ -128,3 +129,28 @@ def test_text_stays_text_whatever_its_header_or_name(tmp_path):
     for name, title in (("a.txt", "WSxM file copyright UAM\n"), ("a.top", ""), ("a.plu", ""), ("a.dem", "")):
         (tmp_path / name).write_text(f"{title}1 2\n3 4\n")
         assert_array_equal(load(tmp_path / name), [[1, 2], [3, 4]])
+
+
+def test_wykos_text_is_scaled_by_its_wavelength(tmp_path):
+    (path := tmp_path / "a.asc").write_text(
+        "Wyko ASCII Data File Format 0\t0\t1\nX Size\t3\nY Size\t4\nBlock Name\tType\tLength\tValue\n"
+        "Wavelength\t7\t4\t600.0\nMult\t7\t4\t2\nPixel_size\t7\t4\t0.002\nRAW_DATA\t3\t48\n"
+        "1\t2\t3\t4\n5\tBad\t7\t8\n9\t10\t11\t12\n"
+    )
+    dataset = load(path)
+    assert_allclose(dataset, np.array([[1, 2, 3, 4], [5, np.nan, 7, 8], [9, 10, 11, 12]]) * 300)
+    assert (dataset.header.unit, dataset.header.grid.pixel_size) == ("nm", pytest.approx((2000, 2000)))
+
+
+def test_a_nanomeasuring_machines_archive(tmp_path):
+    rule, lengths = "-" * 42, {"Scan line length": 15, "Scan field width": 22}
+    lengths |= {"Distance beetween points": 1, "Distance beetween lines": 2}  # as the machine spells it
+    lines = [rule, "Scan procedure description file", "Creation time: 2020-01-02", rule, "1. Scan field"]
+    lines += ["Number of scans: 1", "Number of lines: 12", *(f"{k}: {v} [um]" for k, v in lengths.items())]
+    with zipfile.ZipFile(path := tmp_path / "a.zip", "w") as archive:
+        archive.writestr("a.dsc", "\n".join(lines))
+        for number, row in enumerate(COUNTS, 1):
+            archive.writestr(f"a_1_{number}.dsc", f"{rule}\n0 : today : -Lz+Az : 16 : heights\n")
+            archive.writestr(f"a_1_{number}.dat", "\n".join(f"{value}e-9" for value in row))
+    assert_allclose(load(path), COUNTS / 1000)
+    assert load(path).header.grid.pixel_size == (1, 2)
