@@ -19,6 +19,7 @@ SMALL = {
     "gpu_memory.py": ("64", "continuous mode"),
     "measuring.py": ("--size 64 --rounds 1", "exact figures after"),
     "meshes.py": ("--size 64 --runs 1", "small=4096"),
+    "monitoring.py": ("--size 64 --rounds 1 --seconds 0", "chip and panel"),
     "mosaic.py": ("--tiles 4 --size 16", "one file"),
     "opening.py": ("--size 64 --runs 1", "matrix.csv"),
     "out_of_core.py": ("--sizes 64 --window-size 256", "full-resolution pixels"),

@@ -24,7 +24,7 @@ _LOOK_MS = 50  # between two looks at the state, while work is under way
 _FIGURES = 0.5  # seconds between two readings: to repaint the chip, software GL composes the whole canvas
 _PROMPT = 0.04  # seconds after which work that has just begun is read again, to show how far it has got
 _DRAG_REST = 0.15  # seconds for which a held slider must rest before the chip says "exact", lest it flicker
-_PANEL_MS = 500
+_PANEL_MS = 400
 _TRIMMED_MS = 3500  # after which an idle engine has given its spare memory back
 _UNSHOWN = 4  # frames that may be waiting for the screen
 
@@ -114,6 +114,8 @@ class Monitor(QObject):
         self._collect()
         self._since = time.perf_counter()
         self.check()
+        if self._since > self._due:  # the canvas is about to be composed in any case
+            self._look()
 
     def _collect(self) -> None:
         computed, document = self._window.renderer.live.computed, self._window.document
@@ -173,7 +175,9 @@ class Monitor(QObject):
         # While changes keep coming, so do "computing" and "preview" in turn: the figures' pace will do.
         news = state[:2] != said[:2] and state.word != EXACT and now > self._changed + _DRAG_REST
         final = state.word != said.word and (state.word == EXACT or said.word == EXACT or not state.busy)
-        if final or news or now > self._due:
+        # In continuous mode the figures wait a little for the next frame, to be presented along with it.
+        waits = said.word == EXACT and said.busy and _PROMPT < now - self._since < _FIGURES
+        if final or news or (now > self._due and not waits):
             self._read(state, now)
             if self.reading.idle and not self._window.jobs.running:
                 self._looking.stop()
@@ -192,7 +196,7 @@ class Monitor(QObject):
         elif state.word == EXACT:
             window.chain.show_times(self._step_times())
         if self.panel.isVisible():
-            self._paneling.defer()
+            self._paneling.request()
         self.recording.flush()
 
     def _step_times(self) -> dict[Positions, float]:

@@ -69,8 +69,12 @@ class Panel(Dock):
     def set_open(self, wanted: bool) -> None:
         first = wanted and self.plot is None
         self.setVisible(wanted)
-        if first:
-            self._window.resizeDocks([self], [self._window.height() * 7 // 10], Qt.Orientation.Vertical)
+        if first and not self.isFloating():
+            window, area = self._window, self._window.dockWidgetArea(self)
+            docks = (one for one in window.findChildren(Dock) if window.dockWidgetArea(one) == area)
+            beside = [one for one in docks if one is not self and one.isVisible()]
+            heights = [window.height() * 3 // 5, *[window.height() // 4] * len(beside)]
+            window.resizeDocks([self, *beside], heights, Qt.Orientation.Vertical)
 
     def show_recording(self, recording: bool) -> None:
         self.record_button.setText("Stop recording" if recording else "Record…")
@@ -119,15 +123,15 @@ def _step_lines(times: Mapping[Positions, float], titles: Sequence[str]) -> list
 def _rate_lines(reading: Reading, history: History) -> list[Line]:
     spread, frames = history.spread(), history.typical()
     scope = f"Of the last {spread.count if spread else KEPT:,} computed frames"
-    times = (
-        " / ".join(wording.figure(1e3 * one) for one in spread[1:4]) + " ms" if spread else wording.UNKNOWN
-    )
+    median, p95, p99 = map(wording.duration, spread[1:4] if spread else [None] * 3)
     pixels, seconds = sum(one.work.pixels for one in frames), sum(one.interval for one in frames)
     processed = f"{wording.figure(pixels / seconds / 1e6)} Mpx/s" if pixels else wording.UNKNOWN
     return [
         Line("Frames computed", wording.rate(reading.computed), "Those for which the chain ran"),
         Line("Frames shown", wording.rate(reading.shown), "All that reached the screen, also for a pan"),
-        Line("Median / 95% / 99%", times, f"{scope}: percentiles of the frame time"),
+        Line("Frame time, median", median, scope),
+        Line("95th percentile", p95, scope),
+        Line("99th percentile", p99, scope),
         Line(
             "1% low", wording.rate(spread.low if spread else None), f"{scope}: the slowest hundredth's rate"
         ),

@@ -6,7 +6,7 @@ from functools import partial
 from typing import Any
 
 from PySide6.QtCore import QPoint, Qt, Signal
-from PySide6.QtGui import QContextMenuEvent, QMouseEvent, QMoveEvent, QPainter, QPaintEvent
+from PySide6.QtGui import QContextMenuEvent, QMouseEvent, QMoveEvent
 from PySide6.QtWidgets import QApplication, QFrame, QSizePolicy, QToolButton, QWidget
 
 from floatscope.gl import Descriptor, FloatscopeError, Step, Tap
@@ -19,8 +19,7 @@ from ..controls.layout import column, padded, row
 from ..controls.parameter import control_for
 from ..controls.scale import Figures
 from ..document import Document
-from ..monitor import wording
-from ..monitor.tints import tint
+from ..monitor.time_bar import TimeBar
 from .card_scope import ScopeForm, axis_of
 from .card_wiring import WiringForm
 from .step_line import step_line
@@ -49,7 +48,6 @@ class Card(QFrame):
         self._read: Collection[str] = ()  # the ports that the step reads
         self._given: Descriptor | None = None  # its input, once that is known
         self._notices: list[str] = []
-        self._bar: tuple[int, float] | None = None  # the step whose colour it has, and its share of the width
 
         self.controls = {name: control_for(one) for name, one in self.stage.parameters.items()}
         for name, control in self.controls.items():
@@ -69,7 +67,9 @@ class Card(QFrame):
         self.error, self.notice = plain.Paragraph("error"), plain.Paragraph("notice")
         self.readout = plain.Paragraph("figure")
         self._heading = self._build_heading()
-        padded(self, column(self._heading, self._body, self.readout, self.error, self.notice, spacing=4))
+        self.time = TimeBar()
+        content = column(self._heading, self._body, self.readout, self.error, self.notice, spacing=4)
+        padded(self, column(content, self.time, spacing=0))
         self.collapse(False)
 
     def refresh(self, index: int, read: Collection[str], unused: bool) -> None:
@@ -108,7 +108,9 @@ class Card(QFrame):
         self._buttons.setVisible(not collapsed)
         layout, margin = self.layout(), 2 if collapsed else 6
         assert layout
-        layout.setContentsMargins(8, margin, 8, margin)
+        layout.setContentsMargins(8, margin, 8, 0 if collapsed else 2)
+        self.time.set_thin(collapsed)
+        self.share.setVisible(collapsed and bool(self.share.text()))
         self._show_line(self._step)
         self.show_notices(self._notices)
         self.moved.emit()
@@ -142,21 +144,10 @@ class Card(QFrame):
 
     def show_time(self, steps: tuple[int, ...], seconds: float, share: float) -> None:
         """`steps` are this one and any that are fused with it. With none, no time is shown."""
-        bar = (steps[0], round(share, 2)) if steps else None
-        together = f", together with {len(steps) - 1} more in one kernel" * (len(steps) > 1)
-        self.share.setToolTip(f"{wording.duration(seconds)} when it last ran{together}")
-        self.share.setText(f"{'Σ ' * (len(steps) > 1)}{share:.0%}" if steps else "")
-        self.share.setVisible(bool(steps))
-        if bar != self._bar:
-            self._bar = bar
-            self.update(0, self.height() - 3, self.width(), 3)
-
-    def paintEvent(self, event: QPaintEvent) -> None:
-        super().paintEvent(event)
-        if self._bar:
-            with QPainter(self) as painter:
-                width = round((self.width() - 12) * self._bar[1])
-                painter.fillRect(6, self.height() - 3, width, 2, tint(self._bar[0]))
+        self.time.show_time(steps, seconds, share)
+        self.share.setText(self.time.brief)
+        self.share.setToolTip(self.time.toolTip())
+        self.share.setVisible(self.collapsed and bool(steps))
 
     def toggle_bypass(self) -> None:
         self._edit_step(lambda step: replace(step, bypass=not step.bypass))
