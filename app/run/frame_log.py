@@ -60,7 +60,7 @@ class FrameLog:
             return
         self.frames += 1
         if self.is_trace:
-            self._waiting += (f",\n{json.dumps(event)}" for event in self._events(frame))
+            self._waiting.append(f",\n{json.dumps([*self._events(frame)])[1:-1]}")
         else:
             self._waiting.append(_row(self._cells(frame)))
         if time.perf_counter() > self._written + _BACKLOG:
