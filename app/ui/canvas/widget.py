@@ -8,7 +8,7 @@ from PySide6.QtGui import QColor, QMouseEvent, QNativeGestureEvent, QPainter, QW
 from PySide6.QtOpenGLWidgets import QOpenGLWidget
 from PySide6.QtWidgets import QWidget
 
-from floatscope.gl import FloatscopeError, Frame, Region, Screen
+from floatscope.gl import FloatscopeError, Frame, Region, ResetError, Screen
 
 from ..bridge import gl_context
 from ..bridge.renderer import Renderer
@@ -47,6 +47,8 @@ class Canvas(QOpenGLWidget):
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
         self.setCursor(Qt.CursorShape.CrossCursor)
         renderer.frame_ready.connect(self._show)
+        renderer.resets.canvas = self
+        renderer.resets.noticed.connect(self._forget_screen)
         self.aboutToCompose.connect(self._composing)
         self.frameSwapped.connect(self._swapped)
 
@@ -131,7 +133,13 @@ class Canvas(QOpenGLWidget):
         self._match_framebuffer()
 
     def paintGL(self) -> None:
-        if self._screen:
+        try:
+            self._draw()
+        except ResetError:
+            self._renderer.resets.noticed.emit()
+
+    def _draw(self) -> None:
+        if self._screen and self.context().isValid():
             place = self._viewport.placement
             if self._sheet.stale:
                 self._screen.lay_over(*self._sheet.drawn(self, self._viewport.screen, self.drawings), place)
@@ -229,6 +237,8 @@ class Canvas(QOpenGLWidget):
             self.view_changed.emit()
 
     def _composing(self) -> None:
+        if self._screen and not self.context().isValid():  # Qt has had notice of a reset
+            self._renderer.resets.noticed.emit()
         if self._painted:  # only now that all is painted, or the engine's Python would hold up this thread's
             self._renderer.take(self._painted)
 
@@ -237,6 +247,10 @@ class Canvas(QOpenGLWidget):
         painted, self._painted = self._painted, None
         if painted:
             self.presented.emit(painted)
+
+    def _forget_screen(self) -> None:
+        """All that it held went with the reset, and its context can no longer be made current."""
+        self._screen = None
 
     def _release(self) -> None:
         if self._screen:
