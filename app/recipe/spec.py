@@ -27,7 +27,7 @@ def parse_spec(spec: str) -> Step:
         if name in settings:
             raise UsageError(f"{stage.name}: '{name}' is given twice.")
         settings[name] = _bare(value)
-    if settings.get(OTHER) and OTHER not in stage.possible_ports:
+    if settings.get(OTHER) and OTHER not in stage.possible_ports and not stage.debug_calls:
         raise UsageError(f"{stage.name}: This stage takes no second input.")
     links = {port: settings.pop(port, "") for port in (INPUT, OTHER, *stage.declared_ports)}
     # A stage's own parameter of such a name keeps its meaning.

@@ -10,7 +10,7 @@ from ..work import Work
 from .axis import Axis
 from .cache import Key
 from .encoding import PLAIN
-from .footprints import Along
+from .footprints import Along, Halo
 from .nodes import Context, Input, Node
 
 _SHADER = engine_shader("debug/component")
@@ -50,11 +50,13 @@ class Components(Node):
         if first.cells.entries > 1:
             given = replace(given, stack=(*given.stack, Axis("entry", first.cells.entries)))
         along = _Repeated(given.layers // first.extent.layers)
+        # A cell that overhangs the image may read what is reflected from its neighbour.
+        margin = Halo(first.cells.width - 1, first.cells.height - 1)
         return cls(
             key=Key.of(("components", [node.key for node in nodes], width, planes), first.level),
             descriptor=replace(given, encoding=PLAIN, unit="", same_quantity=False),
             keep=keep,
-            inputs=tuple(Input(node, along=along) for node in nodes),
+            inputs=tuple(Input(node, margin, along) for node in nodes),
             blame=first.blame,
             planes=planes,
             width=width,
