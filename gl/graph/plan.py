@@ -17,6 +17,7 @@ from .source import Source
 from .steps import StepNodes, Use
 
 BATCH, INTERACTIVE = Use(), Use(interactive=True)
+TRUE_VALUES = "It computes on true values in float32"
 
 
 class Plan:
@@ -161,7 +162,7 @@ class Builder:
         return replace(step, visible=wired.visible._replace(single=single))
 
     def _plan(self, index: int, step: Step, inputs: Mapping[str, Node]) -> Planned:
-        left, notices = self.budget.left, []
+        left, notices = self.budget.left, list[str]()
         blame, placed = Blame(index, step.stage.name), self._in_place(index, step, inputs)
         if step.debug:
             shown, notices = inside.nodes(blame, placed, inputs, self._use)
@@ -175,7 +176,5 @@ class Builder:
                 notices.append(text)
         notices += made.notices
         if made.lost_detail:
-            notices.append(
-                f"It computes on true values in float32, so detail finer than {made.lost_detail:.2g} is lost."
-            )
+            notices.append(f"{TRUE_VALUES}, so detail finer than {made.lost_detail:.2g} is lost.")
         return Planned(step, inputs, made.result, tuple(notices), left - self.budget.left)
