@@ -10,6 +10,7 @@ from typing import Protocol
 OPEN_FILES_ARE_LOCKED = os.name == "nt"
 
 _PATIENCE = 0.5  # seconds to wait for a read in progress
+_CLOSING = 0.05  # and for a file that is just being closed
 
 
 class Holder(Protocol):
@@ -35,7 +36,7 @@ def register(holder: Holder) -> None:
 def let_go() -> None:
     """Closes at once what would close after a moment's rest, for a caller that may next touch the file."""
     for holder in _registered():
-        if holder.lock.acquire(blocking=False):
+        if holder.lock.acquire(timeout=_CLOSING):
             try:
                 holder.let_go()
             finally:

@@ -2,7 +2,6 @@
 
 import io
 from collections.abc import Iterable, Mapping, Sequence
-from contextlib import ExitStack
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, BinaryIO
@@ -13,6 +12,7 @@ from floatscope.gl import Descriptor, FloatscopeError, unknown
 
 from ..data.packing import Fetch, Packing
 from .access.limits import read_whole
+from .access.resources import Resources
 from .options import RawLayout, TextOptions
 from .registry import unzipped
 
@@ -39,12 +39,12 @@ class ReadRequest:
     select: str | None = None
     raw: RawLayout | None = None
     text: TextOptions = field(default_factory=TextOptions)
-    resources: ExitStack = field(default_factory=ExitStack)  # closed when the dataset is collected
+    resources: Resources = field(default_factory=Resources)  # closed when the dataset is collected, or idle
     notes: list[str] = field(default_factory=list)
     files: list[Path] = field(default_factory=list)  # read besides `path`
 
     def open(self) -> BinaryIO:
-        return self.resources.enter_context(self.path.open("rb"))
+        return self.resources.open(self.path)
 
     def open_unzipped(self) -> BinaryIO:
         """The file itself or, since gzip and bzip2 cannot seek, what it unpacks to."""

@@ -89,6 +89,8 @@ class Guard:
 
     def close_if_rested(self) -> float:
         """Returns the seconds until it will have rested, or 0 once it is closed."""
+        if (left := self._due - time.monotonic()) > 0:
+            return left  # without the lock, which would make the file seem to be in use
         with self.lock:
             left = max(0.0, self._due - time.monotonic())
             if not left:
