@@ -125,15 +125,18 @@ def specialised(monkeypatch):
 
 @pytest.fixture
 def as_on_a_gpu():
-    """Software GL takes the short cuts and uses the shared memory that are meant for GPUs."""
+    """Software GL takes the short cuts and uses the shared memory that are meant for NVIDIA's GPUs."""
     from floatscope.gl import Settings
     from floatscope.run import headless
 
-    def set_branches(wanted):
-        with headless.processor(Settings()) as processor:
-            on_gpu = not processor.thread.info.software
-            processor.thread.call(lambda engine: setattr(engine.passes, "branches", wanted or on_gpu))
+    def pretend(wanted):
+        def on(engine):
+            if engine.info.software:
+                engine.passes.branches = engine.passes.keeps_nan = wanted
 
-    set_branches(True)
+        with headless.processor(Settings()) as processor:
+            processor.thread.call(on)
+
+    pretend(True)
     yield
-    set_branches(False)
+    pretend(False)

@@ -28,6 +28,11 @@ class DeviceInfo:
     backend: str = ""  # the one in use, once an engine has chosen
     robust: bool = False  # the driver gives notice of a reset
 
+    @property
+    def keeps_nan(self) -> bool:
+        """Whether `precise` arithmetic is known to carry NaN, which GLSL does not promise."""
+        return " NVIDIA " in self.version
+
 
 class _Loader:
     """What moderngl asks of a context that someone else keeps current."""

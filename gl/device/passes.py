@@ -55,22 +55,22 @@ class Passes:
 
     def __init__(self, device: Device, programs: Programs, slicer: Slicer, pool: Pool) -> None:
         self.compute = False  # the back end
-        self.branches = (
-            not device.info.software
-        )  # the device skips what no invocation needs, and likes shared memory
+        # Whether the device skips what no invocation needs, and likes shared memory.
+        self.branches = not device.info.software
+        self.keeps_nan = device.info.keeps_nan
         self._device, self._programs, self._slicer, self._pool = device, programs, slicer, pool
 
     def find(self, shader: Shader, format: TexelFormat, fold: int = 0) -> Program | None:
-        return self._programs.find((shader.key, format.glsl, fold, False, self.compute, self.branches))
+        return self._programs.find(self._key(shader, format, fold, False))
 
     def program(self, shader: Shader, format: TexelFormat, fold: int = 0, flat: bool = False) -> Program:
         """`flat` is for a 2-D texture as the target."""
-        key = (shader.key, format.glsl, fold, flat, self.compute, self.branches)
+        key = self._key(shader, format, fold, flat)
         return self._programs.get(key, lambda: self._code(shader, format, fold, flat), compute=self.compute)
 
     def prepare(self, shader: Shader, format: TexelFormat, fold: int = 0) -> None:
         """Starts to compile what `find` will then give."""
-        key = (shader.key, format.glsl, fold, False, self.compute, self.branches)
+        key = self._key(shader, format, fold, False)
         self._programs.prepare(key, lambda: self._code(shader, format, fold, False), compute=self.compute)
 
     def run(
@@ -159,8 +159,11 @@ class Passes:
         singly = shader.loops_freely and self._device.info.software and isinstance(shader.layout, Block)
         return Block(height=8, run=1) if singly else shader.layout
 
+    def _key(self, shader: Shader, format: TexelFormat, fold: int, flat: bool) -> Hashable:
+        return shader.key, format.glsl, fold, flat, self.compute, self.branches, self.keeps_nan
+
     def _code(self, shader: Shader, format: TexelFormat, fold: int, flat: bool) -> Code:
-        macros = {"FS_FOLD": fold, "FS_SAMPLES": self._device.info.software}
+        macros = {"FS_FOLD": fold, "FS_SAMPLES": self._device.info.software, "FS_KEEPS_NAN": self.keeps_nan}
         head = [
             *generated(**{name: value for name, value in macros.items() if value}, FS_BRANCHES=self.branches),
             *engine_code("common"),

@@ -3,8 +3,6 @@
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
-import numpy as np
-
 from . import bindings
 from .buffers import Buffer
 from .context import Device
@@ -41,7 +39,7 @@ class TriangleProgram:
         *,
         clear: bool,
     ) -> None:
-        """`target` must fill its texture from the corner. To `clear` it makes it all no data first."""
+        """`target` must fill its texture from the corner. To `clear` it forgets the depths first."""
         device, gl, region = self._device, self._device.gl, target.part.region
         for name, value in uniforms.items():
             if isinstance(value, Texture):
@@ -57,8 +55,7 @@ class TriangleProgram:
             gl.Viewport(0, 0, region.width, region.height)
             device.context.enable_direct(bindings.DEPTH_TEST)
             if clear:
-                gl.ClearColor(np.nan, 0, 0, 0)
-                gl.Clear(bindings.COLOR_BUFFER_BIT | bindings.DEPTH_BUFFER_BIT)
+                gl.Clear(bindings.DEPTH_BUFFER_BIT)
             vertices.render(bindings.TRIANGLES, vertices=3 * len(triangles), first=3 * triangles.start)
         finally:
             vertices.release()

@@ -9,6 +9,7 @@ from functools import partial
 import numpy as np
 
 from ..device.image import Image
+from ..device.passes import Shader
 from ..device.programs import generated
 from ..device.texels import DEPTH32F, R32F
 from ..device.timing import MIN_TAPS
@@ -24,6 +25,7 @@ from .shot import Shot
 from .store import Batch, Store, split
 
 _TAPS = 256  # a guess at one triangle's work
+_NO_DATA = Shader("no data", lambda _: mesh_code("no_data"))
 
 
 def draw(context: Context, shot: Shot, target: Image, level: int) -> Work[None]:
@@ -81,6 +83,7 @@ def _draw_cell(context: Context, shot: Shot, camera: Camera, image: Image) -> Wo
             own, _attributes(shot, batch), batch.faces, triangles, image, channel, depths, clear=clear
         )
 
+    yield from context.passes.run(_NO_DATA, {}, image, "mesh", "no data", 1)
     for channel in range(shot.channels):
         for run in store.runs(shot.mesh):
             submitted = partial(submit, store.batch(shot.mesh, run), channel)

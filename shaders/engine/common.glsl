@@ -7,6 +7,18 @@
 bool valid(float v) { return (floatBitsToUint(v) & 0x7f800000u) != 0x7f800000u; }
 bool missing(float v) { return (floatBitsToUint(v) & 0x7fffffffu) > 0x7f800000u; }
 
+// For arithmetic on holes. fs_holed gives a result that must be NaN where `hole` holds, and fs_spoilt a number
+// that is not valid if either operand is not. NVIDIA's arithmetic is IEEE 754's, which does both at no cost.
+#ifdef FS_KEEPS_NAN
+const bool fs_keeps_nan = true;
+float fs_holed(float v, bool hole) { return v; }
+float fs_spoilt(float a, float b) { precise float sum = a + b; return sum; }
+#else
+const bool fs_keeps_nan = false;
+float fs_holed(float v, bool hole) { return hole ? NO_DATA : v; }
+float fs_spoilt(float a, float b) { return uintBitsToFloat(max(floatBitsToUint(a) & 0x7f800000u, floatBitsToUint(b) & 0x7f800000u)); }
+#endif
+
 vec4 fs_fetch(sampler2DArray image, ivec3 q) {
 #if defined(FS_SAMPLES) && FS_SAMPLES
     // On llvmpipe a lookup at the texel's centre is a third faster than texelFetch, which checks its bounds.

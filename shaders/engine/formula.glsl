@@ -3,8 +3,31 @@
 
 #include <maths.glsl>
 
+float quotient(float a, float b) {
+    precise float ratio = a / b;
+    return fs_holed(ratio, missing(a) || missing(b) || (a == 0.0 && b == 0.0) || (!valid(a) && !valid(b)));
+}
+
+// GLSL's functions and comparisons may lose a hole. So `noted` takes each of their operands, and `kept` the result,
+// with the number of operands. In between, a bit of this stack says whether each was a hole.
+uint fs_numpy_holes = 0u;
+
+float noted(float operand) {
+    fs_numpy_holes = fs_numpy_holes << 1 | uint(missing(operand));
+    return operand;
+}
+
+bool popped(int operands) {
+    bool hole = (fs_numpy_holes & (1u << operands) - 1u) != 0u;
+    fs_numpy_holes >>= operands;
+    return hole && !fs_keeps_nan;
+}
+
+float kept(float result, int operands) { return fs_holed(result, popped(operands)); }
+bool kept(bool result, int operands) { return !popped(operands) && result; }
+
 float power(float x, float y) {
-    if (y == 0.0 || x == 1.0) return 1.0;
+    if ((y == 0.0 && !missing(y)) || (x == 1.0 && !missing(x))) return 1.0;
     if (missing(x) || missing(y)) return NO_DATA;
     if (!valid(y)) return x == -1.0 ? 1.0 : (abs(x) > 1.0) == (y > 0.0) ? INFINITY : 0.0;
     return raised(x, y);

@@ -11,7 +11,7 @@ int ${slot}_plane(int l, int c) { return l * ${slot}_layered * $channels + min(c
 
 vec4 ${slot}_mapped(vec4 v) {
 #if $mapped
-    v.x = v.x * ${slot}_map.x + ${slot}_map.y;
+    v.x = fs_holed(v.x * ${slot}_map.x + ${slot}_map.y, missing(v.x));
 #endif
     return v;
 }

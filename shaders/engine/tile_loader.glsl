@@ -8,7 +8,7 @@ $type ${slot}_loaded[${slot}_loads.x * ${slot}_loads.y];
 #define FS_CELL(k) (ivec2(FS_LINE(x, k % ${slot}_loads.x), FS_LINE(y, k / ${slot}_loads.x)) - $halo)
 #define FS_LOAD(k) ${slot}_loaded[k] = $type(${slot}_read(corner + FS_CELL(k), fs_layer, fs_channel));
 #define FS_BLANK(k) if (${slot}_lacks(corner + FS_CELL(k))) ${slot}_loaded[k] = $type(NO_DATA);
-#define FS_WATCH(k, v) sum = k % ${slot}_loads.x == 0 ? v : sum + v; if ((k + 1) % ${slot}_loads.x == 0) found |= uint(!valid(sum)) << k / ${slot}_loads.x;
+#define FS_WATCH(k, v) sum = k % ${slot}_loads.x == 0 ? v : fs_spoilt(sum, v); if ((k + 1) % ${slot}_loads.x == 0) found |= uint(!valid(sum)) << k / ${slot}_loads.x;
 #define FS_SHARE(k) ${slot}_put(${slot}_index(FS_CELL(k)), ${slot}_loaded[k]); FS_WATCH(k, fs_widen(${slot}_loaded[k]).x)
 
 void ${slot}_load(ivec2 corner) {

@@ -60,12 +60,15 @@ mat4 filtered(mat4 a, mat4 b, mat4 c) {
     return b;
 }
 
+float fs_blur_met; // not valid once `differences` has met a hole, where arithmetic may lose one
+
 // An eighth of each value's difference from the pivot, so that two cannot overflow, and transposed. With `careful`,
 // a hole gives 0.
 mat4 differences(float values[16], float pivot, bool careful) {
     precise mat4 m;
     for (ivec2 k : places) {
         float v = values[4 * k.y + k.x];
+        if (!fs_keeps_nan && !careful) fs_blur_met = fs_spoilt(fs_blur_met, v);
         m[k.x][k.y] = either(valid(v) || !careful, fma(v, 0.125, -pivot), 0.0);
     }
     return m;
@@ -87,9 +90,10 @@ mat4 across(float a[16], float b[16], float c[16], float pivot, bool careful) {
 // A hole spoils the quick sums. They are then taken with care, and so are the weights.
 #define BLUR_SQUARE(result, hold, held) { \
     hold(ivec2(-4), 8, NO_DATA); \
+    fs_blur_met = 0.0; \
     float own[16] = held(ivec2(0)), pivot = 0.125 * nearest_to_zero(own); \
     mat4 sums = fs_branches ? filtered(BLUR_ACROSS(held, -4), BLUR_ACROSS(held, 0), BLUR_ACROSS(held, 4)) : mat4(NO_DATA); \
-    if (!valid(total(sums))) { \
+    if (!fs_branches || !valid(fs_blur_met) || !valid(total(sums))) { \
         mat4 rows[3] = mat4[3](sums, sums, sums), weights[3] = rows; \
         int y = -4; \
         do { \

@@ -48,15 +48,17 @@ float raised(float x, float y) {
 }
 
 // Arithmetic that gives no data where IEEE 754 does. Drivers lose NaN by algebraic shortcuts, such as 0·x = 0,
-// and `precise` forbids those.
+// and `precise` forbids those. They may also never make or pass on a NaN, so the operands are looked at.
 float plus(float a, float b) {
     precise float sum = a + b;
-    return sum;
+    return fs_holed(sum, missing(a) || missing(b) || (!valid(a) && !valid(b) && a != b));
 }
+
+float fs_minus(float a, float b) { return fs_holed(plus(a, -b), missing(b)); }
 
 float times(float a, float b) {
     precise float product = a * b;
-    return product;
+    return fs_holed(product, missing(a) || missing(b) || (a == 0.0 && !valid(b)) || (b == 0.0 && !valid(a)));
 }
 
 float over(float a, float b) {
@@ -79,5 +81,5 @@ float arctan(float x) {
     t = t > 2.41421356 ? -1.0 / t : t > 0.41421356 ? (t - 1.0) / (t + 1.0) : t;
     float z = t * t, tail = 1.0 / 9.0 - z * (1.0 / 11.0 - z * (1.0 / 13.0 - z / 15.0));
     float angle = base + t * (1.0 - z * (1.0 / 3.0 - z * (0.2 - z * (1.0 / 7.0 - z * tail))));
-    return x < 0.0 ? -angle : angle;
+    return fs_holed(x < 0.0 ? -angle : angle, missing(x));
 }

@@ -140,7 +140,7 @@ void take(inout Sweep s, float values[run_length]) {
     precise float total = 0.0;
     for (int i : lanes) {
         items[i] = vec3(values[i], 0.0, 1.0);
-        total += values[i];
+        total = fs_spoilt(total, values[i]);
     }
     take(s, items, valid(total), true);
 }

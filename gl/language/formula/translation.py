@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from ...errors import unknown
 from ..chain import Visible, listing
+from .holes import Holes
 from .meaning import (
     ARITHMETIC,
     BITWISE,
@@ -29,6 +30,13 @@ _CONSTANTS = {"pi": math.pi, "PI": math.pi, "e": math.e, "inf": math.inf, "nan":
 _TRUTHS = {"True": "true", "False": "false"}
 _LOGICAL = {"logical_and": "&&", "logical_or": "||", "logical_xor": "^^"}
 _AS_NUMPY = {"mod": "remainder", "round": "roundEven", "isnan": "missing"}  # where GLSL's own differ
+_OPERATORS = {"+": "plus", "-": "fs_minus", "*": "times", "/": "quotient"}  # that keep holes on any driver
+# GLSL's functions that give NaN for NaN under IEEE 754. Its min, max, clamp, step and sign need not.
+_LOSE_HOLES = (
+    *("abs", "sin", "cos", "tan", "asin", "acos", "atan", "sinh", "cosh", "tanh", "asinh", "acosh", "atanh"),
+    *("radians", "degrees", "pow", "exp", "log", "exp2", "log2", "sqrt", "inversesqrt", "floor", "ceil"),
+    *("trunc", "round", "roundEven", "fract", "mod", "fma"),
+)
 _ARGUMENTS = {"where": 3, "logical_not": 1, **dict.fromkeys(_LOGICAL, 2)}
 
 
@@ -67,6 +75,7 @@ class Translation:
             ):
                 self._floats[term] = _number(_CONSTANTS[term.word]).code
         self._meanings = Meanings(terms, scope, want, self._floats)
+        self._holes = Holes(terms, self._meanings, scope, bands)
         self._values: dict[Term, _Value] = {}
         self._right: dict[Term, _Value] = {}  # the last operand of each comparison
         for term in terms:
@@ -165,6 +174,10 @@ class Translation:
         if not own:
             name = _AS_NUMPY.get(name, name) if term.numpy else name
             name = PREFIX + name if name in SUPPLIED else SPELLINGS.get(name, name)
+            if self._holes.may_meet(term):
+                name = "missing" if name == "isnan" else name
+                if name in _LOSE_HOLES and kind == "float":
+                    return _Value(_kept(f"{name}({', '.join(map(_noted, operands))})", operands), kind)
         return _Value(f"{name}({', '.join(operand.code for operand in operands)})", kind)
 
     def _choice(self, term: Term, condition: _Value, first: _Value, second: _Value) -> _Value:
@@ -177,6 +190,8 @@ class Translation:
         if term.word in ("not", "!") or (term.word == "~" and operand.kind == "bool"):
             return _Value(f"!{_truth(operand)}", "bool")
         operand = self._numeric(term, operand)
+        if term.word == "-" and operand.kind == "float" and self._holes.may_meet(term):
+            return _Value(_kept(f"- {_noted(operand)}", [operand]), "float")
         return _Value(f"{term.word} {operand.code}", operand.kind)
 
     def _infix(self, term: Term, left: _Value, right: _Value) -> _Value:
@@ -191,10 +206,17 @@ class Translation:
             return _Value(f"{left.code} {word} {right.code}", self._meanings[term].kind)
         before, self._right[term] = term.operands[0], right
         if before in self._right and (word in ORDERINGS or right.kind in ("int", "float")):  # as in 0 < v < 5
-            return _Value(f"({left.code} && {self._right.pop(before).code} {word} {right.code})", "bool")
+            return _Value(f"({left.code} && {self._compared(term, self._right.pop(before), right)})", "bool")
         if kinds != {"bool"} and "" not in kinds:
             left, right = self._numeric(term, left), self._numeric(term, right)
-        return _Value(f"{left.code} {word} {right.code}", "bool")
+        return _Value(self._compared(term, left, right), "bool")
+
+    def _compared(self, term: Term, left: _Value, right: _Value) -> str:
+        """With a hole only != is true."""
+        if "float" not in (left.kind, right.kind) or not self._holes.may_meet(term):
+            return f"{left.code} {term.word} {right.code}"
+        sign, word = ("!", "==") if term.word == "!=" else ("", term.word)
+        return sign + _kept(f"{_noted(left)} {word} {_noted(right)}", [left, right])
 
     def _arithmetic(self, term: Term, left: _Value, right: _Value) -> _Value:
         word, want, kind = term.word, self._meanings[term].want, common((left.kind, right.kind))
@@ -215,6 +237,8 @@ class Translation:
         literal = any(self._meanings[operand].constant is not None for operand in term.operands)
         if whole and word == "*" and literal and want is Want.NUMBER:  # which could overflow
             left, kind = left.cast("float"), "float"
+        if kind == "float" and self._holes.may_meet(term):
+            return _Value(f"{PREFIX}{_OPERATORS[word]}({left.code}, {right.code})", kind)
         return _Value(f"{left.code} {word} {right.code}", kind)
 
     def _may_be_constant(self, term: Term) -> bool:
@@ -239,6 +263,15 @@ class Translation:
         """A truth counts as 0 or 1."""
         index = self._meanings[term].want is Want.INDEX and self._meanings[term].kind == "int"
         return operand.cast("int" if index else "float") if operand.kind == "bool" else operand
+
+
+def _noted(operand: _Value) -> str:
+    return f"{PREFIX}noted({operand.code})" if operand.kind == "float" else operand.code
+
+
+def _kept(code: str, operands: list[_Value]) -> str:
+    """As engine/formula.glsl describes."""
+    return f"{PREFIX}kept({code}, {sum(operand.kind == 'float' for operand in operands)})"
 
 
 def _truth(value: _Value) -> str:

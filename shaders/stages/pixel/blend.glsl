@@ -8,7 +8,7 @@ uniform float opacity = 1.0; // min=0 max=1 "0 gives the input, and 1 the full e
 #include <maths.glsl>
 
 float screened(float a, float b) {
-    return plus(1.0, -times(1.0 - a, 1.0 - b));
+    return fs_minus(1.0, times(1.0 - a, 1.0 - b));
 }
 
 float combined(float a, float b) {

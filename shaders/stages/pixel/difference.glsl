@@ -7,6 +7,6 @@ uniform bool absolute = false; // "Drop the sign"
 #include <maths.glsl>
 
 float process(ivec2 p) {
-    float apart = plus(at(p), -other(p));
+    float apart = fs_minus(at(p), other(p));
     return absolute && !missing(apart) ? abs(apart) : apart;
 }

@@ -19,7 +19,7 @@ float log2(float number) { return times(ln(number), 1.44269504089); }
 float log10(float number) { return times(ln(number), 0.43429448190); }
 float pow(float number, float exponent) { return missing(exponent) ? exponent : raised(number, exponent); }
 float asin(float sine) { return arctan(over(sine, sqrt((1.0 - sine) * (1.0 + sine)))); }
-float acos(float cosine) { return 2.0 * arctan(sqrt(over(1.0 - cosine, 1.0 + cosine))); }
+float acos(float cosine) { return times(2.0, arctan(sqrt(over(1.0 - cosine, plus(1.0, cosine))))); }
 float min(float one, float another) { return missing(one) || (!missing(another) && one < another) ? one : another; }
 float max(float one, float another) { return missing(one) || (!missing(another) && one > another) ? one : another; }
 float clamp(float number, float least, float most) { return min(max(number, least), most); }

@@ -25,6 +25,25 @@ float scaled(ivec2 p) {
     return valid(v) ? clamp(v * gain, -1e35, 1e35) : NO_DATA;
 }
 
+bool near_holes; // where arithmetic may lose a hole, these are looked for beforehand
+
+mat4 less(mat4 a, mat4 b) {
+    mat4 apart = a - b;
+    for (ivec2 k : places) { apart[k.y][k.x] = fs_holed(apart[k.y][k.x], missing(a[k.y][k.x]) || missing(b[k.y][k.x])); }
+    return apart;
+}
+
+bool has_holes(ivec2 p, int reach) {
+    float met = 0.0;
+    for (int y = -reach; y < reach + 4; y += 4) {
+        for (int x = -reach; x < reach + 4; x += 4) {
+            float values[16] = scaled_at_run(p + min(ivec2(x, y), reach));
+            for (ivec2 k : places) { met = fs_spoilt(met, values[4 * k.y + k.x]); }
+        }
+    }
+    return !valid(met);
+}
+
 // The patches of a run overlap, so each difference is taken once for all of them.
 
 // 1 where a pixel of the square at this offset lies in the patch of a pixel of the run.
@@ -42,9 +61,10 @@ void compare(ivec2 p, ivec2 away, out mat4 sums, out mat4 lost) {
         mat4 rows = mat4(0.0), down = transpose(in_patch(d.y));
         d.x = -span;
         do {
-            mat4 apart = square(scaled_at_run(p + d)) - square(scaled_at_held(away + d));
+            mat4 own = square(scaled_at_run(p + d)), theirs = square(scaled_at_held(away + d)), apart = own - theirs;
             mat4 squares = matrixCompMult(apart, apart), across = in_patch(d.x);
-            if (floatBitsToUint(total(squares)) > floatBitsToUint(1e36) || !fs_branches) {
+            if (floatBitsToUint(total(squares)) > floatBitsToUint(1e36) || !fs_branches || near_holes) {
+                if (!fs_keeps_nan) apart = less(own, theirs);
                 mat4 holes;
                 for (ivec2 k : places) {
                     holes[k.y][k.x] = either(valid(apart[k.y][k.x]), 0.0, 1.0);
@@ -65,15 +85,19 @@ mat4 summed(mat4 a, mat4 b) {
     return transpose(a);
 }
 
-// A quicker way for small patches, whose own pixels stay in registers. `term` takes a square of differences.
-#define TERMS(term, k) term(transpose(own[k] - square(scaled_at_held(away + 4 * ivec2(k % 2, k / 2) - 2))))
+// A quicker way for small patches, whose own pixels stay in registers. `term` takes two squares of pixels.
+#define TERMS(term, k) term(own[k], square(scaled_at_held(away + 4 * ivec2(k % 2, k / 2) - 2)))
 #define OVER_PATCHES(term) transpose(summed(summed(TERMS(term, 0), TERMS(term, 1)), summed(TERMS(term, 2), TERMS(term, 3))))
 
-mat4 squared(mat4 apart) { return matrixCompMult(apart, apart); }
+mat4 squared(mat4 a, mat4 b) {
+    mat4 apart = transpose(a - b);
+    return matrixCompMult(apart, apart);
+}
 
 bool counting; // the pairs that have a hole, and not the squares of the others
 
-mat4 with_care(mat4 apart) {
+mat4 with_care(mat4 a, mat4 b) {
+    mat4 apart = transpose(less(a, b));
     float most = counting ? 0.0 : 1e36, filler = counting ? 1.0 : 0.0;
     for (ivec2 k : places) {
         float v = apart[k.y][k.x];
@@ -91,11 +115,12 @@ float[16] denoised(ivec2 p, bool small) {
     for (ivec2 k : places) { centre[k.y][k.x] = own[k.y / 2 * 2 + k.x / 2][k.y + 2 & 3][k.x + 2 & 3]; }
     float area = float(patch_size * patch_size);
     ivec2 low = ivec2(-patch_distance);
+    near_holes = !fs_keeps_nan && fs_branches && has_holes(p, span + patch_distance);
     do {
         scaled_at_hold(low - span, 10 + 2 * span, NO_DATA);
         ivec2 high = min(low + 10, patch_distance), away = low;
         do {
-            mat4 lost = mat4(0.0), squares = small && fs_branches ? OVER_PATCHES(squared) : mat4(INFINITY);
+            mat4 lost = mat4(0.0), squares = small && fs_branches && !near_holes ? OVER_PATCHES(squared) : mat4(INFINITY);
             mat4 apart, shares;
             if (floatBitsToUint(total(squares)) < floatBitsToUint(1e36)) {
                 apart = square(scaled_at_held(away)) - centre;
@@ -108,7 +133,7 @@ float[16] denoised(ivec2 p, bool small) {
                     counting = !counting;
                 } while (counting);
                 else compare(p, away, squares, lost);
-                apart = square(scaled_at_held(away)) - centre;
+                apart = less(square(scaled_at_held(away)), centre);
                 for (ivec2 k : places) {
                     bool known = valid(apart[k.y][k.x]);
                     shares[k.y][k.x] = either(known, allowance - squares[k.y][k.x] * (falloff / (area - lost[k.y][k.x])), -1e3);

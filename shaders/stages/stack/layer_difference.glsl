@@ -9,5 +9,5 @@ uniform int reference = -1; // min=-1 slider=-1,100 "The layer to subtract, coun
 #include <maths.glsl>
 
 float process(ivec2 p) {
-    return plus(at(p), -at(p, reference < 0 ? layer - 1 : reference));
+    return fs_minus(at(p), at(p, reference < 0 ? layer - 1 : reference));
 }
