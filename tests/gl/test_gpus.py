@@ -141,4 +141,5 @@ def test_this_computers_own_answers(display):
     assert GIB // 2 < system.main_memory() < 2**46
     if sys.platform == "linux":
         assert native.egl_devices()
-        assert (system.x11_has("XKEYBOARD"), system.x11_has("NO-SUCH-THING")) == (True, False)
+        assert system.x11_has("XKEYBOARD") == ("DISPLAY" in os.environ)
+        assert not system.x11_has("NO-SUCH-THING")
