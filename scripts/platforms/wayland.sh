@@ -23,7 +23,6 @@ start_weston() {
 }
 
 python() { env -u DISPLAY LD_LIBRARY_PATH="$libraries" "$host_python" "$@"; }  # Qt needs Wayland's too
-with_opengl() { MESA_GL_VERSION_OVERRIDE=$1 MESA_GLSL_VERSION_OVERRIDE=${1/./}0 "${@:2}"; }
 
 # Inside an X server weston has a keyboard, without which no window is ever active.
 start_xvfb 4400x2000
