@@ -166,9 +166,10 @@ class Meter:
         return before
 
     def _record(self, timed: _Timed, seconds: float) -> None:
-        # The timer says how long a pass took, but not when: it starts once the one before has ended.
-        start = max(timed.submitted, self._device_free)
-        self._device_free = start + seconds
+        start = timed.submitted
+        if self.detailed:  # the timer does not say when a pass ran: after the one before, and before now
+            start = max(start, min(self._device_free, time.perf_counter() - seconds))
+            self._device_free = start + seconds
         self._enter(timed.ledger, timed.item, start, seconds)
         self.learn(timed.cost_key, timed.taps, seconds)
 
