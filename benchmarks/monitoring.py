@@ -1,7 +1,7 @@
 """Times the window's continuous mode with the monitor cut off, and with each part of it at work.
 
-The picture has the same size in all. Rounds alternate, and the figures are their medians. A busy machine blurs
-the clock, so it also gives the processor time of a frame, on all threads.
+The picture has the same size in all. Rounds alternate, and the figures are their medians. A busy machine
+blurs the clock, so it also gives the processor time of a frame, on all threads.
 
     python benchmarks/monitoring.py [--size 4096] [--rounds 7] [--seconds 2]
 """
@@ -56,9 +56,9 @@ def frames(window: MainWindow, seconds: float) -> tuple[float, float]:
     def note() -> None:
         moments.append((time.perf_counter(), time.process_time()))
 
-    link = window.canvas.presented.connect(note)
+    window.canvas.presented.connect(note)
     stopwatch.run_until(window, lambda: len(moments) > 4 and moments[-1][0] - moments[2][0] > seconds)
-    window.canvas.disconnect(link)
+    window.canvas.presented.disconnect(note)
     clock, processor = (
         (last - first) / (len(moments) - 3) for first, last in zip(moments[2], moments[-1], strict=True)
     )

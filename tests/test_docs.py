@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 import rasterio
+from astropy.io import fits
 from PySide6.QtCore import QTimer
 from rasters import terrain
 
@@ -34,11 +35,13 @@ def blocks(page, language):
 def files(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     Path("tiles").mkdir()
-    for name in ("dem.tif", "tiles/a.tif", "tiles/b.tif"):
-        transform = rasterio.Affine(1, 0, 5e5, 0, -1, 5e6)
+    for name, west in {"dem.tif": 5e5, "tiles/a.tif": 5e5, "tiles/b.tif": 5e5 + 90}.items():
+        transform = rasterio.Affine(1, 0, west, 0, -1, 5e6)
         with rasterio.open(name, "w", "GTiff", 90, 80, 1, "EPSG:32633", transform, "float32") as file:
             file.write(terrain((80, 90)), 1)
     np.save("stack.npy", terrain((3, 20, 30)))
+    for name in ("raw.fits", "dark.fits"):
+        fits.writeto(name, terrain((20, 30)))
 
 
 def run_commands(page):

@@ -113,7 +113,8 @@ def _check(spec: str | None, options: argparse.Namespace) -> int:
 
 
 def _checked(check: ModuleType, plan: Plan, engine: Engine, _: Progress) -> Work[list[str]]:
-    return (yield from check.check(engine, plan.sources, plan.steps, 0))
+    faults: list[str] = yield from check.check(engine, plan.sources, plan.steps, 0)
+    return faults
 
 
 def default_text(parameter: Parameter) -> str:

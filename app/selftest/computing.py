@@ -35,7 +35,7 @@ from ..run.processor import Processor
 from . import samples
 from .cases import Case
 
-EDGES = np.arange(-128, 129, dtype=np.float32) / 8  # of the histogram
+EDGES = np.linspace(-16, 16, 257, dtype=np.float32)  # of the histogram
 
 
 def applies(case: Case, compute: bool) -> bool:

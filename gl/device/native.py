@@ -27,7 +27,7 @@ def _function(load: Load, name: str, result: Any, *arguments: Any) -> Any:
 
 def _exported(library: str) -> Load:
     loaded = ctypes.CDLL(library)
-    return lambda name: ctypes.cast(getattr(loaded, name, None), c_void_p).value or 0
+    return lambda name: ctypes.cast(getattr(loaded, name, 0), c_void_p).value or 0
 
 
 def _integers(*values: int) -> Any:

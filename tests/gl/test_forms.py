@@ -11,6 +11,7 @@ from scipy import ndimage
 
 import floatscope
 from floatscope.data.dataset import from_array
+from floatscope.gl import Settings
 from floatscope.gl.codegen import variants
 from floatscope.gl.graph.plan import Plan
 from floatscope.gl.language import parser
@@ -196,7 +197,7 @@ def test_a_call_waits_only_for_a_kernel_that_serves_all_values(spec, waits):
     float process(ivec2 p) {
     float sum = 0.0; for (int k : taps) { sum += at(p + ivec2(k, 0)); } return sum; }"""
     kernels = schedule(kernels_of(table if spec == "table" else spec)).kernels
-    chooser = variants.Variants(mock.Mock(info=mock.Mock(software=False)))
+    chooser = variants.Variants(mock.Mock(info=mock.Mock(software=False), settings=Settings()))
     assert kernels.worth_specialising
     assert (chooser.specialised(kernels, 0) is not None) == waits
 

@@ -129,7 +129,10 @@ def test_times_agree_with_another_clock(driver, monkeypatch):
         assert drawn <= seconds <= drawn + spare
 
 
-PLAIN = "#version 330\nuniform sampler2D image;\nout vec4 c;\nvoid main() { c = texelFetch(image, ivec2(gl_FragCoord.xy), 0); }"
+PLAIN = """#version 330
+uniform sampler2D image;
+out vec4 c;
+void main() { c = texelFetch(image, ivec2(gl_FragCoord.xy), 0); }"""
 WRAPPING = "// halo: 1\n// edge: wrap\nfloat process(ivec2 p) { return at(p + 1); }"
 
 

@@ -171,7 +171,7 @@ class DicomFile:
 
     def _unit(self, rescale: Any) -> str:
         header = self.header
-        table = next(iter(header.get("ModalityLUTSequence") or ()), {})
+        table: Any = next(iter(header.get("ModalityLUTSequence") or ()), {})
         said = (
             header.get("DoseUnits")
             or header.get("Units")

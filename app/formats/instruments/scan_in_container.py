@@ -13,36 +13,34 @@ from .. import signatures
 from ..contract import ReadRequest, StoredRaster
 from ..registry import BY_KEY, first_bytes
 
+_CONTAINERS_OWN = re.compile(r"\d+(:.*)?|(?i:[RGBA]|colou?r|stack)")  # its numbers and views
+
 
 def read(request: ReadRequest) -> StoredRaster:
     head = first_bytes(request.path)[0]
     container = BY_KEY["tiff" if head.startswith((b"II", b"MM")) else "hdf5"]
     kind = signatures.scan_in_container(request.path, head) or signatures.PARK
-    source: StoredRaster
+
+    def uncalibrated(reason: str = "") -> StoredRaster:
+        source: StoredRaster = container.module().read(request)
+        if reason:
+            request.notes.append(f"These are not its calibrated heights, which {reason}.")
+        return source
+
     if BY_KEY["topography"].missing():
-        source = container.module().read(request)
-        request.notes.append(
-            "These are not its calibrated heights, which need `pip install SurfaceTopography`."
-        )
-        return source
-    if re.fullmatch(
-        r"\d+(:.*)?|(?i:[RGBA]|colou?r|stack)", request.select or ""
-    ):  # the container's numbers and views
-        source = container.module().read(request)
-        return source
+        return uncalibrated("need `pip install SurfaceTopography`")
+    if _CONTAINERS_OWN.fullmatch(request.select or ""):
+        return uncalibrated()
     if container.key == "hdf5":  # the library would follow any link
         container.module().check_references(request)
-    topography = BY_KEY["topography"].module()
+    topography, attempt = BY_KEY["topography"].module(), replace(request, notes=[])
     try:
-        source = topography.read_as(kind.name, replace(request, notes=(notes := [])))
+        heights: StoredRaster = topography.read_as(kind.name, attempt)
     except topography.NoSuchChannelError:
         with suppress(FloatscopeError):
-            source = container.module().read(request)
-            return source
+            return uncalibrated()
         raise
     except Exception as error:  # on a file that it cannot read, the library raises every type there is
-        source = container.module().read(request)
-        request.notes.append(f"These are not its calibrated heights, which cannot be read ({error}).")
-        return source
-    request.notes.extend(notes)
-    return source
+        return uncalibrated(f"cannot be read ({error})")
+    request.notes.extend(attempt.notes)
+    return heights

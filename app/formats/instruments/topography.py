@@ -5,6 +5,7 @@ from dataclasses import replace
 from typing import Any, BinaryIO
 
 import numpy as np
+from numpy.typing import NDArray
 from SurfaceTopography import open_topography
 from SurfaceTopography.Exceptions import UnsupportedFormatFeature
 
@@ -62,7 +63,7 @@ def _read(file: BinaryIO, kind: str, request: ReadRequest) -> StoredRaster:
     check_decodable(channel.nb_grid_pts, 8)
     sizes = channel.physical_sizes
     scan = channel.topography(physical_sizes=None if sizes else (1,) * channel.dim)
-    heights = np.ma.filled(np.ma.asarray(scan.heights(), float), np.nan)
+    heights: NDArray[np.float64] = np.ma.filled(np.ma.asarray(scan.heights(), float), np.nan)
     values = np.ascontiguousarray(np.atleast_2d(heights.T))  # the library's first axis is x
 
     lateral, unit = _units(channel)

@@ -97,7 +97,7 @@ class SharedContext:
         self.mark()
 
     def mark(self) -> None:
-        """Leaves the mark that `connect` and `wrap` look for. Call it again if the shared objects are lost."""
+        """Leaves the mark that `connect` and `wrap` look for. Call it again once shared objects are lost."""
         context = self._current(self._surfaces[0])
         sharing.leave_mark(context)
         context.doneCurrent()

@@ -99,7 +99,7 @@ def _processing(
 
 
 def _kept(recipe: str) -> Path:
-    """A file that holds this text. It is named by its content, so no later copy changes an earlier command."""
+    """A file with this text. It is named by its content, so no later copy changes an earlier command."""
     content = recipe.encode()
     path = state.folder() / "copied" / f"{hashlib.sha256(content).hexdigest()[:12]}.toml"
     with explaining("write", path):

@@ -17,7 +17,7 @@ _VARIABLE = re.compile(r"%[^%,]+%")
 
 
 def is_portable(word: str) -> bool:
-    """Whether it can be quoted so that each of the system's shells, and a batch file, passes it on as it is."""
+    """Whether it can be quoted so that each of the system's shells, and a batch file, passes it on intact."""
     return not (WINDOWS and _ACTIVE_IN_QUOTES.search(word))
 
 

@@ -22,7 +22,7 @@ _RUNS = 31  # of a step, for its median
 class Spread(NamedTuple):
     """Of the frames that are kept."""
 
-    count: int
+    frames: int
     median: float
     p95: float
     p99: float

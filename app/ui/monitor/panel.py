@@ -122,7 +122,7 @@ def _step_lines(times: Mapping[Positions, float], titles: Sequence[str]) -> list
 
 def _rate_lines(reading: Reading, history: History) -> list[Line]:
     spread, frames = history.spread(), history.typical()
-    scope = f"Of the last {spread.count if spread else KEPT:,} computed frames"
+    scope = f"Of the last {spread.frames if spread else KEPT:,} computed frames"
     median, p95, p99 = map(wording.duration, spread[1:4] if spread else [None] * 3)
     pixels, seconds = sum(one.work.pixels for one in frames), sum(one.interval for one in frames)
     processed = f"{wording.figure(pixels / seconds / 1e6)} Mpx/s" if pixels else wording.UNKNOWN

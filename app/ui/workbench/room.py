@@ -83,6 +83,6 @@ class Room(QObject):
 
     def _lay_out(self) -> None:
         for widget in (self._window, self._window.centralWidget()):
-            if layout := widget.layout():
+            if layout := widget and widget.layout():
                 layout.invalidate()
                 layout.activate()

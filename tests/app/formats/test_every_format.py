@@ -165,8 +165,9 @@ def test_absurd_dimensions_are_refused_against_a_stated_limit(tmp_path):
 def test_metadata_is_plain_bounded_text(tmp_path):
     hdf5(path := tmp_path / "a.h5")
     with h5py.File(path, "a") as file:
-        file.attrs.update(title="<b>\x1b[2J</b>", long="x" * 9000, numbers=np.arange(3))
-    assert load(path).metadata == {"title": "<b> [2J</b>", "long": "x" * 4000 + "…", "numbers": "0, 1, 2"}
+        file.attrs.update(title="<b>\x1b[2J</b>", long="x" * 9000, huge="x" * 2**20, numbers=np.arange(3))
+    whole = {"title": "<b> [2J</b>", "long": "x" * 9000, "numbers": "0, 1, 2"}
+    assert load(path).metadata == whole | {"huge": "x" * 10**6 + "…"}
 
 
 def test_a_missing_library_gives_its_install_command(tmp_path, without):

@@ -22,7 +22,9 @@ from floatscope.run.frame_log import FrameLog
 from floatscope.run.frame_times import FrameTimes
 from floatscope.ui.monitor.history import History
 
-ROUNDS = "// repeat: n\nuniform int n = 2; // max=9999\nfloat process(ivec2 p) { return at(p) + float(iteration); }"
+ROUNDS = """// repeat: n
+uniform int n = 2; // max=9999
+float process(ivec2 p) { return at(p) + float(iteration); }"""
 
 
 @pytest.fixture
@@ -211,7 +213,7 @@ def test_each_step_has_a_line_under_its_label_and_fused_ones_can_be_timed_apart(
 def test_the_panel_gives_memory_against_the_budget(user):
     user.show(terrain((510, 510)), "scale")
     used = user.window.renderer.processor.thread.call(lambda engine: engine.pool.allocated)
-    figure, of, budget = lines(opened_panel(user).memory)["GPU memory"].partition(" MiB of ")
+    figure, _, budget = lines(opened_panel(user).memory)["GPU memory"].partition(" MiB of ")
     assert 2 * 510**2 * 4 / 2**20 < float(figure) <= used / 2**20 + 0.05
     assert budget == "64 MiB"
 
