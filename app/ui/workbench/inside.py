@@ -57,6 +57,7 @@ class InsideBar(QFrame):
         document.changed.connect(self._restore_display)
         document.changed.connect(self._refresh)
         renderer.settled.connect(self._count)
+        renderer.failed.connect(lambda: self.counts.setText("It has failed, so this is an earlier picture"))
 
     @property
     def busy(self) -> bool:

@@ -57,6 +57,18 @@ class User:
     def hover(self, column, row):
         self._mouse(QTest.mouseMove, self.window.canvas, self.point(column, row))
 
+    def readout(self, column, row):
+        """The status bar's source and result, with the pointer on that pixel."""
+        status = self.window.status
+        self.hover(column + 1, row)  # the pointer may be there already
+        self.hover(column, row)
+        self.until(
+            lambda: (
+                self.window.flush() or (status.pixel == (column, row) and status.result.text()[-1].isdigit())
+            )
+        )
+        return status.source.text(), status.result.text()
+
     def point(self, column, row):
         """Where on the canvas a pixel's centre is."""
         QApplication.processEvents()  # so that it is laid out

@@ -42,16 +42,6 @@ def change(user, *specs):
     user.settle()
 
 
-def readout(user, column, row):
-    status = user.window.status
-    user.hover(column + 1, row)  # the pointer may be there already
-    user.hover(column, row)
-    user.until(
-        lambda: user.window.flush() or (status.pixel == (column, row) and status.result.text()[-1].isdigit())
-    )
-    return status.source.text(), status.result.text()
-
-
 def test_the_readout_the_split_and_the_scale_bar_agree_with_the_exported_grid(user, dem, tmp_path):
     user.show(dem)
     window = user.window
@@ -70,7 +60,7 @@ def test_the_readout_the_split_and_the_scale_bar_agree_with_the_exported_grid(us
         row, column = result.shape[0] // 2 + 3, result.shape[1] // 2 - 4
         x, y = transform @ (column + 0.5, row + 0.5)
         across, down = (int(one + 1e-6) for one in ~TRANSFORM @ (x, y))
-        source, shown = readout(user, column, row)
+        source, shown = user.readout(column, row)
         assert source.split(" at ")[0] == f"source {VALUES[down, across]:g}"
         assert source.endswith(f" at {across}, {down}") or "flip" in specs
         assert np.float32(shown.split()[1]) == result[row, column]
@@ -152,13 +142,13 @@ def test_selected_and_projected_layers_keep_their_source(user, cube):
     user.press("V")
     change(user, "select:first=1,step=2")
     assert window.layers.rows[1].position.text() == "1 / 2  6 µm"
-    assert readout(user, 7, 2) == ("source 137", "result 137")
+    assert user.readout(7, 2) == ("source 137", "result 137")
     assert (user.gray_at(2, 2), user.gray_at(7, 2)) == (132, 137)
     user.press("Down")
     user.draw("Y", (7, 2))
     assert window.measure.measurements.curves.answer.source[:, 0].tolist() == [117, 137, 157]
     change(user, "project:axis=time,mode=mean")
-    assert readout(user, 7, 2) == ("", "result 87")
+    assert user.readout(7, 2) == ("", "result 87")
     assert (user.gray_at(2, 2), window.comparison.caption) == (32, "Source, layer 3")
 
 
@@ -170,7 +160,7 @@ def test_a_section_has_its_true_proportions_and_no_source(user, cube):
     user.press("V")
     assert (user.gray_at(1, 4), user.gray_at(8, 1)) == (41, 18)
     assert window.comparison.caption == "The source has no such plane"
-    assert readout(user, 8, 4) == ("", "result 48")
+    assert user.readout(8, 4) == ("", "result 48")
     window.comparison.set_split(False)
     user.draw("T", (2, 0), (2, 5))
     curves = window.measure.measurements.curves.answer
@@ -194,7 +184,7 @@ def test_a_composite_is_split_against_the_channels_that_it_has(user, cube):
     result = user.colour_at(2, 2)
     user.press("V")
     assert (user.colour_at(2, 2), user.window.comparison.caption) == (result, "Source")
-    assert readout(user, 2, 2) == ("source 132, 142", "result 132, 142")
+    assert user.readout(2, 2) == ("source 132, 142", "result 132, 142")
 
 
 def test_a_long_section_is_merged_along_its_rows_alone(user):
@@ -235,7 +225,7 @@ def test_named_channels_are_shown_read_out_and_profiled(user, ramp, names, tmp_p
     )
     window, values = user.window, (40, 160, 20, 1)[:count]
     assert user.colour_at(20, 5) == (*values, 0)[:3]
-    assert readout(user, 20, 5)[1] == "result " + ", ".join(map("{} {}".format, names, values))
+    assert user.readout(20, 5)[1] == "result " + ", ".join(map("{} {}".format, names, values))
     user.draw("T", (20, 5), (40, 5))
     assert [key.text() for key in window.measure.plot.channel_keys[:count]] == [f"— {one}" for one in names]
     write_csv(window.measure.measurements.curves.answer, tmp_path / "line.csv")

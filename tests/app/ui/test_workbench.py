@@ -1,46 +1,22 @@
-"""The shader editor, worked by its keys, and stage files that change under the window."""
+"""Stages that are typed and checked, and stage files that change under the window."""
 
 import subprocess
 import sys
 from pathlib import Path
 
-import pytest
+from editing import keys, messages, retype, write
 from PySide6.QtCore import QEvent, Qt
-from PySide6.QtGui import QKeySequence
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
+from rasters import terrain
 
 from floatscope import shaders
 from floatscope.data.dataset import from_array
 from floatscope.recipe import dumps, loads, user_stages
 from floatscope.ui.window import MainWindow
-from floatscope.ui.workbench import drafts, highlighter
-from floatscope.ui.workbench.editor import Editor
+from floatscope.ui.workbench import drafts
 
 PLUS = "uniform float lift = 1.0; // min=0 max=99\nfloat process(ivec2 p) { return at(p) + lift + %s; }\n"
-
-
-def keys(editor, *sequences):
-    for sequence in sequences:
-        QTest.keySequence(editor, QKeySequence(sequence))
-
-
-def write(editor, text):
-    for number, line in enumerate(text.split("\n")):
-        if number:
-            QTest.keyClick(editor, Qt.Key.Key_Return)
-        QTest.keyClicks(editor, line)
-
-
-def retype(user, text):
-    editor = user.window.workbench.sheet.editor
-    keys(editor, "Ctrl+A", "Backspace")
-    write(editor, text)
-
-
-def messages(window):
-    shown = window.workbench.sheet.messages
-    return "\n".join(shown.item(row).text() for row in range(shown.count()))
 
 
 def comes_to(user, gray):
@@ -234,36 +210,14 @@ def test_a_count_is_shown_on_its_card(user, ramp):
     assert not card.readout.isVisible()
 
 
-@pytest.fixture
-def editor(qapp, qtbot):
-    editor = Editor("")
-    qtbot.addWidget(editor)
-    editor.show()
-    return editor
-
-
-def test_indenting_and_commenting(editor):
-    write(editor, "void f() {\na();\nb();\n}")
-    assert editor.text() == "void f() {\n    a();\n    b();\n}"
-    keys(editor, "Home", "Shift+Up", "Shift+Up", "Tab", "Ctrl+/")
-    assert editor.text() == "void f() {\n        // a();\n        // b();\n}"
-    keys(editor, "Ctrl+/", "Backtab", "Backtab")
-    assert editor.text() == "void f() {\na();\nb();\n}"
-    keys(editor, "Ctrl+Z")
-    assert editor.text() == "void f() {\n    a();\n    b();\n}"
-
-
-def test_highlighting(editor):
-    editor.setPlainText("/* \U0001f642 a\nfloat */ float x = at(p) + 1.5e3; // halo: 2\nreturn; // 3")
-    QApplication.processEvents()
-
-    def coloured(line):
-        block = editor.document().findBlockByNumber(line)
-        return [(one.start, one.length, one.format.foreground().color()) for one in block.layout().formats()]
-
-    colour = highlighter.colour
-    assert coloured(0) == [(0, 7, colour("comment"))]
-    assert [one[2] for one in coloured(1)] == list(
-        map(colour, ["comment", "type", "given", "number", "directive"])
-    )
-    assert coloured(2) == [(0, 6, colour("keyword")), (8, 4, colour("comment"))]
+def test_the_precision_check(user):
+    user.show(terrain((40, 50)) + 2700)
+    user.press("Ctrl+N")
+    retype(user, "// halo: 1\nfloat process(ivec2 p) { float d = at(p + 1) - at(p); return 0.25 * d * d; }")
+    user.click(user.window.workbench.precision_button)
+    user.until(lambda: "Rounding" in messages(user.window))
+    assert "costs no detail" in messages(user.window)
+    body = "float a = at(p), b = at(p + 1); return 0.5 * (a * a + b * b) - 0.25 * (a + b) * (a + b);"
+    retype(user, f"// halo: 1\nfloat process(ivec2 p) {{ {body} }}")
+    keys(user.window.workbench.sheet.editor, "Ctrl+F7")
+    user.until(lambda: "Subtract a nearby pixel" in messages(user.window))
