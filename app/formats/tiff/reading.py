@@ -55,6 +55,9 @@ def _read(request: ReadRequest, file: tifffile.TiffFile) -> StoredRaster:
         first = file.pages.first
         check_whole(first)
         images = _ome_images(file, request) if file.is_ome else []
+        if (request.files or file.is_mmstack or file.is_ndtiff) and not file.filehandle.is_file:
+            # tifffile looks for the other files of a set only beside a true file, and not a stream.
+            file = tifffile.TiffFile(request.resources.enter_context(request.path.open("rb")))
         if _is_appended(file):
             file = tifffile.TiffFile(request.open(), is_shaped=False)
         all_series = [series for series in file.series if not series.keyframe.is_mask]

@@ -6,6 +6,8 @@ import numpy as np
 import pytest
 import tifffile
 from numpy.testing import assert_array_equal
+from PIL import Image
+from systems import as_share
 
 from floatscope.data.dataset import from_array
 from floatscope.formats import load
@@ -24,15 +26,31 @@ LAYOUTS = [
 ]
 
 
+def pillow_reads_zstd(path):
+    """Its builds for Windows, and older ones, do not."""
+    tifffile.imwrite(path, np.zeros((2, 2), "u1"), compression="zstd")
+    try:
+        with Image.open(path) as image:
+            image.load()
+    except OSError:
+        return False
+    return True
+
+
 @pytest.mark.parametrize("codecs", [True, False], ids=["imagecodecs", "pillow"])
 @pytest.mark.parametrize("dtype", ["f2", "f4", "f8", "i2", "u4"])
 def test_layouts(tmp_path, without, dtype, codecs):
     values = np.abs(STACK * 1000).astype(dtype)
     for i, layout in enumerate(LAYOUTS):
         tifffile.imwrite(tmp_path / f"{i}.tif", values, photometric="minisblack", **layout)
+    has_zstd = codecs or pillow_reads_zstd(tmp_path / "probe.tif")
     if not codecs:
         without("imagecodecs")
-    for i in range(len(LAYOUTS)):
+    for i, layout in enumerate(LAYOUTS):
+        if layout.get("compression") == "zstd" and not has_zstd:
+            with pytest.raises(FloatscopeError, match="needs imagecodecs"):
+                np.asarray(load(tmp_path / f"{i}.tif"))
+            continue
         dataset = load(tmp_path / f"{i}.tif")
         assert_array_equal(dataset, values)
         assert_array_equal(dataset.read(3, *REGION)[..., 0], values[1, 1][REGION])
@@ -139,12 +157,14 @@ def ome_set(folder, other_name):
     return folder / "a.ome.tif"
 
 
-def test_ome_companions_are_read_only_if_local(tmp_path):
+@pytest.mark.parametrize("locked", [False, True], ids=["posix", "windows"])
+def test_ome_companions_are_read_only_if_local(tmp_path, monkeypatch, locked):
+    monkeypatch.setattr("floatscope.data.file_locks.OPEN_FILES_ARE_LOCKED", locked)
     dataset = load(ome_set(tmp_path, "b.ome.tif"))
     assert_array_equal(dataset, STACK[:2, 0])
     assert tmp_path / "b.ome.tif" in dataset.files
     with pytest.raises(FloatscopeError, match="only local files"):
-        load(ome_set(tmp_path, f"/{tmp_path}/b.ome.tif"))
+        load(ome_set(tmp_path, as_share(tmp_path / "b.ome.tif")))
     with pytest.raises(FloatscopeError, match=r"'gone\.tif', which is missing"):
         load(ome_set(tmp_path, "gone.tif"))
 

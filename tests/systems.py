@@ -1,0 +1,31 @@
+"""What tests must do differently on Windows."""
+
+import json
+import os
+import shlex
+import subprocess
+import sys
+
+import pytest
+
+WINDOWS = os.name == "nt"
+
+needs_links = pytest.mark.skipif(
+    WINDOWS, reason="symbolic links take a privilege on Windows, and Wine makes none"
+)
+needs_mesa_settings = pytest.mark.skipif(
+    sys.platform != "linux", reason="poses as another driver through Mesa"
+)
+
+
+def as_share(path):
+    """A name that begins as a Windows share's does, but leads to this local file."""
+    return rf"\\?\{path}" if WINDOWS else f"/{path}"
+
+
+def words_of(line):
+    """As the system's shell hands them to a program."""
+    if not WINDOWS:
+        return shlex.split(line)
+    echo = f'"{sys.executable}" -c "import json, sys; print(json.dumps(sys.argv[1:]))" {line}'
+    return json.loads(subprocess.run(echo, shell=True, capture_output=True, check=True).stdout)
