@@ -53,6 +53,7 @@ def _by_gdal(*spellings: Any) -> bool | None:
             one, other = map(_parsed, spellings)
             if not (one and other):
                 return None
+            one, other = _horizontal(one), _horizontal(other)
             datums = {_datum(one), _datum(other)} - {""}
             return bool(one == other or (len(datums) < 2 and _projection(one) == _projection(other) != {}))
     except (ValueError, OSError):
@@ -70,6 +71,11 @@ def _parsed(spelling: Any) -> Any:
     tifffile.imwrite(pixel := io.BytesIO(), np.zeros((1, 1), np.uint8), extratags=tags)
     with MemoryFile(pixel.getvalue()) as file, file.open(driver="GTiff") as opened:
         return opened.crs
+
+
+def _horizontal(crs: Any) -> Any:
+    said = crs.to_dict(projjson=True)
+    return crs.from_dict(said["components"][0]) if said.get("type") == "CompoundCRS" else crs
 
 
 def _projection(crs: Any) -> dict[str, Any]:

@@ -86,7 +86,7 @@ start_xvfb() {
 with_opengl() { MESA_GL_VERSION_OVERRIDE=$1 MESA_GLSL_VERSION_OVERRIDE=${1/./}0 "${@:2}"; }
 main_job() { python "$root/scripts/platforms/main_job.py" "$@"; }
 self_test() { python "$root/main.py" doctor --self-test; }
-tests() { (cd "$root" && python -m pytest --quiet -p no:cacheprovider -o faulthandler_timeout=300 "${test_options[@]}" "$@"); }
+tests() { (cd "$root" && python -m pytest --quiet --tb=short -p no:cacheprovider -o faulthandler_timeout=300 "${test_options[@]}" "$@"); }
 
 # Given pytest's arguments, it runs those tests and ends the script.
 only_if_asked() {

@@ -7,6 +7,7 @@ make_environment() {
   test_tools | sed -n 's/==.*//p' >"$work/tools.txt"
   uv venv --python 3.11 --no-python-downloads "$1"
   uv pip install --python "$1" --only-binary :all: --requirements "$work/least.txt" --requirements "$work/tools.txt"
+  uv pip install --python "$1" --no-deps rvt-py==2.2.3
 }
 prepare "$own/environment" make_environment "$root/pyproject.toml" "$root/tests/requirements.txt"
 built=$(wheel)
@@ -14,8 +15,8 @@ uv pip install --python "$own/environment" --no-deps --reinstall "$built"
 start_xvfb
 
 python() { "$own/environment/bin/python" "$@"; }
-# Old libraries warn of what newer ones around them have deprecated.
-test_options=(-W ignore::DeprecationWarning -W ignore::PendingDeprecationWarning)
+# Old libraries warn of what newer ones have deprecated. NumPy itself hides the last warning, outside pytest.
+test_options=(-Wignore::{,Pending}DeprecationWarning -W 'ignore:numpy.ndarray size changed')
 
 only_if_asked "$@"
 check 'main job' main_job

@@ -18,6 +18,7 @@ make_python() {
   local install=(pip install --python "$host_python" --python-platform windows --python-version 3.11)
   uv "${install[@]}" --target "$1/Lib/site-packages" --only-binary :all: --overrides "$work/overrides.txt" \
     --requirements "$work/wanted.txt" --requirements "$root/pyproject.toml" --all-extras pip
+  uv "${install[@]}" --target "$1/Lib/site-packages" --no-deps rvt-py==2.2.3
   cp "$root/scripts/platforms/wine_site.py" "$1/Lib/site-packages/sitecustomize.py"
 }
 

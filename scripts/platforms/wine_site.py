@@ -1,7 +1,12 @@
-"""Installed as sitecustomize under Wine 8, which lacks the WinRT class that Qt asks for the accent colour."""
+"""Installed as sitecustomize under Wine 8, to make up for two of its differences from Windows.
+
+It lacks the WinRT class that Qt asks for the accent colour. And its clock is finer: Dask's scheduler waits
+for several equal readings.
+"""
 
 import importlib.util
 import sys
+import time
 
 
 class _AfterQtGui:
@@ -23,3 +28,4 @@ class _AfterQtGui:
 
 
 sys.meta_path.insert(0, _AfterQtGui())
+time.time = lambda: time.time_ns() // 10**6 / 1000

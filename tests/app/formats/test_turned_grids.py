@@ -64,4 +64,4 @@ def test_a_picture_is_not_mirrored_and_keeps_its_place(tmp_path, transform):
         assert picture.transform.e <= 0
         rows, columns = np.indices(picture.shape).reshape(2, -1)
         shown = rasterio.transform.rowcol(source.transform, *picture.xy(rows, columns))
-        assert_array_equal(picture.read(1).ravel(), values[shown])
+        assert_array_equal(picture.read(1).ravel(), values[tuple(np.array(shown, int))])

@@ -1,6 +1,7 @@
 """A real window, and a user who works it with the mouse and the keyboard."""
 
 import numpy as np
+import PySide6
 import pytest
 from PySide6.QtCore import QEvent, QMimeData, QPoint, QPointF, Qt, QUrl
 from PySide6.QtGui import QDragEnterEvent, QDropEvent, QImage, QKeySequence
@@ -150,7 +151,8 @@ class User:
         data.setUrls([QUrl.fromLocalFile(str(path)) for path in paths])
         point = QPointF(widget.mapTo(self.window, widget.rect().center()))
         details = (Qt.DropAction.CopyAction, data, LEFT, Qt.KeyboardModifier.NoModifier)
-        for event in (QDragEnterEvent(point, *details), QDropEvent(point, *details)):
+        entry = point if PySide6.__version_info__ >= (6, 12) else point.toPoint()
+        for event in (QDragEnterEvent(entry, *details), QDropEvent(point, *details)):
             QApplication.sendEvent(self.window.windowHandle(), event)
 
     @staticmethod
