@@ -23,8 +23,8 @@ def listed(options: argparse.Namespace) -> list[Job]:
     if options.output.endswith(("/", os.sep)) or (
         Path(options.output).is_dir() and not Path(options.output).suffix
     ):
-        example = Path(options.output, "{stem}.tif")
-        raise UsageError(f"{options.output} is a folder. Name the files in it, as in -o '{example}'.")
+        example = Path(options.output, "{stem}.tif").as_posix()
+        raise UsageError(f'{options.output} is a folder. Name the files in it, as in -o "{example}".')
     jobs = [(path, targets.named_after(path, options.output)) for path in options.files]
     if options.mosaic:  # its export puts each tile's name in
         jobs = [(options.files[0], Path(options.output))]
@@ -35,7 +35,7 @@ def listed(options: argparse.Namespace) -> list[Job]:
             "--colour-bar and --scale-bar need a picture: a .png, a .jpg, or a .tif with --picture."
         )
     if targets.STEM not in options.output:
-        advice = " Put {stem} into the output, as in -o 'out/{stem}.tif'. For one raster, give --mosaic."
+        advice = ' Put {stem} into the output, as in -o "out/{stem}.tif". For one raster, give --mosaic.'
         targets.check_distinct(jobs, advice)
     return jobs
 

@@ -3,7 +3,9 @@ import sys
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
+import pytest
 from rasters import terrain
+from systems import WINDOWS
 
 import floatscope
 
@@ -69,6 +71,7 @@ def test_several_threads_with_their_own_settings():
             np.testing.assert_array_equal(result, values * np.float32(factor))
 
 
+@pytest.mark.skipif(WINDOWS, reason="it has no fork")
 def test_a_forked_process_works_or_says_why_not():
     printed = python("""
 import os, numpy, floatscope

@@ -9,6 +9,7 @@ import numpy as np
 import pytest
 from PIL import Image
 from rasters import assert_close, terrain, with_holes
+from systems import needs_mesa_settings
 
 import floatscope
 from floatscope.cli import main
@@ -123,7 +124,7 @@ def test_one_layer_of_a_stack():
         ("render in.npy -o o.png --gpu-memory lots", 2, "not a size"),
         ("render in.npy -o o.png --layer 3", 1, "in.npy: There is no layer 3"),
         ("render in.npy x.npy -o o.png", 2, "{stem}"),
-        ("render in.npy -o out/", 2, "-o 'out/{stem}.tif'"),
+        ("render in.npy -o out/", 2, '-o "out/{stem}.tif"'),
         ("render in.npy -o .", 2, ". is a folder"),
         ("stages nothing", 2, "Unknown stage"),
     ],
@@ -167,12 +168,14 @@ def test_doctor(display):
     assert "works, on " in done.stdout
 
 
+@pytest.mark.skipif(sys.platform != "linux", reason="the others always have one")
 def test_no_display_is_one_message():
     done = program("in.npy")
     assert (done.returncode, len(done.stderr.splitlines())) == (1, 1)
     assert "no display" in done.stderr
 
 
+@needs_mesa_settings
 def test_no_usable_opengl_is_one_message(display):
     old = {"MESA_GL_VERSION_OVERRIDE": "3.3", "LIBGL_ALWAYS_SOFTWARE": "1", "DISPLAY": os.environ["DISPLAY"]}
     for words in (["render", "in.npy", "-o", "o.png"], ["in.npy", "--screenshot", "o.png"]):
@@ -181,6 +184,7 @@ def test_no_usable_opengl_is_one_message(display):
         assert "OpenGL 4.1" in done.stderr
 
 
+@needs_mesa_settings
 def test_opengl_41_gives_the_same_picture_and_a_window(display):
     options = ["in.npy", "-r", "relief", "--stretch", "equalize"]
     assert main(["render", *options, "-o", "new.png", "--backend", "compute"]) == 0

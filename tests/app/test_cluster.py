@@ -86,7 +86,7 @@ def test_a_worker_killed_midway_changes_nothing(client, monkeypatch):
     def fetch_and_kill(future):
         fetched.append(future.key)
         if len(fetched) == 8:
-            os.kill(victim, signal.SIGKILL)
+            os.kill(victim, getattr(signal, "SIGKILL", signal.SIGTERM))
         return fetch(future)
 
     monkeypatch.setattr(files, "result_of", fetch_and_kill)

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from PIL import Image
 from rasters import terrain, with_holes
+from systems import needs_links
 
 import floatscope
 from floatscope.data.dataset import from_array
@@ -178,6 +179,7 @@ def test_a_cancelled_export_leaves_the_old_file(name, tmp_path, monkeypatch):
     assert [(file.name, file.read_bytes()) for file in tmp_path.iterdir()] == [(name, b"old")]
 
 
+@needs_links
 def test_an_export_never_replaces_its_input(tmp_path):
     np.save(tmp_path / "in.npy", VALUES)
     (tmp_path / "link.npy").symlink_to(tmp_path / "in.npy")

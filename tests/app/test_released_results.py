@@ -7,6 +7,7 @@ from astropy.io import fits
 from rasters import assert_close
 from released import FOLDER, INPUTS, assert_holds, assert_whole, results, rewritten, stored
 from scipy import ndimage
+from systems import WINDOWS
 
 import floatscope
 
@@ -90,6 +91,7 @@ def test_examples_templates_and_users_of_the_library(spec):
         np.testing.assert_array_equal(done.buffers[name], results()[f"buffer/{spec}/{name}"], strict=True)
 
 
+@pytest.mark.skipif(WINDOWS, reason="the stored home folder is laid out as on Linux")
 def test_a_users_preset_and_stage_go_by_name(tmp_path, monkeypatch):
     released.install_home(tmp_path)
     monkeypatch.setenv("XDG_CONFIG_HOME", str(tmp_path / "config"))

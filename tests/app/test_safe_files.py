@@ -8,6 +8,7 @@ import pytest
 import rasterio
 import tifffile
 from PIL import Image
+from systems import needs_links
 
 import floatscope
 from floatscope.cli import main
@@ -60,7 +61,7 @@ def test_a_batch_replaces_nothing_that_it_reads(capsys):
         assert_refused(words, "would replace the input", capsys)
 
 
-@pytest.mark.parametrize("link", [os.symlink, os.link])
+@pytest.mark.parametrize("link", [pytest.param(os.symlink, marks=needs_links), os.link])
 def test_nor_through_a_link(link, capsys):
     link("b.npy", "a_out.npy")
     assert_refused("z.npy a.npy b.npy -o {stem}_out.npy", "would replace the input b.npy", capsys)
@@ -108,10 +109,11 @@ def test_an_export_makes_folders_and_may_renew_the_one_that_gave_its_recipe():
 
 
 @pytest.mark.filterwarnings("ignore::rasterio.errors.NotGeoreferencedWarning")
-@pytest.mark.parametrize("name", ["out.tif", "link.tif"])
+@pytest.mark.parametrize("name", ["out.tif", pytest.param("link.tif", marks=needs_links)])
 def test_gdal_sees_nothing_of_a_replaced_file(name):
     floatscope.export(RAMP, "out.tif")
-    Path("link.tif").symlink_to("out.tif")
+    if name == "link.tif":
+        Path(name).symlink_to("out.tif")
     with (
         rasterio.Env(TIFF_USE_OVR=True, GDAL_TIFF_INTERNAL_MASK=False),
         rasterio.open("out.tif", "r+") as file,
@@ -127,7 +129,7 @@ def test_gdal_sees_nothing_of_a_replaced_file(name):
     assert render(f"a.npy --layer 5 -o {name}") == 1
     assert everything() == before
     floatscope.export(RAMP + 100, name)
-    assert set(everything()) == {"a.npy", "b.npy", "z.npy", "out.tif", "link.tif"}
+    assert set(everything()) == {"a.npy", "b.npy", "z.npy", "out.tif", name}
     with rasterio.open("out.tif") as file:
         assert file.files == ["out.tif"]
         assert file.read(1, out_shape=(4, 4), masked=True).min() >= 100

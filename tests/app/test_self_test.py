@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from stages import known_values
+from systems import needs_mesa_settings
 
 from floatscope import selftest
 from floatscope.cli import main
@@ -189,6 +190,10 @@ def test_the_command_and_its_status(driver, monkeypatch, capsys):
     driver("source = source.replace('1.055', '1.056')")
     assert main(["doctor", "--self-test"]) == 1
     assert "should be" in capsys.readouterr().out
+
+
+@needs_mesa_settings
+def test_without_opengl_it_fails(monkeypatch, capsys):
     monkeypatch.setenv("MESA_GL_VERSION_OVERRIDE", "3.3")
     assert main(["doctor", "--self-test"]) == 1
     assert "FAILED: There is no usable OpenGL" in capsys.readouterr().out

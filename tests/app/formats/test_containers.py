@@ -10,6 +10,7 @@ import pytest
 import rasterio
 import zarr
 from numpy.testing import assert_allclose, assert_array_equal
+from systems import as_share
 
 from floatscope.data.dataset import from_array
 from floatscope.formats import load
@@ -43,7 +44,7 @@ def test_nexus_signal_through_links_to_other_files(tmp_path):
         group["counts"] = h5py.ExternalLink("frames.h5", "/data")
         group["y"], group["x"] = np.arange(12) * 2.0, np.arange(14) * 0.5
         group["y"].attrs["units"] = group["x"].attrs["units"] = "micron"
-        group["shared"] = h5py.ExternalLink(f"/{tmp_path}/frames.h5", "/data")  # spelled as a Windows share
+        group["shared"] = h5py.ExternalLink(as_share(tmp_path / "frames.h5"), "/data")
         layout = h5py.VirtualLayout((12, 14), "f4")
         layout[:] = h5py.VirtualSource("frames.h5", "data", VOLUME.shape)[2]
         file.create_virtual_dataset("virtual", layout)
@@ -206,8 +207,8 @@ def test_netcdf_links_are_checked_before_its_library_follows_them(tmp_path, monk
     with h5py.File(tmp_path / "a.nc", "w") as file:
         file["v"] = h5py.ExternalLink("b.h5", "v")
     assert_array_equal(load(tmp_path / "a.nc"), VOLUME)
-    with h5py.File(tmp_path / "c.nc", "w") as file:  # written as a share's name, but it leads to b.h5
-        file["group/v"] = h5py.ExternalLink(f"/{tmp_path}/b.h5", "v")
+    with h5py.File(tmp_path / "c.nc", "w") as file:
+        file["group/v"] = h5py.ExternalLink(as_share(tmp_path / "b.h5"), "v")
     monkeypatch.setattr(netCDF4, "Dataset", None)
     with pytest.raises(FloatscopeError, match="only local files"):
         load(tmp_path / "c.nc")

@@ -4,6 +4,7 @@ import h5py
 import numpy as np
 import pytest
 import tifffile
+from systems import WINDOWS
 
 import floatscope
 from floatscope import formats
@@ -57,7 +58,7 @@ def mosaic(name):
 
 
 def test_a_mosaic_is_checked_for_the_member_that_gdal_opens(tmp_path):
-    for number, name in enumerate(("µ.tif", "Âµ.tif", "?.tif", "\ufffd.tif")):
+    for number, name in enumerate(["µ.tif", "Âµ.tif", "\ufffd.tif", *["?.tif"] * (not WINDOWS)]):
         tifffile.imwrite(tmp_path / name, np.full((1, 2), number, np.float32))
     path = tmp_path / "a.vrt"
     path.write_bytes(mosaic("µ.tif").encode())

@@ -11,6 +11,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from rasterio import Affine
 from rasterio.control import GroundControlPoint
 from rasterio.enums import ColorInterp
+from systems import WINDOWS
 
 from floatscope.formats import load
 from floatscope.gl.errors import FloatscopeError
@@ -46,7 +47,7 @@ class TestGeoTiff:
     ):
         field[2, 3] = -9999
         path = save(
-            tmp_path / "a b!#?.tif",
+            tmp_path / f"a b!#{'?' * (not WINDOWS)}.tif",
             field,
             crs=crs,
             transform=transform,

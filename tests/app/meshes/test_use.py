@@ -7,6 +7,7 @@ import sys
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
+from systems import needs_mesa_settings
 
 import floatscope
 from floatscope import FloatscopeError
@@ -137,6 +138,7 @@ def test_mesh_options_are_refused_for_a_raster(tmp_path, capsys):
     assert "for meshes" in capsys.readouterr().err
 
 
+@needs_mesa_settings
 def test_opengl_4_1_draws_a_posed_mesh(shared_data, tmp_path):
     fox, view = shared_data / "mesh_fox_skinned.glb", "size=120,turn=70,perspective=30,animation=Run,time=0.4"
     with headless.processor(Settings()) as processor:

@@ -1,7 +1,6 @@
 """Named inputs in the window, and comparing with one of them."""
 
 import json
-import shlex
 
 import netCDF4
 import numpy as np
@@ -10,6 +9,7 @@ from maps import save_map
 from PIL import Image
 from PySide6.QtGui import QGuiApplication
 from PySide6.QtWidgets import QApplication
+from systems import words_of
 
 import floatscope
 from floatscope.cli import main
@@ -109,7 +109,7 @@ def test_a_variable_is_an_input_also_in_exports_and_in_what_is_copied(user, tmp_
     user.until(lambda: "Copied" in window.status.message.text())
     seen, output = user.array(QGuiApplication.clipboard().image()), tmp_path / "wind_processed.png"
     user.press("Ctrl+Shift+L")
-    words = shlex.split(QGuiApplication.clipboard().text())
+    words = words_of(QGuiApplication.clipboard().text())
     assert words[:2] == ["floatscope", "render"]
     assert "--recipe" not in words
     assert main(words[1:]) == 0
@@ -229,7 +229,7 @@ def test_a_mosaic_is_copied_as_its_tiles_and_kept_as_an_input(user, tmp_path, mo
     ]
     window, output = user.window, tmp_path / f"{tmp_path.stem}_processed.png"
     user.show(floatscope.load(tiles, mosaic=True))
-    for key, run in (("L", lambda text: main(["render", *shlex.split(text)[2:]])), ("P", exec)):
+    for key, run in (("L", lambda text: main(["render", *words_of(text)[2:]])), ("P", exec)):
         user.press(f"Ctrl+Shift+{key}")
         run(QGuiApplication.clipboard().text())
         np.testing.assert_array_equal(np.asarray(Image.open(output).convert("L")), VALUES)

@@ -1,12 +1,11 @@
 """Several files, or their folder, opened in the window."""
 
-import shlex
-
 import numpy as np
 import pytest
 from maps import save_map
 from numpy.testing import assert_array_equal
 from PySide6.QtWidgets import QApplication
+from systems import words_of
 
 import floatscope
 from floatscope.cli import main
@@ -47,7 +46,7 @@ def test_dropped_tiles_open_as_a_mosaic_that_exports_tile_by_tile(user, tiles, r
     assert_array_equal(found, floatscope.process(ramp, "median"))
 
     monkeypatch.chdir(tmp_path)
-    assert main(shlex.split(scripts.as_command(window.opening.shelf, window.canvas.frame))[1:]) == 0
+    assert main(words_of(scripts.as_command(window.opening.shelf, window.canvas.frame))[1:]) == 0
     picture = np.asarray(floatscope.load("tiles_processed.png"))
     assert_array_equal(picture[..., 0], found)
     script = {}
