@@ -9,8 +9,10 @@ import warnings
 from collections import deque
 from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 
 import numpy as np
+import PySide6
 from numpy.typing import NDArray
 from PySide6.QtCore import QEvent, QMimeData, QPointF, Qt, QUrl
 from PySide6.QtGui import QDragEnterEvent, QDropEvent, QImage
@@ -107,8 +109,9 @@ class Trial:
         data = QMimeData()
         data.setUrls([QUrl.fromLocalFile(str(path))])
         point = QPointF(self.window.canvas.mapTo(self.window, self.window.canvas.rect().center()))
-        details = point, Qt.DropAction.CopyAction, data, LEFT, PLAIN
-        for event in (QDragEnterEvent(*details), QDropEvent(*details)):
+        details = Qt.DropAction.CopyAction, data, LEFT, PLAIN
+        entry: Any = point if PySide6.__version_info__ >= (6, 12) else point.toPoint()
+        for event in (QDragEnterEvent(entry, *details), QDropEvent(point, *details)):
             QApplication.sendEvent(self.window.windowHandle(), event)
 
     def compare(self) -> str:

@@ -6,7 +6,7 @@ import pytest
 from PySide6.QtCore import QEvent, QMimeData, QPoint, QPointF, Qt, QUrl
 from PySide6.QtGui import QDragEnterEvent, QDropEvent, QImage, QKeySequence
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QApplication, QDialog, QDialogButtonBox, QFileDialog, QLineEdit
+from PySide6.QtWidgets import QApplication, QDialog, QDialogButtonBox, QFileDialog, QLineEdit, QMenu
 
 from floatscope.data.dataset import Content, from_array
 from floatscope.gl.display.settings import Display, Range
@@ -132,6 +132,10 @@ class User:
         self.until(lambda: QApplication.activeWindow() is self.window)
         self.window.canvas.setFocus()
         QTest.keySequence(self.window.canvas, QKeySequence(keys))
+
+    def menu(self, title):
+        """Not through `QAction.menu`, which before PySide 6.12 has the menu deleted."""
+        return next(one for one in self.window.menuBar().findChildren(QMenu) if title in one.title())
 
     def dialog(self, kind=QDialog):
         def shown():

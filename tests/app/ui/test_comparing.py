@@ -1,13 +1,12 @@
 """Seeing what the processing did, working with several files, and following one."""
 
-import shlex
-
 import numpy as np
 import pytest
 from PIL import Image
 from PySide6.QtCore import QPoint, Qt
 from PySide6.QtGui import QGuiApplication
 from PySide6.QtTest import QTest
+from systems import words_of
 
 from floatscope.cli import main
 from floatscope.formats import RawLayout
@@ -135,7 +134,7 @@ def test_what_is_copied_as_a_command_or_as_python_makes_the_same_picture(user, t
     seen, output = user.array(QGuiApplication.clipboard().image()), tmp_path / "it's a_processed.png"
 
     user.press("Ctrl+Shift+L")
-    words = shlex.split(QGuiApplication.clipboard().text())
+    words = words_of(QGuiApplication.clipboard().text())
     assert ("gaussian:sigma=1.5" in words) == plain
     assert main(words[1:]) == 0
     np.testing.assert_array_equal(np.asarray(Image.open(output).convert("RGBA")), seen)

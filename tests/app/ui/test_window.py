@@ -4,8 +4,7 @@ import numpy as np
 import pytest
 from PIL import Image
 from PySide6.QtCore import QEvent, QObject, Qt, QTimer
-from PySide6.QtGui import QAction
-from PySide6.QtWidgets import QApplication
+from PySide6.QtWidgets import QApplication, QMenu
 
 from floatscope.gl.display.settings import Range
 from floatscope.recipe import load_recipe
@@ -109,18 +108,14 @@ def test_constant_empty_and_single_pixel_images_display(user):
 
 
 def test_every_command_has_a_key_of_its_own(user):
-    def commands(menu):
-        for action in menu.actions():
-            if action.menu():
-                yield from commands(action.menu())
-            elif not action.isSeparator():
-                yield action
+    def commands(owner):
+        menus = owner.findChildren(QMenu)
+        own = {menu.menuAction() for menu in menus}
+        return [one for menu in menus for one in menu.actions() if one not in own and not one.isSeparator()]
 
-    actions: list[QAction] = list(commands(user.window.menuBar()))
-    shader = next(one.menu() for one in user.window.menuBar().actions() if one.text() == "&Shader")
+    actions, templates = commands(user.window.menuBar()), user.menu("&New Stage")
     keyless = {action.text() for action in actions if not action.shortcuts()}
-    templates = next(one.menu() for one in shader.actions() if one.text() == "&New Stage")
-    assert keyless <= {action.text() for action in commands(templates)}
+    assert keyless <= {action.text() for action in (*templates.actions(), *commands(templates))}
     everywhere = [
         action for action in actions if action.shortcutContext() != Qt.ShortcutContext.WidgetShortcut
     ]

@@ -144,12 +144,10 @@ def test_a_folder_opens_as_a_stack_and_joins_the_recent_files(user, ramp, tmp_pa
     assert user.gray_at(0, 0) == 10
 
     user.show(ramp)
-    recent = next(
-        one for one in user.window.menuBar().actions()[0].menu().actions() if "Recent" in one.text()
-    )
-    recent.menu().aboutToShow.emit()
-    assert recent.menu().actions()[0].text().endswith("R&&D")
-    recent.menu().actions()[0].trigger()
+    recent = user.menu("Recent")
+    recent.aboutToShow.emit()
+    assert recent.actions()[0].text().endswith("R&&D")
+    recent.actions()[0].trigger()
     assert user.gray_at(0, 0) == 1
 
 
