@@ -12,7 +12,7 @@ from floatscope.gl import Stage
 
 from ..controls import theme
 from . import vocabulary
-from .editor import Editor
+from .editor import Editor, held_keys
 from .vocabulary import Symbol
 
 _LEAST = 2  # letters after which names are offered unasked
@@ -78,7 +78,7 @@ class Completion(QObject):
 
     def _press(self, event: QKeyEvent) -> bool:
         key, listing = event.key(), not self.list.isHidden()
-        if event.modifiers() & ~Qt.KeyboardModifier.KeypadModifier:
+        if held_keys(event):
             return False
         if key == _Key.Key_Escape and (listing or not self.hint.isHidden()):
             self.close()

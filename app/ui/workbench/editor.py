@@ -100,11 +100,11 @@ class Editor(QPlainTextEdit):
 
     def bound(self, event: QKeyEvent) -> Callable[[], object] | None:
         """Which of `keys` this is. Windows sends AltGr as Ctrl+Alt, which is none of them."""
-        key, held = event.key(), event.modifiers() & ~Qt.KeyboardModifier.KeypadModifier
+        key, held = event.key(), held_keys(event)
         if key < 128 and not chr(key).isalpha():  # some keyboards need Shift for "/"
-            held &= ~Qt.KeyboardModifier.ShiftModifier
+            held &= ~Qt.KeyboardModifier.ShiftModifier.value
         key = Qt.Key.Key_Return if key == Qt.Key.Key_Enter else key
-        return self.keys.get(QKeySequence(key | held.value).toString())
+        return self.keys.get(QKeySequence(key | held).toString())
 
     def event(self, event: QEvent) -> bool:
         if (
@@ -223,3 +223,8 @@ class _Gutter(QWidget):
         assert isinstance(editor, Editor)
         with QPainter(self) as painter:
             editor.paint_numbers(painter, event.rect())
+
+
+def held_keys(event: QKeyEvent) -> int:
+    """As an integer: on Windows, the complement of one of PySide's modifier flags lacks others too."""
+    return event.modifiers().value & ~Qt.KeyboardModifier.KeypadModifier.value
