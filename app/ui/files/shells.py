@@ -36,8 +36,8 @@ def join(words: Sequence[str]) -> str:
 def _quoted(word: str) -> str:
     if _BARE.fullmatch(word):
         return word
-    # A caret keeps %NAME% from being a variable, but works only outside quotes.
+    # No variable has quotes in its name, so %"NAME"% stays as it is.
     parts = word.split("%") if _VARIABLE.search(word) else [word]
     # The C runtime halves the backslashes before a quote. A doubled quote does not end cmd.exe's quoting.
     escaped = (re.sub(r'(\\+)(?="|\Z)', r"\1\1", part).replace('"', '""') for part in parts)
-    return "^%".join(f'"{part}"' for part in escaped)
+    return "%".join(f'"{part}"' for part in escaped)

@@ -19,7 +19,7 @@ ON_WINDOWS = {
     "C:\\my tiles\\": '"C:\\my tiles\\\\"',
     "out/{stem}.tif": '"out/{stem}.tif"',
     "0.5%,99.5%": '"0.5%,99.5%"',
-    "a%PATH%b": '"a"^%"PATH"^%"b"',
+    "a%PATH%b": '"a"%"PATH"%"b"',
     'say "v>1"': '"say ""v>1"""',
     "Müller 数据": '"Müller 数据"',
     "": '""',
