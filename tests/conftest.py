@@ -9,7 +9,7 @@ import tempfile
 from collections import defaultdict
 from pathlib import Path
 
-import platformdirs.unix
+import platformdirs
 import pytest
 from hypothesis import HealthCheck, settings
 
@@ -64,7 +64,8 @@ def pytest_configure(config):
     for kind in ("CONFIG", "DATA", "STATE"):
         os.environ[f"XDG_{kind}_HOME"] = tempfile.mkdtemp(dir=home)
     if os.name == "nt":  # or the tests would use the user's own folders
-        platformdirs.PlatformDirs = platformdirs.unix.Unix
+        platformdirs.user_config_path = lambda name, **_: Path(os.environ["XDG_CONFIG_HOME"], name)
+        platformdirs.user_state_path = lambda name, **_: Path(os.environ["XDG_STATE_HOME"], name)
         os.environ["WIN_PD_OVERRIDE_LOCAL_APPDATA"] = home  # for the processes that they start
 
 

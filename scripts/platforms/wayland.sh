@@ -28,6 +28,10 @@ python() { env -u DISPLAY LD_LIBRARY_PATH="$libraries" "$host_python" "$@"; }  #
 start_xvfb 4400x2000
 start_weston one '[output]\nname=X1\nmode=1920x1200\n' --backend=x11-backend.so --use-pixman
 
+# Under Wayland a program can neither read the screen nor, as the stress run must, activate its own window.
+test_options=(--deselect tests/app/ui/test_dragging.py::test_all_that_shows_a_value_follows_a_drag)
+test_options+=(--deselect tests/app/ui/test_stress.py::test_random_actions_end_on_the_picture_that_render_gives)
+
 only_if_asked "$@"
 check 'main job' main_job
 check 'main job with OpenGL 4.1' with_opengl 4.1 main_job

@@ -34,6 +34,7 @@ export WINEPATH=${WINEPATH//\//\\}
 # No dialogs, and Microsoft's C runtime, which comes with this Python: NumPy calls functions that Wine's lacks.
 WINEDLLOVERRIDES='mscoree,mshtml=;winemenubuilder.exe,winedbg.exe=d;'
 export WINEDLLOVERRIDES+='ucrtbase,msvcp140,msvcp140_1,msvcp140_2,vcruntime140,vcruntime140_1=n,b'
+export QT_LOGGING_RULES='qt.qpa.*=false;default.warning=false'  # Qt complains of what Wine lacks
 export LANG=C.UTF-8 LC_ALL=C.UTF-8  # Wine spells file names in the locale's encoding
 
 # Python cannot use a terminal or a file as Wine presents them, so it gets pipes.

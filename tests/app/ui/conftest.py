@@ -1,5 +1,7 @@
 """A real window, and a user who works it with the mouse and the keyboard."""
 
+import warnings
+
 import numpy as np
 import PySide6
 import pytest
@@ -129,6 +131,9 @@ class User:
     def press(self, keys):
         """A shortcut, with the focus on the picture."""
         self.window.activateWindow()
+        if QApplication.platformName() == "wayland":  # where only the user can activate a window
+            with warnings.catch_warnings(action="ignore", category=DeprecationWarning):
+                QApplication.setActiveWindow(self.window)
         self.until(lambda: QApplication.activeWindow() is self.window)
         self.window.canvas.setFocus()
         QTest.keySequence(self.window.canvas, QKeySequence(keys))
@@ -151,6 +156,7 @@ class User:
         self.click(dialog.findChild(QDialogButtonBox).buttons()[0])
 
     def drop(self, widget, *paths):
+        QApplication.processEvents()  # so that it is laid out
         data = QMimeData()
         data.setUrls([QUrl.fromLocalFile(str(path)) for path in paths])
         point = QPointF(widget.mapTo(self.window, widget.rect().center()))
@@ -177,6 +183,7 @@ def user(request, qtbot, monkeypatch, tmp_path):
 
     for kind in ("CONFIG", "STATE"):
         monkeypatch.setenv(f"XDG_{kind}_HOME", str(tmp_path / kind.lower()))
+    monkeypatch.setenv("WIN_PD_OVERRIDE_LOCAL_APPDATA", str(tmp_path / "state"))  # for other processes
     QApplication.setAttribute(Qt.ApplicationAttribute.AA_DontUseNativeDialogs)
     window = MainWindow(getattr(request, "param", None))
     window.measure.measurements.show_pixel_values(False)  # they would cover the colours of small images

@@ -80,10 +80,11 @@ def test_max_reduction_keeps_a_thin_line_when_zoomed_out(user):
     image = np.zeros((400, 4000), np.float32)
     image[:, 2001] = 255
     user.show(image)
-    assert user.screen().max() < 128
+    middle = user.screen().shape[0] // 2  # a light theme is bright around the picture
+    assert user.screen()[middle, 5:-5].max() < 128
     user.choose(user.window.display.reduction, "Max")
     user.settle()
-    assert user.screen().max() == 255
+    assert user.screen()[middle, 5:-5].max() == 255
 
 
 def test_one_channel_of_a_colour_image_is_shown_alone(user):

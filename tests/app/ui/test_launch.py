@@ -37,7 +37,8 @@ def test_a_screenshot_shows_the_picture_and_its_histogram(qapp, tmp_path):
     window = np.asarray(Image.open(tmp_path / "window.png").convert("RGB")).astype(int)
     for end_of_viridis in ((68, 1, 84), (253, 231, 37)):
         assert (np.abs(window - end_of_viridis).max(axis=2) <= 1).mean() > 0.1
-    assert ((window == (77, 163, 255)).all(axis=2).sum(axis=0) > 60).sum() >= 2  # the histogram's two lines
+    accent = (window == (77, 163, 255)).all(axis=2) | (window == (18, 104, 204)).all(axis=2)  # dark, light
+    assert (accent.sum(axis=0) > 60).sum() >= 2  # the histogram's two lines
 
 
 @pytest.mark.parametrize(("words", "stages"), [([], 0), (["-r", "relief"], 4)])

@@ -38,7 +38,7 @@ def test_a_typed_call_shows_its_value_until_it_is_removed(user, ramp):
     retype(user, stage % "debug(n);")
     shows(user, "n")
     assert user.gray_at(5, 10) < user.gray_at(5, 40)
-    assert user.readout(7, 2)[1].split() == ["n", "23"]
+    assert user.readout(7, 30)[1].split() == ["n", "51"]
     retype(user, stage % "")
     shows(user, "")
     assert (user.gray_at(10, 10), user.window.workbench.inside.isHidden()) == (21, True)
