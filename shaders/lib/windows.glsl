@@ -47,7 +47,7 @@ GROUP with_first(GROUP core, GROUP items[run_length], int count, int times) {
 
 GROUP[run_length] scanned(GROUP starts[run_length], GROUP core, GROUP ends[run_length]) {
     for (int i : lanes) {
-        const int j = run_length - 1 - i;
+        int j = run_length - 1 - i;
         starts[j] = core = merged(either((cuts & 2 << j) != 0, NOTHING, core), starts[j]);
     }
     for (int j : lanes) {

@@ -1,6 +1,8 @@
 """The self-test: that it covers everything, that its values are the references', and that it finds errors."""
 
 import os
+import subprocess
+import sys
 import textwrap
 from dataclasses import replace
 from pathlib import Path
@@ -197,3 +199,21 @@ def test_without_opengl_it_fails(monkeypatch, capsys):
     monkeypatch.setenv("MESA_GL_VERSION_OVERRIDE", "3.3")
     assert main(["doctor", "--self-test"]) == 1
     assert "FAILED: There is no usable OpenGL" in capsys.readouterr().out
+
+
+ESSENTIAL = """from floatscope.selftest import cases, computing
+for case, known in cases.load():
+    if not case.rank and computing.applies(case, False):
+        print(case.title, known.fault_of(computing.result(case)), sep="|")"""
+
+
+@needs_mesa_settings
+def test_opengl_41_computes_every_stage():
+    """As on a Mac. GLSL 4.10 refuses some of what 4.30 allows."""
+    older = os.environ | {"MESA_GL_VERSION_OVERRIDE": "4.1", "MESA_GLSL_VERSION_OVERRIDE": "410"}
+    done = subprocess.run(
+        [sys.executable, "-c", ESSENTIAL], env=older, capture_output=True, text=True, check=False
+    )
+    faults = dict(line.split("|") for line in done.stdout.splitlines())
+    assert (done.returncode, set(faults.values())) == (0, {""}), done.stderr
+    assert len(faults) > len(library.names())
