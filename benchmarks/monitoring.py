@@ -1,18 +1,19 @@
 """Times the window's continuous mode with the monitor cut off, and with each part of it at work.
 
-The picture has the same size in all. Rounds alternate, and the figures are their medians. A busy machine
-blurs the clock, so it also gives the processor time of a frame, on all threads.
+The picture has the same size in all. Rounds alternate, and the figures are their medians. The clock wavers
+by more than the monitor costs, so it also gives the processor time of the window's thread, where that works.
 
     python benchmarks/monitoring.py [--size 4096] [--rounds 7] [--seconds 2]
 """
 
 import argparse
-import statistics
 import tempfile
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+
+import numpy as np
 
 from floatscope.bench import rasters
 from floatscope.data.dataset import from_array
@@ -50,11 +51,11 @@ def monitored(window: MainWindow, mode: str, folder: Path) -> Iterator[None]:
 
 
 def frames(window: MainWindow, seconds: float) -> tuple[float, float]:
-    """A frame's seconds by the clock, and of processor time."""
+    """A frame's seconds by the clock, and of this thread's processor time."""
     moments: list[tuple[float, float]] = []
 
     def note() -> None:
-        moments.append((time.perf_counter(), time.process_time()))
+        moments.append((time.perf_counter(), time.thread_time()))
 
     window.canvas.presented.connect(note)
     stopwatch.run_until(window, lambda: len(moments) > 4 and moments[-1][0] - moments[2][0] > seconds)
@@ -83,17 +84,15 @@ def main() -> None:
             with monitored(window, mode, Path(folder)):
                 times[mode].append(frames(window, options.seconds))
         print(f"relief at {options.size}² on {window.renderer.device.name}")
-    medians = {
-        mode: [1e3 * statistics.median(one) for one in zip(*rounds, strict=True)]
-        for mode, rounds in times.items()
-    }
-    bare, bare_used = medians[MODES[0]]
-    for mode, (clock, used) in medians.items():
-        low, high = (1e3 * pick(one for one, _ in times[mode]) for pick in (min, max))
-        print(
-            f"{mode:>16}: {clock:7.2f} ms a frame ({low:.2f} to {high:.2f}), {clock / bare - 1:+.1%}; "
-            f"processor time {used:.2f} ms, {used / bare_used - 1:+.1%}"
+    bare = np.array(times[MODES[0]])
+    print(f"{MODES[0]:>16}: {1e3 * np.median(bare[:, 0]):.2f} ms a frame")
+    for mode in MODES[1:]:
+        added = (times[mode] - bare) / bare[:, :1]  # against the same round, since the machine's pace drifts
+        clock, thread = (
+            "{1:+.1%} (quartiles {0:+.1%} and {2:+.1%})".format(*np.percentile(column, (25, 50, 75)))
+            for column in added.T
         )
+        print(f"{mode:>16}: {clock} by the clock; {thread} in the window's thread")
 
 
 if __name__ == "__main__":

@@ -37,7 +37,7 @@ class FrameLog:
         self.is_trace = self.path.suffix.lower() == ".json"
         self._began = self._written = time.perf_counter()
         self._ends = dict.fromkeys((_FRAMES, _SCREEN), self._began)  # of the last slice on each track
-        self._waiting: list[str] = []
+        self._waiting: list[FrameTimes] = []  # many at once cost far less each
         self._closed = False
         head = (_trace_head() if self.is_trace else _row(_COLUMNS)).encode()
         with explaining("write", Path(path)):
@@ -59,16 +59,13 @@ class FrameLog:
         if frame.work.finished < self._began:
             return
         self.frames += 1
-        if self.is_trace:
-            self._waiting.append(f",\n{json.dumps([*self._events(frame)])[1:-1]}")
-        else:
-            self._waiting.append(_row(self._cells(frame)))
+        self._waiting.append(frame)
         if time.perf_counter() > self._written + _BACKLOG:
             self.flush()
 
-    def flush(self) -> None:
-        text, self._waiting, self._written = "".join(self._waiting), [], time.perf_counter()
-        if text:
+    def flush(self, end: str = "") -> None:
+        frames, self._waiting, self._written = self._waiting, [], time.perf_counter()
+        if text := "".join(map(self._text, frames)) + end:
             with explaining("write", self.path), self.path.open("ab") as file:
                 file.write(text.encode(errors="replace"))
 
@@ -76,8 +73,10 @@ class FrameLog:
         """A trace's closing bracket is optional, so one that a crash has cut short opens too."""
         if not self._closed:
             self._closed = True
-            self._waiting += ["]\n"] * self.is_trace
-            self.flush()
+            self.flush("]\n" * self.is_trace)
+
+    def _text(self, frame: FrameTimes) -> str:
+        return f",\n{json.dumps([*self._events(frame)])[1:-1]}" if self.is_trace else _row(self._cells(frame))
 
     def _cells(self, frame: FrameTimes) -> list[object]:
         work, computed = frame.work, frame.computed

@@ -40,11 +40,14 @@ class History:
         self.delay: float | None = None  # from the last change to its first picture
         self._paintings = deque[float](maxlen=KEPT)  # of any frame, also for a pan
         self._runs: dict[Positions, _Runs] = {}
+        self._uncounted = deque[FrameTimes](maxlen=KEPT)  # in `_runs`: many at once cost far less each
 
     def add(self, frame: FrameTimes) -> None:
         self.frames.append(frame)
-        if frame.computed.preview:
-            return
+        if not frame.computed.preview:
+            self._uncounted.append(frame)
+
+    def _count(self, frame: FrameTimes) -> None:
         chain = frame.computed.steps
         for steps, seconds in frame.steps.items():
             runs = self._runs.get(steps)
@@ -108,6 +111,8 @@ class History:
             step = chain[position] if position < len(chain) else None
             return step is not None and not step.bypass and step.stage == then[position].stage
 
+        while self._uncounted:
+            self._count(self._uncounted.popleft())
         return {
             steps: statistics.median(runs.seconds)
             for steps, runs in sorted(self._runs.items())

@@ -24,7 +24,7 @@ _LOOK_MS = 50  # between two looks at the state, while work is under way
 _FIGURES = 0.5  # seconds between two readings: to repaint the chip, software GL composes the whole canvas
 _PROMPT = 0.04  # seconds after which work that has just begun is read again, to show how far it has got
 _DRAG_REST = 0.15  # seconds for which a held slider must rest before the chip says "exact", lest it flicker
-_PANEL_MS = 400
+_PANEL_MS = 900  # its plot takes about 10 ms to draw
 _TRIMMED_MS = 3500  # after which an idle engine has given its spare memory back
 _UNSHOWN = 4  # frames that may be waiting for the screen
 
@@ -110,10 +110,12 @@ class Monitor(QObject):
         self._continuous = document.continuous
         self.check()
 
-    def _note_frame(self) -> None:
+    def _note_frame(self, frame: Frame) -> None:
         self._collect()
         self._since = time.perf_counter()
-        self.check()
+        # In continuous mode, one more exact frame for the same request changes nothing.
+        if frame.request.made != self._answered or not frame.is_exact_for(self._window.renderer.live.view):
+            self.check()
         if self._since > self._due:  # the canvas is about to be composed in any case
             self._look()
 
