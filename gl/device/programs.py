@@ -28,6 +28,7 @@ from .textures import Texture
 from .timing import Meter
 
 Code = Sequence[Line]
+_CONTINUED = re.compile(r"(?:\\\n.*?)+$", re.MULTILINE)
 Uniforms = Mapping[str, Any]  # numbers, tuples of them, and textures
 
 _CAPACITY = 200
@@ -74,8 +75,12 @@ def generated(*lines: str, **macros: object) -> list[Line]:
 
 
 def source_text(code: Code) -> str:
-    """As a driver gets it: some refuse characters beyond ASCII, even in comments."""
-    return text.blank_comments("\n".join(line.text for line in code))
+    """As a driver gets it, with the same line numbers.
+
+    Some refuse characters beyond ASCII, even in comments, and GLSL 4.10 cannot continue a line.
+    """
+    source = text.blank_comments("\n".join(line.text for line in code))
+    return _CONTINUED.sub(lambda lines: lines[0].replace("\\\n", "") + "\n" * lines[0].count("\n"), source)
 
 
 def explain(log: str, code: Code) -> ShaderError:

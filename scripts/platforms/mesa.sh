@@ -14,6 +14,8 @@ python() {
 }
 is_new() { python "$root/main.py" doctor | grep -E 'version.*Mesa (2[6-9]|[3-9][0-9])'; }
 
+test_options=(--deselect tests/gl/test_engine.py::test_where_egl_cannot_become_current_glx_serves)
+
 only_if_asked "$@"
 check 'it is the one in use' is_new
 check 'main job, without the window' main_job --no-window

@@ -15,6 +15,7 @@ from floatscope.data.dataset import from_array
 from floatscope.gl.codegen.dispatch import Dispatch
 from floatscope.gl.codegen.separable import Separable
 from floatscope.gl.codegen.variants import Variants
+from floatscope.gl.device import programs
 from floatscope.gl.device.texels import R32F
 from floatscope.gl.errors import OutOfMemoryError
 from floatscope.gl.geometry import Part, Region
@@ -198,11 +199,19 @@ def test_long_loops_are_right_or_refused(call, backend, tmp_path):
         return floatscope.process(np.ones((5, 3), "f4"), f"{tmp_path}/count.glsl:n={rounds}", backend=backend)
 
     np.testing.assert_array_equal(count(60_000), 60_000)
-    if call(lambda engine: engine.info.software):
-        with pytest.raises(floatscope.FloatscopeError, match="count: Its loops make more than 65,535 rounds"):
-            count(70_000)
+    try:
+        outcome = set(count(70_000).flat)
+    except floatscope.FloatscopeError as error:
+        outcome = str(error)
+    if isinstance(outcome, str) and call(lambda engine: engine.info.software):  # Mesa 22 cuts loops short
+        assert "count: Its loops make more than 65,535 rounds" in outcome
     else:
-        np.testing.assert_array_equal(count(70_000), 70_000)
+        assert outcome == {70_000}
+
+
+def test_a_driver_gets_no_continued_line_and_the_same_line_numbers():
+    code = programs.generated("#define SUM a \\", " + b \\", " + c", "float x;")
+    assert programs.source_text(code).split("\n") == ["#define SUM a  + b  + c", "", "", "float x;"]
 
 
 def test_brief_runs_do_not_inflate_a_learnt_cost(call):
