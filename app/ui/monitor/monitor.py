@@ -22,6 +22,7 @@ if TYPE_CHECKING:
 
 _LOOK_MS = 50  # between two looks at the state, while work is under way
 _FIGURES = 0.5  # seconds between two readings: to repaint the chip, software GL composes the whole canvas
+_STEADY = 1.0  # the same in continuous mode, whose rate the readings must not lower
 _PROMPT = 0.04  # seconds after which work that has just begun is read again, to show how far it has got
 _DRAG_REST = 0.15  # seconds for which a held slider must rest before the chip says "exact", lest it flicker
 _PANEL_MS = 900  # its plot takes about 10 ms to draw
@@ -167,7 +168,10 @@ class Monitor(QObject):
         self._wake()
 
     def _look(self) -> None:
-        state, said, now = state_of(self._window), self.reading.state, time.perf_counter()
+        said, now = self.reading.state, time.perf_counter()
+        if said.word == EXACT and said.busy and now < self._due:  # `check` hears of what would end that
+            return
+        state = state_of(self._window)
         if (
             state.word == EXACT != said.word
             and self._window.document.dragging
@@ -190,7 +194,8 @@ class Monitor(QObject):
         window = self._window
         continuous = window.document.continuous and state.busy
         self.reading = Reading.of(state, now - self._since, self.history, now, continuous)
-        self._due = now + _FIGURES
+        steady = continuous and state.word == EXACT and self.reading.frame is not None
+        self._due = now + (_STEADY if steady else _FIGURES)
         if not self.chip.isHidden():
             self.chip.say(self.reading.caption())
         if self.chip.isHidden() and self.panel.isHidden():
