@@ -3,39 +3,18 @@
 import os
 import shutil
 
-import h5py
 import mrcfile
-import netCDF4
 import numpy as np
 import pytest
-import rasterio
 import tifffile
 import zarr
 from astropy.io import fits
+from writers import gdal, hdf5, netcdf
 
 import floatscope
 from floatscope.gl import FloatscopeError
 
 VALUES = 1 + np.random.default_rng(0).random((200, 300), "f4")
-
-
-def hdf5(path, values):
-    with h5py.File(path, "w") as file:
-        file["d"] = values
-
-
-def netcdf(path, values):
-    with netCDF4.Dataset(path, "w", format="NETCDF4" if path.stem == "4" else "NETCDF3_CLASSIC") as file:
-        for name, size in zip("yx", values.shape, strict=True):
-            file.createDimension(name, size)
-        file.createVariable("v", "f4", ("y", "x"))[:] = values
-
-
-def gdal(path, values):
-    place = rasterio.Affine(1, 0, 5e5, 0, -1, 4e6)
-    driver = "ENVI" if path.suffix == ".img" else "GTiff"
-    with rasterio.open(path, "w", driver, 300, 200, 1, "EPSG:32633", place, "float32") as file:
-        file.write(values, 1)
 
 
 WRITERS = {

@@ -13,16 +13,15 @@ from pathlib import Path
 import h5py
 import imagecodecs
 import mrcfile
-import netCDF4
 import numpy as np
 import OpenEXR
 import pytest
-import rasterio
 import tifffile
 import zarr
 from astropy.io import fits
 from numpy.testing import assert_array_equal
 from PIL import Image
+from writers import gdal, hdf5, netcdf
 
 import floatscope
 from floatscope import formats
@@ -34,24 +33,6 @@ pytestmark = pytest.mark.skipif(sys.platform == "darwin", reason="macOS has neit
 OLD = np.random.default_rng(0).integers(1, 100, (60, 80)).astype("f4")
 NEW = OLD + 100
 TOP, BOTTOM = ((0, slice(top, top + 30, 1), slice(0, 80, 1)) for top in (0, 30))
-
-
-def hdf5(path, values):
-    with h5py.File(path, "w") as file:
-        file["d"] = values
-
-
-def netcdf(path, values):
-    with netCDF4.Dataset(path, "w", format="NETCDF4" if path.stem == "4" else "NETCDF3_CLASSIC") as file:
-        for name, size in zip("yx", values.shape, strict=True):
-            file.createDimension(name, size)
-        file.createVariable("v", "f4", ("y", "x"))[:] = values
-
-
-def gdal(path, values, west=5e5):
-    place, driver = rasterio.Affine(1, 0, west, 0, -1, 4e6), "ENVI" if path.suffix == ".img" else "GTiff"
-    with rasterio.open(path, "w", driver, 80, 60, 1, "EPSG:32633", place, "float32") as file:
-        file.write(values, 1)
 
 
 STREAMED = {
