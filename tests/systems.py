@@ -1,4 +1,4 @@
-"""What tests must do differently on Windows."""
+"""What tests need in order to run on other systems, or to pose as one."""
 
 import json
 import os
@@ -9,6 +9,7 @@ import sys
 import pytest
 
 WINDOWS = os.name == "nt"
+OPENGL_41 = {"MESA_GL_VERSION_OVERRIDE": "4.1", "MESA_GLSL_VERSION_OVERRIDE": "410"}  # Mesa poses as a Mac
 
 needs_links = pytest.mark.skipif(
     WINDOWS, reason="symbolic links take a privilege on Windows, and Wine makes none"

@@ -9,18 +9,14 @@ import numpy as np
 import pytest
 from PIL import Image
 from rasters import assert_close, terrain, with_holes
-from systems import needs_mesa_settings
+from systems import OPENGL_41, needs_mesa_settings
 
 import floatscope
 from floatscope.cli import main
 
 MAIN = Path(__file__).parents[2] / "main.py"
 VALUES = with_holes(terrain((60, 70)))
-OPENGL_41 = {
-    "MESA_GL_VERSION_OVERRIDE": "4.1",
-    "MESA_GLSL_VERSION_OVERRIDE": "410",
-    "LIBGL_ALWAYS_SOFTWARE": "1",
-}
+SOFTWARE_41 = OPENGL_41 | {"LIBGL_ALWAYS_SOFTWARE": "1"}
 
 
 @pytest.fixture(autouse=True)
@@ -188,12 +184,12 @@ def test_no_usable_opengl_is_one_message(display):
 def test_opengl_41_gives_the_same_picture_and_a_window(display):
     options = ["in.npy", "-r", "relief", "--stretch", "equalize"]
     assert main(["render", *options, "-o", "new.png", "--backend", "compute"]) == 0
-    assert program("render", *options, "-o", "old.png", **OPENGL_41).returncode == 0
+    assert program("render", *options, "-o", "old.png", **SOFTWARE_41).returncode == 0
     old, new = (np.asarray(Image.open(name)).astype(int) for name in ("old.png", "new.png"))
     assert np.abs(old - new).max() <= 1
-    refused = program("render", *options, "-o", "no.png", "--backend", "compute", **OPENGL_41)
+    refused = program("render", *options, "-o", "no.png", "--backend", "compute", **SOFTWARE_41)
     assert "need OpenGL 4.3" in refused.stderr
-    shown = program(*options, "--screenshot", "window.png", DISPLAY=os.environ["DISPLAY"], **OPENGL_41)
+    shown = program(*options, "--screenshot", "window.png", DISPLAY=os.environ["DISPLAY"], **SOFTWARE_41)
     assert shown.returncode == 0, shown.stderr
     window = np.asarray(Image.open("window.png").convert("RGB"))
     assert (window == (0x6E, 0x4B, 0x32)).all(axis=2).mean() > 0.01  # the holes, enlarged

@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from stages import known_values
-from systems import needs_mesa_settings
+from systems import OPENGL_41, needs_mesa_settings
 
 from floatscope import selftest
 from floatscope.cli import main
@@ -210,7 +210,7 @@ for case, known in cases.load():
 @needs_mesa_settings
 def test_opengl_41_computes_every_stage():
     """As on a Mac. GLSL 4.10 refuses some of what 4.30 allows."""
-    older = os.environ | {"MESA_GL_VERSION_OVERRIDE": "4.1", "MESA_GLSL_VERSION_OVERRIDE": "410"}
+    older = os.environ | OPENGL_41
     done = subprocess.run(
         [sys.executable, "-c", ESSENTIAL], env=older, capture_output=True, text=True, check=False
     )

@@ -9,6 +9,7 @@ import numpy as np
 import pytest
 from rasters import assert_close, terrain
 from scipy import ndimage
+from systems import OPENGL_41
 
 import floatscope
 from floatscope.data.dataset import from_array
@@ -250,8 +251,7 @@ def test_opengl_41_shows_them_too(tmp_path):
 for name in ("sums", "colormap(hypot(left,PI))", "nan"):
     spec = f"{tmp_path.as_posix()}/mine.glsl:debug={{name}}"
     print(floatscope.process(numpy.ones((3, 4), "f4"), spec)[0, 0, 0])"""
-    older = {"MESA_GL_VERSION_OVERRIDE": "4.1", "MESA_GLSL_VERSION_OVERRIDE": "410"}
     done = subprocess.run(
-        [sys.executable, "-c", script], env=os.environ | older, capture_output=True, text=True
+        [sys.executable, "-c", script], env=os.environ | OPENGL_41, capture_output=True, text=True
     )
     assert [*map(float, done.stdout.split())] == pytest.approx([3, 0.993248, 3]), done.stderr

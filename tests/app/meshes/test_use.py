@@ -7,7 +7,7 @@ import sys
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
-from systems import needs_mesa_settings
+from systems import OPENGL_41, needs_mesa_settings
 
 import floatscope
 from floatscope import FloatscopeError
@@ -145,7 +145,6 @@ def test_opengl_4_1_draws_a_posed_mesh(shared_data, tmp_path):
         if "Mesa" not in processor.thread.info.version:
             pytest.skip("Only Mesa can pose as OpenGL 4.1.")
     script = "import sys, floatscope.cli; sys.exit(floatscope.cli.main())"
-    old = {"MESA_GL_VERSION_OVERRIDE": "4.1", "MESA_GLSL_VERSION_OVERRIDE": "410"}
     words = ["render", fox, "--mesh", view, "-o", tmp_path / "fox.npy"]
-    subprocess.run([sys.executable, "-c", script, *words], env=os.environ | old, check=True)
+    subprocess.run([sys.executable, "-c", script, *words], env=os.environ | OPENGL_41, check=True)
     assert_array_equal(np.load(tmp_path / "fox.npy"), floatscope.process(fox, mesh=view, backend="fragment"))

@@ -10,6 +10,7 @@ import pytest
 from PySide6.QtCore import QEvent, QPointF
 from PySide6.QtGui import QOpenGLContext
 from PySide6.QtWidgets import QApplication, QMenu
+from systems import OPENGL_41
 
 from floatscope import formats
 from floatscope.data.dataset import from_array
@@ -34,9 +35,8 @@ def test_the_picture_is_fitted_again_at_another_scale(user, ramp, monkeypatch):
 @pytest.mark.skipif(sys.platform != "linux", reason="needs Mesa's EGL, which Wayland uses too")
 def test_a_window_opens_where_egl_refuses_opengl_43(qapp, tmp_path):
     np.save(tmp_path / "eye.npy", np.eye(2))
-    older = {"MESA_GL_VERSION_OVERRIDE": "4.1", "MESA_GLSL_VERSION_OVERRIDE": "410"}
     command = [sys.executable, "-c", COMMAND, "eye.npy", "--screenshot", "window.png"]
-    environment = os.environ | older | {"QT_XCB_GL_INTEGRATION": "xcb_egl"}
+    environment = os.environ | OPENGL_41 | {"QT_XCB_GL_INTEGRATION": "xcb_egl"}
     subprocess.run(command, cwd=tmp_path, env=environment, check=True, timeout=120)
     assert (tmp_path / "window.png").exists()
 

@@ -8,6 +8,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 from rasters import ODD_SHAPES, assert_close, terrain, with_holes
+from systems import OPENGL_41
 
 import floatscope
 from floatscope import FloatscopeError, shaders
@@ -234,9 +235,8 @@ with headless.processor(Settings()) as processor:
     print(processor.thread.info.compute)
 print(floatscope.process(numpy.array([[1, 2]], "f4"), {FLIP!r}))
 floatscope.process(numpy.ones((2, 2)), {str(shaders.ROOT / "templates" / "compute_shader.glsl")!r})"""
-    old = {"MESA_GL_VERSION_OVERRIDE": "4.1", "MESA_GLSL_VERSION_OVERRIDE": "410"}
     done = subprocess.run(
-        [sys.executable, "-c", script], env=os.environ | old, capture_output=True, text=True
+        [sys.executable, "-c", script], env=os.environ | OPENGL_41, capture_output=True, text=True
     )
     if done.stdout.startswith("True"):
         pytest.skip("Only Mesa can pose as OpenGL 4.1.")
