@@ -16,6 +16,7 @@ from .data.dataset import Content, Dataset, from_array
 from .data.inputs import Inputs
 from .data.meshes import from_above
 from .exports import files
+from .exports.sizes import OWN_SIZE, OutputSize
 from .formats import RawLayout, TextOptions
 from .recipe import Recipe, compose
 from .run import arrays, drawn, frame_log, headless, notes
@@ -144,6 +145,7 @@ def export(
     bits: int = 8,
     colour_bar: bool = False,
     scale_bar: bool = False,
+    output_size: str | int | Sequence[int | None] | None = None,
     overwrite: bool = True,
     stack_range: bool = False,
     log_frames: PathLike | None = None,
@@ -178,6 +180,7 @@ def export(
         bits=bits,
         colour_bar=colour_bar,
         scale_bar=scale_bar,
+        size=OWN_SIZE if output_size is None else OutputSize.parse(output_size),
         overwrite=overwrite,
         stack_range=stack_range,
         inputs=_opened(given, composed, colour, mosaic),

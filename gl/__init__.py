@@ -15,6 +15,7 @@ from .display import limits
 from .display.composite import channel_axis, channel_colours, channel_names, result_layers, shown
 from .display.limits import shown_channels
 from .display.palette import Palette, quantise, read_picture
+from .display.resizing import MAX_OUTPUT_SIDE, resized
 from .display.section import Section, coloured
 from .display.settings import (
     FAULTS,
@@ -96,6 +97,7 @@ __all__ = [
     "INTERACTIVE",
     "MARKS",
     "MAX_CHANNELS",
+    "MAX_OUTPUT_SIDE",
     "MAX_SIDE",
     "OTHER",
     "OUTPUTS",
@@ -233,6 +235,7 @@ __all__ = [
     "read_stored",
     "read_values",
     "reserved",
+    "resized",
     "result_layers",
     "rgb",
     "rough_figures",

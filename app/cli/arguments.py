@@ -25,6 +25,7 @@ from .. import formats
 from ..data.alignment import ALIGNMENTS
 from ..data.dataset import Dataset
 from ..data.meshes import MeshContent
+from ..exports.sizes import OWN_SIZE, OutputSize
 from ..recipe import Recipe, compose
 from ..run import inputs as given
 
@@ -121,6 +122,13 @@ def _parser(command: str) -> _Parser:
                 help="spread the files, or one file's tiles, over a Dask cluster",
             )
             add("--bits", type=int, choices=(8, 16), default=8, help="of a PNG or TIFF picture")
+            add(
+                "--output-size",
+                type=OutputSize.parse,
+                default=OWN_SIZE,
+                metavar="WIDTH[xHEIGHT]",
+                help="of a picture, in pixels; xHEIGHT gives only the height",
+            )
             add("--colour-bar", action="store_true", help="add a colour bar below a picture")
             add("--scale-bar", action="store_true", help="add a scale bar below a picture")
         case "info":

@@ -128,6 +128,7 @@ def _render(
         bits=options.bits,
         colour_bar=options.colour_bar,
         scale_bar=options.scale_bar,
+        size=options.output_size,
         overwrite=options.overwrite,
         stack_range=options.stack_range,
         inputs={name: opener() for name, opener in arguments.inputs(options).items()},

@@ -29,6 +29,7 @@ from ..run.inputs import require
 from ..run.processor import Processor, cut_into_bands, no_progress, selected
 from . import pictures, targets, tiles
 from .pictures import Look
+from .sizes import OWN_SIZE, OutputSize
 from .targets import files_of, numbered, stage_files
 
 
@@ -43,6 +44,7 @@ class ExportOptions:
     overwrite: bool = True
     stack_range: bool = True  # one layer of a stack gets the range of them all, as in the window
     inputs: Inputs = field(default_factory=dict)
+    size: OutputSize = OWN_SIZE
 
     def __post_init__(self) -> None:
         if self.bits not in (8, 16):
@@ -63,6 +65,8 @@ def export(
     """
     require(recipe, options.inputs)
     kind = formats.output_kind(path, options.picture)
+    if kind == "data" and options.size != OWN_SIZE:
+        raise UsageError("An output size is for pictures. To resize the values, add a 'resize' stage.")
     inputs = targets.Inputs([*files_of(dataset, *options.inputs.values()), *stage_files(recipe)])
     tiled = tiles.tile_outputs(dataset, path)
     inputs.check(tiled or [path], overwrite=options.overwrite)
@@ -126,7 +130,7 @@ def picture(
 
 
 def _look(options: ExportOptions) -> Look:
-    return Look(options.bits, options.colour_bar, options.scale_bar, options.stack_range)
+    return Look(options.bits, options.colour_bar, options.scale_bar, options.stack_range, options.size)
 
 
 def _data(

@@ -25,12 +25,14 @@ from floatscope.gl import (
     hold,
     limits,
     read_picture,
+    resized,
     rgb,
 )
 
 from ..recipe import colormaps
 from ..run.processor import Processor, cut_into_bands
 from . import ticks
+from .sizes import OWN_SIZE, OutputSize
 
 _TONES = np.linspace(0, 1, 1025)  # at which a colour bar's values are sampled
 
@@ -41,6 +43,7 @@ class Look:
     colour_bar: bool
     scale_bar: bool
     stack_range: bool
+    size: OutputSize = OWN_SIZE
 
 
 @dataclass(frozen=True)
@@ -77,6 +80,7 @@ def draw(
     together = root.whole.layers if look.stack_range else layers
     # The range's share of the time.
     first = 0.6 if limits.needs_values(display) and not display.per_layer else 0.0
+    sizes = {region: look.size.of(region.width, region.height) for region in regions}
     share, graded = (1 - first) / (len(layers) * len(regions)), None
     for index, (layer, (place, region)) in enumerate(itertools.product(layers, enumerate(regions))):
         if graded is None or (display.per_layer and not place):
@@ -84,13 +88,19 @@ def draw(
             graded = processor.run(
                 partial(_grade, root, scope, display), between(progress, index * share, first)
             )
-        header = root.descriptor.cropped(region).flipped(upwards, leftwards)
+        node = graded.node
+        if sizes[region] != (region.width, region.height):
+            node = resized(node, region, *sizes[region], display.reduction)
+            region = node.whole.region
+        header = node.descriptor.cropped(region).flipped(upwards, leftwards)
         header = replace(
             header, stack=(), channels=4, channel_names=(), dtype=format.dtype, same_quantity=False
         )
         parts = cut_into_bands(Part(range(layer, layer + 1), region), format.bytes, upwards=upwards)
         bands = processor.bands(
-            partial(_read, graded, format), parts, between(progress, first + index * share, share)
+            partial(_read, node, graded.palette, format),
+            parts,
+            between(progress, first + index * share, share),
         )
         bands = (band[:: -1 if upwards else 1, :: -1 if leftwards else 1] for band in bands)
         yield _with_legend(header, bands, graded, display, look)
@@ -101,8 +111,8 @@ def between(progress: Progress, start: float, length: float) -> Progress:
     return lambda share: progress(start + length * share)
 
 
-def _read(graded: _Graded, format: TexelFormat, engine: Engine, part: Part) -> Work[Array]:
-    return read_picture(engine, graded.node, part, graded.palette, format)
+def _read(node: Node, palette: Palette, format: TexelFormat, engine: Engine, part: Part) -> Work[Array]:
+    return read_picture(engine, node, part, palette, format)
 
 
 def _grade(root: Node, scope: Part, display: Display, engine: Engine, progress: Progress) -> Work[_Graded]:

@@ -62,6 +62,12 @@ class Node:
     def format(self) -> TexelFormat:
         return FLOATS[self.descriptor.packed or 1]
 
+    @property
+    def coarseness(self) -> int:
+        """How many pixels of its inputs lie along the side of one of its own. Its tiles can be that much
+        smaller."""
+        return 1
+
     @functools.cached_property
     def whole(self) -> Part:
         return Part(range(self.extent.layers), self.cells.covering(self.extent.region(self.level)))

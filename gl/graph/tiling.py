@@ -28,10 +28,10 @@ class TileSize(NamedTuple):
             return [Part(run, tile) for tile in regions for run in runs]
         return [Part(run, tile) for run in runs for tile in regions]
 
-    def smaller(self, grain: int = 1, *, layers_first: bool = True) -> "TileSize | None":
+    def smaller(self, grain: int = 1, *, layers_first: bool = True, coarseness: int = 1) -> "TileSize | None":
         """About half of this, with sides that are multiples of `grain`."""
         side = max(self.width, self.height)
-        splits = side > max(SMALLEST, grain)
+        splits = side > max(SMALLEST // coarseness, grain)
         if self.layers > 1 and (layers_first or not splits):
             return self._replace(layers=-(-self.layers // 2))
         if not splits:
@@ -109,13 +109,18 @@ def tile_size(context: Context, root: Node, part: Part, room: int, grain: int = 
     layers = min(len(part.layers), max(1, info.max_layers // root.extent.channels))
     tile = TileSize(min(side, part.region.width), min(side, part.region.height), layers)
     across = crosses_layers(root)
-    while info.software and tile.width * tile.height * tile.layers > _SOFTWARE_PIXELS:
-        tile = tile.smaller(grain, layers_first=not across or tile.width * tile.height <= 2**16) or tile
+
+    def halved(tile: TileSize) -> TileSize | None:
+        layers_first = not across or tile.width * tile.height <= 2**16
+        return tile.smaller(grain, layers_first=layers_first, coarseness=root.coarseness)
+
+    while info.software and tile.width * tile.height * tile.layers * root.coarseness**2 > _SOFTWARE_PIXELS:
+        tile = halved(tile) or tile
         if tile.layers == 1 and max(tile[:2]) <= grain:
             break
     most_layers = tile.layers
     while excess := _excess(context, tasks := needs(root, _central(root, part, tile)), room):
-        smaller = tile.smaller(grain, layers_first=not across or tile.width * tile.height <= 2**16)
+        smaller = halved(tile)
         if smaller is None:
             raise _refusal(tasks, excess)
         tile = smaller
