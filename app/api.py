@@ -154,6 +154,7 @@ def export(
     align: str | None = None,
     mosaic: bool = False,
     mesh: str | None = None,
+    surface: str | bool | None = None,
     pixel_size: PixelSize | None = None,
     colour: bool = False,
     layer: int | None = None,
@@ -170,6 +171,7 @@ def export(
         stretch=stretch,
         range=range,
         mesh=mesh,
+        surface=surface,
         resized=pixel_size is not None,
         inputs=given,
         align=align,
@@ -209,6 +211,7 @@ def view(
     range: str | Sequence[float] | None = None,
     mosaic: bool = False,
     mesh: str | None = None,
+    surface: str | bool | None = None,
     pixel_size: PixelSize | None = None,
     colour: bool = False,
     block: bool | None = None,
@@ -226,6 +229,7 @@ def view(
         stretch=stretch,
         range=range,
         mesh=mesh,
+        surface=surface,
         resized=pixel_size is not None,
         inputs=given,
         align=align,
@@ -318,7 +322,7 @@ def _is_dask(data: object) -> bool:
 
 
 def _warn_of_inputs(dataset: Content, inputs: Inputs, recipe: Recipe) -> None:
-    arrays.warn((*notes.of_reading(dataset), *notes.of_inputs(inputs, recipe.steps)), stacklevel=3)
+    arrays.warn((*notes.of_reading(dataset), *notes.of_inputs(inputs, recipe)), stacklevel=3)
 
 
 def _settings(backend: str, tile: int | None, memory: int | str | None) -> Settings:

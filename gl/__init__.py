@@ -80,6 +80,11 @@ from .settings import BACKENDS, Settings, parse_size
 from .standalone.buffers import filled
 from .standalone.shader import BufferContents
 from .statistics.figures import Analysis
+from .surface.camera import SurfaceCamera
+from .surface.drawing import SAMPLES
+from .surface.heights import check_heights, heights_layer, heights_plan, tapped
+from .surface.settings import RESULT, SURFACE_PARAMETERS, Surface
+from .surface.still import drape
 from .work import T, Work, finish
 
 __all__ = [
@@ -105,11 +110,14 @@ __all__ = [
     "READ",
     "REDUCTIONS",
     "RESLICED",
+    "RESULT",
     "RGBA8",
     "RGBA16",
+    "SAMPLES",
     "SECOND",
     "SOURCE",
     "STRETCHES",
+    "SURFACE_PARAMETERS",
     "TINTS",
     "UPLOAD",
     "Activity",
@@ -175,6 +183,8 @@ __all__ = [
     "Step",
     "StepError",
     "Summary",
+    "Surface",
+    "SurfaceCamera",
     "T",
     "Table",
     "Tap",
@@ -198,11 +208,13 @@ __all__ = [
     "channel_choices",
     "channel_colours",
     "channel_names",
+    "check_heights",
     "chosen_channels",
     "coloured",
     "context",
     "decode_text",
     "describe",
+    "drape",
     "filled",
     "finish",
     "first_tints",
@@ -210,6 +222,8 @@ __all__ = [
     "formulas_renamed",
     "gpus",
     "halo_check",
+    "heights_layer",
+    "heights_plan",
     "hold",
     "inside_of",
     "insides",
@@ -249,6 +263,7 @@ __all__ = [
     "step_inputs",
     "symbols",
     "system",
+    "tapped",
     "text",
     "unknown",
     "wired",

@@ -236,6 +236,11 @@ def _add_processing(parser: _Parser, *, timed: bool) -> None:
         add("--colormap", metavar="NAME", help="such as viridis, gray or magma_r")
         add("--stretch", metavar="|".join(STRETCHES))
         add("--range", metavar="RANGE", help="minmax, zscale, P1%%,P2%% or LO,HI")
+        add(
+            "--surface",
+            metavar="SETTINGS",
+            help="show the picture in 3-D: on, off, or such as tilt=55,azimuth=30,exaggeration=2",
+        )
     add = parser.add_argument_group("meshes").add_argument
     if not timed:
         add(
@@ -312,6 +317,7 @@ def recipe(options: argparse.Namespace, default: str | None = None) -> Recipe:
         stretch=options.stretch,
         range=options.range,
         mesh=",".join(filter(None, (options.mesh, size))),
+        surface=getattr(options, "surface", None),
         resized=options.pixel_size is not None,
         inputs=inputs(options),
         align=options.align,

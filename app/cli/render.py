@@ -135,4 +135,4 @@ def _render(
     )
     with as_one_frame(log, processor, recipe.steps):
         notices = export(processor, dataset, recipe, output, choices, progress)
-    return [*dataset.notes, *notices], notes.of_inputs(choices.inputs, recipe.steps)
+    return [*dataset.notes, *notices], notes.of_inputs(choices.inputs, recipe)

@@ -30,6 +30,7 @@ from ..run.processor import Processor, cut_into_bands, no_progress, selected
 from . import pictures, targets, tiles
 from .pictures import Look
 from .sizes import OWN_SIZE, OutputSize
+from .surfaces import SurfacePictures
 from .targets import files_of, numbered, stage_files
 
 
@@ -92,7 +93,10 @@ def export(
         by_output = (sequence(one, plan, recipe, options.layer) or [one] for one in outputs)
         paths = [one for of_layer in zip(*by_output, strict=True) for one in of_layer]
         inputs.check(paths, overwrite=options.overwrite)
-        contents = pictures.draw(processor, root, layers, regions, recipe.display, _look(options), progress)
+        look = _look(options, plan, recipe, opaque=path.suffix.lower() not in (".png", ".tif", ".tiff"))
+        if look.surface and tiled:
+            raise UsageError("A surface is one picture of the whole mosaic. Leave {stem} out of the name.")
+        contents = pictures.draw(processor, root, layers, regions, recipe.display, look, progress)
     for folder in {one.parent for one in outputs}:
         with suppress(OSError):  # writing says what is wrong with the folder
             folder.mkdir(parents=True, exist_ok=True)
@@ -100,6 +104,7 @@ def export(
     # As in any batch, a tile's file stays once it is written.
     for together in ([file] for file in files) if tiled else [files]:
         notes += formats.write_all(together, recipe=text, picture=kind == "picture")
+    notes += sorted(look.surface.notes) if kind == "picture" and look.surface else []
     return *(text for _, text in plan.notices), *notes
 
 
@@ -124,13 +129,20 @@ def picture(
     root = shown(processor.result(plan), recipe.display)
     part = selected(root.extent, options.layer or 0, options.region)
     drawn = pictures.draw(
-        processor, root, part.layers, [part.region], recipe.display, _look(options), progress
+        processor, root, part.layers, [part.region], recipe.display, _look(options, plan, recipe), progress
     )
     return np.concatenate(list(next(drawn)[1]))
 
 
-def _look(options: ExportOptions) -> Look:
-    return Look(options.bits, options.colour_bar, options.scale_bar, options.stack_range, options.size)
+def _look(options: ExportOptions, plan: Plan, recipe: Recipe, *, opaque: bool = False) -> Look:
+    surface = (
+        SurfacePictures(plan, recipe, options.size, opaque=opaque, scale_bar=options.scale_bar)
+        if recipe.surface
+        else None
+    )
+    return Look(
+        options.bits, options.colour_bar, options.scale_bar, options.stack_range, options.size, surface
+    )
 
 
 def _data(

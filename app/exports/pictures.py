@@ -33,6 +33,7 @@ from ..recipe import colormaps
 from ..run.processor import Processor, cut_into_bands
 from . import ticks
 from .sizes import OWN_SIZE, OutputSize
+from .surfaces import SurfacePictures
 
 _TONES = np.linspace(0, 1, 1025)  # at which a colour bar's values are sampled
 
@@ -44,6 +45,7 @@ class Look:
     scale_bar: bool
     stack_range: bool
     size: OutputSize = OWN_SIZE
+    surface: SurfacePictures | None = None  # it takes the place of the regions, the size and the scale bar
 
 
 @dataclass(frozen=True)
@@ -89,6 +91,11 @@ def draw(
                 partial(_grade, root, scope, display), between(progress, index * share, first)
             )
         node = graded.node
+        if look.surface:
+            own = between(progress, first + index * share, share)
+            drawn = look.surface.draw(processor, node, layer, graded.palette, format, own)
+            yield _with_legend(*drawn, graded, display, replace(look, scale_bar=False))
+            continue
         if sizes[region] != (region.width, region.height):
             node = resized(node, region, *sizes[region], display.reduction)
             region = node.whole.region

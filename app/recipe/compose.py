@@ -12,6 +12,7 @@ from floatscope.gl import (
     StepError,
     UsageError,
     Wiring,
+    check_heights,
     inside_of,
     marking,
     name_problem,
@@ -33,13 +34,14 @@ def compose(
     stretch: str | None = None,
     range: str | Sequence[float] | None = None,
     mesh: str | None = None,
+    surface: str | bool | None = None,
     resized: bool = False,
     inputs: Collection[str] = (),
     align: str | None = None,
 ) -> Recipe:
     """The stages of `specs` follow those of `base`, and the display settings that are given replace its own.
 
-    So do those in `mesh`. `resized` says that the user gave a pixel size, which a mesh then keeps.
+    So do those in `mesh` and `surface`. `resized` says that the user gave a pixel size, which a mesh keeps.
     `inputs` are the names of the further datasets. Those that `base` asks for need not be among them yet.
     """
     recipe = Recipe() if base is None else load_recipe(base)
@@ -49,7 +51,7 @@ def compose(
             raise UsageError(f"A stage is text such as 'gaussian:sigma=2', not a {type(spec).__name__}.")
         recipe = replace(recipe, steps=(*recipe.steps, parse_spec(os.fspath(spec))))
     try:
-        Wiring(recipe.steps, _datasets(recipe, asked, inputs))
+        wiring = Wiring(recipe.steps, _datasets(recipe, asked, inputs))
     except StepError as error:
         raise UsageError(str(error)) from None
     if align is not None:
@@ -61,6 +63,12 @@ def compose(
         if resized and "size" in settings:
             raise UsageError("Give a mesh's raster a size or a pixel size, not both.")
         recipe = replace(recipe, mesh=(recipe.mesh or MeshView()).changed(settings))
+    if surface is False or surface == "off":
+        recipe = replace(recipe, surface=None)
+    elif surface is not None:
+        changes = {} if surface is True or surface == "on" else parse_settings(surface, "surface")
+        check_heights(changes.get("heights", ""), list(wiring.labels))
+        recipe = recipe.with_surface(**changes)
     last = recipe.steps[-1] if recipe.steps else None
     if last and last.debug and inside_of(last.stage, last.debug).kind == "faults":
         recipe = replace(recipe, display=marking(recipe.display))

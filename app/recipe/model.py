@@ -4,11 +4,11 @@ from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from floatscope.gl import Colormap, Display, MeshView, Step, UsageError, unknown
+from floatscope.gl import Colormap, Display, MeshView, Step, Surface, UsageError, tapped, unknown
 
 from ..data.alignment import ALIGNMENTS
 from . import colormaps
-from .rewiring import needed_inputs, replaced, repointed
+from .rewiring import idle_inputs, needed_inputs, replaced, repointed
 
 
 @dataclass(frozen=True)
@@ -18,6 +18,7 @@ class Recipe:
     mesh: MeshView | None = None  # how a mesh becomes a raster; a raster takes no notice
     align: str = ""  # how inputs are paired: one of ALIGNMENTS, or empty to go by what they have
     inputs: tuple[str, ...] = ()  # the names of those that it took when it was stored
+    surface: Surface | None = None  # with one, the picture is seen in 3-D
 
     def __post_init__(self) -> None:
         if self.align and self.align not in ALIGNMENTS:
@@ -41,7 +42,18 @@ class Recipe:
 
     def needed_inputs(self, given: Iterable[str] = ()) -> tuple[str, ...]:
         """The inputs on which the result depends, whether or not they are among those `given`."""
-        return needed_inputs(self.steps, (*self.inputs, *given))
+        known = (*self.inputs, *given)
+        return tuple(dict.fromkeys((*needed_inputs(self.steps, known), *self._under_surface(known))))
+
+    def idle_inputs(self, given: Collection[str]) -> list[tuple[int, str]]:
+        """Notices, as a plan's, for the inputs that nothing uses."""
+        return idle_inputs(self.steps, given, self._under_surface(given))
+
+    def _under_surface(self, known: Collection[str]) -> tuple[str, ...]:
+        """The inputs on which a surface's heights depend."""
+        heights = self.surface.heights if self.surface else ""
+        named = heights and heights in (*known, *(step.name for step in self.steps))
+        return needed_inputs(tapped(self.steps, heights), known) if named else ()
 
     def taking(self, given: Iterable[str]) -> "Recipe":
         """As it is to be stored, so that a replay can ask for the inputs that its formulas name."""
@@ -52,7 +64,8 @@ class Recipe:
         if any(step.name in (old, new) for step in self.steps):
             return self
         names = tuple(dict.fromkeys(new if name == old else name for name in self.inputs))
-        return replace(self, steps=repointed(self.steps, old, new, given, None), inputs=names)
+        renamed = replace(self, steps=repointed(self.steps, old, new, given, None), inputs=names)
+        return renamed.with_surface(heights=new) if self.surface and self.surface.heights == old else renamed
 
     def has_stages_of(self, other: "Recipe") -> bool:
         """The same stages in the same order, whatever their values."""
@@ -60,6 +73,10 @@ class Recipe:
 
     def with_step(self, index: int, step: Step) -> "Recipe":
         return replace(self, steps=replaced(self.steps, index, step))
+
+    def with_surface(self, **changes: Any) -> "Recipe":
+        """Raises UsageError for a setting that Surface refuses."""
+        return replace(self, surface=(self.surface or Surface()).changed(changes))
 
     def with_display(self, **changes: Any) -> "Recipe":
         """Raises UsageError for a setting that Display refuses."""

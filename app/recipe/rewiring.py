@@ -126,11 +126,11 @@ def needed_inputs(steps: Steps, known: Iterable[str] = ()) -> tuple[str, ...]:
     return tuple(name for name in names if name in needed)
 
 
-def idle_inputs(steps: Steps, inputs: Collection[str]) -> list[tuple[int, str]]:
-    """Notices, as a plan's, for the inputs on which the result does not depend."""
+def idle_inputs(steps: Steps, inputs: Collection[str], used: Iterable[str] = ()) -> list[tuple[int, str]]:
+    """Notices, as a plan's, for the inputs on which the result does not depend, but for those `used`."""
     if not (inputs and (wiring := wiring_of(steps, inputs))):
         return []
-    needed, notices = wiring.needed(), list[tuple[int, str]]()
+    needed, notices = {*wiring.needed(), *used}, list[tuple[int, str]]()
     unwired = [
         (index, step.stage.name)
         for index, step in enumerate(steps)

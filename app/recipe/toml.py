@@ -14,6 +14,7 @@ from floatscope.gl import (
     MeshView,
     Range,
     Step,
+    Surface,
     Tint,
     library,
     parser,
@@ -27,7 +28,15 @@ from .model import Recipe
 VERSION = 1
 
 _Types = dict[str, type | tuple[type, ...]]
-_TOP: _Types = {"version": int, "inputs": list, "align": str, "stage": list, "display": dict, "mesh": dict}
+_TOP: _Types = {
+    "version": int,
+    "inputs": list,
+    "align": str,
+    "stage": list,
+    "display": dict,
+    "mesh": dict,
+    "surface": dict,
+}
 _STEP: _Types = {
     "use": str,
     "name": str,
@@ -67,6 +76,8 @@ def dumps(recipe: Recipe) -> str:
     chunks[0] += tomli_w.dumps({key: value for key, value in pairing.items() if value})
     if recipe.mesh:
         chunks.append(tomli_w.dumps({"mesh": recipe.mesh.settings()}))
+    if recipe.surface:
+        chunks.append(tomli_w.dumps({"surface": recipe.surface.settings()}))
     for step in recipe.steps:
         entry: dict[str, Any] = {"use": step.stage.name}
         further = dict(step.links)
@@ -107,7 +118,8 @@ def loads(text: str) -> Recipe:
     colormaps.table(display.colormap)
     mesh = MeshView().changed(document["mesh"]) if "mesh" in document else None
     steps = tuple(_step(_check(entry, _STEP)) for entry in document.get("stage", []))
-    return Recipe(steps, display, mesh, document.get("align", ""), _names(document, "inputs"))
+    surface = Surface().changed(document["surface"]) if "surface" in document else None
+    return Recipe(steps, display, mesh, document.get("align", ""), _names(document, "inputs"), surface)
 
 
 def _names(table: dict[str, Any], key: str) -> tuple[str, ...]:

@@ -1,12 +1,8 @@
 """What a user must be told about a chain's inputs, in the same words wherever it runs."""
 
-from collections.abc import Sequence
-
-from floatscope.gl import Step
-
 from ..data.dataset import Content
 from ..data.inputs import Inputs
-from ..recipe import rewiring
+from ..recipe import Recipe
 
 
 def of_reading(dataset: Content | None) -> list[str]:
@@ -14,6 +10,6 @@ def of_reading(dataset: Content | None) -> list[str]:
     return [f"{dataset.name}: {note}" for note in dataset.notes] if dataset else []
 
 
-def of_inputs(inputs: Inputs, steps: Sequence[Step]) -> list[str]:
+def of_inputs(inputs: Inputs, recipe: Recipe) -> list[str]:
     read = (note for one in inputs.values() for note in of_reading(one))
-    return [*dict.fromkeys(read), *(text for _, text in rewiring.idle_inputs(tuple(steps), inputs))]
+    return [*dict.fromkeys(read), *(text for _, text in recipe.idle_inputs(inputs))]

@@ -68,6 +68,20 @@ class Ground(NamedTuple):
             "fs_map_axes": self.axes,
         }
 
+    def steps_at(self, column: float, row: float) -> tuple[tuple[float, ...], ...]:
+        """How far (east, north) a step of one column leads there, and one of one row. As `fs_stretch`."""
+        y, (scale, e2) = self.northing[0] + self.northing[1] * column + self.northing[2] * row, self.stretch
+        east = north = 1.0
+        if self.kind.projection == EQUIRECTANGULAR:
+            east = max(math.cos(y), 1e-6) * scale
+        elif self.kind.projection == MERCATOR:
+            y = min(max(y, -14), 14)
+            sine = math.tanh(y + e2 * math.tanh(y))
+            east = north = scale / math.sqrt(1 - e2 * sine**2) / math.cosh(y + e2 * sine)
+        across, down = self.kind.right * self.pixel_size[0], self.kind.up * self.pixel_size[1]
+        a, d, b, e = self.axes
+        return (east * a * across, north * d * across), (east * b * down, north * e * down)
+
     def is_converted_by(self, z_factor: object) -> bool:
         """Whether a step's `z_factor` is the very conversion that the file's units call for."""
         if not isinstance(z_factor, float) or math.isclose(self.conversion, 1, rel_tol=0.01):

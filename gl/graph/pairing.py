@@ -73,9 +73,13 @@ def pairing(stage: Stage, given: Descriptor, port: str, other: Descriptor, level
         raise FloatscopeError(f"The {name} and the first are parts of the image that do not overlap.")
     if exact and exact.is_shift and stage.kind == "per pixel" and other.extent.region().contains(covered):
         return Pairing(shift=Shift(covered.left >> level, covered.top >> level))
-    values = {"columns": given.width, "rows": given.height, **Affine._asdict(exact or to_other)}
     notice = f"The {name} has another grid, and is interpolated. To treat both alike, give it the same steps."
-    return Pairing(step=Step(inner_stage("pair"), values), notice="" if exact else notice)
+    return Pairing(step=onto_grid(given, exact or to_other), notice="" if exact else notice)
+
+
+def onto_grid(given: Descriptor, to_other: Affine) -> Step:
+    """Resamples a raster onto the grid of `given`, whose pixels `to_other` takes to its own."""
+    return Step(inner_stage("pair"), {"columns": given.width, "rows": given.height, **to_other._asdict()})
 
 
 def _same_layers(given: Descriptor, other: Descriptor) -> bool:

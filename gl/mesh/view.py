@@ -91,13 +91,15 @@ class MeshView:
         return replace(self, **{**implied, **settings})
 
 
-def parse_settings(text: object) -> dict[str, str]:
+def parse_settings(text: object, of: str = "mesh") -> dict[str, str]:
     if not isinstance(text, str):
-        raise UsageError(f"Mesh settings are text such as 'tilt=60,output=normals', not {text!r}.")
+        raise UsageError(
+            f"{of.capitalize()} settings are text such as 'tilt=60,perspective=40', not {text!r}."
+        )
     settings = {}
     for setting in filter(None, split(text)):
         name, equals, value = (part.strip() for part in setting.partition("="))
         if not equals:
-            raise UsageError(f"Write the mesh setting '{setting}' as NAME=VALUE, as in tilt=60.")
+            raise UsageError(f"Write the {of} setting '{setting}' as NAME=VALUE, as in tilt=60.")
         settings[name] = value.strip("\"'")
     return settings

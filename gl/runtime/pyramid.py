@@ -54,7 +54,7 @@ def assemble(
         joined = joined or Image.blank(engine.pool, reduced, tile.channels, RG32F if halvings else R32F)
         left = halvings
         while left > 2:  # in steps, so that no pixel has a long loop
-            tile, left = (yield from _halved(engine, tile, 2, reduction)), left - 2
+            tile, left = (yield from halved(engine, tile, 2, reduction)), left - 2
         yield from _reduce(
             engine, tile, joined.view(Part(tile.part.layers, tile.part.region.reduced(left))), left, reduction
         )
@@ -72,11 +72,11 @@ def patch(
     while max(images[-1].part.region.width, images[-1].part.region.height) > last and (
         top is None or level + len(images) <= top
     ):
-        images.append((yield from _halved(engine, images[-1], 1, reduction)))
+        images.append((yield from halved(engine, images[-1], 1, reduction)))
     return Patch(level, tuple(images), exact)
 
 
-def _halved(engine: Engine, image: Image, halvings: int, reduction: str) -> Work[Image]:
+def halved(engine: Engine, image: Image, halvings: int, reduction: str) -> Work[Image]:
     part = Part(image.part.layers, image.part.region.reduced(halvings))
     target = Image.blank(engine.pool, part, image.channels, RG32F)
     yield from _reduce(engine, image, target, halvings, reduction)

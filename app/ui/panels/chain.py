@@ -129,7 +129,7 @@ class ChainPanel(QWidget):
             card.show_failure(str(error) if failed else "")
 
     def _write_notices(self) -> None:
-        everything = [*self._notices, *rewiring.idle_inputs(self._steps, self._document.inputs)]
+        everything = [*self._notices, *self._document.recipe.idle_inputs(self._document.inputs)]
         for card in self.cards:
             card.show_notices(text for index, text in everything if index == card.index)
 
