@@ -12,12 +12,13 @@ from floatscope.gl import SECOND, PixelSize, Settings, UsageError, parse_size
 
 from . import formats
 from .data import file_locks
-from .data.dataset import Content, Dataset, from_array
+from .data.dataset import Content, Dataset
 from .data.inputs import Inputs
 from .data.meshes import from_above
 from .exports import files
 from .exports.sizes import OWN_SIZE, OutputSize
 from .formats import RawLayout, TextOptions
+from .interop import Kind, kind_of
 from .recipe import Recipe, compose
 from .run import arrays, drawn, frame_log, headless, notes
 from .run.inputs import as_keyword, opener, require
@@ -93,9 +94,10 @@ def process(
         _warn_of_inputs(first, further, composed)
         result: NDArray[Any] = process_lazily(first, further, composed, settings, layer)
         return result
-    dataset = _content(data, pixel_size, colour, mosaic).viewed(composed.mesh)
+    kind = kind_of(data)
+    dataset = _content(data, pixel_size, colour, mosaic, kind).viewed(composed.mesh)
     _warn_of_inputs(dataset, further, composed)
-    return arrays.compute(dataset, composed, settings, layer, further).values
+    return arrays.compute(dataset, composed, settings, layer, further, kind).values
 
 
 def submit(
@@ -117,7 +119,7 @@ def submit(
     gpu_memory: int | str | None = None,
 ) -> Future[arrays.Result]:
     """Starts what `process` does, and returns at once. `buffers` fills shaders' storage buffers, by name."""
-    given = {name: arrays.snapshot(one) for name, one in _named(inputs, second).items()}
+    given = _named(inputs, second)
     composed = compose(
         recipe,
         stages,
@@ -127,10 +129,14 @@ def submit(
         inputs=given,
         align=align,
     )
-    dataset = _content(arrays.snapshot(data), pixel_size, colour, mosaic).viewed(composed.mesh)
-    further, settings = _opened(given, composed, colour, mosaic), _settings(backend, tile, gpu_memory)
+    kind = kind_of(data)
+    dataset = _content(data, pixel_size, colour, mosaic, kind, True).viewed(composed.mesh)
+    further, settings = (
+        _opened(given, composed, colour, mosaic, copy=True),
+        _settings(backend, tile, gpu_memory),
+    )
     _warn_of_inputs(dataset, further, composed)
-    return arrays.submit(dataset, composed, buffers or {}, settings, layer, further)
+    return arrays.submit(dataset, composed, buffers or {}, settings, layer, further, kind)
 
 
 def export(
@@ -276,13 +282,22 @@ def _place(given: Any, mosaic: bool) -> tuple[Path, tuple[Path, ...]]:
     return (formats.common_folder(paths), paths) if mosaic else (paths[0], ())
 
 
-def _content(data: Any, pixel_size: PixelSize | None, colour: bool, mosaic: bool) -> Content:
+def _content(
+    data: Any,
+    pixel_size: PixelSize | None,
+    colour: bool,
+    mosaic: bool,
+    kind: Kind | None = None,
+    copy: bool = False,
+) -> Content:
     first = data[0] if isinstance(data, list | tuple) and data else data
     if isinstance(first, str | os.PathLike) or (mosaic and not isinstance(data, Dataset)):
         place, tiles = _place(data, mosaic)
         data = drawn.as_dataset(formats.load(place, mosaic=tiles))
     if not isinstance(data, Dataset):
-        return from_array(data, colour=colour, pixel_size=pixel_size)
+        return (
+            (kind or kind_of(data)).dataset("array", colour=colour, copy=copy).override(pixel_size=pixel_size)
+        )
     if colour and data.header.channels == 1:
         raise UsageError(f"colour=True is for arrays. {data.name} says itself that it is not colour.")
     return drawn.as_content(data).override(pixel_size=pixel_size)
@@ -297,13 +312,21 @@ def _named(inputs: Mapping[str, Data] | None, second: Data | None) -> dict[str, 
 
 
 def _opened(
-    given: Mapping[str, Data], recipe: Recipe, colour: bool, mosaic: bool, *, lazy: bool = False
+    given: Mapping[str, Data],
+    recipe: Recipe,
+    colour: bool,
+    mosaic: bool,
+    *,
+    lazy: bool = False,
+    copy: bool = False,
 ) -> Inputs:
     require(recipe, given, as_keyword)
-    return {name: _input(name, data, colour, mosaic, lazy) for name, data in given.items()}
+    return {name: _input(name, data, colour, mosaic, lazy, copy) for name, data in given.items()}
 
 
-def _input(name: str, data: Any, colour: bool, mosaic: bool, lazy: bool = False) -> Content:
+def _input(
+    name: str, data: Any, colour: bool, mosaic: bool, lazy: bool = False, copy: bool = False
+) -> Content:
     """Beside a colour image, an array with a third axis is one too."""
     if isinstance(data, str | os.PathLike):
         return opener(data, mosaic)()
@@ -314,7 +337,7 @@ def _input(name: str, data: Any, colour: bool, mosaic: bool, lazy: bool = False)
         from .run.cluster.arrays import Chunked
 
         return Chunked.of(data, name, None, colour)
-    return from_array(data, name=name, colour=colour)
+    return kind_of(data).dataset(name, colour=colour, copy=copy)
 
 
 def _is_dask(data: object) -> bool:

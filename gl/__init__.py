@@ -5,8 +5,9 @@ These names are all that the application may use of it. None of them is public.
 
 from .affine import IDENTITY, Affine
 from .decoding import decode_text
-from .device import context, gpus, system
+from .device import context, cuda, gpus, system
 from .device.context import Device
+from .device.cuda import CudaArray
 from .device.image import Image
 from .device.ledger import COMPILE, COMPUTE, READ, UPLOAD, Item, Ledger, Measurement, Positions
 from .device.tables import Table
@@ -36,15 +37,15 @@ from .graph.axis import Axis
 from .graph.choices import axis_index, axis_names, channel_choices
 from .graph.choices import channels as chosen_channels
 from .graph.descriptor import RESLICED, Descriptor
-from .graph.encoding import Floats
+from .graph.encoding import PLAIN, Floats
 from .graph.footprints import members
 from .graph.formulas import formula_names, formulas_renamed, with_formulas
 from .graph.grid import DEGREES, EARTH_RADIUS, Grid, Projection
 from .graph.lengths import ANGLES, angle_symbol, length_symbol, metres_in
 from .graph.nodes import Context, Node
 from .graph.plan import BATCH, INTERACTIVE, Plan, before, wired
-from .graph.rebasing import Loss, merged, sample_of
-from .graph.source import ArraySource, Reader, Source, Upload, sampled_regions
+from .graph.rebasing import TINY, Loss, merged, sample_of
+from .graph.source import ArraySource, Reader, Source, Upload, sample_bands, sampled_regions
 from .graph.step_inputs import step_inputs
 from .graph.steps import Use
 from .graph.summary import Summary
@@ -73,7 +74,7 @@ from .runtime.defaults import settle
 from .runtime.engine import Engine
 from .runtime.materialise import hold
 from .runtime.pyramid import REDUCTIONS, Patch
-from .runtime.readback import Array, Progress, read_stored, read_values
+from .runtime.readback import Array, Progress, read_into, read_stored, read_values
 from .runtime.schedule import schedule
 from .runtime.thread import EngineThread, is_driver_busy
 from .settings import BACKENDS, Settings, parse_size
@@ -107,6 +108,7 @@ __all__ = [
     "OTHER",
     "OUTPUTS",
     "PARAMETERS",
+    "PLAIN",
     "READ",
     "REDUCTIONS",
     "RESLICED",
@@ -119,6 +121,7 @@ __all__ = [
     "STRETCHES",
     "SURFACE_PARAMETERS",
     "TINTS",
+    "TINY",
     "UPLOAD",
     "Activity",
     "Affine",
@@ -133,6 +136,7 @@ __all__ = [
     "Colormap",
     "Computed",
     "Context",
+    "CudaArray",
     "Descriptor",
     "Device",
     "Display",
@@ -212,6 +216,7 @@ __all__ = [
     "chosen_channels",
     "coloured",
     "context",
+    "cuda",
     "decode_text",
     "describe",
     "drape",
@@ -245,6 +250,7 @@ __all__ = [
     "precision_check",
     "pyramid",
     "quantise",
+    "read_into",
     "read_picture",
     "read_stored",
     "read_values",
@@ -253,6 +259,7 @@ __all__ = [
     "result_layers",
     "rgb",
     "rough_figures",
+    "sample_bands",
     "sample_of",
     "sampled_regions",
     "schedule",

@@ -58,7 +58,6 @@ def driver(monkeypatch):
 
     monkeypatch.setattr(bindings.Functions, "__init__", make)
     monkeypatch.setattr(programs.Program, "use", use_guilty)
-    monkeypatch.setattr(headless, "_thread", None)
+    monkeypatch.setattr(headless, "_threads", {})
     yield fake
-    if headless._thread:
-        headless._thread.close()
+    headless._close()

@@ -185,6 +185,11 @@ def from_array(
     return dataset.override(nodata=nodata, pixel_size=pixel_size)
 
 
+def stand_in(shape: tuple[int, ...], dtype: DTypeLike, *, name: str, colour: bool) -> Dataset:
+    """What `from_array` would make of an array that lies elsewhere. Its own values are zeros."""
+    return from_array(np.broadcast_to(np.zeros((), dtype), shape), name=name, colour=colour)
+
+
 def unnamed_axes(sizes: Sequence[int]) -> tuple[Axis, ...]:
     """The stack of an array that does not say what its leading axes are."""
     return tuple(Axis("layer" if len(sizes) == 1 else f"axis {i}", size) for i, size in enumerate(sizes))

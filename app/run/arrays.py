@@ -6,32 +6,41 @@ import warnings
 from collections.abc import Iterable, Mapping, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass, replace
-from typing import Any, TypeVar, cast
+from typing import Any
 
-import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from floatscope.gl import BufferContents, Part, Settings, Step, UsageError, Use, filled, unknown
+from floatscope.gl import (
+    PLAIN,
+    BufferContents,
+    Descriptor,
+    Engine,
+    Node,
+    Part,
+    Progress,
+    Settings,
+    Step,
+    UsageError,
+    Use,
+    Work,
+    filled,
+    read_into,
+    unknown,
+)
 
 from ..data import file_locks
 from ..data.dataset import Content
 from ..data.inputs import NO_INPUTS, Inputs
+from ..interop import NUMPY, Kind
 from ..recipe import Recipe
 from . import headless
 from .processor import Processor, selected
 
-T = TypeVar("T")
-
 
 @dataclass(frozen=True)
 class Result:
-    values: NDArray[Any]  # what `process` returns
+    values: Any  # what `process` returns
     buffers: dict[str, NDArray[Any]]  # what shaders left in their storage buffers, by member
-
-
-def snapshot(data: T) -> T:
-    """A copy of an array in memory, so that the caller may reuse its own at once."""
-    return cast(T, data.copy()) if isinstance(data, np.ndarray) and not isinstance(data, np.memmap) else data
 
 
 def submit(
@@ -41,10 +50,13 @@ def submit(
     settings: Settings,
     layer: int | None,
     inputs: Inputs = NO_INPUTS,
+    kind: Kind = NUMPY,
 ) -> Future[Result]:
     """Work is done in the order in which it was submitted. Wrong arguments are refused here, not later."""
     recipe = replace(recipe, steps=tuple(_filled(recipe.steps, buffers)))
-    return _queue(os.getpid()).submit(compute, dataset, recipe, settings, layer, inputs, with_buffers=True)
+    return _queue(os.getpid()).submit(
+        compute, dataset, recipe, settings, layer, inputs, kind, with_buffers=True
+    )
 
 
 def compute(
@@ -53,15 +65,16 @@ def compute(
     settings: Settings,
     layer: int | None,
     inputs: Inputs = NO_INPUTS,
+    kind: Kind = NUMPY,
     *,
     with_buffers: bool = False,
 ) -> Result:
-    with headless.processor(settings) as processor:
+    with headless.processor(settings, gpu=kind.gpu) as processor:
         steps, use = recipe.steps, Use(reads_buffers=with_buffers)
         plan = processor.plan(dataset, steps, inputs=inputs, align=recipe.align, use=use)
         root, buffered = plan.root(), plan.buffered if with_buffers else {}
         part = selected(root.extent, layer)
-        values = processor.values(root, part)
+        values = _values(processor, root, part, root.descriptor.of_layer(layer), kind)
         buffers: dict[str, NDArray[Any]] = {}
         for index, node in buffered.items():
             one_layer = layer is not None and node.extent.stack == root.extent.stack
@@ -69,7 +82,23 @@ def compute(
             buffers |= {_key(steps[index], name): content for name, content in found.items()}
     file_locks.let_go()
     warn((text for _, text in plan.notices), stacklevel=3)
-    return Result(values.reshape(root.descriptor.of_layer(layer).shape), buffers)
+    return Result(values, buffers)
+
+
+def _values(processor: Processor, root: Node, part: Part, header: Descriptor, kind: Kind) -> Any:
+    # Two rare results need the host: float32 that is scaled, and float64 that keeps every digit.
+    stays = root.encoding == PLAIN if header.dtype.itemsize == 4 else not root.verbatim()
+    if stays and kind.gpu is not None:
+        into = kind.blank(header)
+
+        def fill(engine: Engine, _: Progress) -> Work[bool]:
+            if reaches := into.gpu in engine.exchange.gpus:
+                yield from read_into(engine, root, part, into)
+            return reaches
+
+        if processor.run(fill):
+            return into.owner
+    return kind.result(processor.values(root, part).reshape(header.shape), header)
 
 
 def warn(notices: Iterable[str], stacklevel: int) -> None:

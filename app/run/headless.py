@@ -7,22 +7,28 @@ import threading
 from collections.abc import Iterator
 from concurrent.futures import wait
 from contextlib import contextmanager
+from functools import partial
 
-from floatscope.gl import Engine, EngineThread, FloatscopeError, Settings, Work, context
+from floatscope.gl import Engine, EngineThread, FloatscopeError, Settings, Work, context, gpus
 
 from .processor import Processor, check_program
 
 _PATIENCE = 1.0  # seconds in which an engine must be done with work that was dropped
 
 _turn = threading.RLock()
-_thread: EngineThread | None = None
-_owner: int | None = None  # the process that started it
+_threads: dict[int | None, EngineThread] = {}  # by EGL's device; None is the fastest
+_owner: int | None = None  # the process that started them
 
 
 @contextmanager
-def processor(settings: Settings, *, keeps_cache: bool = False) -> Iterator[Processor]:
-    """Callers take turns, since each has settings of its own. Nothing stays cached, unless asked for."""
-    global _thread, _owner
+def processor(
+    settings: Settings, *, keeps_cache: bool = False, gpu: int | None = None
+) -> Iterator[Processor]:
+    """Callers take turns, since each has settings of its own. Nothing stays cached, unless asked for.
+
+    `gpu` is CUDA's number for the one that is preferred.
+    """
+    global _owner
     if _owner not in (None, os.getpid()):
         raise FloatscopeError(
             "OpenGL cannot be used in a process that was forked after Floatscope had used it. "
@@ -30,11 +36,13 @@ def processor(settings: Settings, *, keeps_cache: bool = False) -> Iterator[Proc
         )
     with _unwinding_on_sigterm(), _turn:
         check_program()
-        if _thread is None:
-            _thread, _owner = EngineThread(context.headless, Settings()), os.getpid()
+        device = None if gpu is None else gpus.egl_device_of(gpu)
+        if device not in _threads:
+            connect = context.headless if device is None else partial(context.headless, device)
+            _threads[device], _owner = EngineThread(connect, Settings()), os.getpid()
             atexit.unregister(_close)
             atexit.register(_close)
-        thread = _thread
+        thread = _threads[device]
         patience: float | None = _PATIENCE
 
         def configure(engine: Engine) -> context.DeviceInfo:
@@ -54,7 +62,7 @@ def processor(settings: Settings, *, keeps_cache: bool = False) -> Iterator[Proc
             thread.refusal = ""  # the next caller gets its own tries
             if not wait([thread.submit(finish)], patience).done:
                 # It is held up in the driver, most likely by the compiler. The next caller gets a new one.
-                _thread = None
+                _threads.pop(device, None)
                 thread.close(patience=0)
 
 
@@ -85,5 +93,6 @@ def _unwinding_on_sigterm() -> Iterator[None]:
 
 
 def _close() -> None:
-    if _thread and _owner == os.getpid():
-        _thread.close()
+    if _owner == os.getpid():
+        for thread in _threads.values():
+            thread.close()

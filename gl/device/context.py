@@ -178,6 +178,6 @@ class Device:
         self._release()
 
 
-def headless() -> Device:
+def headless(egl_device: int | None = None) -> Device:
     """A device that needs no window, current on this thread: a GPU where there is one."""
-    return windowless.connect(Device)
+    return windowless.connect(Device, egl_device)

@@ -1,5 +1,6 @@
 """Chooses the faster GPU of a computer that has two, unless the user has chosen."""
 
+import functools
 import os
 import re
 import sys
@@ -69,6 +70,15 @@ def egl_order() -> list[int]:
         return not (is_wanted(gpu) if gpu else index == 0 and not prime)
 
     return sorted(range(len(files)), key=rank) or list(range(8))
+
+
+@functools.cache
+def egl_device_of(cuda_gpu: int) -> int | None:
+    """EGL's number for a GPU that CUDA knows. None if that comes first anyway, or if EGL lacks it."""
+    with suppress(OSError, ValueError):
+        found = native.egl_cuda_gpus().index(cuda_gpu)
+        return None if found == egl_order()[0] else found
+    return None
 
 
 def prefer_fast() -> None:

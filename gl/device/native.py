@@ -13,6 +13,7 @@ Load = Callable[[str], int]
 Release = Callable[[], None]
 
 _EGL_EXTENSIONS, _EGL_CONFIG_ID, _EGL_NONE, _EGL_DRM_DEVICE_FILE = 0x3055, 0x3028, 0x3038, 0x3233
+_EGL_CUDA_DEVICE = 0x323A
 # The names of the major and the minor version, then a core profile that is lost at a reset. Robust buffer
 # access is not asked for: it would slow every read.
 _EGL_ATTRIBUTES = (0x3098, 0x30FB, (0x30FD, 1, 0x31BD, 0x31BF, _EGL_NONE))
@@ -38,8 +39,8 @@ def _attributes(names: tuple[int, int, tuple[int, ...]], version: int) -> Any:
     return _integers(names[0], version // 100, names[1], version // 10 % 10, *names[2])
 
 
-def egl_devices() -> list[str]:
-    """Each one's file in /dev/dri, or "" for one that has none, in EGL's order. Raises OSError."""
+def _egl_devices(extension: bytes) -> tuple[Load, list[int | None]]:
+    """In EGL's order, with None for each that lacks the extension."""
     find = _function(_exported("libEGL.so.1"), "eglGetProcAddress", c_void_p, c_char_p)
 
     def load(name: str) -> int:
@@ -48,12 +49,25 @@ def egl_devices() -> list[str]:
     devices, count = (c_void_p * 64)(), _integers(0)
     _function(load, "eglQueryDevicesEXT", c_int, c_int, c_void_p, c_void_p)(len(devices), devices, count)
     ask = _function(load, "eglQueryDeviceStringEXT", c_char_p, c_void_p, c_int)
-    return [
-        (ask(one, _EGL_DRM_DEVICE_FILE) or b"").decode(errors="replace")
-        if b"EGL_EXT_device_drm" in (ask(one, _EGL_EXTENSIONS) or b"").split()
-        else ""
+    return load, [
+        one if extension in (ask(one, _EGL_EXTENSIONS) or b"").split() else None
         for one in devices[: count[0]]
     ]
+
+
+def egl_devices() -> list[str]:
+    """Each one's file in /dev/dri, or "" for one that has none, in EGL's order. Raises OSError."""
+    load, devices = _egl_devices(b"EGL_EXT_device_drm")
+    ask = _function(load, "eglQueryDeviceStringEXT", c_char_p, c_void_p, c_int)
+    return [((one and ask(one, _EGL_DRM_DEVICE_FILE)) or b"").decode(errors="replace") for one in devices]
+
+
+def egl_cuda_gpus() -> list[int | None]:
+    """CUDA's number for each of EGL's devices, where it has one. Raises OSError."""
+    load, devices = _egl_devices(b"EGL_NV_device_cuda")
+    ask = _function(load, "eglQueryDeviceAttribEXT", c_int, c_void_p, c_int, c_void_p)
+    number = (ctypes.c_ssize_t * 1)()
+    return [number[0] if one and ask(one, _EGL_CUDA_DEVICE, number) else None for one in devices]
 
 
 def robust_egl(version: int) -> Release:

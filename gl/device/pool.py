@@ -67,11 +67,11 @@ class Pool:
 
     def buffer(self, size: int) -> Buffer:
         """For shaders alone to fill and read, with whatever it last held."""
-        return self._buffer(BufferShape(size, "device"))
+        return self.lend(BufferShape(size, "device"))
 
     def upload(self, values: NDArray[Any]) -> Buffer:
         """A buffer with these contiguous values, for shaders to read."""
-        buffer = self._buffer(BufferShape(values.nbytes, "upload"))
+        buffer = self.lend(BufferShape(values.nbytes, "upload"))
         buffer.write(values)
         return buffer
 
@@ -81,7 +81,7 @@ class Pool:
         It reads a copy, because NVIDIA moves a buffer that the host reads to main memory, where atomics
         crawl.
         """
-        copy = self._buffer(BufferShape(size or buffer.size, "download"))
+        copy = self.lend(BufferShape(size or buffer.size, "download"))
         copy.copy_from(buffer)
         yield from fences.finished(self._device)  # moderngl would wait with the GIL held
         content = copy.read()
@@ -109,7 +109,8 @@ class Pool:
             self._delete(handle)
         self._transfer.close()
 
-    def _buffer(self, shape: BufferShape) -> Buffer:
+    def lend(self, shape: _Allocation) -> Buffer:
+        """A buffer of any kind, whose handle has a `size`."""
         return Buffer(self._device, self._handle(shape), self._returns)
 
     def _handle(self, shape: _Allocation) -> Any:

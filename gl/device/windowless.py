@@ -13,15 +13,16 @@ from . import gpus, native
 Wrap = Callable[[native.Load, Callable[[], object]], T]  # as Device does
 
 
-def connect(wrap: Wrap[T]) -> T:
-    """It is current on this thread, and on the fastest GPU that there is."""
+def connect(wrap: Wrap[T], first: int | None = None) -> T:
+    """It is current on this thread, and on EGL's device `first`, or else the fastest GPU that there is."""
     linux = sys.platform.startswith("linux")
     libraries = {"libegl": "libEGL.so.1", "libgl": "libGL.so.1"}
     causes = []
     if not linux:
         gpus.prefer_fast()
     # A device that the user may not open is passed over.
-    devices = [{**libraries, "device_index": index} for index in gpus.egl_order()] if linux else [{}]
+    order = sorted(gpus.egl_order(), key=lambda index: index != first) if linux else []
+    devices = [{**libraries, "device_index": index} for index in order] or [{}]
     # NVIDIA's driver gives just the version that is asked for.
     for options, version in itertools.product(devices, (430, 410)):
         try:

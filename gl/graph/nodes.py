@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from typing import Any, ClassVar, Generic, NamedTuple, Protocol, Self, TypeVar
 
 from ..device.context import Device, DeviceInfo
+from ..device.exchange import Exchange
 from ..device.image import Image
 from ..device.passes import Passes
 from ..device.pool import Pool
@@ -276,6 +277,7 @@ class Context(Protocol):
     meter: Meter
     slicer: Slicer
     passes: Passes
+    exchange: Exchange
     cache: Cache
 
     def state(self, kind: type[S]) -> S:

@@ -6,8 +6,8 @@ that float32 merely rounds loses nothing in this sense.
 """
 
 import math
-from collections.abc import Iterable
-from typing import NamedTuple
+from collections.abc import Callable, Iterable
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -40,19 +40,30 @@ class Loss(NamedTuple):
         )
 
 
-def sample_of(values: Floats) -> Doubles:
-    """Finite values, sorted: some from all over, and more of the lowest and highest, however rare."""
+def _ends(flat: Floats) -> tuple[float, float]:
+    return float(np.fmin.reduce(flat)), float(np.fmax.reduce(flat))
+
+
+def sample_of(
+    values: Any,
+    ends: Callable[[Any], tuple[float, float]] = _ends,
+    fetch: Callable[[Any], Floats] = np.asarray,
+) -> Doubles:
+    """Finite values, sorted: some from all over, and more of the lowest and highest, however rare.
+
+    For another library's array, `ends` gives the extremes apart from NaN, and `fetch` makes a NumPy array.
+    """
     flat = values.reshape(-1)
-    low, high = float(np.fmin.reduce(flat)), float(np.fmax.reduce(flat))
+    low, high = ends(flat)
     if math.isinf(low) or math.isinf(high):
-        return sample_of(finite) if (finite := flat[np.isfinite(flat)]).size else np.empty(0)
+        return sample_of(finite, ends, fetch) if len(finite := flat[abs(flat) < math.inf]) else np.empty(0)
     if math.isnan(low):
         return np.empty(0)
     reach = high / 2**12 - low / 2**12
-    parts = [_thinned(flat, _EVENLY), np.array([low, high])]
-    if flat.size > _EVENLY and reach:
+    parts = [_thinned(flat, _EVENLY)]
+    if len(flat) > _EVENLY and reach:
         parts += [_thinned(flat[near], _AT_EACH_END) for near in (flat <= low + reach, flat >= high - reach)]
-    return _sorted(parts)
+    return _sorted([*map(fetch, parts), np.array([low, high])])
 
 
 def merged(samples: Iterable[Doubles]) -> Doubles:
@@ -169,11 +180,11 @@ def _scaled(sample: Doubles, offset: float, spread: float) -> Encoding:
 
 def _thinned(values: Floats, count: int) -> Floats:
     """At places that follow no pattern of rows or columns."""
-    if values.size <= count:
+    if len(values) <= count:
         return values
     places = np.arange(count)
     thinned: Floats = values[
-        ((places + places * places * 0.6180339887498949 % 1) * (values.size / count)).astype(np.int64)
+        ((places + places * places * 0.6180339887498949 % 1) * (len(values) / count)).astype(np.int64)
     ]
     return thinned
 

@@ -9,6 +9,7 @@ from typing import Self
 
 import numpy as np
 
+from ..device.cuda import CudaArray
 from ..device.image import Image
 from ..device.ledger import READ, UPLOAD
 from ..errors import FloatscopeError
@@ -16,7 +17,7 @@ from ..geometry import Extent, Part, Region
 from ..work import Work
 from .cache import Key
 from .descriptor import Descriptor
-from .encoding import Floats
+from .encoding import PLAIN, Floats
 from .nodes import Context, Node, ReadLayer
 from .rebasing import TINY, Doubles, Loss, encoding_for, integer_loss, loss, merged, sample_of
 
@@ -27,7 +28,8 @@ Reader = Callable[[int, slice, slice], Floats]
 
 _SAMPLED_WHOLE = 2**25  # pixels
 _WINDOW = 128  # the side of a window of a larger source
-_UPLOAD_SECONDS = 1e-9  # a value, for estimates
+_UPLOAD_SECONDS, _EXCHANGE_SECONDS = 1e-9, 3e-11  # a value, for estimates
+_LONG = ("int64", "uint64")
 
 
 @dataclass(frozen=True, eq=False)
@@ -71,13 +73,24 @@ class ArraySource(Source):
         return (*self.remarks, *super().notices)
 
     def node(self, level: int, *, keep: bool = False) -> Node:
+        resident = self.read if isinstance(self.read, CudaArray) else None
+        if resident and self._wide:
+            self._note_sampled_losses()
         return Upload(
             key=Key(self.digest, level),
             descriptor=self.descriptor,
             keep=keep or self.resident,
             read=functools.partial(self._stored, level=level),
             read_true=None if level else self._true,
+            # A GPU flushes the smallest float32 values to 0, so those are scaled up on the host.
+            cuda=resident if self._wide or self.descriptor.encoding == PLAIN else None,
         )
+
+    def _note_sampled_losses(self) -> None:
+        """For values that never reach the host. Their sample has the extremes of every band."""
+        if self._sample.size:
+            self.note(loss(self._sample, self._sample, self.descriptor.encoding))
+            self.note(integer_loss(self._sample) if self.stored_dtype in _LONG else None)
 
     @property
     def _wide(self) -> bool:
@@ -88,7 +101,7 @@ class ArraySource(Source):
         values = self.read(
             layer, slice(full.top, full.bottom, 2**level), slice(full.left, full.right, 2**level)
         )
-        if self.stored_dtype in ("int64", "uint64"):
+        if self.stored_dtype in _LONG:
             self.note(integer_loss(values))
         return values
 
@@ -113,6 +126,8 @@ class ArraySource(Source):
         matters, which the first window usually tells."""
         if self.sample is not None:
             return self.sample
+        if isinstance(self.read, CudaArray):
+            return self.read.sample()
         extent, samples = self.header.extent, []
         small = _is_sampled_whole(self.header)
         for part in sampled_regions(self.header):
@@ -121,14 +136,14 @@ class ArraySource(Source):
                 break
         sample = merged(samples)
         if self._wide and not small and (not sample.size or sample[0] == sample[-1]):  # they met only a fill
-            found = (sample_of(self._true(*part)) for part in _bands(extent))
+            found = (sample_of(self._true(*part)) for part in sample_bands(extent))
             sample = functools.reduce(lambda before, more: merged([before, more]), found, sample)
         return sample
 
 
 def sampled_regions(header: Descriptor) -> Iterator[tuple[int, Region]]:
     """Those from which a source's encoding is chosen, each with its layer."""
-    return _bands(header.extent) if _is_sampled_whole(header) else _windows(header.extent)
+    return sample_bands(header.extent) if _is_sampled_whole(header) else _windows(header.extent)
 
 
 def _is_sampled_whole(header: Descriptor) -> bool:
@@ -139,7 +154,7 @@ def _reaches(sample: Doubles, size: float) -> bool:
     return bool(sample.size) and max(-sample[0], sample[-1]) >= size
 
 
-def _bands(extent: Extent) -> Iterator[tuple[int, Region]]:
+def sample_bands(extent: Extent) -> Iterator[tuple[int, Region]]:
     regions = list(extent.region().tiles(extent.width, max(1, 2**22 // extent.width)))
     return itertools.product(range(extent.layers), regions)
 
@@ -161,10 +176,15 @@ class Upload(Node):
 
     read: ReadLayer  # stored values
     read_true: ReadLayer | None = None
+    cuda: CudaArray | None = None  # the true values, which an engine on that GPU takes from there
 
     computes = False
 
     def run(self, context: Context, target: Image, inputs: list[Image]) -> Work[None]:
+        if array := self._within_reach(context):
+            with context.meter.spending(UPLOAD):
+                context.exchange.write(array, self.level, target, (self.encoding.offset, self.encoding.scale))
+            return
         for layer in target.part.layers:
             with context.meter.spending(READ):
                 values = self.read(layer, target.part.region)
@@ -173,13 +193,23 @@ class Upload(Node):
         yield from ()
 
     def cost(self, context: Context, part: Part) -> float:
-        return part.pixels * self.extent.channels * _UPLOAD_SECONDS
+        seconds = _EXCHANGE_SECONDS if self._within_reach(context) else _UPLOAD_SECONDS
+        return part.pixels * self.extent.channels * seconds
+
+    def scratch(self, context: Context, part: Part) -> int:
+        array = self._within_reach(context)
+        return context.exchange.scratch(array, part, self.level) if array else 0
+
+    def _within_reach(self, context: Context) -> CudaArray | None:
+        return self.cuda if self.cuda and self.cuda.gpu in context.exchange.gpus else None
 
     def covering(self, part: Part, *, kept: bool) -> Part:
         """With a margin, what is kept still serves after a radius has grown a little."""
         return Part(part.layers, part.region.aligned(6).within(self.whole.region)) if kept else part
 
     def started(self, reader: Executor, part: Part) -> Self:
+        if self.cuda:
+            return self
         layers = reader.submit(lambda: {layer: self.read(layer, part.region) for layer in part.layers})
         return replace(self, read=lambda layer, _: layers.result()[layer])
 

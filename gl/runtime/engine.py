@@ -10,6 +10,7 @@ from weakref import WeakKeyDictionary
 
 from ..device import passes
 from ..device.context import Device
+from ..device.exchange import Exchange
 from ..device.image import Image
 from ..device.pool import Pool
 from ..device.programs import Programs
@@ -45,6 +46,7 @@ class Engine:
         self.programs = Programs(device, self.meter)
         self.slicer = Slicer(device, self.meter)
         self.passes = passes.Passes(device, self.programs, self.slicer, self.pool)
+        self.exchange = Exchange(device, self.pool, self.programs)
         self._states: dict[type[State], Any] = {}
         self._schedules = WeakKeyDictionary[Node, Node | None]()  # None where the root is its own
         self._sized: tuple[object, list[Part]] | None = None

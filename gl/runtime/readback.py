@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from ..device.cuda import CudaArray
 from ..device.image import Image
 from ..geometry import Part
 from ..graph.encoding import PLAIN
@@ -48,6 +49,14 @@ def read_values(engine: Engine, root: Node, part: Part, progress: Progress | Non
 
     out = _blank(root, part, root.descriptor.dtype)
     return gather(engine, root, part, out, fill, progress)
+
+
+def read_into(engine: Engine, root: Node, part: Part, into: CudaArray) -> Work[None]:
+    """True values, into an array on the engine's own GPU. float32 must have the plain encoding."""
+    mapping = root.encoding.offset, root.encoding.scale
+    return engine.scan(
+        root, part, lambda image: engine.exchange.read(image, into, part, mapping), repeatable=True
+    )
 
 
 def read_stored(engine: Engine, root: Node, part: Part) -> Work[Array]:

@@ -24,7 +24,7 @@ def test_work_is_done_again_with_its_settings(driver, backend, notice, draws):
     result = floatscope.process(VALUES + 5, "scale:factor=2", backend=backend, tile=32)
     np.testing.assert_array_equal(result, 2 * VALUES + 10)
     assert driver.resets == 1
-    assert headless._thread._engine.settings == Settings(backend, 32)
+    assert headless._threads[None]._engine.settings == Settings(backend, 32)
 
 
 def test_a_reset_between_two_calls(driver):

@@ -65,9 +65,9 @@ def careless_driver():
             patch.setattr(module, "source_text", source_text)
         patch.setattr(pool.Pool, "write", hide)
         patch.setattr(pool.Pool, "read", show)
-        patch.setattr(headless, "_thread", None)  # an engine of its own, since engines keep their programs
+        patch.setattr(headless, "_threads", {})  # an engine of its own, since engines keep their programs
         yield
-        headless._thread.close()
+        headless._close()
 
 
 VALUES = np.array([[np.nan, -2, 0, 0.5, 3, np.inf, -np.inf]], np.float32)

@@ -32,7 +32,7 @@ from floatscope.gl import (
 )
 
 from ...data.alignment import aligned
-from ...data.dataset import Content, Dataset, from_array
+from ...data.dataset import Content, Dataset, from_array, stand_in
 from ...data.inputs import Inputs, named_sources
 from ...recipe import Recipe, dumps, loads
 from ...recipe.rewiring import dataset_labels
@@ -48,8 +48,7 @@ class Chunked(Dataset):
 
     @classmethod
     def of(cls, array: Any, name: str, pixel_size: PixelSize | None, colour: bool) -> "Chunked":
-        zeros = np.broadcast_to(np.zeros((), array.dtype), array.shape)
-        like = from_array(zeros, name=name, colour=colour, pixel_size=pixel_size)
+        like = stand_in(array.shape, array.dtype, name=name, colour=colour).override(pixel_size=pixel_size)
         return cls(name, like.header, like.read, array=array)
 
 
