@@ -60,7 +60,7 @@ from .language.insides import Inside, inside_of, insides, with_debug
 from .language.parameter import FLOAT32_MAX, Kind, Parameter, Value
 from .language.stage import INPUT, OTHER, Stage
 from .language.tokens import Tokens, is_number
-from .live.frame import Computed, Frame, Request, View
+from .live.frame import Computed, Frame, Request, SurfacePicture, View
 from .live.scene import rough_figures
 from .live.scheduler import Activity, Live, Pair
 from .live.screen import Placement, Screen
@@ -81,7 +81,7 @@ from .settings import BACKENDS, Settings, parse_size
 from .standalone.buffers import filled
 from .standalone.shader import BufferContents
 from .statistics.figures import Analysis
-from .surface.camera import SurfaceCamera
+from .surface.camera import SurfaceCamera, Vector
 from .surface.drawing import SAMPLES
 from .surface.heights import check_heights, heights_layer, heights_plan, tapped
 from .surface.settings import RESULT, SURFACE_PARAMETERS, Surface
@@ -189,6 +189,7 @@ __all__ = [
     "Summary",
     "Surface",
     "SurfaceCamera",
+    "SurfacePicture",
     "T",
     "Table",
     "Tap",
@@ -200,6 +201,7 @@ __all__ = [
     "UsageError",
     "Use",
     "Value",
+    "Vector",
     "View",
     "Visible",
     "Wiring",

@@ -2,7 +2,7 @@
 
 import argparse
 from contextlib import closing
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from floatscope.gl import Settings, Stage, UsageError, library
 
@@ -12,6 +12,9 @@ from ..recipe import user_stages
 from ..run import headless
 from . import arguments, bench_chain
 from .terminal import say, say_json
+
+if TYPE_CHECKING:
+    from ..ui.stopwatch import Drag
 
 _WINDOW_SLIDERS = ((0, "sigma"), (2, "azimuth"), (1, "directions"), (1, "radius"))  # by step of `relief`
 _SOFTWARE_SWEEP = 64  # pixels a side
@@ -84,6 +87,10 @@ def _fixed_cases(options: argparse.Namespace, sizes: list[int], settings: Settin
             last = f"{holes:16.3f}" if holes else f"   gaps up to {gap:.0f} ms" if gap else ""
             say(f"{name:32}{size:>6}²{f'{ms:.3f}' if ms else 'previews':>12}{fps:10.1f}{last}")
 
+    def report_drag(name: str, size: int, drag: "Drag") -> None:
+        seconds = 1 / drag.pictures_per_second if drag.pictures_per_second else None
+        report(name, size, seconds, longest_gap_ms=drag.longest_gap * 1e3)
+
     if not options.json:
         say(f"{'work':32}{'size':>7}{'ms':>12}{'FPS':>10}{'ms, 1% holes':>16}")
     for size in sizes:
@@ -103,14 +110,12 @@ def _fixed_cases(options: argparse.Namespace, sizes: list[int], settings: Settin
 
             with stopwatch.opened(from_array(whole[0]), cases.RELIEF.recipe, settings) as window:
                 for step, parameter in _WINDOW_SLIDERS:
-                    drag = stopwatch.dragged(window, step, parameter)
-                    seconds = 1 / drag.pictures_per_second if drag.pictures_per_second else None
-                    report(
-                        f"the window, {parameter} dragged",
-                        size,
-                        seconds,
-                        longest_gap_ms=drag.longest_gap * 1e3,
+                    report_drag(
+                        f"the window, {parameter} dragged", size, stopwatch.dragged(window, step, parameter)
                     )
                 report("relief, in the window", size, stopwatch.continuous_frame_seconds(window))
                 report("the window, only redrawn", size, stopwatch.redraw_seconds(window))
+                for zoom in (1, 8):
+                    window.document.edit(window.document.recipe.with_surface(zoom=zoom))
+                    report_drag(f"the window, orbited at zoom {zoom}", size, stopwatch.orbited(window))
     return results

@@ -26,4 +26,4 @@ class Look(NamedTuple):
             display = replace(display, composite=(), channel=None)
         if insides(step.stage)[self.name].kind == "faults":
             display = marking(display)
-        return replace(recipe, steps=(*recipe.steps[: self.step], step), display=display)
+        return replace(recipe.with_steps((*recipe.steps[: self.step], step)), display=display)

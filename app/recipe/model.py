@@ -71,6 +71,16 @@ class Recipe:
         """The same stages in the same order, whatever their values."""
         return [step.stage.name for step in self.steps] == [step.stage.name for step in other.steps]
 
+    def with_steps(self, steps: tuple[Step, ...]) -> "Recipe":
+        """A surface's heights follow a step that is renamed, and go back to the source if it is gone."""
+        changed, heights = replace(self, steps=steps), self.surface.heights if self.surface else ""
+        old, new = ([step.name for step in one] for one in (self.steps, steps))
+        if not heights or heights not in old or heights in new:
+            return changed
+        if changed.has_stages_of(self) and (renamed := new[old.index(heights)]):
+            return changed.with_surface(heights=renamed)
+        return changed.with_surface(heights="", exaggeration=None, z=None)
+
     def with_step(self, index: int, step: Step) -> "Recipe":
         return replace(self, steps=replaced(self.steps, index, step))
 

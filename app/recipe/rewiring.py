@@ -55,7 +55,7 @@ def removed(steps: Steps, index: int, inputs: Collection[str] = (), first: Descr
     if later and not later[0].label(INPUT):
         later[0] = later[0].with_links({INPUT: steps[index].label(INPUT)})
     if not heir and (readers or _is_taken(steps, gone)):
-        steps, heir = _labelled(steps, index - 1, inputs) if index else (steps, SOURCE)
+        steps, heir = labelled(steps, index - 1, inputs) if index else (steps, SOURCE)
     steps = _relabelled((*steps[: index + 1], *later), gone, heir, readers)
     return steps[:index] + steps[index + 1 :]
 
@@ -107,7 +107,7 @@ def repointed(steps: Steps, old: str, new: str, inputs: Collection[str], first: 
 
 def linked(steps: Steps, index: int, port: str, tap: Tap, inputs: Collection[str] = ()) -> Steps:
     """Feeds a port from a label ("" is its default) or from an earlier step, which is named if need be."""
-    steps, label = _labelled(steps, tap, inputs) if isinstance(tap, int) else (steps, tap)
+    steps, label = labelled(steps, tap, inputs) if isinstance(tap, int) else (steps, tap)
     return replaced(steps, index, steps[index].with_links({port: label}))
 
 
@@ -168,7 +168,8 @@ def _named(steps: Steps, index: int, name: str) -> Steps:
     return replaced(steps, index, replace(steps[index], name=name))
 
 
-def _labelled(steps: Steps, index: int, inputs: Collection[str]) -> tuple[Steps, str]:
+def labelled(steps: Steps, index: int, inputs: Collection[str]) -> tuple[Steps, str]:
+    """With a name for that step, unless it has one."""
     name = steps[index].name or next(_free_names(steps, index, inputs))
     return _named(steps, index, name), name
 

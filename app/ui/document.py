@@ -176,7 +176,7 @@ class Document(QObject):
             return self._looked[2]
         if self.inspected is None:
             return self.recipe
-        return replace(self.recipe, steps=self.recipe.steps[: self.inspected + 1])
+        return self.recipe.with_steps(self.recipe.steps[: self.inspected + 1])
 
     @property
     def shown(self) -> Recipe:
@@ -191,7 +191,7 @@ class Document(QObject):
     def exported(self) -> Recipe:
         """What `shown` is when no step is looked into, so that a forgotten `debug` call reaches no file."""
         end = None if self.inspected is None else self.inspected + 1
-        recipe = replace(self.recipe, steps=self.recipe.steps[:end])
+        recipe = self.recipe.with_steps(self.recipe.steps[:end])
         return self._subtracted(recipe) if self.subtracting else recipe
 
     @property
@@ -233,7 +233,7 @@ class Document(QObject):
             self.amend(recipe)
 
     def edit_steps(self, steps: tuple[Step, ...]) -> None:
-        self.edit(replace(self.recipe, steps=steps))
+        self.edit(self.recipe.with_steps(steps))
 
     def edit_display(self, **changes: Any) -> None:
         self.edit(self.recipe.with_display(**changes))
@@ -266,7 +266,8 @@ class Document(QObject):
     def adopt(self, recipe: Recipe) -> None:
         """Takes a whole recipe from elsewhere. Numbers in its range were meant, so they are locked."""
         self._range_locked = recipe.display.range.mode == "fixed"
-        self.edit(replace(recipe, mesh=recipe.mesh or self.recipe.mesh))
+        surface = recipe.surface or self.recipe.with_steps(recipe.steps).surface
+        self.edit(replace(recipe, mesh=recipe.mesh or self.recipe.mesh, surface=surface))
 
     def amend(self, recipe: Recipe) -> None:
         """Changes the recipe without a step in the history."""
@@ -335,7 +336,8 @@ class Document(QObject):
             self.inspected_changed.emit()
 
     def _carried_over(self, dataset: Content) -> Recipe:
-        recipe, channels = replace(self.recipe, mesh=None), dataset.header.channels
+        surface = self.recipe.surface and self.recipe.surface.for_other_data()
+        recipe, channels = replace(self.recipe, mesh=None, surface=surface), dataset.header.channels
         if recipe.display.range.mode == "fixed" and not self._range_locked:
             recipe = recipe.with_display(range=Range())
         if tints := recipe.display.composite:

@@ -23,6 +23,7 @@ from .panels.display import RANGE_MODES
 from .panels.key_sheet import KeySheet
 from .panels.recipe_menu import fill_recipe
 from .panels.self_test import open_self_test
+from .surface import wiring as surface_menu
 from .workbench import menu as workbench_menu
 
 if TYPE_CHECKING:
@@ -221,6 +222,8 @@ def _view(menu: QMenu, commands: Commands, window: "MainWindow") -> None:
     add("&Actual Size", "1", canvas.actual_size, icon="actual")
     add("Zoom &In", ("+", "=", "Ctrl++", "Ctrl+="), partial(canvas.zoom_by, _ZOOM_STEP))
     add("Zoom &Out", ("-", "Ctrl+-"), partial(canvas.zoom_by, 1 / _ZOOM_STEP))
+    menu.addSeparator()
+    surface_menu.fill(menu, commands, window)
     menu.addSeparator()
     monitor_menu.fill(menu, commands, window.monitor)
     toggle("&Continuous", "C", lambda: document.continuous, document.set_continuous, icon="continuous")

@@ -1,5 +1,6 @@
 """Times a real window, for `floatscope bench --window` and the benchmarks."""
 
+import math
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -9,7 +10,7 @@ from weakref import WeakSet
 
 from PySide6.QtCore import QEvent, QEventLoop, QPointF, Qt, QTimer
 from PySide6.QtGui import QMouseEvent
-from PySide6.QtWidgets import QApplication
+from PySide6.QtWidgets import QApplication, QWidget
 
 from floatscope.gl import FloatscopeError, Frame, Patch, Settings, UsageError
 
@@ -124,7 +125,7 @@ def slider_dragged(
     As with a real mouse, a window that is busy gets only the latest position. The drag is undone afterwards.
     """
     run_until(window, window.is_settled)
-    before = shown = window.document.shown
+    shown = window.document.shown
     left, right = (round(share * (slider.width() - 1)) for share in span)
     times: list[float] = []
     exact: list[float] = []
@@ -139,10 +140,45 @@ def slider_dragged(
             counted = True
             exact.append(time.perf_counter())
 
-    def send(kind: QEvent.Type = QEvent.Type.MouseMove) -> None:
+    def place(elapsed: float) -> QPointF:
         length = max(1, right - left)
-        travelled = int((time.perf_counter() - start) * 1000 / _MOVE_MS) % (2 * length)
-        _send_mouse(slider, kind, QPointF(left + length - abs(travelled - length), slider.height() / 2))
+        travelled = int(elapsed * 1000 / _MOVE_MS) % (2 * length)
+        return QPointF(left + length - abs(travelled - length), slider.height() / 2)
+
+    start, end = _drag(window, slider, place, note, seconds)
+    return Drag(len(exact) / (end - start), max(b - a for a, b in pairwise([start, *times, end])))
+
+
+def orbited(window: MainWindow, seconds: float = 2.0) -> Drag:
+    """Drags a surface round and round, and up and down. Every new picture counts, be it a preview."""
+    run_until(window, window.is_settled)
+    shown, canvas, times = window.document.shown, window.canvas, list[float]()
+
+    def note(frame: Frame) -> None:
+        nonlocal shown
+        if (recipe := subject_of(frame).recipe) != shown:
+            shown = recipe
+            times.append(time.perf_counter())
+
+    def place(elapsed: float) -> QPointF:
+        return QPointF(canvas.width() / 2 + 600 * elapsed, canvas.height() / 2 + 90 * math.sin(3 * elapsed))
+
+    start, end = _drag(window, canvas, place, note, seconds)
+    return Drag(len(times) / (end - start), max(b - a for a, b in pairwise([start, *times, end])))
+
+
+def _drag(
+    window: MainWindow,
+    widget: QWidget,
+    place: Callable[[float], QPointF],
+    note: Callable[[Frame], None],
+    seconds: float,
+) -> tuple[float, float]:
+    """When it began and when it ended. `note` gets each frame that is presented meanwhile."""
+    before = window.document.shown
+
+    def send(kind: QEvent.Type = QEvent.Type.MouseMove) -> None:
+        _send_mouse(widget, kind, place(time.perf_counter() - start))
 
     mouse = QTimer(window, interval=_MOVE_MS, timerType=Qt.TimerType.PreciseTimer)
     mouse.timeout.connect(send)
@@ -160,15 +196,15 @@ def slider_dragged(
         send(QEvent.Type.MouseButtonRelease)
     if window.document.shown != before:
         window.document.undo()
-    return Drag(len(exact) / (end - start), max(b - a for a, b in pairwise([start, *times, end])))
+    return start, end
 
 
-def _send_mouse(slider: Slider, kind: QEvent.Type, point: QPointF) -> None:
+def _send_mouse(widget: QWidget, kind: QEvent.Type, point: QPointF) -> None:
     none, left = Qt.MouseButton.NoButton, Qt.MouseButton.LeftButton
     changed = none if kind == QEvent.Type.MouseMove else left
     held = none if kind == QEvent.Type.MouseButtonRelease else left
     keys = Qt.KeyboardModifier.NoModifier
-    QApplication.sendEvent(slider, QMouseEvent(kind, point, slider.mapToGlobal(point), changed, held, keys))
+    QApplication.sendEvent(widget, QMouseEvent(kind, point, widget.mapToGlobal(point), changed, held, keys))
 
 
 def _mean_interval(window: MainWindow, times: list[float], seconds: float) -> float:

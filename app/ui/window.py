@@ -41,6 +41,9 @@ from .panels.source import SourcePanel
 from .panels.status import StatusBar
 from .presenter import Presenter
 from .session import Session
+from .surface import wiring as surface_wiring
+from .surface.card import SurfaceCard
+from .surface.view import SurfaceView
 from .workbench.dock import Workbench
 
 
@@ -80,6 +83,8 @@ class MainWindow(QMainWindow):
         self.orthogonal = OrthogonalViews(self.document, self.canvas, renderer)
         self.measure = MeasureDock(self.document, self.canvas, renderer.processor, self.jobs, self)
         self.comparison = Comparison(self.document, self.canvas, renderer)
+        self.surface = SurfaceView(self.document, self.canvas, renderer.processor)
+        self.surface_card = SurfaceCard(self.document, self.surface)
         self.tabs = FileTabs(self.opening.shelf, self.measure.measurements.errors)
         self.following = Following(self.opening.shelf, self.jobs, self)
         self.session = Session(self)
@@ -177,7 +182,9 @@ class MainWindow(QMainWindow):
         self.setStatusBar(self.status)
         self.setCorner(Qt.Corner.BottomLeftCorner, Qt.DockWidgetArea.LeftDockWidgetArea)
         self.setCorner(Qt.Corner.BottomRightCorner, Qt.DockWidgetArea.RightDockWidgetArea)
-        right = column(self.display, heading("Source"), self.source, spacing=2, grow=self.source)
+        right = column(
+            self.surface_card, self.display, heading("Source"), self.source, spacing=2, grow=self.source
+        )
         settings = scrolling(padded(QWidget(), right, 0, 0))
         self._docks = (
             SidePanel("Stages", self.chain, Qt.DockWidgetArea.LeftDockWidgetArea, self),
@@ -206,7 +213,7 @@ class MainWindow(QMainWindow):
             self.measure.measurements.region.changed,
         ):
             signal.connect(self._refresh_commands)
-        canvas.view_changed.connect(lambda: self.status.show_zoom(canvas.zoom))
+        canvas.view_changed.connect(lambda: self.status.show_zoom(canvas.magnification))
         self.layers.wanted.connect(renderer.prefetch)
         for failed in (self.opening.failed, self.recipe_files.failed, self.jobs.failed):
             failed.connect(self.banner.tell)
@@ -227,6 +234,7 @@ class MainWindow(QMainWindow):
         self.chain.edit_wanted.connect(self.workbench.edit_step)
         renderer.resets.told.connect(self.status.tell)
         self.exports.warned.connect(self.banner.tell)
+        surface_wiring.connect(self)
         keyboard.FocusKeys(self)
         DropTarget(self, self._drop_on_picture)
         for dock in self._docks:
@@ -249,7 +257,8 @@ class MainWindow(QMainWindow):
 
     def _show_tool(self) -> None:
         tool = self.measure.marks.tool
-        self.status.show_hint(f"Drag on the picture to place the {tool}, or press Enter" if tool else "")
+        usual = surface_wiring.HINT * self.surface.active
+        self.status.show_hint(f"Drag on the picture to place the {tool}, or press Enter" if tool else usual)
         self.commands.refresh()
 
     def _drop_on_picture(self, paths: list[Path]) -> None:

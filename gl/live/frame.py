@@ -1,5 +1,6 @@
 """What passes between a window and the engine's thread. All of it is immutable."""
 
+import itertools
 import math
 import time
 from collections.abc import Mapping
@@ -7,6 +8,7 @@ from dataclasses import dataclass, field
 from functools import partial
 
 from ..affine import IDENTITY, Affine
+from ..device.image import Image
 from ..device.ledger import Measurement
 from ..device.tables import Table
 from ..display.composite import shown
@@ -21,6 +23,9 @@ from ..graph.steps import Use
 from ..language.chain import Step
 from ..runtime.pyramid import Patch
 from ..runtime.schedule import schedule
+from ..surface.camera import SurfaceCamera
+from ..surface.drawing import Draped
+from ..surface.settings import Surface
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,6 +37,7 @@ class Request:
     layer: int  # of what is shown, which for a composite has one axis less; beyond the last is the last
     continuous: bool  # recompute the whole chain for every frame
     made: float = field(default_factory=time.perf_counter, init=False)
+    surface: Surface | None = field(default=None, kw_only=True)
 
     def plan(self, use: Use, earlier: Plan | None = None, *, apart: bool = False) -> Plan:
         """`apart` is as for `schedule`."""
@@ -52,6 +58,7 @@ class View:
     lattice: Descriptor  # as from `Descriptor.lattice`
     region: Region  # at level 0
     zoom: float  # screen pixels for the longer side of a pixel
+    screen: tuple[int, int] = (1, 1)  # its width and height
 
     @property
     def level(self) -> int:
@@ -66,7 +73,7 @@ class View:
             return None
         region = to_own.inverse.covering(self.region).within(raster.extent.region())
         side = max(math.hypot(to_own.a, to_own.d), math.hypot(to_own.b, to_own.e))
-        return View(raster.lattice, region, self.zoom * side) if region.area else None
+        return View(raster.lattice, region, self.zoom * side, self.screen) if region.area else None
 
 
 def covers(patch: Patch | None, view: View, level: int, *, whole: bool) -> bool:
@@ -98,6 +105,21 @@ class Computed:
 
 
 @dataclass(frozen=True, eq=False)
+class SurfacePicture:
+    draped: Draped
+    image: Image
+    scale: float  # its pixels for each of the screen's
+    final: bool  # it is drawn as an export is, from exact values
+    heights: Node
+    layer: int  # of those
+    serial: int = field(default_factory=itertools.count().__next__)
+
+    @property
+    def camera(self) -> SurfaceCamera:
+        return self.draped.camera
+
+
+@dataclass(frozen=True, eq=False)
 class Frame:
     """Finished textures. They stay as they are for as long as the frame is held."""
 
@@ -110,6 +132,7 @@ class Frame:
     exact: bool  # for the view it was made for: its values and its range are those of an export
     held: Node | None  # the layer's exact values, quick to scan, once they have been computed
     computed: Computed | None  # the last work that went into its values
+    surface: SurfacePicture | None = None  # it is drawn in place of the patches
 
     @property
     def lost(self) -> bool:
@@ -118,6 +141,8 @@ class Frame:
 
     def is_exact_for(self, view: View | None) -> bool:
         """Of a layer that is held only in reduced form, just a part is there at full resolution."""
+        if self.surface:
+            return self.exact and (view is None or view.screen == self.surface.camera.size)
         if not (self.exact and self.overview.level and view):
             return self.exact
         view = view.of(self.descriptor)

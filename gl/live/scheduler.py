@@ -4,6 +4,7 @@ The first frame of a request is always finished, or a steady drag would never sh
 after it is dropped as soon as there is a newer request or view.
 """
 
+import math
 import time
 from collections import deque
 from collections.abc import Hashable, Sequence
@@ -19,8 +20,10 @@ from ..graph.plan import INTERACTIVE
 from ..runtime import materialise
 from ..runtime.engine import Engine
 from ..statistics.figures import Analysis
+from ..surface.drawing import SAMPLES
 from ..work import Work
-from .frame import Computed, Frame, Request, View
+from .draping import Draping
+from .frame import Computed, Frame, Request, SurfacePicture, View
 from .live_range import Ranging, spans_stack
 from .scene import Scene
 
@@ -74,6 +77,7 @@ class Live:
         self._refining: Work[None] | None = None
         self._scene: Scene | None = None
         self._range = Ranging(partial(self._report, "ranging"))
+        self._draping: Draping | None = None  # while the request has a surface
         self._frame: Frame | None = None
         self._analysed: Hashable = None
         self._refine_at = self._analysed_at = self._published_at = 0.0
@@ -111,7 +115,7 @@ class Live:
         self._served = (None, None)  # so that a new engine answers the same request
 
     def _forget(self) -> None:
-        self._urgent = self._refining = self._scene = None
+        self._urgent = self._refining = self._scene = self._draping = None
         self._range.forget()
         self._ahead.clear()
 
@@ -162,8 +166,8 @@ class Live:
         plan = earlier if earlier and not changed else request.plan(INTERACTIVE, earlier, apart=apart)
         layer = min(request.layer, plan.root().extent.layers - 1)
         scene = Scene(engine, plan, layer, request.display.reduction, self._report)
-        view = scene.fitting(view)
-        settles = before is not None and before.key[0] != scene.key[0]
+        screen, view = view and view.screen, scene.fitting(view)
+        settles = before is not None and (before.key[0] != scene.key[0] or request.surface is not None)
         if before and before.key == scene.key and not (changed and afresh):
             scene, self._activity = before, resumed
             scene.plan = plan
@@ -174,12 +178,19 @@ class Live:
         del before, earlier
         budget = BUDGET if engine.info.software else BUDGET * _GPU_SHARE
         planning = time.perf_counter() - started  # it counts where tables are long
-        yield from scene.sketch(view, max(budget / 2, budget - planning))
+        budget = max(budget / 2, budget - planning)
+        self._draping = (self._draping or Draping(self._report)) if request.surface and screen else None
+        if self._draping and request.surface and screen:
+            view = yield from self._draping.aim(
+                engine, scene, request.surface, screen, budget, afresh=changed and afresh
+            )
+        if not (self._draping and scene.overview):
+            yield from scene.sketch(view, budget)
         yield from self._range.estimate(engine, scene, request.display, BUDGET)
         if self._activity.share == 1:
             self._report("refining", 0)
         room = self._frame is self.taken and engine.pool.allocated < engine.pool.budget // 2
-        self._publish(engine, request, view)
+        yield from self._show(engine, request, view)
         self._behind = room and self.request is not request and time.perf_counter() > started + _QUICK
         if changed and time.perf_counter() > self._analysed_at + _REPORT:
             yield from self._analyse(engine, request, exact=scene.counts_quickly(scene.part(), BUDGET))
@@ -212,28 +223,39 @@ class Live:
         yield from scene.complete()
         yield from self._range.estimate(engine, scene, request.display, BUDGET)
         yield from self._range.settle(engine, scene, request.display)
-        view = scene.fitting(self._served[1])
-        if view and not scene.shows_exactly(view):
+        seen = self._served[1]
+        view = scene.fitting(seen)
+        if self._draping and request.surface and seen:
+            yield from self._draping.aim(engine, scene, request.surface, seen.screen, math.inf, afresh=True)
+        yield from self._detail(engine, scene, view)
+        yield from self._show(engine, request, view, SAMPLES)
+
+    def _detail(self, engine: Engine, scene: Scene, view: View | None) -> Work[None]:
+        """What an exact picture needs besides the complete scene."""
+        if self._draping:
+            yield from self._draping.complete(engine)
+        elif view and not scene.shows_exactly(view):
             yield from scene.magnify(view)
-        self._publish(engine, request, view)
 
     def _refine(self, engine: Engine, request: Request, view: View | None) -> Work[None]:
         scene = self._scene
         assert scene
         if view and scene.needs_sharpening(view):
             yield from scene.sharpen(view)
-            self._publish(engine, request, view)
+            yield from self._show(engine, request, view)
         if not scene.held:
             yield from self._analyse(engine, request, exact=False)
             yield from scene.complete()
-        if view and not scene.shows_exactly(view):
-            yield from scene.magnify(view)
+        yield from self._detail(engine, scene, view)
         if spans_stack(scene, request.display) and not self._range.exact:
-            self._publish(engine, request, view)  # the other layers may take long
+            yield from self._show(engine, request, view, 1)  # the other layers may take long
             yield from self._prefetch(engine)
         self._report("ranging", None)
         yield from self._range.settle(engine, scene, request.display)
-        self._publish(engine, request, view)
+        if self._frame and self._frame.surface and self._frame.surface.scale < 1:
+            yield from self._show(engine, request, view, 1)
+        if not (self._frame and self._frame.surface and self._frame.exact):
+            yield from self._show(engine, request, view, SAMPLES)
         yield from self._analyse(engine, request, exact=True)
         self._listener.on_settled(request)
         yield from self._prefetch(engine)
@@ -268,28 +290,48 @@ class Live:
         self._analysed, self._analysed_at = (key, exact), time.perf_counter()
         self._listener.on_analysis(analysis)
 
-    def _publish(self, engine: Engine, request: Request, view: View | None) -> None:
+    def _show(
+        self, engine: Engine, request: Request, view: View | None, samples: int | None = None
+    ) -> Work[None]:
+        """`samples` is for a surface, as `Draping.draw` takes it."""
+        surface = None
+        if self._draping and self._scene:
+            self._report("drawing", None)
+            surface = yield from self._draping.draw(
+                engine, self._scene, self._palette(engine, request), samples
+            )
+        self._publish(engine, request, view, surface)
+
+    def _palette(self, engine: Engine, request: Request) -> Palette:
+        assert self._scene
+        assert self._range.limits
+        channels = self._scene.plan.root().extent.channels
+        return Palette.of(engine, request.display, request.colours, self._range.limits, channels)
+
+    def _publish(
+        self, engine: Engine, request: Request, view: View | None, surface: SurfacePicture | None
+    ) -> None:
         scene, found, last = self._scene, self._range, self._frame
         assert scene
         assert scene.overview
         assert found.limits
-        exact = found.exact and scene.shows_exactly(view)
-        shown = (request, scene.overview, scene.detail, found.limits.texture, exact)
+        exact = found.exact and (surface.final if surface else scene.shows_exactly(view))
+        shown = (request, scene.overview, scene.detail, found.limits.texture, exact, surface)
         if last and shown == (
             last.request,
             last.overview,
             last.detail,
             last.palette.uniforms["limits"],
             last.exact,
+            last.surface,
         ):
             return
-        extent = scene.plan.root().extent
-        palette = Palette.of(engine, request.display, request.colours, found.limits, extent.channels)
+        palette = surface.draped.palette if surface else self._palette(engine, request)
         engine.slicer.wait()
         computed = last.computed if last else None
-        if not last or (last.overview, last.detail) != (scene.overview, scene.detail):
+        if not last or surface or (last.overview, last.detail) != (scene.overview, scene.detail):
             work = engine.meter.measure()
-            if request.continuous or _took_work(work):
+            if request.continuous or surface or _took_work(work):
                 due = max(request.made, self._published_at if request.continuous else work.began)
                 memory = engine.pool.allocated, engine.pool.budget
                 preview = not scene.overview.exact
@@ -306,6 +348,7 @@ class Live:
             exact,
             scene.held,
             computed,
+            surface,
         )
         self._listener.on_frame(self._frame)
         self._published_at = time.perf_counter()

@@ -16,7 +16,7 @@ from ..device.texels import RG32F, RGBA8
 from ..device.textures import Texture
 from ..geometry import Region
 from ..runtime.pyramid import REDUCTIONS, Patch
-from .frame import Frame, level_at
+from .frame import Frame, SurfacePicture, level_at
 
 
 @dataclass(frozen=True)
@@ -70,7 +70,10 @@ class Screen:
         frame, before = (None if one is None or one.lost else one for one in (frame, before))
         framebuffers.begin(self._device, framebuffer, background)
         self._retire()
-        if frame:
+        if frame and frame.surface:
+            self._surface(frame.surface, place)
+            self._drawn = (frame, Fence(self._device))
+        elif frame:
             to_frame = before and before.pixels_in(frame)
             if before and to_frame:
                 room = self._bounds(frame, frame.overview, place).within(Region(0, 0, split, place.height))
@@ -94,6 +97,16 @@ class Screen:
             self._patch(frame, frame.overview, place, room)
         if detail:
             self._patch(frame, detail, place, room)
+
+    def _surface(self, picture: SurfacePicture, place: Placement) -> None:
+        """One that was made for another size of window is stretched until the next arrives."""
+        (width, height), region = picture.camera.size, picture.image.part.region
+        program = self._programs.get("surface", lambda: engine_code("../surface/screen"), compute=False)
+        scale = picture.scale * width / place.width, picture.scale * height / place.height
+        last = region.width - 1, region.height - 1
+        program.use({"picture": picture.image.texture, "last": last, "scale": scale, "height": place.height})
+        with framebuffers.blending(self._device):
+            self._device.fill(0, 0, place.width, place.height)
 
     def _cover(self, place: Placement) -> None:
         if self._sheet:

@@ -168,8 +168,9 @@ def surface_shader(name: str, **macros: int) -> Shader:
 
 
 def _stored(level: int, window: Region) -> Region:
+    """Its cells begin at even numbers, since a ray enters a cell's children only if all four are there."""
     left, top, right, bottom = window.reduced(level)
-    return Region(left - _BEFORE, top - _BEFORE, right + _AFTER, bottom + _AFTER)
+    return Region(left // 2 * 2 - _BEFORE, top // 2 * 2 - _BEFORE, right + _AFTER, bottom + _AFTER)
 
 
 def _cells(stored: Region) -> Region:

@@ -100,6 +100,14 @@ class SurfaceCamera:
         point: Vector = self._target + across * (self.pixel + depth * self._spread) + depth * self._forward
         return point
 
+    @property
+    def magnification(self) -> float:
+        """Screen pixels for the shorter side of one of the raster's, where the camera looks."""
+        return self._texel / self.pixel
+
+    def depth(self, point: Vector) -> float:
+        return float((point - self._target) @ self._forward)
+
     def place(self, point: Vector) -> tuple[float, float, float]:
         """The column, the row and the true height of a point of the world."""
         column, row, _ = self._in_shader(point)
@@ -160,7 +168,7 @@ class SurfaceCamera:
 
     def panned(self, x: float, y: float, held: Vector) -> Surface:
         """Over level ground, so that the point `held` moves by about this many pixels."""
-        pixel = max(self.pixel + (held - self._target) @ self._forward * self._spread, self.pixel / 20)
+        pixel = max(self.pixel + self.depth(held) * self._spread, self.pixel / 20)
         back = self._down * (1, 1, 0)
         level = max(math.hypot(*back), 1e-9)
         step = x * self._right + y * back / level / max(level, 0.25)

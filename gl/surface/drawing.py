@@ -16,7 +16,8 @@ from .camera import SurfaceCamera, Vector
 
 SAMPLES = 3  # rays across a pixel, in the final picture
 _DETAIL = 2  # texels across a pixel, at most: more would cost memory and show no further detail
-_MOST_RAYS = 2**22  # whose hits are held at once
+# Rays in one piece, on software GL and on a GPU. Those at the sky say nothing of what the next will cost.
+_MOST_RAYS = {True: 2**16, False: 2**22}
 _CAST_TAPS, _SHADE_TAPS = 200, 30
 _CAST_KEY, _SHADE_KEY = "surface rays", "surface colours"
 _MISS = 1e37  # depths beyond it; as in surface/ray.glsl
@@ -40,11 +41,6 @@ class Draped:
         needed = needed_windows(self.camera)
         return contains(self.heights.windows, needed) and contains(self.colours.windows, needed)
 
-    def cost(self, engine: Engine, samples: float) -> float:
-        rays = math.prod(self.camera.size) * samples**2
-        shading = engine.meter.cost(_SHADE_KEY, rays * _SHADE_TAPS * len(self.palette.channels))
-        return engine.meter.cost(_CAST_KEY, rays * _CAST_TAPS) + shading
-
     def draw(
         self,
         engine: Engine,
@@ -59,8 +55,9 @@ class Draped:
         target = Image.blank(engine.pool, Part(range(1), region), 1, format)
         rays, macros = self.camera.uniforms(samples, min(samples, _DETAIL)), self.palette.macros
         shader = _single(surface_shader("shade", DEEP=format != RGBA8, GRAY=False, **macros))
-        width = min(region.width, engine.info.max_size // side)
-        height = min(_MOST_RAYS // (width * side**2), engine.info.max_size // side)
+        longest = engine.info.max_size // side
+        width = min(region.width, longest)
+        height = min(max(1, _MOST_RAYS[engine.info.software] // (width * side**2)), longest)
         for tile in region.tiles(width, -(-region.height // -(-region.height // height))):
             hits = yield from self._cast(engine, rays, Region(*(edge * side for edge in tile)))
             uniforms = self.palette.uniforms | self.colours.uniforms(engine) | rays
@@ -85,11 +82,11 @@ class Draped:
         return hits
 
 
-def needed_windows(camera: SurfaceCamera) -> dict[int, Region]:
-    """For the final picture. The levels that it does not need, up to the top, come whole."""
+def needed_windows(camera: SurfaceCamera, samples: int = SAMPLES) -> dict[int, Region]:
+    """From the finest level that a picture needs. The top comes whole."""
     extent = camera.terrain.raster.extent
     top = top_level(extent)
-    return {**camera.windows(_DETAIL, top), top: extent.region()}
+    return {**camera.windows(min(samples, _DETAIL), top), top: extent.region()}
 
 
 def _single(shader: Shader) -> Shader:

@@ -79,6 +79,9 @@ class Surface:
                 raise UsageError(unknown("surface setting", str(name), names))
         return replace(self, **settings)
 
+    def for_other_data(self) -> "Surface":
+        return replace(self.fitted(), exaggeration=None)
+
     def fitted(self) -> "Surface":
         """With all of it in view, from the same direction."""
         return replace(self, zoom=1.0, x=0.5, y=0.5, z=None)

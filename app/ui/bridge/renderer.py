@@ -220,7 +220,17 @@ def _subject(
     sources = named_sources(raster, inputs, recipe.align, shared=True, expected=expected)
     colours = pictures.colours(recipe.display)
     return Subject(
-        sources, recipe.steps, recipe.display, colours, layer, continuous, dataset, recipe, inputs, raster
+        sources,
+        recipe.steps,
+        recipe.display,
+        colours,
+        layer,
+        continuous,
+        dataset,
+        recipe,
+        inputs,
+        raster,
+        surface=recipe.surface,
     )
 
 

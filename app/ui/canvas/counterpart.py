@@ -53,7 +53,7 @@ def source_of(frame: Frame) -> Counterpart | None:
 def reference_of(frame: Frame, document: Document) -> Counterpart:
     subject, name, recipe = subject_of(frame), document.reference, document.processing
     steps = comparing.for_reference(recipe.steps, name, document.inputs, subject.raster.header)
-    recipe = replace(recipe, steps=steps, display=_unfixed(recipe.display), mesh=None)
+    recipe = replace(recipe, steps=steps, display=_unfixed(recipe.display), mesh=None, surface=None)
     caption = name + ", same stages" * bool(document.processing.steps)
     return Counterpart(
         subject.raster, recipe, document.inputs, frame.layer, name, caption, not document.subtracting

@@ -34,6 +34,7 @@ class LegendBar(QWidget):
         self._analysis: Analysis | None = None
         self._repaint = Throttle(self.update, 150, self)
         canvas.view_changed.connect(self.update)
+        canvas.magnified.connect(self._repaint.request)
 
     def show_analysis(self, analysis: Analysis | None) -> None:
         self._analysis = analysis
@@ -42,7 +43,7 @@ class LegendBar(QWidget):
     def scale(self) -> tuple[float, str] | None:
         """The scale bar's length in the widget's units, and its label. It holds at the view's centre."""
         frame, view = self._canvas.frame, self._canvas.visible_region()
-        if frame is None:
+        if frame is None or frame.request.surface:
             return None
         row = min(max((view.top + view.bottom) / 2, 0), frame.extent.height)
         columns = np.array([0, 1]) + (view.left + view.right) / 2

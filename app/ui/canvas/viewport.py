@@ -60,7 +60,7 @@ class Viewport:
             math.floor(columns[0]), math.floor(rows[0]), math.ceil(columns[1]), math.ceil(rows[1])
         )
         lattice = self.picture.lattice
-        return View(lattice, region.within(lattice.extent.region()), max(self.placement.zooms))
+        return View(lattice, region.within(lattice.extent.region()), max(self.placement.zooms), self.screen)
 
     def to_image(self, x: float, y: float) -> tuple[float, float]:
         a, _, c, _, e, f = self.placement.to_screen

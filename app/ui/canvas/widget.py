@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable
+from typing import Protocol
 
 from PySide6.QtCore import QEvent, QPointF, QRectF, Qt, QTimer, Signal
 from PySide6.QtGui import QColor, QMouseEvent, QNativeGestureEvent, QPainter, QWheelEvent
@@ -20,11 +21,20 @@ from .viewport import Picture, Viewport, whole_zoom
 _NOTCH = 2**0.25  # the zoom for one notch of the wheel
 
 
+class Orbit(Protocol):
+    """Moves the camera of a surface."""
+
+    def fit(self) -> None: ...
+    def zoom_by(self, factor: float, around: QPointF | None) -> None: ...
+    def centre_on(self, column: int, row: int) -> None: ...
+
+
 class Canvas(QOpenGLWidget):
     """It paints only when the frame or the view has changed. Points are in the widget's own coordinates."""
 
     hovered = Signal(object)  # (column, row), or None off the image
     view_changed = Signal()
+    magnified = Signal()  # `magnification` has changed with the frame
     presented = Signal(object)  # the Frame, each time that a painting of it has reached the screen
 
     def __init__(self, renderer: Renderer, parent: QWidget | None = None) -> None:
@@ -33,6 +43,7 @@ class Canvas(QOpenGLWidget):
         self.drawings: list[Callable[[QPainter], QRectF]] = []  # over the picture; each says where it drew
         self.before_share = 0.0  # of the width, from the left, that shows another frame
         self.before: Frame | None = None
+        self.orbit: Orbit | None = None  # it takes over while the frame is of a surface
         self._sheet = Sheet()
         self._renderer, self._viewport = renderer, Viewport()
         self._screen: Screen | None = None
@@ -58,18 +69,33 @@ class Canvas(QOpenGLWidget):
         return self._viewport.zoom
 
     @property
+    def magnification(self) -> float:
+        """The zoom; of a surface, at the point that is looked at."""
+        return self.frame.surface.camera.magnification if self.frame and self.frame.surface else self.zoom
+
+    @property
+    def _orbit(self) -> Orbit | None:
+        return self.orbit if self.frame and self.frame.surface else None
+
+    @property
     def pixel_sides(self) -> tuple[float, float]:
         """A pixel's width and height, in the widget's units."""
         across, down = self._viewport.placement.zooms
         return across / self.devicePixelRatioF(), down / self.devicePixelRatioF()
 
     def fit(self) -> None:
-        self._look(self._viewport.fit())
+        if self._orbit:
+            self._orbit.fit()
+        else:
+            self._look(self._viewport.fit())
 
     def actual_size(self) -> None:
-        self.zoom_by(1 / self.zoom)
+        self.zoom_by(1 / self.magnification)
 
     def zoom_by(self, factor: float, around: QPointF | None = None) -> None:
+        if self._orbit:
+            self._orbit.zoom_by(factor, around)
+            return
         point = (
             QPointF(self.width(), self.height()) / 2 if around is None else around
         ) * self.devicePixelRatioF()
@@ -77,7 +103,10 @@ class Canvas(QOpenGLWidget):
 
     def centre_on(self, column: int, row: int) -> None:
         """At actual size, if it was further out."""
-        self.zoom_by(max(1, 1 / self.zoom))
+        self.zoom_by(max(1, 1 / self.magnification))
+        if self._orbit:
+            self._orbit.centre_on(column, row)
+            return
         x, y = self._viewport.from_image(column + 0.5, row + 0.5)
         self._look(self._viewport.panned(self._viewport.screen[0] / 2 - x, self._viewport.screen[1] / 2 - y))
 
@@ -190,11 +219,14 @@ class Canvas(QOpenGLWidget):
         self._look(self._viewport.resized((max(1, size.width()), max(1, size.height()))))
 
     def _hover(self, position: QPointF) -> None:
-        column, row = self.pixel_at(position)
-        self.hovered.emit((column, row) if self.holds(column, row) else None)
+        if not self._orbit:
+            column, row = self.pixel_at(position)
+            self.hovered.emit((column, row) if self.holds(column, row) else None)
 
     def _show(self, frame: Frame) -> None:
-        before, self.frame = self.frame, frame
+        before, magnification, self.frame = self.frame, self.magnification, frame
+        if self.magnification != magnification:
+            self.magnified.emit()
         if (picture := Picture.of(frame.descriptor)) != self._viewport.picture:
             self._look(self._following(picture, subject_of(before) if before else None, subject_of(frame)))
         if frame.request.continuous and not Slider.dragged():

@@ -84,8 +84,8 @@ class NumberControl(Control):
     def show_figures(self, figures: Figures) -> None:
         self._take_span(scale_for(self.parameter, figures))
 
-    def show_span(self, low: float, high: float) -> None:
-        self._take_span(Scale(low, high))
+    def show_span(self, low: float, high: float, *, log: bool = False) -> None:
+        self._take_span(Scale(low, high, log=log))
 
     def _take_span(self, span: Scale) -> None:
         if span != self._span and not self.slider.isSliderDown():

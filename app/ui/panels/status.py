@@ -41,6 +41,7 @@ class StatusBar(QStatusBar):
         )
         self.position.setMinimumWidth(170)
         self.source.setMinimumWidth(170)
+        self.elevation, self._elevation = plain.ElidedLabel(), ""
         self.message = plain.ElidedLabel(role="muted")
         self.zoom = plain.Label(role="muted")
         self.zoom.setMinimumWidth(52)
@@ -50,6 +51,7 @@ class StatusBar(QStatusBar):
             self.place,
             self.source,
             self.result,
+            self.elevation,
             None,
             self.message,
             jobs,
@@ -91,6 +93,12 @@ class StatusBar(QStatusBar):
             )
             self._redraw.defer()
 
+    def show_height(self, text: str) -> None:
+        """That of a surface, under the pointer."""
+        if text != self._elevation:
+            self._elevation = text
+            self._redraw.defer()
+
     def name_result(self, name: str) -> None:
         """For a picture that is not the result, such as a pass. Empty gives "result" back."""
         if (name or "result") != self._result_name:
@@ -119,6 +127,7 @@ class StatusBar(QStatusBar):
         theme.restyle(self.position, "role", "" if self.pixel else "muted")
         self.source.setText(f"source {self._values[0]}" if self.pixel and self._values[0] else "")
         self.result.setText(f"{self._result_name} {self._values[1]}" if self.pixel else "")
+        self.elevation.setText(f"height {self._elevation}" if self.pixel and self._elevation else "")
         self.zoom.setText(f"{digits.rounded(100 * self._zoom, min(1, self._zoom * 10))}%")
 
 
