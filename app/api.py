@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterable, Mapping, Sequence
 from concurrent.futures import Future
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from numpy.typing import ArrayLike, NDArray
 
@@ -22,9 +22,7 @@ from .interop import Kind, kind_of
 from .recipe import Recipe, compose
 from .run import arrays, drawn, frame_log, headless, notes
 from .run.inputs import as_keyword, opener, require
-
-if TYPE_CHECKING:
-    from .ui.launch import Viewer
+from .ui.viewer import Viewer, open_viewer
 
 PathLike = str | os.PathLike[str]
 Tiles = Iterable[PathLike]
@@ -225,7 +223,7 @@ def view(
     backend: str = "auto",
     tile: int | None = None,
     gpu_memory: int | str | None = None,
-) -> "Viewer":
+) -> Viewer:
     """Opens the window. In a script it returns when that is closed; in IPython or Jupyter, at once."""
     given = _named(inputs, second)
     composed = compose(
@@ -240,14 +238,15 @@ def view(
         inputs=given,
         align=align,
     )
-    dataset, settings = _content(data, pixel_size, colour, mosaic), _settings(backend, tile, gpu_memory)
+    kind = kind_of(data)
+    dataset, settings = _content(data, pixel_size, colour, mosaic, kind), _settings(backend, tile, gpu_memory)
     further = {
         name: _input(name, one, colour, mosaic) for name, one in given.items()
     }  # it asks for any others
-    from .ui import launch
-
     log = None if log_frames is None else frame_log.FrameLog(log_frames)
-    return launch.view(dataset, composed, settings, block, further, log)
+    return open_viewer(
+        (dataset, kind), composed, settings, further, block=block, pixel_size=pixel_size, log=log
+    )
 
 
 def rasterize(

@@ -4,10 +4,12 @@ These names are all that the application may use of it. None of them is public.
 """
 
 from .affine import IDENTITY, Affine
+from .copying import in_parallel
 from .decoding import decode_text
 from .device import context, cuda, gpus, system
 from .device.context import Device
 from .device.cuda import CudaArray
+from .device.cuda_memory import CudaMemory
 from .device.image import Image
 from .device.ledger import COMPILE, COMPUTE, READ, UPLOAD, Item, Ledger, Measurement, Positions
 from .device.tables import Table
@@ -44,7 +46,7 @@ from .graph.grid import DEGREES, EARTH_RADIUS, Grid, Projection
 from .graph.lengths import ANGLES, angle_symbol, length_symbol, metres_in
 from .graph.nodes import Context, Node
 from .graph.plan import BATCH, INTERACTIVE, Plan, before, wired
-from .graph.rebasing import TINY, Loss, merged, sample_of
+from .graph.rebasing import Loss, merged, sample_of, sizable
 from .graph.source import ArraySource, Reader, Source, Upload, sample_bands, sampled_regions
 from .graph.step_inputs import step_inputs
 from .graph.steps import Use
@@ -121,7 +123,6 @@ __all__ = [
     "STRETCHES",
     "SURFACE_PARAMETERS",
     "TINTS",
-    "TINY",
     "UPLOAD",
     "Activity",
     "Affine",
@@ -137,6 +138,7 @@ __all__ = [
     "Computed",
     "Context",
     "CudaArray",
+    "CudaMemory",
     "Descriptor",
     "Device",
     "Display",
@@ -232,6 +234,7 @@ __all__ = [
     "heights_layer",
     "heights_plan",
     "hold",
+    "in_parallel",
     "inside_of",
     "insides",
     "is_directive",
@@ -268,6 +271,7 @@ __all__ = [
     "settle",
     "shown",
     "shown_channels",
+    "sizable",
     "split",
     "step_inputs",
     "symbols",

@@ -4,7 +4,6 @@ import ctypes
 import importlib
 import os
 import sys
-from collections import Counter
 from contextlib import nullcontext
 from functools import cache
 from types import SimpleNamespace
@@ -18,6 +17,7 @@ from floatscope.gl.device import cuda
 REAL = ("cupy", "torch", "jax")
 STAND_INS = ("cupy-like", "torch-like", "jax-like")  # they go through the host
 SIMULATED = "cupy-like on a simulated card"
+NAMES = (*STAND_INS, SIMULATED, *REAL)
 
 
 class Arrays(NamedTuple):
@@ -123,11 +123,11 @@ class SimulatedDriver:
 
     def __init__(self):
         self.gpu = 0  # that holds the arrays; OpenGL runs on 0
-        self.calls, self.to_host, self.registered, self._mapped = Counter(), 0, set(), {}
+        self._memory = {}
+        self.registered, self._mapped = set(), {}
 
     def __getattr__(self, name):
         def call(*arguments):
-            self.calls[name] += 1
             pointed = [getattr(one, "_obj", one) for one in arguments]
             getattr(type(self), name.removeprefix("cu").removesuffix("_v2"), lambda *_: None)(self, *pointed)
             return 0
@@ -136,6 +136,14 @@ class SimulatedDriver:
 
     def PointerGetAttribute(self, gpu, *_):
         gpu.value = self.gpu
+
+    def MemAlloc(self, address, size):
+        memory = np.empty(size.value, np.uint8)
+        address.value = memory.ctypes.data
+        self._memory[address.value] = memory
+
+    def MemFree(self, address):
+        del self._memory[address.value]
 
     def GLGetDevices(self, count, *_):
         count.value = 1
@@ -164,7 +172,6 @@ class SimulatedDriver:
         assert min(end.pitch for end in ends) >= copy.width
         for row in range(copy.height):
             ctypes.memmove(*((end.host or end.device) + row * end.pitch for end in ends), copy.width)
-        self.to_host += copy.width * copy.height * (copy.target.kind == cuda.HOST)
 
 
 @cache

@@ -94,7 +94,7 @@ def attempt(first: Content, other: Content, align: str) -> Aligned:
     )
     with _lock:
         known = _known.setdefault(other, [])
-        found = next((result for key, result in known if _equal(key, grid)), None)
+        found = next((result for key, result in known if equal(key, grid)), None)
         if found is None:
             try:
                 found = _aligned(first, other, align)
@@ -105,7 +105,7 @@ def attempt(first: Content, other: Content, align: str) -> Aligned:
     return found
 
 
-def _equal(one: Any, other: Any) -> bool:
+def equal(one: Any, other: Any) -> bool:
     try:
         return bool(one == other)
     except ValueError:  # a format's own record may hold arrays

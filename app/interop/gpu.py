@@ -2,7 +2,6 @@
 
 import functools
 import math
-from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
@@ -10,7 +9,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from floatscope.gl import (
-    TINY,
     CudaArray,
     Descriptor,
     Extent,
@@ -19,6 +17,7 @@ from floatscope.gl import (
     merged,
     sample_bands,
     sample_of,
+    sizable,
 )
 
 from ..data.dataset import Dataset, from_array, stand_in
@@ -44,7 +43,7 @@ class GpuKind(Kind):
                     packed = library.packed(like.header.dtype, copy=copy)
                     if array := self._described(packed, like.header):
                         self._gpu, sample = array.gpu, functools.partial(_sample, library, packed, array)
-                        return replace(like, read=replace(array, sample=_once(sample)))
+                        return replace(like, read=replace(array, sample=functools.cache(sample)))
                 values = library.to_host(library.array)
         except (TypeError, RuntimeError, MemoryError) as error:
             raise FloatscopeError(f"Cannot read {name}: {str(error).rstrip('.')}.") from error
@@ -74,23 +73,14 @@ class GpuKind(Kind):
         )
 
 
-def _once(function: Callable[[], NDArray[np.float64]]) -> Callable[[], NDArray[np.float64]]:
-    found: list[NDArray[np.float64]] = []
-
-    def remembered() -> NDArray[np.float64]:
-        found[:] = found or [function()]
-        return found[0]
-
-    return remembered
-
-
 def _sample(library: Library, packed: Any, array: CudaArray) -> NDArray[np.float64]:
     """The one that the host would take. Of float32 only the size matters, which a glance usually tells."""
     narrow = array.dtype.itemsize == 4
-    if narrow:
-        glance = np.abs(array(0, slice(0, 1, 1), slice(0, min(_GLANCE, array.shape[2]), 1)))
-        if (sizable := glance[(glance >= TINY) & (glance < math.inf)]).size:
-            return sizable[:1].astype(np.float64)
+    if (
+        narrow
+        and (enough := sizable(array(0, slice(0, 1, 1), slice(0, min(_GLANCE, array.shape[2]), 1)))).size
+    ):
+        return enough
     array.wait()
     with library.current():
         if narrow and math.isfinite(sum(ends := _ends(packed.reshape(-1)))):

@@ -13,6 +13,9 @@ from ..data.dataset import Dataset, from_array
 class Kind:
     """One is made for each array that a user passes."""
 
+    may_change = True  # its values are in memory, where the caller may overwrite them
+    is_calibrated = False  # it says itself where its pixels lie
+
     def dataset(self, name: str, *, colour: bool, copy: bool) -> Dataset:
         """With `copy`, the caller may change its array at once."""
         raise NotImplementedError
@@ -35,11 +38,12 @@ class Plain(Kind):
 
     def __init__(self, data: Any = None) -> None:
         self._data = data
+        self.may_change = isinstance(data, np.ndarray) and not isinstance(data, np.memmap)
 
     def dataset(self, name: str, *, colour: bool, copy: bool) -> Dataset:
-        data = self._data
-        changes = isinstance(data, np.ndarray) and not isinstance(data, np.memmap)
-        return from_array(data.copy() if copy and changes else data, name=name, colour=colour)
+        return from_array(
+            self._data.copy() if copy and self.may_change else self._data, name=name, colour=colour
+        )
 
 
 NUMPY = Plain()

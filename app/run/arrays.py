@@ -5,6 +5,7 @@ import os
 import warnings
 from collections.abc import Iterable, Mapping, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import nullcontext
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -33,7 +34,7 @@ from ..data.dataset import Content
 from ..data.inputs import NO_INPUTS, Inputs
 from ..interop import NUMPY, Kind
 from ..recipe import Recipe
-from . import headless
+from . import headless, last_plan
 from .processor import Processor, selected
 
 
@@ -69,9 +70,13 @@ def compute(
     *,
     with_buffers: bool = False,
 ) -> Result:
-    with headless.processor(settings, gpu=kind.gpu) as processor:
-        steps, use = recipe.steps, Use(reads_buffers=with_buffers)
-        plan = processor.plan(dataset, steps, inputs=inputs, align=recipe.align, use=use)
+    steps, use = recipe.steps, Use(reads_buffers=with_buffers)
+    alone = not (inputs or recipe.align)
+    with (
+        headless.processor(settings, gpu=kind.gpu) as processor,
+        last_plan.reused(dataset, steps, use) if alone else nullcontext() as known,
+    ):
+        plan = known or processor.plan(dataset, steps, inputs=inputs, align=recipe.align, use=use)
         root, buffered = plan.root(), plan.buffered if with_buffers else {}
         part = selected(root.extent, layer)
         values = _values(processor, root, part, root.descriptor.of_layer(layer), kind)
@@ -80,8 +85,9 @@ def compute(
             one_layer = layer is not None and node.extent.stack == root.extent.stack
             found = _read(processor, BufferContents(node), part if one_layer else None)
             buffers |= {_key(steps[index], name): content for name, content in found.items()}
+        notices = plan.notices
     file_locks.let_go()
-    warn((text for _, text in plan.notices), stacklevel=3)
+    warn((text for _, text in notices), stacklevel=3)
     return Result(values, buffers)
 
 

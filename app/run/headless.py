@@ -53,14 +53,17 @@ def processor(
             yield from ()
             if not keeps_cache:
                 engine.cache.retain()
+                engine.cache.drop_numbers()
 
         try:
-            thread.info = thread.call(configure)
+            if thread.settings != settings:
+                thread.info = thread.call(configure)
             yield Processor(thread)
             patience = None
         finally:
             thread.refusal = ""  # the next caller gets its own tries
-            if not wait([thread.submit(finish)], patience).done:
+            tidy = patience is None and thread.is_clear()  # asking it to finish would take a turn of the GPU
+            if not (tidy or wait([thread.submit(finish)], patience).done):
                 # It is held up in the driver, most likely by the compiler. The next caller gets a new one.
                 _threads.pop(device, None)
                 thread.close(patience=0)

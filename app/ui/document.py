@@ -4,6 +4,7 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
+from weakref import WeakSet
 
 from PySide6.QtCore import QObject, Signal
 
@@ -60,6 +61,8 @@ class Document(QObject):
     def __init__(self, parent: QObject | None = None) -> None:
         super().__init__(parent)
         self.dataset: Content | None = None
+        self.edition = object()  # it stays while the dataset only gets new values
+        self._earlier = WeakSet[Content]()  # of this edition
         self.recipe = Recipe()
         self.layer = 0  # of the result, whose stack may have fewer axes than the dataset's
         self.inputs: Inputs = {}  # replaced whole, never changed in place
@@ -92,9 +95,32 @@ class Document(QObject):
 
     def swap(self, dataset: Content) -> None:
         """Another dataset, with the very same recipe and layer."""
-        self.dataset = dataset
+        self.dataset, self.edition = dataset, object()
+        self._earlier.clear()
         for signal in (self.dataset_changed, self.recipe_changed, self.layer_changed, self.changed):
             signal.emit()
+
+    def renew(self, dataset: Content) -> None:
+        """A dataset that differs only in its values. That is quick enough for every frame of a stream."""
+        assert self.dataset
+        self._earlier.add(self.dataset)
+        self.dataset = dataset
+        self.changed.emit()
+
+    def has_had(self, dataset: Content) -> bool:
+        """Whether it is the dataset, with its present values or earlier ones."""
+        return dataset is self.dataset or dataset in self._earlier
+
+    def is_renewal(self, old: Subject, new: Subject) -> bool:
+        """Whether the two differ in the dataset's values, and in nothing else."""
+        alike = (old.recipe, old.inputs, old.layer) == (new.recipe, new.inputs, new.layer)
+        return alike and old.dataset is not new.dataset and old.dataset in self._earlier
+
+    def is_trailed_by(self, frame: Frame) -> bool:
+        """Whether the frame would show it, but that newer values have come."""
+        subject = subject_of(frame)
+        asked = subject.recipe, subject.inputs, frame.layer
+        return subject.dataset in self._earlier and asked == (self.shown, self.inputs, self.layer)
 
     def set_inputs(self, inputs: Inputs) -> None:
         """A new one called `second` becomes the reference, unless there is one."""

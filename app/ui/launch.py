@@ -3,7 +3,6 @@
 import atexit
 import signal
 import socket
-import sys
 import threading
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -12,6 +11,7 @@ from pathlib import Path
 
 import shiboken6
 from PySide6.QtCore import QEvent, QEventLoop, QSocketNotifier, QThread, QTimer
+from PySide6.QtGui import QOpenGLContext
 from PySide6.QtWidgets import QApplication
 
 from floatscope.gl import FloatscopeError, Settings, is_driver_busy
@@ -24,12 +24,11 @@ from ..recipe import Recipe
 from ..run.frame_log import FrameLog
 from .application import application
 from .files.shelf import Opener
-from .viewer import Viewer
+from .scripted.local import LocalLink
 from .window import MainWindow
 
-__all__ = ["Viewer", "run", "view"]
-
 _open_windows: set[MainWindow] = set()  # a window outlives its handle
+_own_application = False  # it was made for a script's window
 
 
 def run(
@@ -64,26 +63,33 @@ def run(
     return 0
 
 
-def view(
+def opened(
     dataset: Content,
     recipe: Recipe,
     settings: Settings,
-    block: bool | None = None,
     inputs: Inputs = NO_INPUTS,
     log: FrameLog | None = None,
-) -> Viewer:
-    """By default it blocks in a script, and returns at once in IPython or where Qt's loop already runs."""
-    if threading.current_thread() is not threading.main_thread():
-        raise FloatscopeError("A window can be opened only from the main thread.")
+) -> LocalLink:
+    """Shows a window for a script."""
+    global _own_application
+    _own_application |= QApplication.instance() is None
     window = _new_window(settings, log)
     window.opening.inputs.show(inputs)
     window.opening.show(dataset, recipe)
     window.show()
-    served = not block and (QThread.currentThread().loopLevel() > 0 or _serve_from_ipython())
-    viewer = Viewer(window, partial(_attend, window))
-    if block or (block is None and not served):
-        viewer.wait()
-    return viewer
+    return LocalLink(window, inputs, partial(_attend, window))
+
+
+def is_looping() -> bool:
+    return QApplication.instance() is not None and QThread.currentThread().loopLevel() > 0
+
+
+def is_hosted() -> bool:
+    """Whether the program has a Qt application of its own, in which a window can live."""
+    fits = (
+        isinstance(QApplication.instance(), QApplication) and QOpenGLContext.globalShareContext() is not None
+    )
+    return fits and (is_looping() or not _own_application)
 
 
 def _attend(window: MainWindow) -> None:
@@ -127,16 +133,6 @@ def _close_all() -> None:
         _dispose(window)
     for window in _open_windows:  # the driver is still busy, so Python must not delete them either
         shiboken6.invalidate(window)
-
-
-def _serve_from_ipython() -> bool:
-    """Has IPython or Jupyter run Qt's loop between inputs. False where neither is running."""
-    shell = sys.modules["IPython"].get_ipython() if "IPython" in sys.modules else None
-    if shell is None:
-        return False
-    if not str(getattr(shell, "active_eventloop", "")).startswith("qt"):
-        shell.enable_gui("qt")
-    return True
 
 
 def _wait(window: MainWindow, loop: QEventLoop) -> None:

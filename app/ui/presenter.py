@@ -13,12 +13,15 @@ from .bridge.renderer import EngineFault, Probe
 from .bridge.values import units_of
 from .canvas.banner import Remedy
 from .controls import plain
-from .document import subject_of
+from .controls.throttle import Throttle
+from .document import Subject, subject_of
 from .panels.inputs import in_window_terms
 from .panels.status import Pixel
 
 if TYPE_CHECKING:
     from .window import MainWindow
+
+_STREAM_MS = 500  # between two refreshes of the panels, while only the values change
 
 
 class Presenter(QObject):
@@ -32,6 +35,9 @@ class Presenter(QObject):
         self._answered: Request | None = None  # the last that has given a frame
         self._settled: Request | None = None  # the last with exact figures
         self._failure_told = False  # on the banner
+        self._failed = False  # since the panels last heard of a frame
+        self._streams = False  # the last frame differs from the one before only in its values
+        self._describing = Throttle(self._describe, _STREAM_MS, self)
         document.changed.connect(self._render)
         renderer.frame_ready.connect(self._show_frame)
         renderer.analysed.connect(window.display.show_analysis)
@@ -68,20 +74,38 @@ class Presenter(QObject):
                 continuous=document.continuous,
                 inputs=document.inputs,
             )
-            window.status.show_pixel(window.status.pixel)
+            if not self._trails():  # in a stream the readout would never be anything but blank
+                window.status.show_pixel(window.status.pixel)
+
+    def _trails(self) -> bool:
+        frame = self._window.canvas.frame
+        return frame is not None and self._document.is_trailed_by(frame)
 
     def _show_frame(self, frame: Frame) -> None:
         window = self._window
         subject = subject_of(frame)
         window.comparison.refresh()
-        if subject.dataset is not self._document.dataset:
+        if not self._document.has_had(subject.dataset):
             return
         window.measure.measurements.show_frame(frame)
         # Later frames of a request have uploaded more of the source, and may know more.
         window.chain.show_source_notices(text for index, text in frame.plan.notices if index < 0)
         if frame.request is self._answered:
             return
-        self._answered = frame.request
+        before, self._answered = self._answered, frame.request
+        self._streams = isinstance(before, Subject) and self._document.is_renewal(before, subject)
+        if self._streams and not self._failed:
+            self._probe(window.status.pixel)
+            self._describing.request()
+        else:
+            self._describe()
+
+    def _describe(self) -> None:
+        """Tells the panels of the newest frame."""
+        window, frame = self._window, self._window.canvas.frame
+        if frame is None or not self._document.has_had((subject := subject_of(frame)).dataset):
+            return
+        self._failed = False
         window.opening.keep()
         window.layers.show_axes(frame.descriptor.stack)
         window.layers.note_shown(frame.layer)
@@ -103,11 +127,13 @@ class Presenter(QObject):
         # An input is first read while the step that takes it is planned.
         if isinstance(error, ChangedError) or isinstance(error.__context__, ChangedError):
             window.following.catch_up()
+        self._describing.flush()  # later, it would withdraw this failure
+        self._failed = True
         of_step = isinstance(error, StepError)
         if isinstance(error, StepError):
             error = StepError(in_window_terms(str(error)), error.index)
         on_card = isinstance(error, StepError) and error.index < len(self._document.processing.steps)
-        this_dataset = frame is not None and subject_of(frame).dataset is self._document.dataset
+        this_dataset = frame is not None and self._document.has_had(subject_of(frame).dataset)
         if isinstance(error, EngineFault) and error.__cause__:
             window.faults.tell(error.__cause__)
         window.layers.play(False)
@@ -149,12 +175,13 @@ class Presenter(QObject):
     def _probe(self, pixel: Pixel | None) -> None:
         window = self._window
         pixel = pixel if pixel and window.canvas.holds(*pixel) else None  # the image may have changed
-        window.status.show_pixel(pixel)
+        if pixel != window.status.pixel or not self._streams:
+            window.status.show_pixel(pixel)
         if pixel:
             window.renderer.probe(*pixel)
 
     def _show_probe(self, probe: Probe) -> None:
-        if self.shows_document() and (frame := self._window.canvas.frame):
+        if (self.shows_document() or self._trails()) and (frame := self._window.canvas.frame):
             pixel = probe.column, probe.row
             self._window.status.show_values(
                 pixel, probe.source, probe.result, units_of(frame), probe.source_pixel, probe.names

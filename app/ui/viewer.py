@@ -1,151 +1,233 @@
 """The handle that `floatscope.view` returns. Its public names are part of the public interface."""
 
+import itertools
+import math
+import sys
 import threading
-from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike
-from PySide6.QtCore import QEventLoop, QObject, QThread, QTimer
 
-from floatscope.gl import FloatscopeError, Step, UsageError, unknown
+from floatscope.gl import SOURCE, CudaArray, FloatscopeError, PixelSize, Settings
 
-from ..data.dataset import Content, from_array
-from .bridge.mailbox import Mailbox
-from .window import MainWindow
+from ..data.dataset import Content, Dataset
+from ..data.inputs import Inputs
+from ..interop import NUMPY, Kind, kind_of
+from ..measure.marked import Marked
+from ..recipe import Recipe, loads
+from ..run import arrays, drawn
+from ..run.frame_log import FrameLog
+from ..run.inputs import as_keyword, require
+from .scripted.copies import Copies
+from .scripted.link import Link, Origin
 
-_PATIENCE_MS = 1000  # for which a script waits to see its change
-
-
-class _Changes:
-    """Changes for the UI thread. A newer one takes the place of one of its kind that is still waiting."""
-
-    def __init__(self, window: MainWindow) -> None:
-        self._lock, self._changes = threading.Lock(), dict[object, Callable[[], None]]()
-        self._mailbox = Mailbox(window)
-
-    def post(self, kind: object, change: Callable[[], None]) -> None:
-        with self._lock:
-            self._changes.pop(kind, None)
-            self._changes[kind] = change
-        self._mailbox.post(self.deliver)
-
-    def deliver(self) -> None:
-        with self._lock:
-            changes, self._changes = self._changes, {}
-        for change in changes.values():
-            change()
+_COPIED_AT_FIRST = 2**30  # bytes; a larger array is more likely to be looked at than to be changed
 
 
 class Viewer:
-    """`update`, `set` and `close` work from any thread, and do nothing once the window is closed."""
+    """A window, and what was made in it.
 
-    def __init__(self, window: MainWindow, wait: Callable[[], None]) -> None:
-        self._window, self._wait, self._changes = window, wait, _Changes(window)
+    `update`, `set` and `close` work from any thread, and do nothing once the window is closed. `result`,
+    `recipe` and `regions` stay readable after that.
+
+    >>> viewer = floatscope.view(np.eye(64), "gaussian", block=False)
+    >>> viewer.close()
+    >>> viewer.is_open, viewer.result.shape
+    (False, (64, 64))
+    """
+
+    def __init__(
+        self,
+        link: Link,
+        copies: Copies,
+        frame: tuple[Content, Kind],
+        inputs: Inputs,
+        settings: Settings,
+        pixel_size: PixelSize | None,
+    ) -> None:
+        self._link, self._copies, self._frame, self._inputs = link, copies, frame, inputs
+        self._settings, self._pixel_size = settings, pixel_size
+        self._lock, self._numbers = threading.Lock(), itertools.count(1)
 
     @property
     def is_open(self) -> bool:
-        return not self._window.is_closed
+        """False once the user or `close` has closed the window."""
+        return self._link.is_open
 
-    def update(self, data: Content | ArrayLike) -> None:
-        """Shows new values with the same recipe and view. An array is copied, so it is free to change."""
-        shelf = self._window.opening.shelf
-        file = shelf.current
-        if file is None or not self.is_open:
+    def update(self, data: Any) -> None:
+        """Shows new values with the same recipe and view, and never waits for the window.
+
+        `data` is a Dataset or any array that `view` takes, of any shape. An array is copied, on its GPU if it
+        has one, so it is free to change. Of frames that come faster than they can be shown, the newest wins.
+
+        >>> field = np.zeros((64, 64), "float32")
+        >>> viewer = floatscope.view(field, block=False)
+        >>> for _ in range(100):
+        ...     field += 1
+        ...     viewer.update(field)
+        >>> viewer.close()
+        >>> float(viewer.result.max())
+        100.0
+        """
+        if not self.is_open:
             return
-        dataset = data if isinstance(data, Content) else _like(file.as_read, data)
-
-        def change() -> None:
-            if file in shelf.files:
-                shelf.renew(file, dataset)
-            else:
-                self._window.opening.show(dataset, self._window.document.recipe)
-
-        self._send("data", change)
+        frame, kind = (drawn.as_content(data), NUMPY) if isinstance(data, Content) else self._copied(data)
+        with self._lock:
+            self._frame, number = (frame, kind), next(self._numbers)
+        self._link.post(number, frame)
 
     def set(self, stage: str | int, /, **values: Any) -> None:
-        """Sets parameters of the stage with this label, name or position from 0. Raises FloatscopeError."""
-        document = self._window.document
+        """Sets parameters of the stage with this label, name or position from 0. Raises FloatscopeError.
 
-        def changed() -> tuple[Step, ...]:
-            recipe = document.recipe
-            index = _index(recipe.steps, stage)
-            return recipe.with_step(index, recipe.steps[index].with_values(values)).steps
+        >>> viewer = floatscope.view(np.eye(64), "gaussian:name=blur", block=False)
+        >>> viewer.set("blur", sigma=3)
+        >>> viewer.close()
+        >>> "sigma = 3.0" in viewer.recipe
+        True
+        """
+        self._link.set(stage, values)
 
-        def change() -> None:
-            try:
-                document.edit_steps(changed())
-            except FloatscopeError as error:  # the user has just removed the stage
-                self._window.banner.tell(error)
+    @property
+    def result(self) -> Any:
+        """What `process` gives for the window's data and recipe: all layers, at full resolution.
 
-        if self.is_open:
-            changed()
-            self._send((stage, *sorted(values)), change)
+        It is computed each time that it is read, and is of the kind of the last array that was shown.
+
+        >>> viewer = floatscope.view(np.ones((8, 8)), "scale:factor=3", block=False)
+        >>> float(viewer.result.mean())
+        3.0
+        >>> viewer.close()
+        """
+        outcome, (frame, kind) = self._link.outcome(), self._frame
+        given = {SOURCE: frame, **self._inputs}
+
+        def found(origin: Origin) -> Content:
+            return (origin.opener() if origin.opener else given[origin.given]).override(**origin.corrections)
+
+        recipe, inputs = loads(outcome.recipe), {name: found(one) for name, one in outcome.origins.items()}
+        dataset = inputs.pop(SOURCE).viewed(recipe.mesh)
+        require(recipe, inputs, as_keyword)
+        kind = kind if outcome.origins[SOURCE].given == SOURCE else NUMPY
+        return arrays.compute(dataset, recipe, self._settings, None, inputs, kind).values
+
+    @property
+    def recipe(self) -> str:
+        """The window's stages and display as TOML, which `recipe=` takes, and a .toml file can hold.
+
+        >>> viewer = floatscope.view(np.ones((8, 8)), "scale:factor=3", block=False)
+        >>> viewer.close()
+        >>> floatscope.process([[1.0, 2.0]], recipe=viewer.recipe).tolist()
+        [[3.0, 6.0]]
+        """
+        return self._link.outcome().recipe
+
+    @property
+    def regions(self) -> list[Marked]:
+        """What the user has drawn on the result: a rectangle or an ellipse, then a line or a point.
+
+        Each has its `kind`, the slices `rows` and `columns` of the box around it, its `points` as
+        (row, column), and a boolean `mask`.
+
+        >>> viewer = floatscope.view(np.eye(64), block=False)
+        >>> viewer.close()
+        >>> [viewer.result[region.mask].mean() for region in viewer.regions]
+        []
+        """
+        return list(self._link.outcome().regions)
 
     def wait(self) -> None:
-        """Keeps the window running until it is closed. Call it from the main thread."""
+        """Returns when the window has been closed. Call it from the main thread.
+
+        >>> viewer = floatscope.view(np.eye(64), block=False)
+        >>> threading.Timer(0.1, viewer.close).start()  # in place of the user
+        >>> viewer.wait()
+        """
         if threading.current_thread() is not threading.main_thread():
             raise FloatscopeError("Only the main thread can wait for a window.")
         if self.is_open:
-            self._wait()
+            self._link.wait()
 
     def close(self) -> None:
-        self._send("close", lambda: self._window.close())
+        """Closes the window, as the end of the script does.
+
+        >>> floatscope.view(np.eye(64), block=False).close()
+        """
+        self._link.close()
 
     def __repr__(self) -> str:
         return f"<floatscope window, {'open' if self.is_open else 'closed'}>"
 
-    def _send(self, kind: object, change: Callable[[], object]) -> None:
-        def guarded() -> None:
-            if self.is_open:
-                change()
-
-        self._changes.post(kind, guarded)
-        if threading.current_thread() is threading.main_thread():
-            self._changes.deliver()
-            if self.is_open and QThread.currentThread().loopLevel() == 0:
-                self._serve()
-
-    def _serve(self) -> None:
-        """A running script starves the window, so each change lends it the thread until that change shows."""
-        window, loop = self._window, QEventLoop()
-        shows_document = window.presenter.shows_document
-
-        def presented() -> None:
-            if shows_document():
-                loop.quit()
-
-        timer = QTimer(loop, singleShot=True, interval=0 if shows_document() else _PATIENCE_MS)
-        for signal in (timer.timeout, window.closed, window.renderer.failed):
-            signal.connect(loop.quit)
-        connection = window.canvas.presented.connect(presented)
-        timer.start()
-        loop.exec()
-        QObject.disconnect(connection)
+    def _copied(self, data: Any) -> tuple[Dataset, Kind]:
+        """A bare array gets the calibration of the frame before, as far as that still fits."""
+        before, kind, shape = self._frame[0], kind_of(data), getattr(data, "shape", None) or _shape(data)
+        header = before.header
+        colour = header.channels > 1 and len(shape) > 2 and shape[-1] in (3, 4)
+        frame = kind.dataset(before.name, colour=colour, copy=False)
+        if kind.is_calibrated:
+            frame = frame.override(pixel_size=self._pixel_size)
+        elif (frame.shape, frame.header.channels) != (header.shape, header.channels):
+            frame = frame.override(pixel_size=header.grid.typed_size)
+        else:
+            dtype = frame.header.dtype
+            frame = replace(frame, header=header if dtype == header.dtype else replace(header, dtype=dtype))
+        return self._copies.of(frame) if kind.may_change else frame, kind
 
 
-def _like(before: Content, data: ArrayLike) -> Content:
-    """With the calibration of the values before, as far as it still fits."""
-    header = before.header
-    colour = header.channels > 1 and np.ndim(data) > 2 and np.shape(data)[-1] in (3, 4)
-    dataset = from_array(
-        data.copy() if isinstance(data, np.ndarray) else data, name=before.name, colour=colour
-    )
-    if dataset.shape == header.shape:
-        return replace(dataset, header=replace(header, dtype=dataset.header.dtype))
-    return dataset.override(pixel_size=header.grid.typed_size)
+def _shape(data: Any) -> tuple[int, ...]:
+    try:
+        return np.shape(data)
+    except ValueError:  # it is refused as an image, with the cause
+        return ()
 
 
-def _index(steps: tuple[Step, ...], stage: str | int) -> int:
-    if isinstance(stage, int):
-        if not 0 <= stage < len(steps):
-            raise UsageError(f"There is no stage {stage}: the recipe has {len(steps)}, counted from 0.")
-        return stage
-    found = [index for index, step in enumerate(steps) if step.name == stage]
-    found = found or [index for index, step in enumerate(steps) if step.stage.name == stage]
-    if len(found) > 1:
-        raise UsageError(f"The recipe has {len(found)} stages '{stage}'. Give a label or a position.")
-    if not found:
-        raise UsageError(unknown("stage", stage, [step.name or step.stage.name for step in steps]))
-    return found[0]
+def open_viewer(
+    frame: tuple[Content, Kind],
+    recipe: Recipe,
+    settings: Settings,
+    inputs: Inputs,
+    *,
+    block: bool | None = None,
+    pixel_size: PixelSize | None = None,
+    log: FrameLog | None = None,
+) -> Viewer:
+    """By default it blocks in a script, and returns at once in IPython or where Qt's loop already runs.
+
+    A window that does not block gets a process of its own, unless the program runs Qt itself.
+    """
+    if threading.current_thread() is not threading.main_thread():
+        raise FloatscopeError("A window can be opened only from the main thread.")
+    shell = sys.modules["IPython"].get_ipython() if "IPython" in sys.modules else None
+    looping = hosted = False
+    if "PySide6.QtWidgets" in sys.modules:
+        from . import launch
+
+        looping, hosted = launch.is_looping(), launch.is_hosted()
+    block = not (shell or looping) if block is None else block
+    (dataset, kind), copies = frame, Copies()
+    if not block and kind.may_change:
+        dataset = _set_aside(dataset, copies, _COPIED_AT_FIRST)
+    link: Link
+    if block or hosted or getattr(sys, "frozen", False) or not sys.executable:
+        from . import launch
+
+        link = launch.opened(dataset, recipe, settings, inputs, log)
+        link.window.closed.connect(copies.close)
+        if shell and not (block or looping or str(getattr(shell, "active_eventloop", "")).startswith("qt")):
+            shell.enable_gui("qt")
+    else:
+        from .scripted.remote import RemoteLink
+
+        inputs = {name: _set_aside(one, copies, 0) for name, one in inputs.items()}
+        link = RemoteLink(copies, dataset, recipe, settings, inputs, log)
+    viewer = Viewer(link, copies, (dataset, kind), inputs, settings, pixel_size)
+    if block:
+        viewer.wait()
+    return viewer
+
+
+def _set_aside(content: Content, copies: Copies, most: int) -> Content:
+    """A copy, if it takes at most so many bytes or lies on a GPU, which another process cannot read."""
+    size = math.prod(content.header.shape) * content.header.dtype.itemsize
+    copied = isinstance(content, Dataset) and (size <= most or isinstance(content.read, CudaArray))
+    return copies.of(content) if copied and isinstance(content, Dataset) else content

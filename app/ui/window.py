@@ -24,6 +24,7 @@ from .controls.drops import DropTarget, each
 from .controls.layout import column, padded, scrolling
 from .controls.throttle import Throttle
 from .document import Document
+from .feed import Feed
 from .files.exports import Exports
 from .files.following import Following
 from .files.opening import Opening
@@ -93,6 +94,7 @@ class MainWindow(QMainWindow):
         self._lay_out()
         self.workbench = Workbench(self.document, renderer, self)
         self.presenter = Presenter(self)
+        self.feed = Feed(self)
         self.monitor = Monitor(self)
         self.commands = menus.build(self)
         self._connect()
@@ -105,6 +107,7 @@ class MainWindow(QMainWindow):
         return bool(
             self.presenter.is_exact()
             and self.display.histogram
+            and not self.feed.busy
             and not self.jobs.running
             and not self.measure.measurements.busy
             and not self.comparison.busy

@@ -6,7 +6,7 @@ import math
 import sys
 import weakref
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from ctypes import byref, c_char_p, c_int, c_size_t, c_uint, c_uint64, c_void_p
 from dataclasses import dataclass
 from typing import Any
@@ -79,9 +79,12 @@ def on(gpu: int) -> Iterator[c_void_p]:
 def release_with(owner: object, gpu: int, name: str, handle: Any) -> None:
     """Has the driver's function `name` free a handle once `owner` is collected."""
 
+    driver, (context, _) = library(), _opened(gpu)
+
     def release() -> None:
-        with suppress(FloatscopeError), on(gpu):  # after a fault the context refuses everything
-            call(name, handle)
+        if not driver.cuCtxPushCurrent_v2(context):  # it fails in a forked process
+            getattr(driver, name)(handle)
+            driver.cuCtxPopCurrent_v2(byref(c_void_p()))
 
     weakref.finalize(owner, release).atexit = False
 
@@ -123,7 +126,7 @@ def copy(source: Rows, target: Rows, width: int, height: int, stream: c_void_p) 
         call("cuMemcpy2DAsync_v2", byref(_Copy(source, target, width, height)), stream)
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False)
 class CudaArray:
     """float32 or float64 values in C order. It is a Reader too, for whatever needs them on the host."""
 
@@ -143,9 +146,17 @@ class CudaArray:
     def pixel_bytes(self) -> int:
         return self.shape[3] * self.dtype.itemsize
 
+    def take(self, other: "CudaArray | None") -> None:
+        """Stands for another array of its shape and type from now on, or lets go of its own."""
+        self.address, self.owner, self.written = (
+            (other.address, other.owner, other.written) if other else (0, None, None)
+        )
+        self.sample = other.sample if other else CudaArray.sample
+
     def wait(self) -> None:
-        if self.written:
-            self.written.wait()
+        if written := self.written:
+            written.wait()
+            self.written = None
 
     def rows(self, layer: int, top: int, left: int, step: int = 1) -> Rows:
         """Every `step`-th row from this pixel on."""

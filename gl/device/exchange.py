@@ -7,7 +7,7 @@ buffer, and a shader converts them and sorts them into planes.
 import functools
 import struct
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from ctypes import byref, c_size_t, c_uint64, c_void_p
 from typing import Any, NamedTuple
 
@@ -25,10 +25,28 @@ _GROUP = 64, 16  # the pixels of a work group, as in exchange.glsl
 
 
 class _Registered:
-    """A buffer that CUDA knows."""
+    """A buffer that CUDA knows. A handover costs more than filling it, so it stays with its last user."""
 
     def __init__(self, buffer: Any) -> None:
         self.buffer, self.size, self.resource = buffer, buffer.size, c_void_p()
+        self._address: int | None = None
+
+    def for_cuda(self, stream: c_void_p) -> int:
+        """Its address. The stream's later work follows OpenGL's earlier work."""
+        if self._address is None:
+            address = c_uint64()
+            cuda.call("cuGraphicsMapResources", 1, byref(self.resource), stream)
+            cuda.call(
+                "cuGraphicsResourceGetMappedPointer_v2", byref(address), byref(c_size_t()), self.resource
+            )
+            self._address = address.value
+        return self._address
+
+    def for_opengl(self, stream: c_void_p) -> None:
+        """OpenGL's later work follows the stream's earlier work."""
+        if self._address is not None:
+            self._address = None
+            cuda.call("cuGraphicsUnmapResources", 1, byref(self.resource), stream)
 
 
 class _Shape(NamedTuple):
@@ -51,7 +69,8 @@ class _Shape(NamedTuple):
         return handle
 
     def delete(self, device: Device, handle: _Registered) -> None:
-        with suppress(FloatscopeError), cuda.on(self.gpu):  # after a reset there is nothing left to free
+        with suppress(FloatscopeError), cuda.on(self.gpu) as stream:  # after a reset nothing is left to free
+            handle.for_opengl(stream)
             cuda.call("cuGraphicsUnregisterResource", handle.resource)
         handle.buffer.release()
 
@@ -82,11 +101,13 @@ class Exchange:
         for piece in _pieces(target.part, size // (array.pixel_bytes << level)):
             left, top, right, _ = piece.region.enlarged(level)
             width = min(right, array.shape[2]) - left
-            with _mapped(buffer.handle, array.gpu) as (address, stream):
+            with cuda.on(array.gpu) as stream:
+                address = buffer.handle.for_cuda(stream)
                 for offset, layer, rows in _runs(array, piece, width, level):
                     source = array.rows(layer, top, left, 2**level if rows > 1 else 1)
                     inside = Rows(kind=cuda.DEVICE, device=address + offset, pitch=width * array.pixel_bytes)
                     cuda.copy(source, inside, inside.pitch, rows, stream)
+                buffer.handle.for_opengl(stream)
             self._convert(buffer.handle, array, target.view(piece), (width, 2**level), mapping, inward=True)
 
     def read(self, image: Image, into: CudaArray, whole: Part, mapping: tuple[float, float]) -> None:
@@ -97,12 +118,15 @@ class Exchange:
         for piece in _pieces(image.part, size // into.pixel_bytes):
             left, top, *_ = piece.region.moved(-whole.region.left, -whole.region.top)
             width = piece.region.width
-            self._convert(buffer.handle, into, image.view(piece), (width, 1), mapping, inward=False)
-            with _mapped(buffer.handle, into.gpu) as (address, stream):
+            with cuda.on(into.gpu) as stream:
+                buffer.handle.for_opengl(stream)
+                self._convert(buffer.handle, into, image.view(piece), (width, 1), mapping, inward=False)
+                address = buffer.handle.for_cuda(stream)
                 for offset, layer, rows in _runs(into, piece, width, 0):
                     inside = Rows(kind=cuda.DEVICE, device=address + offset, pitch=width * into.pixel_bytes)
                     target = into.rows(layer - whole.layers.start, top, left)
                     cuda.copy(inside, target, inside.pitch, rows, stream)
+                cuda.call("cuStreamSynchronize", stream)
 
     def _convert(
         self,
@@ -134,22 +158,7 @@ class Exchange:
             first = planes.start - image.planes.start
             program.use({**uniforms, "start": image.texel(planes.start), "first": first})
             self._device.dispatch(*groups, len(planes))
-
-
-@contextmanager
-def _mapped(handle: _Registered, gpu: int) -> Iterator[tuple[int, c_void_p]]:
-    """The buffer's address, and a stream. At the end the copies are done, so their arrays may be freed."""
-    address, resource = c_uint64(), byref(handle.resource)
-    with cuda.on(gpu) as stream:
-        cuda.call("cuGraphicsMapResources", 1, resource, stream)
-        try:
-            cuda.call(
-                "cuGraphicsResourceGetMappedPointer_v2", byref(address), byref(c_size_t()), handle.resource
-            )
-            yield address.value, stream
-        finally:
-            cuda.call("cuGraphicsUnmapResources", 1, resource, stream)
-            cuda.call("cuStreamSynchronize", stream)
+        self._device.flush()
 
 
 def _pieces(part: Part, pixels: int) -> Iterator[Part]:

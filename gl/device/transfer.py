@@ -1,20 +1,18 @@
 """Moves arrays to and from textures."""
 
 import ctypes
-import os
-from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from ..copying import THREADS, in_parallel
 from . import bindings
 from .context import Device
 from .texels import TexelFormat
 
 _STAGED_FROM = 2**22  # bytes; smaller transfers go straight through the driver
-_STAGING = 2**25
-_THREADS = min(4, os.cpu_count() or 1)
+_STAGING = 2**25  # for two bands
 
 
 class Transfer:
@@ -28,7 +26,6 @@ class Transfer:
         self._device = device
         self._stages = not device.info.software and "GL_ARB_buffer_storage" in device.context.extensions
         self._buffers: dict[int, tuple[int, NDArray[np.uint8]]] = {}
-        self._copiers = ThreadPoolExecutor(_THREADS, thread_name_prefix="floatscope-copy")
 
     def write(
         self, texture: int, place: tuple[int, int, int], values: NDArray[Any], format: TexelFormat
@@ -56,12 +53,14 @@ class Transfer:
             values = values if _addressable(values, format) else np.array(values, format.dtype, order="C")
             send(0, len(values), _row_length(values, format), values.ctypes.data)
             return
-        try:
-            for row, band, staged in self._bands(bindings.PIXEL_UNPACK_BUFFER, values, format):
-                self._copy(staged, band)
-                send(row, len(band), 0, None)
+        try:  # one half of the buffer is filled while the device takes the other
+            for row, band, staged, offset in self._bands(bindings.PIXEL_UNPACK_BUFFER, values, format):
+                _copy(staged, band)
                 gl.Finish()
+                send(row, len(band), 0, offset)
+                gl.Flush()
         finally:
+            gl.Finish()
             gl.BindBuffer(bindings.PIXEL_UNPACK_BUFFER, 0)
 
     def read(
@@ -76,10 +75,10 @@ class Transfer:
 
         if self._stages and into.nbytes >= _STAGED_FROM:
             try:
-                for row, band, staged in self._bands(bindings.PIXEL_PACK_BUFFER, into, format):
-                    fetch(row, len(band), 0, None)
+                for row, band, staged, offset in self._bands(bindings.PIXEL_PACK_BUFFER, into, format):
+                    fetch(row, len(band), 0, offset)
                     gl.Finish()
-                    self._copy(band, staged)
+                    _copy(band, staged)
             finally:
                 gl.BindBuffer(bindings.PIXEL_PACK_BUFFER, 0)
         else:
@@ -91,15 +90,15 @@ class Transfer:
         self._device.check()
 
     def close(self) -> None:
-        self._copiers.shutdown()
         for name, _ in self._buffers.values():
             self._device.gl.delete("Buffers", name)
         self._buffers.clear()
 
     def _bands(
         self, target: int, array: NDArray[Any], format: TexelFormat
-    ) -> list[tuple[int, NDArray[Any], NDArray[Any]]]:
-        """Binds the staging buffer. Gives each band's first row, its values, and their place there."""
+    ) -> list[tuple[int, NDArray[Any], NDArray[Any], int]]:
+        """Binds the staging buffer. Gives each band's first row, its values, and their place there,
+        as an array and as an offset. Bands take the two halves of the buffer in turn."""
         gl = self._device.gl
         if target not in self._buffers:
             name = gl.create("Buffers")
@@ -116,18 +115,21 @@ class Transfer:
             )
         name, memory = self._buffers[target]
         gl.BindBuffer(target, name)
-        rows = _STAGING // (array.shape[1] * format.bytes)
-        bands = [(row, array[row : row + rows]) for row in range(0, len(array), rows)]
+        rows = _STAGING // 2 // (array.shape[1] * format.bytes)
+        bands = [
+            (row, array[row : row + rows], row // rows % 2 * _STAGING // 2)
+            for row in range(0, len(array), rows)
+        ]
         return [
-            (row, band, memory.view(format.dtype)[: band.size].reshape(band.shape)) for row, band in bands
+            (row, band, memory[offset:].view(format.dtype)[: band.size].reshape(band.shape), offset)
+            for row, band, offset in bands
         ]
 
-    def _copy(self, target: NDArray[Any], source: NDArray[Any]) -> None:
-        parts = (np.array_split(array, _THREADS) for array in (target, source))
-        try:
-            list(self._copiers.map(_assign, *parts))
-        except RuntimeError:  # the interpreter is shutting down, and starts no threads
-            _assign(target, source)
+
+def _copy(target: NDArray[Any], source: NDArray[Any]) -> None:
+    rows = -(-len(target) // THREADS)
+    bands = [slice(top, top + rows) for top in range(0, len(target), rows)]
+    in_parallel(lambda band: _assign(target[band], source[band]), bands, target.nbytes)
 
 
 def _assign(target: NDArray[Any], source: NDArray[Any]) -> None:

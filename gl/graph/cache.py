@@ -40,6 +40,9 @@ class Cache:
         self._numbers: OrderedDict[tuple[Key, Hashable], Any] = OrderedDict()
         self._bulky: dict[Key, dict[Hashable, Any]] = {}
 
+    def __bool__(self) -> bool:
+        return bool(self._by_key or self._numbers or self._bulky)
+
     def find(self, key: Key, part: Part) -> Image | None:
         """Any stored image that covers `part`, cut down to it."""
         if not (images := self._by_key.get(key)):

@@ -37,9 +37,13 @@ class Plan:
         self._levels: dict[int, tuple[Builder, Node]] = {}
         # By level, the latest that is known of each step.
         self._known: dict[int, Mapping[int, Planned]] = {}
-        self._uploads: dict[int, dict[Tap, Node]] = {}
-        if earlier and (earlier.sources, earlier._use) == (sources, use):
-            self._known, self._uploads = dict(earlier._known), dict(earlier._uploads)
+        self._uploads: dict[int, dict[str, Node]] = {}
+        if earlier and earlier._use == use and _alike(earlier.sources, sources):
+            self._known = dict(earlier._known)
+            self._uploads = {
+                level: {tap: node for tap, node in nodes.items() if earlier.sources[tap] is sources[tap]}
+                for level, nodes in earlier._uploads.items()
+            }
         before = self._known.get(0, {})
         self.root()
         # A step that is as it was, with all before it, is so at every level.
@@ -52,7 +56,7 @@ class Plan:
     def root(self, level: int = 0) -> Node:
         if level not in self._levels:
             builder, needed = Builder(self.sources, self.wiring, level, self._use), self.wiring.needed()
-            builder.nodes |= self._uploads.get(level, {})
+            builder.nodes.update(self._uploads.get(level, {}).items())
             known = self._known.get(level, {})
             self._known[level] = {
                 index: builder.add(index, step, known.get(index))
@@ -103,6 +107,11 @@ class Plan:
             for call in calls
             if call.stage.plain and any(block.written for block in call.stage.plain.blocks)
         }
+
+
+def _alike(old: Mapping[str, Source], new: Mapping[str, Source]) -> bool:
+    """They may differ in their values, as a stream's frames do."""
+    return old.keys() == new.keys() and all(old[name].header is new[name].header for name in new)
 
 
 def before(steps: Sequence[Step], index: int) -> tuple[Step, ...]:

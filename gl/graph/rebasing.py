@@ -66,6 +66,14 @@ def sample_of(
     return _sorted([*map(fetch, parts), np.array([low, high])])
 
 
+def sizable(values: Floats) -> Doubles:
+    """One finite value that needs no scaling, or none. For float32 that is as good as a sample."""
+    with np.errstate(invalid="ignore"):  # a signalling NaN
+        sizes = np.abs(values)
+        found: Doubles = values[(sizes >= TINY) & (sizes < math.inf)][:1].astype(np.float64)
+    return found
+
+
 def merged(samples: Iterable[Doubles]) -> Doubles:
     """One sample of bounded size, whose ends are those of them all."""
     every = _sorted([np.empty(0), *samples])

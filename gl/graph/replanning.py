@@ -7,6 +7,7 @@ from typing import NamedTuple
 from ..language.chain import Step
 from .calls import Call
 from .descriptor import Descriptor
+from .encoding import PLAIN
 from .nodes import Node
 
 _SETTINGS = [one.name for one in fields(Call) if one.name not in ("key", "inputs", "numbers", "reads")]
@@ -39,8 +40,10 @@ class Planned(NamedTuple):
 
 
 def _alike(a: Descriptor, b: Descriptor) -> bool:
-    """A format's own record may hold anything, and equality passes over the spread."""
-    return a is b or (a.native is b.native and a.encoding.spread == b.encoding.spread and a == b)
+    """A format's own record may hold anything, and equality passes over the spread, which matters only
+    beside an offset or a scale."""
+    spread_alike = a.encoding == PLAIN or a.encoding.spread == b.encoding.spread
+    return a is b or (a.native is b.native and spread_alike and a == b)
 
 
 def _rewired(result: Node, nodes: dict[Node, Node]) -> Node | None:

@@ -19,7 +19,7 @@ from .cache import Key
 from .descriptor import Descriptor
 from .encoding import PLAIN, Floats
 from .nodes import Context, Node, ReadLayer
-from .rebasing import TINY, Doubles, Loss, encoding_for, integer_loss, loss, merged, sample_of
+from .rebasing import TINY, Doubles, Loss, encoding_for, integer_loss, loss, merged, sample_of, sizable
 
 # (layer, rows, columns) -> true values as (row, column, channel), NaN for no data. The slices are in bounds
 # and have a start, a stop and a step. A step above 1 asks for a preview, which may come from an overview.
@@ -131,9 +131,10 @@ class ArraySource(Source):
         extent, samples = self.header.extent, []
         small = _is_sampled_whole(self.header)
         for part in sampled_regions(self.header):
-            samples.append(sample_of(self._true(*part)))
-            if not self._wide and _reaches(samples[-1], TINY):
-                break
+            values = self._true(*part)
+            if not self._wide and (enough := sizable(values)).size:
+                return enough
+            samples.append(sample_of(values))
         sample = merged(samples)
         if self._wide and not small and (not sample.size or sample[0] == sample[-1]):  # they met only a fill
             found = (sample_of(self._true(*part)) for part in sample_bands(extent))

@@ -89,6 +89,10 @@ class Live:
             return Activity(held_up, None)
         return self._activity if self._served[0] is self.request else Activity("computing", None)
 
+    def has_begun(self) -> bool:
+        """Whether the engine has taken up the newest request."""
+        return self._served[0] is self.request
+
     def memory(self) -> tuple[int, int]:
         """The bytes that the engine holds on the device, and its budget."""
         engine = self._engine

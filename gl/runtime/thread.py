@@ -114,6 +114,17 @@ class EngineThread:
 
         return self.submit(work).result()
 
+    @property
+    def settings(self) -> Settings:
+        return self._engine.settings
+
+    def is_clear(self) -> bool:
+        """Whether it has no work open, and nothing cached."""
+        return not (
+            any(not task.future.done() or task.future.cancelled() for task in self._tasks.copy())
+            or self._engine.cache
+        )
+
     def wake(self) -> None:
         self._wake.set()
 
@@ -234,6 +245,7 @@ class EngineThread:
             self._tasks.append(task)
         except StopIteration as done:
             engine.device.verify()
+            task.function = _spent  # what it refers to must be free once the caller has its result
             with suppress(InvalidStateError):  # it was cancelled during its last slice
                 task.future.set_result(done.value)
         except Exception as error:
@@ -243,6 +255,10 @@ class EngineThread:
 
 def _begun(function: Callable[[Engine], Work[T]], engine: Engine) -> Work[T]:
     return (yield from function(engine))
+
+
+def _spent(engine: Engine) -> Work[None]:
+    yield from ()
 
 
 def _fail(task: _Task, error: Exception) -> None:

@@ -1,12 +1,12 @@
 """CuPy, PyTorch and JAX arrays give what NumPy arrays give, on the card or through the host."""
 
 import gc
+import warnings
 import weakref
 
-import gpu_arrays
 import numpy as np
 import pytest
-from gpu_arrays import REAL, SIMULATED, STAND_INS
+from gpu_arrays import REAL, SIMULATED
 from numpy.testing import assert_allclose, assert_array_equal
 from rasters import terrain
 from scipy import ndimage
@@ -19,19 +19,6 @@ from floatscope.run import headless
 
 HILLS = terrain((70, 90)).astype(np.float32)
 on_a_card = pytest.mark.parametrize("library", [SIMULATED, *REAL], indirect=True)
-
-
-@pytest.fixture(params=[*STAND_INS, SIMULATED, *REAL])
-def library(request, monkeypatch):
-    found = gpu_arrays.arrays(request.param, monkeypatch)
-    if request.param == SIMULATED:  # an engine asks only once which GPU it is on
-        monkeypatch.setattr(exchange.Exchange, "gpus", property(lambda _: cuda.gpus_of_context()))
-    yield found
-    if request.param == SIMULATED:
-        gc.collect()
-        with headless.processor(Settings()) as processor:
-            processor.thread.call(lambda engine: engine.trim())
-        assert not cuda.library().registered
 
 
 @pytest.fixture
@@ -156,6 +143,16 @@ def test_submit_takes_a_copy(library):
             array[:] = 0
     assert isinstance(pending.result().values, library.type)
     assert_array_equal(library.get(pending.result().values), HILLS / 2)
+
+
+@on_a_card
+@pytest.mark.parametrize("stage", ["gaussian", "expression:formula=v-input_mean", "clahe", "threshold"])
+def test_calls_that_are_alike_get_their_own_results(library, stage):
+    frames = [HILLS, HILLS[::-1] * 2, HILLS * np.float32(1e-33), HILLS + 5, HILLS[1:], HILLS]
+    with warnings.catch_warnings(action="ignore"):  # of the tiny values
+        results = [floatscope.process(library.put(one), stage) for one in frames]
+        for frame, result in zip(frames, results, strict=True):
+            assert_array_equal(library.get(result), floatscope.process(frame, stage))
 
 
 def test_export(library, tmp_path):

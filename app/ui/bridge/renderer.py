@@ -93,6 +93,10 @@ class Renderer(QObject):
         """For the monitor, which looks at how its work stands."""
         return self._live
 
+    @property
+    def is_probing(self) -> bool:
+        return not self._probing.current
+
     def show(
         self,
         dataset: Content,

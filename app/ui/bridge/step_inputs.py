@@ -44,7 +44,7 @@ class StepInputs(QObject):
             sources = named_sources(dataset.viewed(recipe.mesh), inputs, recipe.align, shared=True)
             return self._processor.run(lambda *_: step_inputs(sources, recipe.steps), lambda _: check())
 
-        question = dataset, inputs, recipe.align, recipe.mesh, recipe.steps
+        question = document.edition, inputs, recipe.align, recipe.mesh, recipe.steps
         self._inquiry.ask(question if dataset and recipe.steps else None, work)
         self._tell()  # the answer may have come while a change of something else was waiting
 

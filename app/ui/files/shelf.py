@@ -9,6 +9,7 @@ from typing import Any
 from PySide6.QtCore import QObject, Signal
 
 from ... import formats
+from ...data.alignment import equal
 from ...data.dataset import Content, Dataset
 from ...recipe import Recipe
 from ..document import Document
@@ -105,7 +106,15 @@ class Shelf(QObject):
 
     def renew(self, file: OpenFile, as_read: Content) -> None:
         """Gives a file new values. Its corrections, the recipe and the view stay."""
+        before = file.dataset
         file.as_read, file.dataset = as_read, as_read.override(**file.corrections)
+        if (
+            before is self._document.dataset
+            and file not in self.inputs.values()
+            and _alike(before, file.dataset)
+        ):
+            self._document.renew(file.dataset)
+            return
         if file is self.current:
             self.show(file)
         self.set_inputs(self.inputs)
@@ -125,6 +134,14 @@ def readable(dataset: Content) -> Content:
     for layer, row, column in ((0, 0, 0), (header.layers - 1, header.height - 1, header.width - 1)):
         dataset.read(layer, slice(row, row + 1, 1), slice(column, column + 1, 1))
     return dataset
+
+
+def _alike(old: Content, new: Content) -> bool:
+    """Whether all that the panels say of one array is true of the other."""
+    if not (isinstance(old, Dataset) and isinstance(new, Dataset)) or old.path or new.path:
+        return False
+    names = ("name", "header", "stored_dtype", "nodata", "notes", "metadata")
+    return equal(*([getattr(one, name) for name in names] for one in (old, new)))
 
 
 def _place(file: OpenFile) -> Path | None:

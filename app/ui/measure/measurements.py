@@ -130,7 +130,10 @@ class Measurements(QObject):
         header = frame.descriptor
         # While the picture is behind, it may still lie elsewhere, and is asked about again once it has caught
         # up.
-        self.world.ask((raster, header.lattice), (lambda _: coordinates.world(header)) if values else None)
+        self.world.ask(
+            (document.edition, recipe.mesh, header.lattice),
+            (lambda _: coordinates.world(header)) if values else None,
+        )
         visible = self._canvas.visible_region()
         legible = self._canvas.zoom >= LEGIBLE_ZOOM * self._canvas.devicePixelRatioF() and visible.area
         # Aligned, so that a small pan asks nothing new.

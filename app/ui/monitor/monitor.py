@@ -193,7 +193,7 @@ class Monitor(QObject):
     def _read(self, state: State, now: float) -> None:
         window = self._window
         continuous = window.document.continuous and state.busy
-        self.reading = Reading.of(state, now - self._since, self.history, now, continuous)
+        self.reading = Reading.of(state, now - self._since, self.history, now, continuous, window.feed.counts)
         steady = continuous and state.word == EXACT and self.reading.frame is not None
         self._due = now + (_STEADY if steady else _FIGURES)
         if not self.chip.isHidden():

@@ -126,6 +126,13 @@ def _rate_lines(reading: Reading, history: History) -> list[Line]:
     median, p95, p99 = map(wording.duration, spread[1:4] if spread else [None] * 3)
     pixels, seconds = sum(one.work.pixels for one in frames), sum(one.interval for one in frames)
     processed = f"{wording.figure(pixels / seconds / 1e6)} Mpx/s" if pixels else wording.UNKNOWN
+    received, dropped = reading.stream
+    stream = [
+        Line("Frames received", f"{received:,}", "Those that the script has sent"),
+        Line(
+            "Frames dropped", f"{dropped:,}", "Those that a newer one passed before they reached the screen"
+        ),
+    ]
     return [
         Line("Frames computed", wording.rate(reading.computed), "Those for which the chain ran"),
         Line("Frames shown", wording.rate(reading.shown), "All that reached the screen, also for a pan"),
@@ -139,6 +146,7 @@ def _rate_lines(reading: Reading, history: History) -> list[Line]:
             "Input to picture", wording.duration(history.delay), "From the last change to its first picture"
         ),
         Line("Processed", processed, "Pixels of the result, by the clock"),
+        *(stream if received else ()),
     ]
 
 

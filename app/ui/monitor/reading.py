@@ -3,12 +3,13 @@
 import statistics
 from typing import NamedTuple
 
+from ..feed import Counts
 from . import state, wording
 from .chip import Caption
 from .history import History
 from .state import State
 
-_TONES = {state.EXACT: "good", state.OUTDATED: "error", state.EMPTY: "muted"}
+_TONES = {state.EXACT: "good", state.LIVE: "good", state.OUTDATED: "error", state.EMPTY: "muted"}
 _SLOW = 1.0  # seconds for a frame, from which continuous mode shows how far the next has got
 _ALIKE = 1.25  # two rates within this ratio are shown as one
 
@@ -19,12 +20,15 @@ class Reading(NamedTuple):
     computed: float | None = None  # frames a second
     shown: float | None = None
     frame: float | None = None  # seconds
+    stream: Counts = Counts()  # of a script's frames
 
     @classmethod
-    def of(cls, state: State, waited: float, history: History, now: float, continuous: bool) -> "Reading":
+    def of(
+        cls, state: State, waited: float, history: History, now: float, continuous: bool, stream: Counts
+    ) -> "Reading":
         seconds = [frame.work.seconds for frame in history.typical()]
         rates = history.computed_rate(now, continuous), history.shown_rate(now, continuous)
-        return cls(state, waited, *rates, statistics.fmean(seconds) if seconds else None)
+        return cls(state, waited, *rates, statistics.fmean(seconds) if seconds else None, stream)
 
     @property
     def idle(self) -> bool:
@@ -32,7 +36,8 @@ class Reading(NamedTuple):
 
     def caption(self) -> Caption:
         word, doing, share = self.state
-        if word == state.EXACT and max(self.waited, self.frame or 0) < _SLOW:
+        quick = max(self.waited, self.frame or 0) < _SLOW
+        if word in (state.EXACT, state.LIVE, state.LIVE_PREVIEW) and quick:
             doing, share = "", None
         elif word == state.EXACT and doing:
             doing = "next"
@@ -48,4 +53,6 @@ class Reading(NamedTuple):
         figures += [wording.duration(self.frame)] if self.frame is not None else []
         if shown and not (computed and max(shown / computed, computed / shown) < _ALIKE):
             figures.append(f"{wording.rate(shown)} shown")
+        if self.stream.received:
+            figures.append("{:,} received, {:,} dropped".format(*self.stream))
         return figures

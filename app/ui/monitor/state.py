@@ -12,6 +12,8 @@ LOADING = "loading"  # a file is being opened, or read again
 COMPUTING = "computing"  # the picture, if there is one, is of an earlier recipe, file or layer
 PREVIEW = "preview"  # it is of the current recipe, but coarse or with a provisional range
 EXACT = "exact"
+# A script has sent newer values. The picture is an exact one, or a preview, of some that it sent just before.
+LIVE, LIVE_PREVIEW = "live", "live preview"
 OUTDATED = "outdated"  # the current recipe has failed, and no better picture will come
 
 
@@ -34,6 +36,8 @@ def state_of(window: "MainWindow") -> State:
     asked = live.request  # none is made of a recipe that is refused at once
     if not (isinstance(asked, Subject) and document.matches(asked, asked.layer)) or live.failed is asked:
         return State(EXACT if _is_exact(window) else OUTDATED)
+    if frame and not frame.lost and document.is_trailed_by(frame):
+        return State(LIVE if frame.is_exact_for(live.view) else LIVE_PREVIEW, *live.activity())
     if frame is None or frame.lost or not window.presenter.shows_document():
         return State(COMPUTING, *live.activity())
     if not frame.is_exact_for(live.view):

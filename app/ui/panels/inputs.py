@@ -115,6 +115,7 @@ class InputsPanel(QFrame):
         self.align = Choice("pairing of the inputs", _ALIGNMENTS)
         self.align.setToolTip(plain.tooltip("Unless you choose, by coordinates where both files have them."))
         self.align.edited.connect(document.edit_alignment)
+        self._asked: object = None
         self._rows, form = column(), Form(76)
         form.add("Pair by", self.align)
         heading = row(plain.Label("Inputs", "title"), None, self.add_button)
@@ -125,10 +126,12 @@ class InputsPanel(QFrame):
 
     def _refresh(self) -> None:
         document = self._document
-        if document.dragging:
+        asked = (document.edition, document.inputs, document.reference, document.recipe)
+        if document.dragging or asked == self._asked:
             return
+        self._asked = asked
         names = [*document.inputs, *document.missing_inputs]
-        state = (document.dataset, document.inputs, document.reference, document.needed_inputs)
+        state = (document.edition, document.inputs, document.reference, document.needed_inputs)
         if (shown := (state, document.recipe.align, document.recipe.mesh)) == self._shown:
             return
         self._shown, old = shown, self.rows

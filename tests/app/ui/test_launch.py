@@ -11,15 +11,11 @@ from PIL import Image
 
 VIEW = """
 import numpy as np
-from floatscope.data.dataset import from_array
-from floatscope.gl.settings import Settings
-from floatscope.recipe import Recipe
-from floatscope.ui import launch
+import floatscope
 from floatscope.ui.application import application
 from PySide6.QtCore import QTimer
 
 app = application()
-arguments = (from_array(np.eye(8)), Recipe(), Settings())
 """
 COMMAND = "import sys; from floatscope.cli import main; sys.exit(main())"
 
@@ -87,15 +83,15 @@ def test_without_a_display_there_is_one_message_and_no_abort(platform, cause):
 def test_view_blocks_in_a_script_and_not_inside_a_running_loop(qapp):
     script = """
 def inside():
-    second = launch.view(*arguments)
+    second = floatscope.view(np.eye(8))
     print(second)
     second.close()
     second.close()
     app.closeAllWindows()
 
 QTimer.singleShot(0, inside)
-print(launch.view(*arguments))
-left_open = launch.view(*arguments, block=False)
+print(floatscope.view(np.eye(8)))
+left_open = floatscope.view(np.eye(8), block=False)
 """
     done = python(VIEW + script)
     assert (done.returncode, done.stderr) == (0, "")
@@ -109,7 +105,7 @@ import signal
 signal.signal(signal.SIGINT, signal.default_int_handler)
 QTimer.singleShot(0, lambda: print("up", flush=True))
 try:
-    launch.view(*arguments)
+    floatscope.view(np.eye(8))
 except KeyboardInterrupt:
     print(len(app.topLevelWidgets()), "windows")
 """

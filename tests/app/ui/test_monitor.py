@@ -296,7 +296,7 @@ def test_the_flag_and_the_keyword(qapp, ramp, tmp_path, monkeypatch):
     viewer = floatscope.view(ramp, "box", log_frames="log.csv", block=False)
     for number in range(3):
         viewer.update(ramp + number)
-        while not viewer._window.is_settled():
+        while not viewer._link.window.is_settled():
             qapp.processEvents()
     viewer.close()
     assert len((tmp_path / "log.csv").read_text().splitlines()) in (4, 5)

@@ -153,7 +153,7 @@ def test_the_handle_takes_arrays_and_values_from_a_script_and_from_a_thread(user
         ramp, "scale:name=gain", colormap="gray", range=(0, 255), pixel_size=2, block=False
     )
     try:
-        watcher = type(user)(viewer._window, qtbot)
+        watcher = type(user)(viewer._link.window, qtbot)
         values = ramp + 5
         viewer.update(values)
         values[:] = 0
