@@ -14,7 +14,7 @@ from .device.image import Image
 from .device.ledger import COMPILE, COMPUTE, READ, UPLOAD, Item, Ledger, Measurement, Positions
 from .device.tables import Table
 from .device.texels import RGBA8, RGBA16, TexelFormat
-from .display import limits
+from .display import bars, limits
 from .display.composite import channel_axis, channel_colours, channel_names, result_layers, shown
 from .display.limits import shown_channels
 from .display.palette import Palette, quantise, read_picture
@@ -27,7 +27,6 @@ from .display.settings import (
     STRETCHES,
     TINTS,
     Display,
-    Range,
     Tint,
     first_tints,
     marking,
@@ -36,6 +35,7 @@ from .display.settings import (
 from .errors import CancelledError, FloatscopeError, ResetError, StepError, UsageError, unknown
 from .geometry import Extent, Part, Region
 from .graph.axis import Axis
+from .graph.calls import Call
 from .graph.choices import axis_index, axis_names, channel_choices
 from .graph.choices import channels as chosen_channels
 from .graph.descriptor import RESLICED, Descriptor
@@ -46,7 +46,8 @@ from .graph.grid import DEGREES, EARTH_RADIUS, Grid, Projection
 from .graph.lengths import ANGLES, angle_symbol, length_symbol, metres_in
 from .graph.nodes import Context, Node
 from .graph.plan import BATCH, INTERACTIVE, Plan, before, wired
-from .graph.rebasing import Loss, merged, sample_of, sizable
+from .graph.ranged import Paint
+from .graph.rebasing import TINY, Loss, merged, sample_of, sizable
 from .graph.source import ArraySource, Reader, Source, Upload, sample_bands, sampled_regions
 from .graph.step_inputs import step_inputs
 from .graph.steps import Use
@@ -71,6 +72,7 @@ from .mesh.model import Animation, Doubles, Mesh, Skin
 from .mesh.shot import Shot
 from .mesh.source import MeshSource, describe
 from .mesh.view import MAX_SIDE, OUTPUTS, PARAMETERS, MeshView, parse_settings
+from .ranges import Range
 from .runtime import halo_check, precision_check, pyramid
 from .runtime.defaults import settle
 from .runtime.engine import Engine
@@ -82,7 +84,7 @@ from .runtime.thread import EngineThread, is_driver_busy
 from .settings import BACKENDS, Settings, parse_size
 from .standalone.buffers import filled
 from .standalone.shader import BufferContents
-from .statistics.figures import Analysis
+from .statistics.figures import Analysis, ColourBar
 from .surface.camera import SurfaceCamera, Vector
 from .surface.drawing import SAMPLES
 from .surface.heights import check_heights, heights_layer, heights_plan, tapped
@@ -132,9 +134,11 @@ __all__ = [
     "ArraySource",
     "Axis",
     "BufferContents",
+    "Call",
     "Camera",
     "CancelledError",
     "Colormap",
+    "ColourBar",
     "Computed",
     "Context",
     "CudaArray",
@@ -163,6 +167,7 @@ __all__ = [
     "MeshSource",
     "MeshView",
     "Node",
+    "Paint",
     "Pair",
     "Palette",
     "Parameter",
@@ -211,6 +216,7 @@ __all__ = [
     "angle_symbol",
     "axis_index",
     "axis_names",
+    "bars",
     "before",
     "channel_axis",
     "channel_choices",

@@ -32,6 +32,13 @@ UNITS = {
     "position": "layers",
 }
 
+KINDS = {
+    "bool": "`true`, `false`",
+    "formula": "text",
+    "range": "as for `--range`",
+    "colormap": "as for `--colormap`",
+}
+
 INTRODUCTION = """\
 # Stages
 
@@ -64,8 +71,8 @@ def parameter_row(parameter: Parameter) -> str:
     low, high = parameter.minimum, parameter.maximum
     if parameter.choices:
         values = ", ".join(f"`{choice}`" for choice in parameter.choices)
-    elif parameter.kind in ("bool", "formula"):
-        values = "`true`, `false`" if parameter.kind == "bool" else "text"
+    elif parameter.kind in KINDS:
+        values = KINDS[parameter.kind]
     else:
         limits = "any" if low is None else f"from {low:g}" if high is None else f"{low:g} to {high:g}"
         kind = "odd" if parameter.odd else "whole" if parameter.kind == "int" else ""

@@ -235,7 +235,7 @@ def _add_processing(parser: _Parser, *, timed: bool) -> None:
     if not timed:
         add("--colormap", metavar="NAME", help="such as viridis, gray or magma_r")
         add("--stretch", metavar="|".join(STRETCHES))
-        add("--range", metavar="RANGE", help="minmax, zscale, P1%%,P2%% or LO,HI")
+        add("--range", metavar="RANGE", help="minmax, zscale, symmetric, auto, P1%%,P2%% or LO,HI")
         add(
             "--surface",
             metavar="SETTINGS",

@@ -68,6 +68,7 @@ def run(options: argparse.Namespace) -> int:
     say(f"{stage.name} ({stage.kind})\n\n{stage.description}\n")
     rows = [(one.name, default_text(one), values_text(one), one.tooltip) for one in stage.parameters.values()]
     ports = {port: "The second input" if port == OTHER else "A further input" for port in stage.ports[1:]}
+    ports |= dict.fromkeys(stage.optional_ports, "A further input, which may be left out")
     rows += [
         (port, Step(stage).label(port), "a step's or an input's name", text) for port, text in ports.items()
     ]

@@ -96,7 +96,9 @@ def export(
         look = _look(options, plan, recipe, opaque=path.suffix.lower() not in (".png", ".tif", ".tiff"))
         if look.surface and tiled:
             raise UsageError("A surface is one picture of the whole mosaic. Leave {stem} out of the name.")
-        contents = pictures.draw(processor, root, layers, regions, recipe.display, look, progress)
+        contents = pictures.draw(
+            processor, root, layers, regions, recipe.display, look, progress, plan.paints()
+        )
     for folder in {one.parent for one in outputs}:
         with suppress(OSError):  # writing says what is wrong with the folder
             folder.mkdir(parents=True, exist_ok=True)
@@ -129,7 +131,14 @@ def picture(
     root = shown(processor.result(plan), recipe.display)
     part = selected(root.extent, options.layer or 0, options.region)
     drawn = pictures.draw(
-        processor, root, part.layers, [part.region], recipe.display, _look(options, plan, recipe), progress
+        processor,
+        root,
+        part.layers,
+        [part.region],
+        recipe.display,
+        _look(options, plan, recipe),
+        progress,
+        plan.paints(),
     )
     return np.concatenate(list(next(drawn)[1]))
 

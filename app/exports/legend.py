@@ -1,4 +1,4 @@
-"""A strip below an exported picture, with a colour bar and a scale bar."""
+"""A strip below an exported picture, with colour bars and a scale bar."""
 
 import math
 import unicodedata
@@ -10,10 +10,11 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image, ImageDraw, ImageFont
 
-from floatscope.gl import Descriptor
+from floatscope.gl import ColourBar, Descriptor
 
 from ..data import coordinates
 from ..data.prefixes import Prefixed, prefixed
+from . import ticks
 
 _PAPER, _INK = (255, 255, 255, 255), (32, 32, 32, 255)
 _MAX_TEXT_SIZE = 160
@@ -25,24 +26,21 @@ def add_legend(
     header: Descriptor,
     bands: Iterable[NDArray[Any]],
     *,
-    colours: NDArray[np.uint8] | None,
-    ticks: Sequence[tuple[float, float]],
-    unit: str,
+    bars: Sequence[ColourBar],
     scale_bar: bool,
 ) -> tuple[Descriptor, Iterator[NDArray[Any]]]:
-    """Appends the strip to each layer of an RGBA picture. No pixel of the picture is covered or moved.
-
-    `colours` runs from low to high; None leaves the colour bar out. A tick is (position from 0 to 1, value).
-    """
-    if colours is None and not scale_bar:
+    """Appends the strip to each layer of an RGBA picture. No pixel of the picture is covered or moved."""
+    if not bars and not scale_bar:
         return header, iter(bands)
-    strip = _Strip(header.width, header.height)
+    strip = _Strip(header.width, header.height, len(bars) + scale_bar)
     margin, span = strip.size, header.width - 2 * strip.size
-    side_by_side = colours is not None and scale_bar and span >= 32 * strip.size
-    if colours is not None:
-        strip.colour_bar(margin, round(0.6 * span) if side_by_side else span, colours, ticks, unit)
+    side_by_side = bool(bars) and scale_bar and span >= 32 * strip.size
+    for index, bar in enumerate(bars):
+        if index:
+            strip.new_row()
+        strip.colour_bar(margin, round(0.6 * span) if side_by_side else span, bar, bars)
     if scale_bar:
-        if colours is not None and not side_by_side:
+        if bars and not side_by_side:
             strip.new_row()
         strip.scale_bar(header.width - margin, (0.3 if side_by_side else 0.5) * span, *_pixel_width(header))
     pixels = strip.pixels().astype(header.dtype) * header.dtype.type(np.iinfo(header.dtype).max // 255)
@@ -58,15 +56,26 @@ def add_legend(
     return replace(header, height=header.height + len(pixels)), extended()
 
 
-class _Strip:
-    """One or two rows, each a bar with text under it. Every measure follows from the text's size."""
+def unit_of(bar: ColourBar) -> Prefixed:
+    """The one that suits its values."""
+    return prefixed(float(np.abs(np.nan_to_num(bar.values[[0, -1]])).max()), bar.unit)
 
-    def __init__(self, width: int, picture_height: int) -> None:
+
+def caption(bar: ColourBar) -> str:
+    """Such as "slope (deg)"."""
+    unit = unit_of(bar).unit
+    return f"{bar.title} ({unit})" if bar.title and unit else bar.title or unit
+
+
+class _Strip:
+    """Rows, each a bar with text under it. Every measure follows from the text's size."""
+
+    def __init__(self, width: int, picture_height: int, rows: int) -> None:
         self.size = round(min(max(11, min(width / 55, picture_height / 12)), _MAX_TEXT_SIZE))
         self._font, self._ascii_only = _font(self.size)
         self._row_height = round(3.1 * self.size)
         self._top = round(0.8 * self.size)
-        self._image = Image.new("RGBA", (width, self._top + 2 * self._row_height), _PAPER)
+        self._image = Image.new("RGBA", (width, self._top + rows * self._row_height), _PAPER)
         self._draw = ImageDraw.Draw(self._image)
         self._line = max(1, round(self.size / 14))
 
@@ -76,37 +85,33 @@ class _Strip:
     def pixels(self) -> NDArray[np.uint8]:
         return np.asarray(self._image)[: self._top + self._row_height]
 
-    def colour_bar(
-        self,
-        left: int,
-        width: int,
-        colours: NDArray[np.uint8],
-        ticks: Sequence[tuple[float, float]],
-        unit: str,
-    ) -> None:
-        ticks = sorted(tick for tick in ticks if 0 <= tick[0] <= 1 and math.isfinite(tick[1]))
-        shown = prefixed(max((abs(value) for _, value in ticks), default=0), unit)
-        unit = self._printable(shown.unit)
-        unit_width = math.ceil(self._font.getlength(unit)) + self.size // 2 if unit else 0
-        if unit_width > width / 2:
-            shown, unit, unit_width = Prefixed(""), "", 0
-        width = max(2, width - unit_width)
+    def colour_bar(self, left: int, width: int, bar: ColourBar, among: Sequence[ColourBar]) -> None:
+        """All those that it is `among` are equally long."""
+        marks = ticks.along(bar.values)
+        shown, unit = self._caption_of(bar, width)
+        longest = max(self._font.getlength(self._caption_of(one, width)[1]) for one in among)
+        width = max(2, width - (math.ceil(longest) + self.size // 2 if longest else 0))
+        colours = np.round(bar.colours * 255).astype(np.uint8)
         top, bottom, line = self._top, self._top + self.size, self._line
         ramp = colours[np.rint(np.linspace(0, len(colours) - 1, width)).astype(int), :3]
         self._draw.rectangle((left - line, top - line, left + width - 1 + line, bottom - 1 + line), _INK)
         self._image.paste(Image.fromarray(np.repeat(ramp[np.newaxis], self.size, axis=0)), (left, top))
         self._draw.text((left + width + self.size // 2, (top + bottom) / 2), unit, _INK, self._font, "lm")
 
-        labelled = list(zip(ticks, _labels([shown.number(value) for _, value in ticks]), strict=True))
-        taken: list[tuple[float, float]] = []
-        for (position, _), label in labelled[:1] + labelled[1:][-1:] + labelled[1:-1]:  # the ends come first
-            x = left + round(position * (width - 1))
-            start, stop = self._place(label, x)
-            if all(stop + self.size / 2 < other[0] or start - self.size / 2 > other[1] for other in taken):
-                taken.append((start, stop))
-                edge = x - line // 2
-                self._draw.rectangle((edge, bottom, edge + line - 1, bottom + self.size // 3), _INK)
-                self._caption(label, start)
+        labelled = list(zip(marks, labels([shown.number(value) for _, value in marks]), strict=True))
+        spans = [self._place(label, left + place * (width - 1)) for (place, _), label in labelled]
+        for index in ticks.with_room(spans, self.size / 2):
+            edge = left + round(marks[index][0] * (width - 1)) - line // 2
+            self._draw.rectangle((edge, bottom, edge + line - 1, bottom + self.size // 3), _INK)
+            self._caption(labelled[index][1], spans[index][0])
+
+    def _caption_of(self, bar: ColourBar, width: int) -> tuple[Prefixed, str]:
+        """The unit of its ticks, and the text beside it. What would take half the width is left out."""
+        shown = unit_of(bar)
+        for text in map(self._printable, (caption(bar), shown.unit)):
+            if self._font.getlength(text) + self.size // 2 <= width / 2:
+                return shown, text
+        return Prefixed(""), ""
 
     def scale_bar(self, right: int, longest: float, pixel_width: float, unit: str) -> None:
         length, per_unit, unit = round_length(max(1, longest) * pixel_width, unit)
@@ -145,18 +150,23 @@ def _font(size: int) -> tuple[ImageFont.FreeTypeFont | ImageFont.ImageFont, bool
     return ImageFont.load_default(size), True
 
 
-def _labels(values: Sequence[float]) -> list[str]:
-    """The values with the fewest digits that put each within 1% of the way to its nearest neighbour."""
-    labels = []
+def labels(values: Sequence[float]) -> list[str]:
+    """In one notation, with the fewest digits that put each within 1% of the way to its nearest neighbour."""
+    rounded = []
     for value in values:
         gap = min((abs(value - other) for other in values if other != value), default=abs(value) / 100)
         shorter = (float(f"{value:.{digits}g}") for digits in range(1, 18))
-        rounded = 0.0 if abs(value) <= gap * 1e-9 else next(x for x in shorter if abs(x - value) <= gap / 100)
-        plain = rounded == 0 or 1e-4 <= abs(rounded) < 1e7
-        scientific = np.format_float_scientific(rounded, trim="-", exp_digits=1).replace("+", "")
-        positional = np.format_float_positional(rounded, trim="-")
-        labels.append(positional if plain else min(positional, scientific, key=len))
-    return labels
+        rounded.append(
+            0.0 if abs(value) <= gap * 1e-9 else next(x for x in shorter if abs(x - value) <= gap / 100)
+        )
+    positional = [np.format_float_positional(one, trim="-") for one in rounded]
+    if 1e-4 <= max(map(abs, rounded), default=1) < 1e7:
+        return positional
+    scientific = [
+        np.format_float_scientific(one, trim="-", exp_digits=1).replace("+", "") if one else "0"
+        for one in rounded
+    ]
+    return min(positional, scientific, key=lambda texts: max(map(len, texts)))
 
 
 def _pixel_width(header: Descriptor) -> tuple[float, str]:

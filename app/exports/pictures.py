@@ -11,10 +11,12 @@ from floatscope.gl import (
     RGBA8,
     RGBA16,
     Array,
+    ColourBar,
     Descriptor,
     Display,
     Engine,
     Node,
+    Paint,
     Palette,
     Part,
     Progress,
@@ -22,6 +24,7 @@ from floatscope.gl import (
     Table,
     TexelFormat,
     Work,
+    bars,
     hold,
     limits,
     read_picture,
@@ -31,11 +34,8 @@ from floatscope.gl import (
 
 from ..recipe import colormaps
 from ..run.processor import Processor, cut_into_bands
-from . import ticks
 from .sizes import OWN_SIZE, OutputSize
 from .surfaces import SurfacePictures
-
-_TONES = np.linspace(0, 1, 1025)  # at which a colour bar's values are sampled
 
 
 @dataclass(frozen=True)
@@ -52,7 +52,7 @@ class Look:
 class _Graded:
     node: Node  # quick to scan, where finding the range had to compute it
     palette: Palette
-    ticks: list[tuple[float, float]]
+    bars: tuple[ColourBar, ...]
 
 
 def colours(display: Display) -> Table:
@@ -75,26 +75,27 @@ def draw(
     display: Display,
     look: Look,
     progress: Progress,
+    paints: Sequence[Paint] = (),
 ) -> Iterator[tuple[Descriptor, Iterator[Array]]]:
     """A header and RGBA bands for each region of each layer in turn. The range is that of the whole image."""
     format = RGBA16 if look.bits == 16 else RGBA8
     upwards, leftwards = root.descriptor.grid.bottom_up, root.descriptor.grid.right_to_left
     together = root.whole.layers if look.stack_range else layers
     # The range's share of the time.
-    first = 0.6 if limits.needs_values(display) and not display.per_layer else 0.0
+    first = 0.6 if limits.needs_values(display, root.descriptor) and not display.per_layer else 0.0
     sizes = {region: look.size.of(region.width, region.height) for region in regions}
     share, graded = (1 - first) / (len(layers) * len(regions)), None
     for index, (layer, (place, region)) in enumerate(itertools.product(layers, enumerate(regions))):
         if graded is None or (display.per_layer and not place):
             scope = Part(range(layer, layer + 1) if display.per_layer else together, root.whole.region)
             graded = processor.run(
-                partial(_grade, root, scope, display), between(progress, index * share, first)
+                partial(_grade, root, scope, display, paints), between(progress, index * share, first)
             )
         node = graded.node
         if look.surface:
             own = between(progress, first + index * share, share)
             drawn = look.surface.draw(processor, node, layer, graded.palette, format, own)
-            yield _with_legend(*drawn, graded, display, replace(look, scale_bar=False))
+            yield _with_legend(*drawn, graded, replace(look, scale_bar=False))
             continue
         if sizes[region] != (region.width, region.height):
             node = resized(node, region, *sizes[region], display.reduction)
@@ -110,7 +111,7 @@ def draw(
             between(progress, first + index * share, share),
         )
         bands = (band[:: -1 if upwards else 1, :: -1 if leftwards else 1] for band in bands)
-        yield _with_legend(header, bands, graded, display, look)
+        yield _with_legend(header, bands, graded, look)
 
 
 def between(progress: Progress, start: float, length: float) -> Progress:
@@ -122,29 +123,26 @@ def _read(node: Node, palette: Palette, format: TexelFormat, engine: Engine, par
     return read_picture(engine, node, part, palette, format)
 
 
-def _grade(root: Node, scope: Part, display: Display, engine: Engine, progress: Progress) -> Work[_Graded]:
-    node = (yield from hold(engine, root, scope, progress)) if limits.needs_values(display) else root
+def _grade(
+    root: Node, scope: Part, display: Display, paints: Sequence[Paint], engine: Engine, progress: Progress
+) -> Work[_Graded]:
+    node = (
+        (yield from hold(engine, root, scope, progress))
+        if limits.needs_values(display, root.descriptor)
+        else root
+    )
     found = yield from limits.find(engine, node, scope, display)
-    alone = display.alone(root.extent.channels)
-    own = found.each.get(limits.key(alone), found)
-    values = root.encoding.restore(limits.unstretched(_TONES, own.ends(engine), alone, own))
     palette = Palette.of(engine, display, colours(display), found, root.extent.channels)
-    return _Graded(node, palette, ticks.along(values))
+    return _Graded(
+        node, palette, (yield from bars.of_picture(engine, root, paints, display, colours(display), found))
+    )
 
 
 def _with_legend(
-    header: Descriptor, bands: Iterator[Array], graded: _Graded, display: Display, look: Look
+    header: Descriptor, bands: Iterator[Array], graded: _Graded, look: Look
 ) -> tuple[Descriptor, Iterator[Array]]:
     if not (look.colour_bar or look.scale_bar):
         return header, bands
     from .legend import add_legend
 
-    bar = np.round(ramp(display, graded.node.extent.channels) * 255).astype(np.uint8)
-    return add_legend(
-        header,
-        bands,
-        colours=bar if look.colour_bar else None,
-        ticks=graded.ticks,
-        unit=header.unit,
-        scale_bar=look.scale_bar,
-    )
+    return add_legend(header, bands, bars=graded.bars if look.colour_bar else (), scale_bar=look.scale_bar)

@@ -30,13 +30,15 @@ class Recipe:
     def of_steps(cls, steps: tuple[Step, ...], **rest: Any) -> "Recipe":
         """One that gives the same values as the recipe that these steps come from."""
         name, reverse, _ = next(
-            (step.colormap for step in steps if step.colormap), (Display.colormap, False, 0)
+            (step.colormap for step in steps if step.colormap and step.follows_display),
+            (Display.colormap, False, 0),
         )
         return cls(steps, Display(name, reverse), **rest)
 
     def _with_colormap(self, step: Step) -> Step:
         """The steps alone then say all that the values depend on."""
-        key = self.display.colormap, self.display.reverse
+        own = step.stage.own_colormap
+        key = (str(step.value(own.name)), False) if own else (self.display.colormap, self.display.reverse)
         wanted = Colormap(*key, colormaps.table(*key).tobytes()) if step.takes_colormap else None
         return step if step.colormap == wanted else replace(step, colormap=wanted)
 

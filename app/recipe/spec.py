@@ -19,7 +19,11 @@ def parse_spec(spec: str) -> Step:
     stage = user_stages.find(parts[1].strip())
     settings: dict[str, str] = {}
     for setting in filter(None, split(parts[2] or "")):
+        before = next(reversed(settings), "")
         name, equals, value = (part.strip() for part in setting.partition("="))
+        if not equals and any(one.name == before for one in stage.ranges):  # as in range=2%,98%
+            settings[before] += f",{setting}"
+            continue
         if not equals:
             raise UsageError(
                 f"{stage.name}: Write '{setting}' as NAME=VALUE. A decimal takes a point, as in 1.5."

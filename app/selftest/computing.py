@@ -74,7 +74,9 @@ def root_of(case: Case, processor: Processor) -> Node:
         for one in case.steps
     ]
     inputs = {"second": from_array(samples.raster("second"))}
-    return processor.plan(_content(case), steps, inputs=inputs, use=Use(case.interactive)).root()
+    return processor.plan(
+        _content(case), Recipe(tuple(steps)).steps, inputs=inputs, use=Use(case.interactive)
+    ).root()
 
 
 def _content(case: Case) -> Content:

@@ -14,7 +14,7 @@ from ..device.tables import Table
 from ..device.texels import TexelFormat
 from ..errors import StepError
 from ..geometry import Part
-from ..graph.calls import InputStatistics
+from ..graph.calls import FoundRange, InputStatistics
 from ..graph.footprints import Along, Resliced, Selected, Shift, Spread
 from ..graph.nodes import Context, Input, Node
 from ..work import Work
@@ -34,6 +34,7 @@ class Dispatch(Node):
     iteration: int
     tables: Mapping[str, Table]
     statistics: InputStatistics | None
+    ranges: tuple[FoundRange, ...]  # by the names of their uniforms
     spares: Callable[[], list[Candidates]] | None  # those of Call.spares
 
     @property
@@ -58,6 +59,9 @@ class Dispatch(Node):
                 (yield from self._figures(context, target.part))
             )
             uniforms["fs_first_layer"] = target.part.layers.start
+        for name, ends, (factor, term) in self.ranges:
+            found = yield from context.numbers(ends, target.part.layers.start)
+            uniforms[name] = tuple(end * factor + term for end in found)
         for name, table in self.tables.items():
             uniforms[name] = context.tables.texture(table)
         for one, image, (image_name, place_name) in zip(self.inputs, inputs, _SLOT_NAMES, strict=False):

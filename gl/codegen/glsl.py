@@ -21,8 +21,6 @@ from ..language.text import Line
 from . import shared_memory, table_loops
 from .kernel import PREVIOUS, Kernel, Member, prefix_of
 
-_TYPES = {"float": "float", "int": "int", "bool": "bool", "choice": "int", "vec2": "vec2", "colour": "vec3"}
-
 
 class _Copy(NamedTuple):
     """A member's code, compiled for one use. Drivers fold constants far better than they drop branches."""
@@ -181,7 +179,7 @@ def _readers(member: Member, copy: _Copy) -> tuple[list[Line], set[str]]:
         names.add(reader)
         if reader not in own:
             # The whole file must compile, so an image that this pass never reads still gets its functions.
-            slot = slots.get(image, PREVIOUS)
+            slot = slots.get(image)
             source, along = _slot_name(slot), _slot_name(slots.get(image + ALONG, slot))
             read = (
                 f"{source}_near({offset})" if slot in copy.shared else f"{source}_fetch({place}, fs_layer, c)"
@@ -221,12 +219,12 @@ def _readers(member: Member, copy: _Copy) -> tuple[list[Line], set[str]]:
     return lines, names
 
 
-def _slot_name(slot: int) -> str:
-    return "fs_previous" if slot == PREVIOUS else f"fs_slot{slot}"
+def _slot_name(slot: int | None) -> str:
+    return "fs_absent" if slot is None else "fs_previous" if slot == PREVIOUS else f"fs_slot{slot}"
 
 
 def _parameter(parameter: Parameter, prefix: str, constants: dict[str, Constant]) -> Iterator[str]:
-    yield _declared(_TYPES[parameter.kind], parameter.name, prefix, constants)
+    yield _declared(parameter.glsl_type, parameter.name, prefix, constants)
     for index, choice in enumerate(parameter.choices):
         yield f"const int {prefix}{parameter.name}_{choice} = {index};"
 

@@ -12,7 +12,7 @@ from ..graph.arguments import Binding
 from ..graph.calls import ALONG, Call
 from ..graph.footprints import OWN_LAYERS, Broadcast, Halo, Mapped, Near, Positions, Shift
 from ..graph.nodes import Input, Node
-from ..graph.supplied import COLORMAP
+from ..graph.supplied import COLORMAP, GREY, is_grey
 from ..language.stage import Pass, Stage
 from .dispatch import Dispatch, map_uniforms, move, slot_uniforms
 from .kernel import PREVIOUS, Kernel, Member, Slot, interned, prefix_of
@@ -31,7 +31,7 @@ def dispatch(calls: Sequence[Call], nodes: Mapping[Node, Node]) -> Dispatch:
     first, last = calls[0], calls[-1]
     outside = tuple(dict.fromkeys(one for call in calls for one in call.inputs if one.node not in calls))
     inputs = tuple(one._replace(node=nodes[one.node]) for one in outside)
-    if first.statistics:
+    if any(call.numbers for call in calls):
         return _made(calls, outside, inputs)
     # Calls that keep their bindings from one plan to the next differ only in their keys and their inputs.
     wiring = [outside.index(one) if one in outside else None for call in calls for one in call.reads.values()]
@@ -104,13 +104,14 @@ def _made(calls: Sequence[Call], outside: tuple[Input, ...], inputs: tuple[Input
     neighbours = max(map(_window, inputs), default=1) * max(map(_depth, inputs), default=1)
     neighbours //= _SHARED if function.run else 1
     colormap = next(filter(None, (call.binding.colormap for call in calls)), None)
+    uniforms |= {GREY: is_grey(colormap)} if colormap else {}
     return Dispatch(
         key=last.key,
         descriptor=last.descriptor,
         cells=first.cells,
         keep=last.keep,
         inputs=inputs,
-        numbers=first.numbers,
+        numbers=tuple(numbers for call in calls for numbers in call.numbers),
         blame=first.blame,
         label=" + ".join(map(_label, calls)),
         steps=tuple(call.blame.step for call in calls),
@@ -133,6 +134,11 @@ def _made(calls: Sequence[Call], outside: tuple[Input, ...], inputs: tuple[Input
         iteration=first.round.iteration or 0,
         tables=tables | {COLORMAP: colormap} if colormap else tables,
         statistics=first.statistics,
+        ranges=tuple(
+            one._replace(name=prefix_of(position) + one.name)
+            for position, call in enumerate(calls)
+            for one in call.ranges
+        ),
         spares=_spares(first),
     )
 
@@ -190,7 +196,7 @@ def _member(call: Call, inputs: tuple[Input, ...], constants: frozenset[str]) ->
     values = tuple((name, value) for name, value in call.binding.values.items() if name in constants)
     # Beside colour without alpha, there is none to compute with.
     opaque = any(one.node.extent.channels == 3 for one in call.inputs) and "at" in call.reads
-    keeps_alpha = call.given.has_alpha and (call.stage.channels == "colour" or opaque)
+    keeps_alpha = call.given.has_alpha and (call.stage.keeps_alpha or opaque)
     return Member(call.stage, call.function, slots, values, keeps_alpha)
 
 

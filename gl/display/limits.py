@@ -9,18 +9,19 @@ from numpy.typing import NDArray
 
 from ..device.image import Image
 from ..device.tables import Table
-from ..device.texels import RGBA32F
 from ..device.textures import Texture
 from ..geometry import Part
+from ..graph.descriptor import Descriptor
 from ..graph.nodes import Node
 from ..graph.summary import Summary
 from ..language.parameter import FLOAT32_MAX
+from ..ranges import UNIT
+from ..runtime import ends
 from ..runtime.engine import Engine
-from ..runtime.percentiles import percentiles, read_texel
+from ..runtime.percentiles import read_texel
+from ..runtime.sampling import Ranks, sample
 from ..statistics.figures import Analysis
 from ..work import Work
-from . import zscale
-from .sampling import Ranks, sample
 from .settings import Display
 
 BINS = 256
@@ -35,10 +36,10 @@ class Limits:
     texture: Texture  # (low, high, minimum, maximum): one texel, or one for each channel of a composite
     knots: Table | None = None  # for equalize; a composite's follow one another
     each: Mapping[Hashable, "Limits"] = field(default_factory=dict)  # a composite's channels', by their `key`
+    as_painted: bool = False  # see Display.takes_as_painted
 
     def ends(self, engine: Engine) -> tuple[float, float]:
-        low, high, minimum, maximum = read_texel(engine, self.texture)
-        return (low, high) if low < high else (minimum, maximum)  # as `tone` in engine/colour.glsl
+        return ends.read(engine, self.texture)
 
 
 def shown_channels(display: Display, channels: int) -> range:
@@ -50,7 +51,8 @@ def shown_channels(display: Display, channels: int) -> range:
     return range(min(channels, 3))
 
 
-def needs_values(display: Display) -> bool:
+def needs_values(display: Display, shown: Descriptor) -> bool:
+    display = display.applied_to(shown)
     return display.range.mode != "fixed" or display.stretch == "equalize" or bool(display.composite)
 
 
@@ -66,21 +68,10 @@ def find(
     """`known` are earlier limits of the same values, of which a composite's unchanged channels are kept."""
     if display.tints(root.extent.channels):
         return (yield from _of_composite(engine, root, part, display, known.each if known else {}))
-    channels, wanted = shown_channels(display, root.extent.channels), display.range
-    if wanted.mode in ("percentile", "minmax"):
-        ends = (wanted.low, wanted.high) if wanted.mode == "percentile" else (0, 100)
-        texture = yield from percentiles(engine, root, part, channels, *ends)
-    else:
-        low, high = (
-            min(FLOAT32_MAX, max(-FLOAT32_MAX, root.encoding.store(end))) for end in (wanted.low, wanted.high)
-        )
-        if wanted.mode == "zscale":
-            low, high = zscale.limits((yield from sample(engine, root, part, channels, zscale.ranks)))
-        if wanted.mode == "zscale" and not np.float32(low) < np.float32(high):
-            texture = yield from percentiles(engine, root, part, channels, 0, 100)
-        else:
-            texture = engine.pool.take(1, 1, 1, RGBA32F)
-            engine.pool.write(texture, 0, 0, 0, np.array([[[low, high, low, high]]], np.float32))
+    if display.takes_as_painted(root.descriptor):
+        return Limits((yield from ends.find(engine, root, part, range(3), UNIT)), as_painted=True)
+    channels = shown_channels(display, root.extent.channels)
+    texture = yield from ends.find(engine, root, part, channels, display.range)
     if display.stretch != "equalize":
         return Limits(texture)
     low, high = Limits(texture).ends(engine)
@@ -93,12 +84,12 @@ def analyse(
     engine: Engine, root: Node, part: Part, display: Display, limits: Limits, *, exact: bool
 ) -> Work[Analysis]:
     """Of a composite, it is the chosen channel's."""
-    display = display.alone(root.extent.channels)
+    display = display.applied_to(root.descriptor).alone(root.extent.channels)
     limits = limits.each.get(key(display), limits)
     channels = shown_channels(display, root.extent.channels)
     summary = yield from engine.summary(root, part, channels)
-    ends = limits.ends(engine)
-    edges = _edges(ends, summary, display, limits)
+    found = limits.ends(engine)
+    edges = _edges(found, summary, display, limits)
     counts = np.zeros(BINS, np.int64)
 
     def count(image: Image) -> None:
@@ -106,7 +97,7 @@ def analyse(
 
     yield from engine.scan(root, part, count)
     encoding = root.encoding
-    low, high = (float(encoding.restore(end)) for end in ends)
+    low, high = (float(encoding.restore(end)) for end in found)
     if display.range.mode == "fixed":
         low, high = display.range.low, display.range.high
     return Analysis(
@@ -115,11 +106,11 @@ def analyse(
 
 
 def unstretched(
-    tones: NDArray[np.float64], ends: tuple[float, float], display: Display, limits: Limits
+    tones: NDArray[np.float64], ends: tuple[float, float], display: Display, knots: Table | None
 ) -> NDArray[np.float64]:
     """The stored values that get these tones: the inverse of `tone` in engine/colour.glsl."""
-    if limits.knots:
-        return np.interp(tones, np.linspace(0, 1, _KNOTS), limits.knots.values[:, 0])
+    if knots:
+        return np.interp(tones, np.linspace(0, 1, _KNOTS), knots.values[:, 0])
     match display.stretch:
         case "log":
             tones = (1001.0**tones - 1) / 1000
@@ -153,7 +144,7 @@ def _edges(
         pad = max(abs(low) * 1e-3, 1e-30) if low else 0.5
         return np.linspace(max(low - pad, -FLOAT32_MAX), min(high + pad, FLOAT32_MAX), BINS + 1)
     before, after = (BINS // 8 * beyond for beyond in (summary.minimum < low, summary.maximum > high))
-    inner = unstretched(np.linspace(0, 1, BINS + 1 - before - after), (low, high), display, limits)
+    inner = unstretched(np.linspace(0, 1, BINS + 1 - before - after), (low, high), display, limits.knots)
     reach = (inner[BINS // 8] - low, high - inner[-1 - BINS // 8])
     below = np.linspace(max(low - reach[0], -FLOAT32_MAX), low, before + 1)[:-1]
     above = np.linspace(high, min(high + reach[1], FLOAT32_MAX), after + 1)[1:]

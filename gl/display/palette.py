@@ -1,7 +1,7 @@
 """The display transform: the one place where floats become colours."""
 
 import functools
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -36,6 +36,8 @@ class Palette:
 
     @classmethod
     def of(cls, engine: Engine, display: Display, colours: Table, limits: Limits, channels: int) -> "Palette":
+        if limits.as_painted:
+            display = replace(display, stretch="linear", mark_clipped=False)
         shown, tints = shown_channels(display, channels), display.tints(channels)
         if tints:
             colours = Table.of([(*rgb(tint.colour), tint.shown) for tint in tints])

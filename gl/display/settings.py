@@ -1,12 +1,12 @@
 """How a float result becomes a picture."""
 
-import math
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Literal
 
 from ..errors import UsageError, unknown
+from ..graph.descriptor import Descriptor
+from ..ranges import BULK, UNIT, Range
 from ..runtime.pyramid import REDUCTIONS
 
 STRETCHES = ("linear", "log", "sqrt", "asinh", "gamma", "equalize")
@@ -17,47 +17,11 @@ FAULTS = {"made_nan": "#ff0000", "made_infinite": "#00ffff", "from_hole": "#ffff
 
 
 @dataclass(frozen=True)
-class Range:
-    """The values at the two ends of the colormap."""
-
-    mode: Literal["percentile", "minmax", "zscale", "fixed"] = "percentile"
-    low: float = 0.5  # percent for "percentile", a true value for "fixed", otherwise unused
-    high: float = 99.5
-
-    def __post_init__(self) -> None:
-        if not (math.isfinite(self.low) and math.isfinite(self.high)):
-            raise UsageError("The ends of a range must be finite numbers.")
-        if self.mode == "percentile" and not 0 <= self.low < self.high <= 100:
-            raise UsageError(f"The range {self} is wrong: percentiles must rise, from 0% to 100%.")
-        if self.mode == "fixed" and self.low > self.high:
-            raise UsageError(f"The range {self} falls. Put the low end first, and reverse the colormap.")
-
-    @classmethod
-    def parse(cls, text: str) -> "Range":
-        """Reads what `str` writes: minmax, zscale, P1%,P2% or LO,HI."""
-        text = text.strip().lower()
-        if text in ("minmax", "zscale"):
-            return cls("minmax" if text == "minmax" else "zscale")
-        ends = re.fullmatch(r"([^,%]+)(%?)\s*,([^,%]+)\2", text)
-        try:
-            low, high = (float(ends[1]), float(ends[3])) if ends else (float(""), 0)
-        except ValueError:
-            raise UsageError(f"The range '{text}' is none of minmax, zscale, P1%,P2% and LO,HI.") from None
-        return cls("percentile" if "%" in text else "fixed", low, high)
-
-    def __str__(self) -> str:
-        if self.mode in ("minmax", "zscale"):
-            return self.mode
-        sign = "%" if self.mode == "percentile" else ""
-        return ",".join(repr(float(end)).removesuffix(".0") + sign for end in (self.low, self.high))
-
-
-@dataclass(frozen=True)
 class Tint:
     """One channel of a composite: it adds this colour, from none at its range's low end to all at the top."""
 
     colour: str
-    range: Range = Range()
+    range: Range = BULK
     shown: bool = True
 
     def __post_init__(self) -> None:
@@ -74,7 +38,7 @@ class Display:
     reverse: bool = False
     stretch: str = "linear"
     gamma: float = 2.2  # the gamma stretch raises to 1 / gamma
-    range: Range = Range()
+    range: Range = BULK
     per_layer: bool = False  # take a stack's range from each layer, not from all of them
     channel: int | None = None  # of a colour image: show this one alone, through the colormap
     reduction: str = "mean"  # how pixels merge when zoomed out
@@ -106,6 +70,13 @@ class Display:
             return ()
         return (*self.composite, *map(Tint, TINTS[len(self.composite) :]))[:channels]
 
+    def takes_as_painted(self, shown: Descriptor) -> bool:
+        """Whether the picture is the painted colours themselves, so that no range or stretch applies."""
+        return bool(shown.painted) and self.channel is None and not self.composite
+
+    def applied_to(self, shown: Descriptor) -> "Display":
+        return replace(self, range=UNIT, stretch="linear") if self.takes_as_painted(shown) else self
+
     def chosen(self, channels: int) -> int:
         """The channel of a composite whose figures are given."""
         return min(self.channel or 0, channels - 1)
@@ -132,7 +103,7 @@ class Display:
 
 def marking(display: Display) -> Display:
     """For the channels of engine/stages/faults.glsl: a grey result, and marks that outlast zooming out."""
-    marks = (Tint(colour, Range("fixed", 0, 1)) for colour in FAULTS.values())
+    marks = (Tint(colour, UNIT) for colour in FAULTS.values())
     composite = Tint("#909090"), *marks
     return replace(
         display,

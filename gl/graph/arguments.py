@@ -149,14 +149,28 @@ def runnable(step: Step, given: Descriptor) -> Runnable:
     return Runnable(replace(step, stage=stage), given, notices)
 
 
-def bind(step: Step, level: int, seen: Encoding, given: Descriptor) -> Binding:
-    """`seen` is the encoding in which the stage sees its input, which is `given`."""
+def bind(
+    step: Step, level: int, seen: Encoding, given: Descriptor, ranges: Mapping[str, Constant] = {}
+) -> Binding:
+    """`seen` is the encoding in which the stage sees its input, which is `given`.
+
+    `ranges` are the values of those range parameters whose ends are known already.
+    """
     size = given.extent.region(level)
-    scope: dict[str, Any] = dict(
-        zip(FACTS, (size.width, size.height, given.extent.depth, given.layer_step), strict=True)
+    facts = (
+        size.width,
+        size.height,
+        given.extent.depth,
+        given.layer_step,
+        given.channels,
+        int(given.is_colour),
     )
-    values: dict[str, Constant] = {}
+    scope: dict[str, Any] = dict(zip(FACTS, facts, strict=True))
+    scope |= {port: int(port in step.links) for port in step.stage.optional_ports}
+    values = dict(ranges)
     for name, parameter in step.stage.parameters.items():
+        if parameter.kind in ("range", "colormap"):
+            continue
         value: Any = parameter.at_level(step.value(name), level)
         if parameter.kind == "choice":
             value = parameter.choices.index(value)

@@ -61,6 +61,9 @@ class Descriptor:
     )
     encoding: Encoding = PLAIN  # of the values on the device
     by_pixel: bool = False  # images of its size are paired with it pixel by pixel, wherever they lie
+    painted: tuple[
+        int, ...
+    ] = ()  # the steps whose paint its colours are, from the bottom up; see Plan.paints
     packed: int = 0  # within a step: how many channels lie side by side in each texel of its one plane
 
     @property
@@ -90,6 +93,10 @@ class Descriptor:
         if self.channels > 1 and not self.channel_names:
             return _RGBA[: self.channels]
         return tuple(Channel(name, "plain") for name in self.channel_names or ("",))
+
+    @property
+    def is_colour(self) -> bool:
+        return self.roles[0].role == "colour"
 
     @property
     def has_alpha(self) -> bool:
@@ -159,6 +166,7 @@ class Descriptor:
             channels=1,
             channel_names=(),
             band_names=(),
+            painted=(),
             along=self.extent.axis,
         )
 

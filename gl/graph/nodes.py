@@ -17,6 +17,7 @@ from ..device.tables import Tables
 from ..device.texels import FLOATS, TexelFormat
 from ..device.timing import Meter
 from ..geometry import PIXELS, Cells, Part, Region
+from ..ranges import Range
 from ..settings import Settings
 from ..work import T, Work
 from .cache import Cache, Key
@@ -299,3 +300,6 @@ class Context(Protocol):
 
     def summary(self, root: Node, part: Part, channels: range) -> Work[Summary]:
         """In stored values."""
+
+    def ends(self, root: Node, part: Part, channels: range, wanted: Range) -> Work[tuple[float, float]]:
+        """In stored values; NaN where none is finite."""

@@ -7,11 +7,13 @@ from dataclasses import replace
 from ..errors import FloatscopeError, StepError
 from ..language.chain import SOURCE, Step, Tap, Visible, Wiring
 from ..language.expression import Budget, spend
+from ..language.stage import INPUT
 from . import inside
 from .calls import Call
 from .formulas import with_formulas
 from .ground_notes import ground_note
 from .nodes import Blame, Node
+from .ranged import Paint
 from .replanning import Planned
 from .source import Source
 from .steps import StepNodes, Use
@@ -97,6 +99,20 @@ class Plan:
             for text in one.notices
         )
         return (*of_sources, *of_steps)
+
+    def paints(self, level: int = 0) -> tuple[Paint, ...]:
+        """Those that show in the root, from the bottom up."""
+        painted = self.root(level).descriptor.painted
+        planned = (self._known[level][index] for index in painted)
+        return tuple(
+            Paint(self._title(self.wiring.inputs[index][INPUT]), one.step, one.inputs[INPUT])
+            for index, one in zip(painted, planned, strict=True)
+        )
+
+    def _title(self, tap: Tap) -> str:
+        if isinstance(tap, str):
+            return "" if tap == SOURCE else tap
+        return self.steps[tap].name or self.steps[tap].stage.name
 
     @property
     def buffered(self) -> dict[int, Call]:

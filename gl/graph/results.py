@@ -55,12 +55,14 @@ def channels(stage: Stage, inputs: list[Descriptor]) -> int:
     returns = stage.passes[-1].returns
     if stage.packs:
         return len(stage.channel_names) or COMPONENTS[returns]
+    if stage.channels == "rgb":
+        return 3 + inputs[0].has_alpha
     counts = [one.channels for one in inputs[: 1 if inputs[0].channels > 1 else None]]
     return 1 if stage.channels == "1" else max(COMPONENTS[returns], *counts)
 
 
 def _channel_names(stage: Stage, inputs: list[Descriptor], channels: int) -> tuple[str, ...]:
-    if channels == 1 or stage.packs or stage.passes[-1].returns != "float":
+    if channels == 1 or stage.packs or stage.channels == "rgb" or stage.passes[-1].returns != "float":
         return stage.channel_names if channels > 1 else ()
     return next((one.channel_names for one in inputs if one.channels == channels), ())
 
@@ -78,6 +80,16 @@ def described(stage: Stage, inputs: list[Descriptor], channels: int, encoding: E
         same_quantity=given.same_quantity and stage.offset == "keeps" and stage.unit in (None, "{value}"),
     )
     return result.without_axis(given.extent.axis) if stage.layers == "reduce" else result
+
+
+def painted(stage: Stage, position: int, inputs: list[Descriptor], channels: int) -> tuple[int, ...]:
+    """Paint lasts through a stage that paints over it, and through one that only moves or mixes values."""
+    given = inputs[0]
+    if stage.legend and channels >= 3:
+        under = (step for one in inputs[1:] for step in one.painted)
+        return tuple(dict.fromkeys((*under, *(given.painted or (position,)))))
+    reads = any(read.image == "at" for one in stage.passes for read in one.reads)
+    return given.painted if reads and stage.offset == "keeps" and channels == given.channels else ()
 
 
 def along_as_before(result: Descriptor, given: Descriptor, before: Descriptor) -> Descriptor:

@@ -38,6 +38,7 @@ class StepReads:
     # By image, in place of the pixel itself and of its own layer.
     shifts: Mapping[str, Shift]
     layers: Mapping[str, Along]
+    apart: Mapping[str, Encoding]  # by image, in place of `seen`
 
     @property
     def stage(self) -> Stage:
@@ -47,10 +48,10 @@ class StepReads:
         """By image. `to_read` is the map of a pass with a grid of its own."""
         if self.stage.plain:
             return self._of_shader(images)
-        wanted, reads = list(function.reads), {}
+        wanted, reads = [read for read in function.reads if read.image in images], {}
         if (
             function.fills_planes
-            and (function.returns == "vec3" or self.stage.channels == "colour")
+            and (function.returns == "vec3" or self.stage.keeps_alpha)
             and self.given.has_alpha
             and not any(read.image == "at" and read.own_layer for read in wanted)
         ):
@@ -62,12 +63,12 @@ class StepReads:
             bounded = read.positions or isinstance(self.stage.layers, Expression)
             if read.across and read.own_layer and bounded and not isinstance(along, Reduced):
                 # Its own layer may lie far from those, and one run of layers would take in all between.
-                reads[read.image + ALONG], along = self._input(node, across, along), OWN_LAYERS
-            reads[read.image] = self._input(node, across, along)
+                reads[read.image + ALONG], along = self._input(read.image, node, across, along), OWN_LAYERS
+            reads[read.image] = self._input(read.image, node, across, along)
         return reads
 
-    def mapping(self, node: Node) -> tuple[float, float]:
-        return results.mapping(node.encoding, self.seen)
+    def mapping(self, node: Node, image: str = "at") -> tuple[float, float]:
+        return results.mapping(node.encoding, self.apart.get(image, self.seen))
 
     def _across(self, function: Pass, read: Read, node: Node, to_read: Affine | None) -> Across:
         stage, halo, cells = self.stage, self.binding.halo(function), self.binding.cells(function)
@@ -108,14 +109,14 @@ class StepReads:
         for image in ("at", *self.stage.ports[1:]):
             stacked = any(port.array for port in ports if (port.image or "at") == image)
             along = Positions(0, self.given.extent.depth - 1) if stacked else OWN_LAYERS
-            reads[image] = self._input(images[image], Everywhere(), along)
+            reads[image] = self._input(image, images[image], Everywhere(), along)
         return reads
 
-    def _input(self, node: Node, across: Across, along: Along) -> Input:
+    def _input(self, image: str, node: Node, across: Across, along: Along) -> Input:
         broadcast = node.extent.layers < self.given.extent.layers
         axis = self.given.extent.axis
         turned = axis if along != OWN_LAYERS and node.extent.stack == self.given.extent.stack else None
-        return Input(node, across, Broadcast() if broadcast else along, self.mapping(node), turned)
+        return Input(node, across, Broadcast() if broadcast else along, self.mapping(node, image), turned)
 
 
 def _with_own(reads: list[Read]) -> Read:

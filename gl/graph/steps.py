@@ -14,12 +14,14 @@ from ..language.stage import COMPONENTS, INPUT, OTHER, OWN_IMAGES, Pass, Stage
 from . import limiting, results, unfolding
 from .arguments import bind, runnable
 from .cache import Key
-from .calls import Call, InputStatistics, Round
+from .calls import Call, FoundRange, InputStatistics, Round
 from .descriptor import Descriptor
+from .encoding import Encoding
 from .footprints import OWN_LAYERS, Along, Resliced, Selected, Shift
 from .loop import Loop
 from .nodes import Blame, Given, Input, LayerSummary, Node
 from .pairing import pairing, selections, spreads
+from .ranged import Ends, range_of, stored_ends
 from .shader_job import ShaderJob
 from .step_reads import StepReads
 
@@ -64,15 +66,20 @@ class StepNodes:
         results.check_input(stage, given)
         self.notices += results.axis_notes(step, given)
         self._shifts, self._layers = dict[str, Shift](), dict(layers)  # by image
-        others = {port: self._paired(port, inputs[port]) for port in stage.ports[1:]}
+        others = {port: self._paired(port, inputs[port]) for port in step.ports[1:]}
         self.seen, encoding = results.encodings(stage, given.encoding)
+        # An input with a range of its own is another quantity, so it is not converted to match.
+        ranged = {one.port: others[one.port] for one in stage.ranges if one.port in others}
+        apart = {port: results.encodings(stage, node.encoding)[0] for port, node in ranged.items()}
         self.lost_detail = max(
-            results.lost_detail(node.encoding, self.seen) for node in (first, *others.values())
+            results.lost_detail(node.encoding, apart.get(port, self.seen))
+            for port, node in {INPUT: first, **others}.items()
         )
-        self._binding = self._exact = bind(step, self._level, self.seen, given)
+        fixed, self._ranges = _ranges(step, {"": first, **others}, {"": self.seen, **apart})
+        self._binding = self._exact = bind(step, self._level, self.seen, given, fixed)
         if self._level and (stage.region or stage.regrids):  # shapes come from the values at full resolution
             self._exact = bind(step, 0, self.seen, given)
-        self._reads = StepReads(self._binding, given, self.seen, self._shifts, self._layers)
+        self._reads = StepReads(self._binding, given, self.seen, self._shifts, self._layers, apart)
         self._statistics = None
         if stage.takes_statistics:
             self._statistics = InputStatistics(LayerSummary(first), self._reads.mapping(first))
@@ -86,6 +93,7 @@ class StepNodes:
         result = (
             given if job and not job.plain.result else results.described(stage, described, channels, encoding)
         )
+        result = results.changed(result, painted=results.painted(stage, blame.step, described, channels))
         self._result = results.along_as_before(self._reshaped(result), given, first.descriptor)
         if stage.repeat and (
             result.layers != given.layers or not (stage.packs or channels == given.channels)
@@ -258,6 +266,7 @@ class StepNodes:
             given=self._given,
             round=round,
             statistics=self._statistics if function.takes_statistics else None,
+            ranges=tuple(one for one in self._ranges if one.name in function.names),
             interactive=self._use.interactive,
             reads_back=self._use.reads_buffers,
         )
@@ -280,3 +289,19 @@ class StepNodes:
     @cached_property
     def _pass_names(self) -> set[str]:
         return {one.name for one in self.stage.passes}
+
+
+def _ranges(
+    step: Step, inputs: Mapping[str, Node], seen: Mapping[str, Encoding]
+) -> tuple[dict[str, tuple[float, float]], list[FoundRange]]:
+    """Those that are numbers, and those that come from the data. Both mappings go by `Parameter.port`."""
+    fixed, found = {}, []
+    for one in step.stage.ranges:
+        if (node := inputs.get(one.port)) is None:
+            fixed[one.name] = 0.0, 1.0
+        elif (wanted := range_of(step, one, node.descriptor)).mode == "fixed":
+            fixed[one.name] = stored_ends(wanted, seen[one.port])
+        else:
+            mapping = results.mapping(node.encoding, seen[one.port])
+            found.append(FoundRange(one.name, Ends(node, wanted), mapping))
+    return fixed, found

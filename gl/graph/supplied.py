@@ -3,14 +3,17 @@
 import functools
 from collections.abc import Collection
 
+import numpy as np
+
 from ..device.programs import Code, engine_code, generated, source_text
+from ..device.tables import Table
 from ..language import glsl_scan
 from ..language.formula.translation import PREFIX
 from ..language.stage import Stage
 from ..language.text import Line
 from ..language.tokens import Tokens
 
-COLORMAP = "fs_colormap"  # the uniform of engine/colormap.glsl
+COLORMAP, GREY = "fs_colormap", "fs_colormap_is_grey"  # the uniforms of engine/colormap.glsl
 _LINES = {
     "PI": "const float PI = 3.14159265358979;",
     "hypot": f"float hypot(float x, float y) {{ return {PREFIX}hypot(x, y); }}",
@@ -26,6 +29,12 @@ def code(stages: Collection[Stage]) -> Code:
         *generated(*(text for name, text in _LINES.items() if name in wanted)),
         *(engine_code("colormap") if "colormap" in wanted else ()),
     ]
+
+
+@functools.lru_cache(maxsize=16)
+def is_grey(colormap: Table) -> bool:
+    """Whether it rises evenly from black to white."""
+    return np.allclose(colormap.values, np.linspace(0, 1, len(colormap))[:, None], rtol=0, atol=1e-7)
 
 
 @functools.cache

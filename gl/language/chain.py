@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
 from ..errors import StepError, UsageError, unknown
-from .parameter import INPUT_FIGURES, Value
+from .parameter import INPUT_FIGURES, Parameter, Value
 from .stage import INPUT, OTHER, Stage
 
 SOURCE = "source"
@@ -49,7 +49,7 @@ class Step:
     axis: str = ""  # the name or the number of the axis that it works along; empty for the usual one
     channels: tuple[str, ...] = ()  # those that it changes, while the rest pass through; empty for all
     debug: str = ""  # the name of what it gives in place of its result; see insides.py
-    colormap: Colormap | None = None  # the display's, where it `takes_colormap`. A recipe sets it
+    colormap: Colormap | None = None  # its own or the display's, where it `takes_colormap`. A recipe sets it
     visible: Visible = field(default=Visible(), compare=False)  # set only while it is planned
 
     def value(self, name: str) -> Value:
@@ -57,8 +57,22 @@ class Step:
 
     def label(self, port: str) -> str:
         """What feeds a port. Unless it is linked, INPUT has "", which is the step before, OTHER has SOURCE,
-        and any further port has its own name."""
-        return self.links.get(port) or {INPUT: "", OTHER: SOURCE}.get(port, port)
+        an optional port has "", which is nothing, and any other has its own name."""
+        unlinked = "" if port in self.stage.optional_ports else {INPUT: "", OTHER: SOURCE}.get(port, port)
+        return self.links.get(port) or unlinked
+
+    @property
+    def ports(self) -> tuple[str, ...]:
+        """Those of the stage that something is to feed."""
+        return tuple(port for port in self.stage.ports if port == INPUT or self.label(port))
+
+    def uses(self, parameter: Parameter) -> bool:
+        """False where its `when` does not hold."""
+        if not parameter.when:
+            return True
+        name, *choice = parameter.when
+        value = self.value(name) if name in self.stage.parameters else self.label(name)
+        return value == choice[0] if choice else bool(value)
 
     def with_links(self, links: Mapping[str, str]) -> "Step":
         """An empty label gives a port back its default."""
@@ -82,6 +96,11 @@ class Step:
         if "colormap" in stage.supplied or any("colormap" in call.argument for call in stage.debug_calls):
             return True
         return stage.has_formulas and any("colormap" in str(value) for value in self.values.values())
+
+    @property
+    def follows_display(self) -> bool:
+        """Whether the display's colormap changes its values."""
+        return self.colormap is not None and not self.stage.own_colormap
 
     @property
     def unsettled(self) -> tuple[str, ...]:
@@ -120,9 +139,7 @@ class Wiring:
         self.result: Tap = SOURCE  # the last step, or what it passes on if it is bypassed
         self.labels: dict[str, Tap] = {name: name for name in sources}
         for index, step in enumerate(steps):
-            ports = [
-                port for port in step.stage.ports if port == INPUT or port in step.links or not step.bypass
-            ]
+            ports = [port for port in step.ports if port == INPUT or port in step.links or not step.bypass]
             if problem := self._problem(step, ports, steps[index:]):
                 raise StepError(f"{step.stage.name}: {problem}", index)
             taps = {

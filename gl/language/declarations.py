@@ -1,6 +1,7 @@
 """A stage's uniforms and formula macros, with their annotations."""
 
 import re
+from collections.abc import Iterable
 
 from ..errors import FloatscopeError, unknown
 from .expression import Expression
@@ -25,10 +26,12 @@ def formula_macro(line: str) -> tuple[str, str, str] | None:
 class Declarations:
     """`code` is what is left of the stage's, without the lines that the engine writes itself."""
 
-    def __init__(self, lines: tuple[Line, ...], code: Tokens, *, plain: bool) -> None:
+    def __init__(
+        self, lines: tuple[Line, ...], code: Tokens, *, plain: bool, facts: Iterable[str] = ()
+    ) -> None:
         self.parameters: dict[str, Parameter] = {}
         self.derived: dict[str, Derived] = {}
-        self.known = set(FACTS)  # what a formula may read
+        self.known = {*FACTS, *facts}  # what a formula may read
         self._lines, self._plain = lines, plain
         rows = str(code).split("\n")
         for row in sorted({code.rows[index] for index in (*code.find("#"), *code.find("uniform"))}):
@@ -81,6 +84,10 @@ class Declarations:
         else:
             initial = code.text(after + 1, end) if code[after] == "=" else None
             self.parameters[name] = declare(glsl_type, name, initial, annotation)
+            if self.parameters[name].kind in ("range", "colormap"):
+                if self._plain:
+                    raise FloatscopeError("A range or a colormap belongs to a stage with process().")
+                return  # it has no value for formulas
         self.known.add(name)
 
     def _continued(self, formula: str, row: int) -> str:

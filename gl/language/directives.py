@@ -1,7 +1,7 @@
 """The comment lines in which a stage file says how it is to be run."""
 
 import re
-from collections.abc import Collection, Container, Iterator, Mapping
+from collections.abc import Collection, Container, Iterable, Iterator, Mapping
 
 from ..errors import unknown
 from . import commas
@@ -14,7 +14,7 @@ _DIRECTIVE = re.compile(
     r"\s*//\s*(halo|edge|offset|layers|repeat|channels|filter|invocations|(?:pass|cells|offset)\s+\w+"
     r'|result\s+(?:region|layers|reslice|grid(?:\s+\w+)?)|result\s+unit(?=\s*:\s*"))\s*:(.*)'
 )
-_PORT = re.compile(r"\s*//\s*input\s*:\s*([A-Za-z_]\w*)\s*(?://.*)?$", re.ASCII)
+_PORT = re.compile(r"\s*//\s*(optional\s+)?input\s*:\s*([A-Za-z_]\w*)\s*(?://.*)?$", re.ASCII)
 _REQUIRE = re.compile(r'\s*//\s*require\s*:([^"]*)(?:"(.*)")?')
 _SHAPES = ("result layers", "result reslice", "result grid")
 _CHANNEL = re.compile(r"(?!same$|colour$)[^\W\d]\w{0,39}")
@@ -31,6 +31,10 @@ def length_in(comment: str) -> str | None:
     """The formula, where a comment gives the length of a buffer's open array."""
     length = _LENGTH.match(comment)
     return length[1] if length else None
+
+
+def optional_inputs(lines: Iterable[Line]) -> list[str]:
+    return [port[2] for line in lines if (port := _PORT.match(line.text)) and port[1]]
 
 
 def is_directive(comment: str) -> bool:
@@ -53,7 +57,7 @@ class Directives:
     def check_kind(self, *, plain: bool) -> None:
         for key, line in self.lines.items():
             for_process = key.split()[0] in ("pass", "cells", "layers") or key.startswith(_SHAPES)
-            for_process = for_process or (key, self.texts[key]) == ("channels", "colour")
+            for_process = for_process or (key == "channels" and self.texts[key] in ("colour", "rgb"))
             if for_process if plain else key in ("filter", "invocations"):
                 kind = "process()" if plain else "its own main()"
                 raise line.error(f"'{key}' belongs to a stage with {kind}.")
@@ -106,7 +110,7 @@ class Directives:
                 yield holds, rule[2] or f"It needs {rule[1].strip()}."
 
     def inputs(self) -> Iterator[tuple[str, Line]]:
-        return ((port[1], line) for line in self._lines if (port := _PORT.match(line.text)))
+        return ((port[2], line) for line in self._lines if (port := _PORT.match(line.text)))
 
     def unit(self) -> str | None:
         if "result unit" not in self.lines:

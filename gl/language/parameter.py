@@ -9,12 +9,13 @@ from typing import Any, Literal
 import numpy as np
 
 from ..errors import FloatscopeError, UsageError, unknown
+from ..ranges import Range
 from .commas import split
 from .expression import Expression
 from .formula.syntax import Formula
 
-Kind = Literal["float", "int", "bool", "choice", "vec2", "colour", "formula"]
-Value = float | int | bool | str | tuple[float, ...]  # a choice is its name
+Kind = Literal["float", "int", "bool", "choice", "vec2", "colour", "formula", "range", "colormap"]
+Value = float | int | bool | str | tuple[float, ...]  # a choice or a colormap is its name, a range its text
 
 # What an `auto=` formula may read of the stage's input: figures of its values, and its size.
 INPUT_FIGURES = frozenset({"low", "high", "mean", "std", "p2", "p50", "p98"})
@@ -23,6 +24,7 @@ FLOAT32_MAX = float(np.finfo(np.float32).max)
 
 _KINDS: dict[str, Kind] = {"float": "float", "int": "int", "bool": "bool", "vec2": "vec2", "vec3": "colour"}
 _WORDS = ("min", "max", "slider", "log", "odd", "unit", "choices", "auto", "colour")
+_VALUED_WORDS = ("range", "colormap", "of", "when")  # by itself, one of these is a mere remark
 _WORD = re.compile(r"""\s*(?:"([^"]*)"|(\w+)(?:\s*=\s*((?:,\s+|[^\s"])+))?)""")
 _TRUTH = {
     "true": True,
@@ -51,6 +53,14 @@ class Parameter:
     choices: tuple[str, ...] = ()
     auto: Expression | None = None  # takes the default from the input's figures
     tooltip: str = ""
+    port: str = ""  # the further input whose values a range is about; empty for the stage's own
+    when: tuple[str, ...] = ()  # what its control waits for: a port or a parameter, and perhaps a choice
+
+    @property
+    def glsl_type(self) -> str:
+        return {"choice": "int", "colormap": "int", "colour": "vec3", "range": "vec2"}.get(
+            self.kind, self.kind
+        )
 
     def check(self, value: Any) -> Value:
         """The value in its proper type. Text is read as on the command line."""
@@ -65,6 +75,11 @@ class Parameter:
                 return str(value)
             case "formula":
                 return self._formula(str(value).strip())
+            case "range":
+                listed = isinstance(value, list | tuple)
+                return str(Range.parse(",".join(map(str, value)) if listed else str(value)))
+            case "colormap":
+                return str(value).strip()  # a recipe looks it up
             case "vec2" | "colour":
                 return self._vector(value, 2 if self.kind == "vec2" else 3)
             case "int":
@@ -142,6 +157,14 @@ def declare(glsl_type: str, name: str, initial: str | None, annotation: str) -> 
             f"A parameter is a float, int, bool, vec2 or vec3 (a colour), not a {glsl_type}."
         )
     words, tooltip = _words(annotation)
+    when = tuple(filter(None, words.get("when", "").split(":", 1)))
+    for word, needed in (("range", "vec2"), ("colormap", "int")):
+        if word in words:
+            if kind != needed or initial is not None:
+                raise FloatscopeError(f"{word}= belongs on a {needed} with no other default.")
+            port, kind = words.get("of", ""), "range" if word == "range" else "colormap"
+            default = Parameter(name, kind, "").check(words[word])
+            return Parameter(name, kind, default, tooltip=tooltip, port=port, when=when)
     bare = Parameter(name, kind, 0)
     span = Parameter("slider", "vec2", 0).check(words["slider"]) if "slider" in words else None
     limits = [
@@ -177,6 +200,7 @@ def declare(glsl_type: str, name: str, initial: str | None, annotation: str) -> 
         choices=choices,
         auto=Expression.parse(words["auto"], INPUT_FIGURES.union(INPUT_SIZE)) if "auto" in words else None,
         tooltip=tooltip,
+        when=when,
     )
     parameter.check(default)
     return parameter
@@ -195,8 +219,8 @@ def _words(annotation: str) -> tuple[dict[str, str], str]:
         position = match.end()
         if match[2] is None:
             tooltip = match[1]
-        elif (word := match[2].replace("color", "colour")) not in _WORDS:
-            raise FloatscopeError(unknown("annotation", word, _WORDS))
+        elif (word := re.sub("^color$", "colour", match[2])) not in (*_WORDS, *_VALUED_WORDS):
+            raise FloatscopeError(unknown("annotation", word, (*_WORDS, *_VALUED_WORDS)))
         else:
             words[word] = match[3] or ""
     return words, tooltip

@@ -7,10 +7,10 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Literal
 
-from ..errors import FloatscopeError
+from ..errors import FloatscopeError, unknown
 from . import debugging, glsl_scan, interface, reads, shift_invariance, text
 from .declarations import Declarations
-from .directives import Directives
+from .directives import Directives, optional_inputs
 from .expression import Expression
 from .forms import Forms
 from .stage import CHANNELS, EDGES, FACTS, INPUT_STATISTICS, OFFSETS, OWN_IMAGES, RESERVED, Pass, Read, Stage
@@ -46,7 +46,7 @@ def from_lines(name: str, lines: tuple[Line, ...]) -> Stage:
     (code, debug_calls), plain = debugging.stripped(Tokens.of(text.blank_comments(source))), None
     if code.find("void", "main", "("):
         plain, code = interface.read(lines, code)
-    declared = Declarations(lines, code, plain=plain is not None)
+    declared = Declarations(lines, code, plain=plain is not None, facts=optional_inputs(lines))
     code, known = declared.code, frozenset(declared.known)
     directives, names = Directives(lines, known), glsl_scan.scan(code)
     ports = {} if plain else _ports(declared, names, directives)
@@ -86,12 +86,13 @@ def from_lines(name: str, lines: tuple[Line, ...]) -> Stage:
         channel_names=channel_names or (),
         reads_channels=reads_channels,
         declared_ports=tuple(ports),
+        optional_ports=tuple(port for port in optional_inputs(lines) if port in ports),
         unit=directives.unit(),
         region=directives.formula("result region"),
         span=directives.span(),
         selection=directives.formula("result layers"),
         reslice=directives.formula("result reslice"),
-        values_read=_values_read(known, mentioned, plain),
+        values_read=_values_read(known.union(declared.parameters), mentioned, plain),
         reads_round="iteration" in mentioned,
         reads_round_count="iterations" in mentioned
         and "iterations" not in known
@@ -102,8 +103,9 @@ def from_lines(name: str, lines: tuple[Line, ...]) -> Stage:
         plain=plain,
     )
     _check_shape(stage, directives)
+    _check_annotations(stage)
     if stage.has_forms and (
-        stage.channels == "colour" or (passes[-1].returns == "vec3" and not stage.packs) or stage.layers
+        stage.keeps_alpha or (passes[-1].returns == "vec3" and not stage.packs) or stage.layers
     ):
         raise forms.lines[0].error("This belongs to a stage that takes each channel and layer by itself.")
     return stage
@@ -124,6 +126,15 @@ def _check_shape(stage: Stage, directives: Directives) -> None:
                     "'result grid' belongs to process() and 'result grid NAME' to an earlier pass, "
                     "without cells, runs, teams or rounds."
                 )
+
+
+def _check_annotations(stage: Stage) -> None:
+    names = *stage.parameters, *stage.ports[1:]
+    for one in stage.parameters.values():
+        if one.port and one.port not in stage.ports[1:]:
+            raise FloatscopeError(f"{stage.name}: {unknown('input', one.port, stage.ports[1:])}")
+        if one.when and one.when[0] not in names:
+            raise FloatscopeError(f"{stage.name}: {unknown('parameter or input', one.when[0], names)}")
 
 
 def _provided(

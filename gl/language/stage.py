@@ -19,11 +19,11 @@ if TYPE_CHECKING:
 
 EDGES = ("reflect", "mirror", "nearest", "missing", "wrap")
 OFFSETS = ("true", "keeps", "removes", "ignores", "cancels")
-CHANNELS = ("same", "1", "colour")
+CHANNELS = ("same", "1", "colour", "rgb")
 INPUT, OTHER = "input", "other"  # the ports that a stage has without declaring them
 RESERVED = ("name", INPUT, OTHER)  # the words that a SPEC or a recipe uses for the step itself
 # What a formula may read beside the parameters: facts of the stage's input, at the level being computed.
-FACTS = ("width", "height", "layer_count", "layer_step")
+FACTS = ("width", "height", "layer_count", "layer_step", "input_channels", "input_is_colour")
 OWN_IMAGES = ("at", "original")  # the images that come in through INPUT
 INPUT_STATISTICS = ("input_min", "input_max", "input_mean", "input_std", "input_count")
 COMPONENTS = {"float": 1, "vec2": 2, "vec3": 3, "vec4": 4, "int": 1, "ivec2": 2, "ivec3": 3, "ivec4": 4}
@@ -120,6 +120,7 @@ class Stage:
     channel_names: tuple[str, ...]  # of a vector's first components, which are the result's channels
     reads_channels: bool  # it calls the engine's `channels_at`
     declared_ports: tuple[str, ...]  # each is read as NAME_at(q)
+    optional_ports: tuple[str, ...]  # those of them that have no data unless they are wired
     unit: str | None  # of the result, with {value} and {ground} for the input's; None follows `offset`
     region: Expression | None  # gives (column, row, width, height): the part of the input that is kept
     span: Expression | None  # gives (first, last): the positions along the axis that "reduce" reads
@@ -190,6 +191,24 @@ class Stage:
     def possible_ports(self) -> tuple[str, ...]:
         """Those that a step can wire: a formula may come to mention the second input."""
         return tuple(dict.fromkeys((INPUT, *[OTHER] * self.has_formulas, *self.ports)))
+
+    @functools.cached_property
+    def ranges(self) -> tuple[Parameter, ...]:
+        return tuple(one for one in self.parameters.values() if one.kind == "range")
+
+    @functools.cached_property
+    def own_colormap(self) -> Parameter | None:
+        """The parameter that `colormap` follows, in place of the display."""
+        return next((one for one in self.parameters.values() if one.kind == "colormap"), None)
+
+    @functools.cached_property
+    def legend(self) -> Parameter | None:
+        """The range of a stage that paints: one that spreads a colormap of its own over its input."""
+        return next((one for one in self.ranges if self.own_colormap and not one.port), None)
+
+    @property
+    def keeps_alpha(self) -> bool:
+        return self.channels in ("colour", "rgb")
 
     @functools.cached_property
     def has_formulas(self) -> bool:

@@ -38,7 +38,7 @@ class Ranging:
             quick = scene.counts_quickly(root.whole, budget) and engine.estimate(root, root.whole) < budget
         else:
             quick = scene.counts_quickly(scene.part(), budget)
-        if quick or not limits.needs_values(display):
+        if quick or not limits.needs_values(display, root.descriptor):
             yield from self._find(engine, scene, display)
         else:
             rough, known = scene.rough(), self._known_for(scene, display)
@@ -55,7 +55,7 @@ class Ranging:
     def _find(self, engine: Engine, scene: Scene, display: Display) -> Work[None]:
         root, scope, known = scene.plan.root(), _scope(scene, display), self._known_for(scene, display)
         node, part = scene.held or root, scene.part()
-        if spans_stack(scene, display) and limits.needs_values(display):
+        if spans_stack(scene, display) and limits.needs_values(display, root.descriptor):
             node, part = (yield from materialise.hold(engine, root, root.whole, self._progress)), root.whole
         self.limits = yield from limits.find(engine, node, part, display, known)
         self.exact, self._known = True, (scope, self.limits)

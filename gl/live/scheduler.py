@@ -8,11 +8,12 @@ import math
 import time
 from collections import deque
 from collections.abc import Hashable, Sequence
+from dataclasses import replace
 from functools import partial
 from typing import NamedTuple, Protocol
 
 from ..device.ledger import COMPILE, COMPUTE, READ, UPLOAD, Ledger, Measurement
-from ..display import limits
+from ..display import bars, limits
 from ..display.palette import Palette
 from ..errors import FloatscopeError
 from ..geometry import Part
@@ -283,13 +284,27 @@ class Live:
         scene, found, display = self._scene, self._range, request.display
         assert scene
         assert found.limits
-        key = (scene.key, found.key, found.exact, display.stretch, display.gamma)
+        key = (
+            scene.key,
+            found.key,
+            found.exact,
+            display.stretch,
+            display.gamma,
+            request.colours,
+            display.composite,
+        )
         if self._analysed in ((key, True), (key, exact)):
             return
         rough = scene.rough()
         node, part = (scene.held, scene.part()) if exact and scene.held else (rough, rough.image.part)
         analysis = yield from limits.analyse(
             engine, node, part, display, found.limits, exact=exact and found.exact
+        )
+        assert scene.overview
+        paints = scene.plan.paints(0 if scene.held else scene.overview.level)
+        colours = request.colours
+        analysis = replace(
+            analysis, bars=(yield from bars.of_picture(engine, node, paints, display, colours, found.limits))
         )
         self._analysed, self._analysed_at = (key, exact), time.perf_counter()
         self._listener.on_analysis(analysis)

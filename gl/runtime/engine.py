@@ -23,11 +23,13 @@ from ..graph import tiling
 from ..graph.cache import Cache
 from ..graph.nodes import Given, Input, Node, Numbers, Resolve, S, State, Task
 from ..graph.summary import Summary
+from ..ranges import Range
 from ..settings import Settings
 from ..statistics.compute import ComputeStatistics
 from ..statistics.figures import Statistics
 from ..statistics.host import HostStatistics
 from ..work import T, Work
+from . import ends
 from .accounts import charged, preparing, reporting
 from .schedule import schedule
 
@@ -201,6 +203,9 @@ class Engine:
 
         yield from self.scan(root, part, visit)
         return total
+
+    def ends(self, root: Node, part: Part, channels: range, wanted: Range) -> Work[tuple[float, float]]:
+        return ends.read(self, (yield from ends.find(self, root, part, channels, wanted)))
 
     def _scheduled(self, root: Node) -> Node:
         if not root.inputs and not root.computes:

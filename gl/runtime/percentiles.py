@@ -1,5 +1,7 @@
 """Exact percentiles of any part of a node."""
 
+from typing import TYPE_CHECKING
+
 import numpy as np
 
 from ..device.textures import Texture
@@ -8,11 +10,13 @@ from ..graph.nodes import Node
 from ..statistics.compute import MAX_VALUES
 from ..statistics.host import HostStatistics
 from ..work import Work
-from .engine import Engine
+
+if TYPE_CHECKING:
+    from .engine import Engine
 
 
 def percentiles(
-    engine: Engine, root: Node, part: Part, channels: range, low: float, high: float
+    engine: "Engine", root: Node, part: Part, channels: range, low: float, high: float
 ) -> Work[Texture]:
     """As Statistics.percentiles: in one texel, on the device."""
     pixels = part.pixels
@@ -21,7 +25,7 @@ def percentiles(
     return statistics.percentiles(lambda visit: engine.scan(root, part, visit), pixels, channels, low, high)
 
 
-def read_texel(engine: Engine, texture: Texture) -> list[float]:
+def read_texel(engine: "Engine", texture: Texture) -> list[float]:
     texel = np.empty((1, 1, 4), np.float32)
     engine.pool.read(texture, 0, 0, 0, texel)
     return [float(value) for value in texel.ravel()]

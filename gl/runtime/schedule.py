@@ -57,6 +57,7 @@ def _fuses(calls: list[Call], call: Call) -> bool:
         and _stacking(call) == _stacking(first)
         and (call.ground == first.ground or not call.measures_ground)
         and all(one == direct for one in call.inputs if one.node is last)
+        and len({one.binding.colormap for one in (*calls, call)} - {None}) < 2
         and len(calls) < MAX_FUSED
         and textures <= MAX_TEXTURES
     )

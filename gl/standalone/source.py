@@ -8,8 +8,6 @@ from ..language import symbols
 from ..language.interface import IN_BLOCK
 from ..language.stage import Stage
 
-_TYPES = {"choice": "int", "colour": "vec3"}
-
 
 def own(name: str) -> Code:
     """One of shaders/plain/."""
@@ -52,7 +50,7 @@ def code(stage: Stage) -> Code:
     head += [f"uniform {kind} {name};" for name, kind in plain.sizes.items()]
     for one in stage.parameters.values():
         if one.kind != "formula":
-            head.append(f"uniform {_TYPES.get(one.kind, one.kind)} {uniform_name(stage, one.name)};")
+            head.append(f"uniform {one.glsl_type} {uniform_name(stage, one.name)};")
             head += [f"const int {one.name}_{choice} = {index};" for index, choice in enumerate(one.choices)]
     head += [f"uniform {one.glsl_type} {uniform_name(stage, one.name)};" for one in stage.derived]
     if plain.result and plain.result.name == "fs_colour":

@@ -14,6 +14,14 @@ from ..work import Work
 
 
 @dataclass(frozen=True, eq=False)
+class ColourBar:
+    title: str  # of the painted step or the channel; empty for the result itself, or the source
+    unit: str
+    colours: NDArray[np.float32]  # RGB from 0 to 1, from low to high
+    values: NDArray[np.float64]  # the true ones at evenly spaced places along it
+
+
+@dataclass(frozen=True, eq=False)
 class Analysis:
     """A result's figures, in true values."""
 
@@ -22,6 +30,7 @@ class Analysis:
     edges: NDArray[np.float64]  # of the histogram's bins: rising, and equally wide after the stretch
     counts: NDArray[np.int64]
     exact: bool  # False where the figures are those of a preview
+    bars: tuple[ColourBar, ...] = ()
 
 
 # Visits every tile of a result, and can be called again to visit them again.

@@ -1,6 +1,6 @@
 // From values to colours, for the screen and for exports alike. STRETCH is numbered as in display.STRETCHES.
 
-#include <either.glsl>
+#include <stretches.glsl>
 
 uniform sampler2DArray limits;   // (low, high, minimum, maximum), for each channel of a composite
 uniform sampler2DArray colormap; // 256 entries; for a composite, each channel's colour and whether it is shown
@@ -32,24 +32,16 @@ float equalized(float v, int c) {
     return rank / float(KNOTS - 1);
 }
 
-// From 0 to 1, for a value that is not missing. The constants are astropy's.
+// From 0 to 1, for a value that is not missing.
 // Here and below there is no early return, which NVIDIA's compiler would turn into a loop.
 float tone(float v, int c) {
     vec2 ends = ends_of(c);
 #if STRETCH == 5
     float t = equalized(v, c);
 #else
-    float shrink = max(-ends.x, ends.y) > 1e30 ? 0.125 : 1.0; // keeps the span and its reciprocal in range
-    precise float t = (shrink * v - shrink * ends.x) / (shrink * ends.y - shrink * ends.x);
-    t = clamp(t, 0.0, 1.0);
-    t = STRETCH == 1 ? log(1000.0 * t + 1.0) / log(1001.0)
-      : STRETCH == 2 ? sqrt(t)
-      : STRETCH == 3 ? asinh(10.0 * t) / asinh(10.0)
-      : STRETCH == 4 ? pow(max(t, 1e-37), 1.0 / gamma)
-      : t;
+    float t = stretched(share_between(v, ends), STRETCH, gamma);
 #endif
-    float beyond = either(v > ends.x, 1.0, either(v < ends.y, 0.0, 0.5));
-    return either(valid(v), either(v <= ends.x || v >= ends.y, beyond, t), either(v > 0.0, 1.0, 0.0));
+    return tone_within(t, v, ends);
 }
 
 // No data has an alpha of 0. A composite has none only where all of its shown channels have none.

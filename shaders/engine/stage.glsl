@@ -105,3 +105,7 @@ int fs_along(int k, int edge) {
 
 vec4 fs_previous_fetch(ivec2 p, int l, int c) { return vec4(fs_pick(fs_value, c)); }
 vec4 fs_previous_along(ivec2 p, int k) { return vec4(NO_DATA); }
+
+// An optional input that is not wired.
+vec4 fs_absent_fetch(ivec2 p, int l, int c) { return vec4(NO_DATA); }
+vec4 fs_absent_along(ivec2 p, int k) { return vec4(NO_DATA); }

@@ -8,7 +8,7 @@ from PIL import ImageDraw
 import floatscope
 from floatscope.exports import legend
 from floatscope.exports.legend import add_legend
-from floatscope.gl import Axis, Descriptor, Grid
+from floatscope.gl import Axis, ColourBar, Descriptor, Grid
 
 RAMP = np.stack([np.arange(256), np.zeros(256), np.full(256, 200)], axis=1).astype(np.uint8)
 PICTURE = Descriptor(100, 1000, channels=4, dtype=np.dtype("u1"))
@@ -26,12 +26,13 @@ def written(monkeypatch):
     return texts
 
 
-def strip(header, colours=None, ticks=(), unit="", scale_bar=False):
+def strip(header, colours=None, ends=(0, 1), unit="", scale_bar=False):
     picture = np.random.default_rng(0).integers(
         0, 255, (header.layers, header.height, header.width, 4), header.dtype
     )
     bands = (band for layer in picture for band in np.array_split(layer, 3))
-    taller, bands = add_legend(header, bands, colours=colours, ticks=ticks, unit=unit, scale_bar=scale_bar)
+    bars = [] if colours is None else [ColourBar("", unit, colours / 255, np.linspace(*ends, 99))]
+    taller, bands = add_legend(header, bands, bars=bars, scale_bar=scale_bar)
     result = np.concatenate(list(bands)).reshape(header.layers, taller.height, taller.width, 4)
     assert result.dtype == header.dtype
     assert_array_equal(result[:, : header.height], picture)
@@ -41,7 +42,7 @@ def strip(header, colours=None, ticks=(), unit="", scale_bar=False):
 @pytest.mark.parametrize("width", [1, 30, 200, 3000])
 def test_no_pixel_is_hidden_at_any_size(width):
     header = replace(PICTURE, width=width, stack=(Axis("z", 2),), dtype=np.dtype("u2"))
-    assert (strip(header, RAMP, [(0, 1), (1, 2)], "m", True)[..., 3] == 65535).all()
+    assert (strip(header, RAMP, (1, 2), "m", True)[..., 3] == 65535).all()
     assert strip(header).size == 0
 
 
@@ -55,30 +56,25 @@ def test_the_colour_bar_runs_from_low_to_high():
 @pytest.mark.parametrize(
     ("values", "labels"),
     [
-        ((254.97000122, 290.01, 325.0499), {"255", "290", "325"}),
-        ((1e9 + 0.25, 1e9 + 0.5, 1e9 + 0.75), {"1000000000.25", "1000000000.5", "1000000000.75"}),
-        ((-2e-9, 1e-25, 2e-9), {"-2e-9", "0", "2e-9"}),
+        ((254.97000122, 295.0499), {"260", "270", "280", "290"}),
+        ((1e9 + 0.35, 1e9 + 0.75), {f"1000000000.{digit}" for digit in range(4, 8)}),
+        ((-2e-9, 2e-9), {"-2e-9", "-1e-9", "0", "1e-9", "2e-9"}),
     ],
 )
 def test_ticks_have_the_digits_that_tell_them_apart(written, values, labels):
-    strip(PICTURE, RAMP, list(zip((0, 0.5, 1), values, strict=True)), "ADU")
+    strip(PICTURE, RAMP, values, "ADU")
     assert set(written) == {*labels, "ADU"}
 
 
 def test_a_unit_gets_the_prefix_that_suits_the_ticks(written):
-    strip(PICTURE, RAMP, [(0, -2e-9), (0.5, 5e-10), (1, 3e-9)], "A")
-    assert set(written) == {"-2", "0.5", "3", "nA"}
+    strip(PICTURE, RAMP, (-2e-9, 1e-9), "A")
+    assert set(written) == {"-2", "-1.5", "-1", "-0.5", "0", "0.5", "1", "nA"}
 
 
 def test_an_export_labels_round_values(written, tmp_path):
     ramp = np.linspace(254.97, 325.05, 900, dtype="f4")[np.newaxis]
     floatscope.export(ramp, tmp_path / "out.png", range="minmax", colour_bar=True)
-    assert set(written) == {"255", "260", "280", "300", "320", "325", ""}
-
-
-def test_crowded_ticks_give_way_to_the_ends(written):
-    strip(PICTURE, RAMP, [(0, 10), (0.995, 19.95), (1, 20)])
-    assert set(written) == {"10", "20", ""}
+    assert set(written) == {*map(str, range(260, 330, 10)), ""}
 
 
 @pytest.mark.parametrize(

@@ -34,6 +34,7 @@ USUAL = {
     "select": {"first": 1, "last": 9, "step": 4},
     "rotate": {"angle": 31},
     "rolling_ball": {"radius": 12},
+    "paint": {"range": "-99,99", "opacity": 0.8},
     "clahe": {"low": -127, "high": 128},
     "contours": {"interval": 4, "base": 0.5 + 2**-17},
 }
@@ -66,7 +67,7 @@ SPECIALISED = {
     "clahe": [{}],
     **{name: [{"interpolation": "cubic"}] for name in ("resize", "rotate")},
 }
-_LINKS = {"other": "second", "red": "second", "green": "source", "blue": "second"}
+_LINKS = {"other": "second", "red": "second", "green": "source", "blue": "second", "under": "second"}
 
 
 def known(expected, tolerance, undecided=False, base=0.0):

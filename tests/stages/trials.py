@@ -5,6 +5,7 @@ import itertools
 
 import numpy as np
 from rasters import error, terrain, with_holes
+from stages import painting  # noqa: F401  # it adds its references
 from stages.references import REFERENCES
 
 import floatscope
@@ -110,6 +111,12 @@ VARIATIONS = {
     "expression": [{"formula": formula} for formula in _FORMULAS],
     "blend": [*({"mode": mode} for mode in _BLENDS), {"opacity": 0}, {"opacity": 0.3}],
     "difference": [{"absolute": True}],
+    "paint": [
+        *({"stretch": stretch, "range": "-12,14"} for stretch in ("log", "sqrt", "asinh")),
+        {"stretch": "gamma", "gamma": 0.4, "range": "minmax"},
+        {"range": "symmetric", "colormap": "RdBu", "reverse": True},
+        {"range": "10%,60%", "colormap": "gray"},
+    ],
     "set_channel": [{"channel": "green", "value": -2}, {"channel": "blue"}],
     "exposure": [{"stops": -60}, {"stops": 1.5}, {"stops": 60}],
     "tonemap": [{"mode": "aces"}],

@@ -13,6 +13,7 @@ import numpy as np
 from floatscope.gl import (
     SOURCE,
     ArraySource,
+    Call,
     Descriptor,
     Floats,
     Node,
@@ -191,6 +192,13 @@ def _refuse_global(plan: Plan) -> None:
             names = " and ".join(step.unsettled)
             raise StepError(
                 f"{step.stage.name}: Give {names}. A default would need the whole Dask array.", index
+            )
+    for call in plan.result.order():
+        if isinstance(call, Call) and call.ranges:
+            names = " and ".join(one.name for one in call.ranges)
+            raise StepError(
+                f"{call.stage.name}: Give {names} in numbers. Anything else needs the whole Dask array.",
+                call.blame.step,
             )
 
 

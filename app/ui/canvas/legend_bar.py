@@ -1,24 +1,19 @@
-"""The colour bar, the marks in use and the scale bar. They lie under the picture, and so cover none of it."""
+"""The colour bars, the marks in use and the scale bar. They lie under the picture, and cover none of it."""
 
 import math
-from functools import partial
 
 import numpy as np
-from numpy.typing import NDArray
 from PySide6.QtCore import QRectF, Qt
 from PySide6.QtGui import QColor, QFont, QPainter, QPaintEvent
 from PySide6.QtWidgets import QWidget
 
-from floatscope.gl import MARKS, Analysis
+from floatscope.gl import MARKS, Analysis, ColourBar
 
 from ...data import coordinates
-from ...data.prefixes import Prefixed, prefixed
-from ...exports import legend, pictures
-from ..controls import digits, theme
+from ...exports import legend, ticks
+from ..controls import theme
 from ..controls.throttle import Throttle
 from ..panels.colormap import gradient
-from ..panels.figures import level
-from ..panels.histogram_axis import HistogramAxis
 from .widget import Canvas
 
 _MARGIN, _TOP, _BAR, _TEXT = 10, 6, 9, 14
@@ -54,28 +49,21 @@ class LegendBar(QWidget):
         number, per_unit, unit = legend.round_length(_LONGEST_SCALE * each, unit)
         return number * per_unit / each, f"{number:g} {unit}"
 
-    def unit(self) -> Prefixed:
-        """That of the colour bar's ticks."""
-        frame, limits = self._canvas.frame, self._analysis.limits if self._analysis else (0,)
-        return prefixed(max(map(abs, limits)), frame.descriptor.unit if frame else "")
+    @property
+    def bars(self) -> tuple[ColourBar, ...]:
+        return self._analysis.bars if self._analysis else ()
 
-    def ticks(self) -> list[tuple[float, str]]:
-        """Places from 0 to 1 along the colour bar, with true values. The ends come first."""
+    def ticks(self, index: int = 0) -> list[tuple[float, str]]:
+        """Places from 0 to 1 along a colour bar, with true values in the unit of its caption."""
         analysis = self._analysis
-        if analysis is None or not np.isfinite([*analysis.limits, *analysis.edges]).all():
+        if analysis is None or not self.bars:
             return []
-        axis, near = HistogramAxis(analysis.edges), "" if analysis.exact else "≈ "
-        low, high = map(axis.position, analysis.limits)
-        written = partial(digits.in_unit, shown=self.unit())
-        ends = [near + written(level(value, analysis)) for value in analysis.limits]
-        if not low < high:
-            return [(0.5, ends[0])]
-        inner = [
-            axis.round_value(low + share * (high - low), 0.06 * (high - low)) for share in (0.5, 0.25, 0.75)
-        ]
+        bar = self.bars[index]
+        marks, shown = ticks.along(bar.values), legend.unit_of(bar)
+        texts = legend.labels([shown.number(value) for _, value in marks])
+        near = "" if analysis.exact or ticks.is_linear(bar.values) else "≈ "  # the ends are not round numbers
         return [
-            *zip((0.0, 1.0), ends, strict=True),
-            *(((axis.position(one) - low) / (high - low), written(digits.shortest(one))) for one in inner),
+            (place, near * (place in (0, 1)) + text) for (place, _), text in zip(marks, texts, strict=True)
         ]
 
     def marks(self) -> list[tuple[str, str]]:
@@ -96,38 +84,38 @@ class LegendBar(QWidget):
             right = float(self.width() - _MARGIN)
             if scale := self.scale():
                 painter.fillRect(QRectF(right - scale[0], _TOP + _BAR - 4, scale[0], 4), theme.colour("text"))
-                self._write(painter, scale[1], right - scale[0] / 2, 0.5)
-            frame, marks = self._canvas.frame, self.marks()
-            if frame is None:
-                return
-            unit = painter.fontMetrics().elidedText(self.unit().unit, Qt.TextElideMode.ElideRight, 90)
-            unit_width = painter.fontMetrics().horizontalAdvance(f"  {unit}") * bool(unit)
-            width = min(_LONGEST_RAMP, right - _LONGEST_SCALE - 3 * _MARGIN - unit_width - 40 * len(marks))
-            if width < 40:
-                return
-            self._draw_ramp(painter, pictures.ramp(frame.request.display, frame.extent.channels), width)
-            painter.drawText(round(_MARGIN + width + 6), _TOP + _BAR, unit)
-            for place, (text, colour) in enumerate(marks):
-                middle = 2 * _MARGIN + width + unit_width + 40 * place + 22
+                self._write(painter, scale[1], right - scale[0] / 2)
+            marks = self.marks()
+            left, room = float(_MARGIN), right - _LONGEST_SCALE - 2 * _MARGIN - 40 * len(marks)
+            for index in range(len(self.bars) if self._canvas.frame else 0):
+                left += self._draw_bar(painter, index, left, room / len(self.bars))
+            for place, (text, colour) in enumerate(marks if room > 0 else ()):
+                middle = left + 40 * place + 16
                 painter.fillRect(QRectF(middle - 9, _TOP, 18, _BAR), QColor(colour))
-                self._write(painter, text, middle, 0.5)
+                self._write(painter, text, middle)
 
-    def _draw_ramp(self, painter: QPainter, colours: NDArray[np.float32], width: float) -> None:
-        bar = QRectF(_MARGIN, _TOP, width, _BAR)
-        painter.fillRect(bar.adjusted(-1, -1, 1, 1), theme.colour("line"))
-        painter.fillRect(bar, gradient(colours, bar.left(), bar.right()))
-        taken: list[QRectF] = []
-        for place, text in self.ticks():
-            x, anchor = bar.left() + place * width, place if place in (0, 1) else 0.5
-            box = self._box(painter, text, x, anchor).adjusted(-5, 0, 5, 0)
-            if not any(box.intersects(other) for other in taken):
-                taken.append(box)
-                painter.fillRect(QRectF(x - place, bar.bottom(), 1, 3), theme.colour("muted"))
-                self._write(painter, text, x, anchor)
+    def _draw_bar(self, painter: QPainter, index: int, left: float, room: float) -> float:
+        """With its caption. Gives the width that they take."""
+        metrics, bar = painter.fontMetrics(), self.bars[index]
+        caption = metrics.elidedText(legend.caption(bar), Qt.TextElideMode.ElideLeft, min(140, int(room / 2)))
+        after = metrics.horizontalAdvance(caption) + 2 * _MARGIN
+        ramp = QRectF(left, _TOP, min(_LONGEST_RAMP, room - after), _BAR)
+        if ramp.width() < 20:
+            return 0
+        painter.fillRect(ramp.adjusted(-1, -1, 1, 1), theme.colour("line"))
+        painter.fillRect(ramp, gradient(bar.colours, ramp.left(), ramp.right()))
+        painter.drawText(round(ramp.right() + 6), _TOP + _BAR, caption)
+        marks = [(ramp.left() + place * ramp.width(), place, text) for place, text in self.ticks(index)]
+        boxes = [self._box(painter, text, x) for x, _, text in marks]
+        for shown in ticks.with_room([(box.left(), box.right()) for box in boxes], 6):
+            x, place, text = marks[shown]
+            painter.fillRect(QRectF(x - place, ramp.bottom(), 1, 3), theme.colour("muted"))
+            self._write(painter, text, x)
+        return ramp.width() + after
 
-    def _box(self, painter: QPainter, text: str, x: float, anchor: float) -> QRectF:
+    def _box(self, painter: QPainter, text: str, x: float) -> QRectF:
         width = painter.fontMetrics().horizontalAdvance(text) + 1
-        return QRectF(min(x - anchor * width, self.width() - width), _TOP + _BAR + 2, width, _TEXT)
+        return QRectF(max(1, min(x - width / 2, self.width() - width)), _TOP + _BAR + 2, width, _TEXT)
 
-    def _write(self, painter: QPainter, text: str, x: float, anchor: float) -> None:
-        painter.drawText(self._box(painter, text, x, anchor), Qt.AlignmentFlag.AlignCenter, text)
+    def _write(self, painter: QPainter, text: str, x: float) -> None:
+        painter.drawText(self._box(painter, text, x), Qt.AlignmentFlag.AlignCenter, text)

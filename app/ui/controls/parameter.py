@@ -223,6 +223,8 @@ _CONTROLS: dict[Kind, type[Control]] = {
     "vec2": PairControl,
     "colour": ColourControl,
     "formula": FormulaControl,
+    "range": FormulaControl,
+    "colormap": FormulaControl,
 }
 
 

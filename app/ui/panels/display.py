@@ -160,7 +160,7 @@ class DisplayPanel(QWidget):
     def _state(self) -> tuple[object, bool, bool]:
         """The last says whether a stage calls `colormap`, so that even a colour result depends on it."""
         recipe = self._document.recipe
-        return recipe.display, self._document.range_locked, any(step.colormap for step in recipe.steps)
+        return recipe.display, self._document.range_locked, any(step.follows_display for step in recipe.steps)
 
     def _refresh(self) -> None:
         _, _, taken = self._shown = self._state()

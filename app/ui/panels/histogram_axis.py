@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from ...exports.ticks import roundest
+from ...exports.ticks import along, is_linear, roundest
 from ..controls import digits
 
 
@@ -37,6 +37,8 @@ class HistogramAxis:
         if self.edges[0] == self.edges[-1]:
             return [(0.5, digits.shortest(float(self.edges[0])))]
         values = {self.round_value((index + 0.5) / count, 0.2 / count) for index in range(count)}
+        if count > 1 and is_linear(self.edges):
+            values = {value for _, value in along(self.edges, count)}
         return [(self.position(value), digits.shortest(value)) for value in sorted(values)]
 
     def _width(self, index: int) -> float:

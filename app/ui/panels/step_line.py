@@ -21,7 +21,7 @@ def step_line(step: Step) -> str:
 
 
 def _reads(step: Step, port: str) -> bool:
-    return port in step.links or (port in step.stage.ports and not step.stage.has_formulas)
+    return port in step.links or (port in step.ports and not step.stage.has_formulas)
 
 
 def _setting(parameter: Parameter, step: Step) -> str:

@@ -75,7 +75,7 @@ class Scope:
         """The names that the engine declares for the stage."""
         kinds: dict[str, Kind] = {}
         for one in self.stage.parameters.values():
-            kinds[one.name] = kind_of({"choice": "int", "colour": "vec3"}.get(one.kind, one.kind))
+            kinds[one.name] = kind_of(one.glsl_type)
             kinds |= dict.fromkeys((f"{one.name}_{choice}" for choice in one.choices), "int")
         for derived in self.stage.derived:
             kinds[derived.name + "_count" * derived.table] = (

@@ -52,6 +52,10 @@ class User:
         )
         return tuple(self.screen()[int(point.y()), int(point.x())].tolist())
 
+    def legend_ends(self, index=0):
+        bars = self.window.legend.bars
+        return bars and tuple(round(end) for end in bars[index].values[[0, -1]])
+
     def gray_at(self, column, row):
         red, green, blue = self.colour_at(column, row)
         assert red == green == blue

@@ -36,9 +36,9 @@ def test_a_source_that_is_another_quantity_gets_its_own_range(user, ramp):
     assert user.gray_at(21, 40) == pytest.approx(85, abs=1)
     for _ in range(2):
         QTest.keyPress(user.window.canvas, Qt.Key.Key_O)
-        user.until(lambda: user.window.legend.ticks()[:2] == [(0, "1000"), (1, "1126")])
+        user.until(lambda: user.legend_ends() == (1000, 1126))
         QTest.keyRelease(user.window.canvas, Qt.Key.Key_O)
-        assert user.window.legend.ticks()[:2] == [(0, "0"), (1, "255")]
+        assert user.legend_ends() == (0, 255)
         user.press("V")
 
 

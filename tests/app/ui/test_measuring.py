@@ -155,7 +155,7 @@ def test_map_coordinates_are_read_out_and_gone_to(user, noise):
     user.until(lambda: window.status.place.text().split() == ["x", "5021.0", "m", "y", "8959.0", "m"])
     length, label = window.legend.scale()
     assert (label, length) == ("20 m", pytest.approx(10 * window.canvas.zoom))
-    assert window.legend.ticks()[:2] == [(0, "0"), (1, "255")]
+    assert user.legend_ends() == (0, 255)
     user.press("G")
     dialog = user.dialog()
     user.type(dialog.fields[0], 4000)

@@ -69,7 +69,7 @@ def test_a_level_slider_spans_the_data_but_not_a_hot_pixel():
 def test_ticks_are_distinct_true_values_at_their_own_positions(edges):
     axis = HistogramAxis(edges)
     ticks = axis.ticks(4)
-    assert len({text for _, text in ticks}) == 4
+    assert 1 < len({text for _, text in ticks}) == len(ticks) <= 4
     for position, text in ticks:
         assert np.interp(float(text), edges, np.linspace(0, 1, 257)) == pytest.approx(position, abs=1e-6)
 

@@ -4,6 +4,7 @@ import numpy as np
 from PySide6.QtGui import QGuiApplication
 
 from floatscope.data.dataset import from_array
+from floatscope.exports.legend import caption
 from floatscope.gl import Grid
 
 
@@ -19,10 +20,8 @@ def test_small_lengths_and_values_get_prefixes_but_copies_do_not(user, ramp):
     window.display.set_range_mode("minmax")
     user.settle()
     assert window.source.pixel_size.text() == "39 nm"
-    assert (window.legend.unit().unit, [text for _, text in window.legend.ticks()[:2]]) == (
-        "nA",
-        ["0", "126"],
-    )
+    assert caption(window.legend.bars[0]) == "nA"
+    assert [text for _, text in window.legend.ticks()] == ["0", "20", "40", "60", "80", "100", "120"]
     assert window.legend.scale()[1].endswith(" nm")
     user.hover(10, 2)
     user.until(lambda: window.status.result.text() == "result 20 nA")

@@ -12,7 +12,7 @@ from rasters import assert_close
 import floatscope
 from floatscope import shaders
 from floatscope.cli import main
-from floatscope.gl import Tokens, library, symbols, text
+from floatscope.gl import Tokens, library, reserved, symbols, text
 from floatscope.recipe import compose, dumps
 
 TONES = np.linspace(0, 1, 256, dtype="f4").reshape(8, 32)
@@ -75,11 +75,11 @@ def test_an_includes_own_names_and_ours_beside_the_library(tmp_path):
     assert_close(floatscope.process(TONES, tmp_path / "stage.glsl", colormap="gray"), 5 + 0 * TONES)
 
 
-def test_no_include_or_built_in_stage_depends_on_them():
+def test_no_include_or_stage_of_the_first_release_depends_on_them():
     """A user's own would take their place there."""
     for path in (shaders.ROOT / "lib").glob("*.glsl"):
         assert Tokens.of(text.blank_comments(text.read(path))).names.isdisjoint(NAMES), path.name
-    assert not any(stage.supplied for stage in library.built_ins().values())
+    assert not any(library.built_in(name).supplied for name in reserved.STAGES)
 
 
 def test_a_label_called_pi_and_a_parameter_called_debug_keep_their_meaning(tmp_path):

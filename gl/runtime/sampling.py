@@ -1,6 +1,7 @@
 """Samples a result by rank among its finite values in row order, so that tiles do not change the sample."""
 
 from collections.abc import Callable
+from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,15 +12,17 @@ from ..device.tables import WIDTH, Table
 from ..device.texels import R32F
 from ..geometry import Part, Region
 from ..graph.nodes import Node
-from ..runtime.engine import Engine
 from ..work import Work
+
+if TYPE_CHECKING:
+    from .engine import Engine
 
 _SEGMENT = 64  # as in engine/sample.glsl
 Ranks = NDArray[np.int64]
 
 
 def sample(
-    engine: Engine, root: Node, part: Part, channels: range, choose: Callable[[int], Ranks]
+    engine: "Engine", root: Node, part: Part, channels: range, choose: Callable[[int], Ranks]
 ) -> Work[NDArray[np.float32]]:
     """The values at the rising ranks that `choose` gives for the count of finite values."""
     totals = np.zeros((len(part.layers), len(channels), part.region.height), np.int64)
@@ -62,7 +65,7 @@ def sample(
     return values
 
 
-def _segments(engine: Engine, image: Image, channels: range) -> Work[Ranks]:
+def _segments(engine: "Engine", image: Image, channels: range) -> Work[Ranks]:
     """The finite values in each (layer, channel, row, segment)."""
     region = image.part.region
     target = Part(range(len(image.planes)), Region(0, 0, -(-region.width // _SEGMENT), region.height))
@@ -72,7 +75,7 @@ def _segments(engine: Engine, image: Image, channels: range) -> Work[Ranks]:
 
 
 def _run(
-    engine: Engine, image: Image, part: Part, more: dict[str, object], *, picks: bool
+    engine: "Engine", image: Image, part: Part, more: dict[str, object], *, picks: bool
 ) -> Work[NDArray[np.float32]]:
     target = Image.blank(engine.pool, part, 1, R32F)
     region = image.part.region
