@@ -57,6 +57,7 @@ from .graph.typed_size import PixelSize, TypedSize
 from .language import library, parser, reserved, symbols, text
 from .language.buffer_layout import Layout
 from .language.chain import SECOND, SOURCE, Colormap, Step, Tap, Visible, Wiring, name_problem
+from .language.clock import DEFAULT_RATE, Clock
 from .language.commas import split
 from .language.directives import is_directive
 from .language.insides import Inside, inside_of, insides, with_debug
@@ -98,6 +99,7 @@ __all__ = [
     "BATCH",
     "COMPILE",
     "COMPUTE",
+    "DEFAULT_RATE",
     "DEGREES",
     "EARTH_RADIUS",
     "FAULTS",
@@ -137,6 +139,7 @@ __all__ = [
     "Call",
     "Camera",
     "CancelledError",
+    "Clock",
     "Colormap",
     "ColourBar",
     "Computed",

@@ -53,7 +53,8 @@ def run_commands(page):
 
 
 @pytest.mark.parametrize(
-    ("page", "made"), [("docs/command-line.md", "out/b.png"), ("README.md", "out/b.tif")]
+    ("page", "made"),
+    [("docs/command-line.md", "out/b.png"), ("README.md", "out/b.tif"), ("docs/surface.md", "slope.png")],
 )
 def test_the_commands(page, made):
     run_commands(page)

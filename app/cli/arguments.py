@@ -233,6 +233,7 @@ def _add_processing(parser: _Parser, *, timed: bool) -> None:
     )
     add("--layer", type=int, metavar="N", help="one layer of a stack, counted from 0")
     if not timed:
+        add("--frame", type=int, metavar="N", help="of the stages that run in time, counted from 0")
         add("--colormap", metavar="NAME", help="such as viridis, gray or magma_r")
         add("--stretch", metavar="|".join(STRETCHES))
         add("--range", metavar="RANGE", help="minmax, zscale, symmetric, auto, P1%%,P2%% or LO,HI")
@@ -318,6 +319,7 @@ def recipe(options: argparse.Namespace, default: str | None = None) -> Recipe:
         range=options.range,
         mesh=",".join(filter(None, (options.mesh, size))),
         surface=getattr(options, "surface", None),
+        frame=getattr(options, "frame", None),
         resized=options.pixel_size is not None,
         inputs=inputs(options),
         align=options.align,

@@ -35,6 +35,7 @@ def compose(
     range: str | Sequence[float] | None = None,
     mesh: str | None = None,
     surface: str | bool | None = None,
+    frame: int | None = None,
     resized: bool = False,
     inputs: Collection[str] = (),
     align: str | None = None,
@@ -56,6 +57,10 @@ def compose(
         raise UsageError(str(error)) from None
     if align is not None:
         recipe = replace(recipe, align=align)
+    if frame is not None:
+        if not any(step.takes_clock for step in recipe.steps):
+            raise UsageError("A frame is for stages that run in time, and none does. A stack has layers.")
+        recipe = replace(recipe, frame=frame)
     if resized and recipe.mesh:
         recipe = replace(recipe, mesh=replace(recipe.mesh, size=None, pixel_size=None))
     if mesh:

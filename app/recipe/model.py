@@ -4,11 +4,25 @@ from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from floatscope.gl import Colormap, Display, MeshView, Step, Surface, UsageError, tapped, unknown
+from floatscope.gl import (
+    Clock,
+    Colormap,
+    Display,
+    MeshView,
+    Parameter,
+    Step,
+    Surface,
+    UsageError,
+    tapped,
+    unknown,
+)
 
 from ..data.alignment import ALIGNMENTS
 from . import colormaps
 from .rewiring import idle_inputs, needed_inputs, replaced, repointed
+
+LAST_FRAME = 100_000
+_FRAME = Parameter("frame", "int", 0, 0, LAST_FRAME)
 
 
 @dataclass(frozen=True)
@@ -19,12 +33,21 @@ class Recipe:
     align: str = ""  # how inputs are paired: one of ALIGNMENTS, or empty to go by what they have
     inputs: tuple[str, ...] = ()  # the names of those that it took when it was stored
     surface: Surface | None = None  # with one, the picture is seen in 3-D
+    frame: int = 0  # of the stages that run in time; without any, it is 0
 
     def __post_init__(self) -> None:
         if self.align and self.align not in ALIGNMENTS:
             raise UsageError(unknown("alignment", str(self.align), ALIGNMENTS))
         if any(step.colormap or step.takes_colormap for step in self.steps):
             object.__setattr__(self, "steps", tuple(map(self._with_colormap, self.steps)))
+        timed = any(step.takes_clock for step in self.steps)
+        object.__setattr__(self, "frame", _FRAME.check(self.frame) if timed else 0)
+        if timed or any(step.clock for step in self.steps):
+            object.__setattr__(self, "steps", tuple(map(self._with_clock, self.steps)))
+
+    @property
+    def clock(self) -> Clock:
+        return Clock(self.frame)
 
     @classmethod
     def of_steps(cls, steps: tuple[Step, ...], **rest: Any) -> "Recipe":
@@ -33,7 +56,12 @@ class Recipe:
             (step.colormap for step in steps if step.colormap and step.follows_display),
             (Display.colormap, False, 0),
         )
-        return cls(steps, Display(name, reverse), **rest)
+        clock = next((step.clock for step in steps if step.clock), Clock())
+        return cls(steps, Display(name, reverse), frame=clock.frame, **rest)
+
+    def _with_clock(self, step: Step) -> Step:
+        wanted = self.clock if step.takes_clock else None
+        return step if step.clock == wanted else replace(step, clock=wanted)
 
     def _with_colormap(self, step: Step) -> Step:
         """The steps alone then say all that the values depend on."""

@@ -36,6 +36,7 @@ _TOP: _Types = {
     "display": dict,
     "mesh": dict,
     "surface": dict,
+    "frame": int,
 }
 _STEP: _Types = {
     "use": str,
@@ -72,7 +73,7 @@ def dumps(recipe: Recipe) -> str:
         if getattr(recipe.display, key) == getattr(Display, key):
             del settings[key]
     chunks = [f"version = {VERSION}\n"]
-    pairing = {"inputs": recipe.inputs, "align": recipe.align}
+    pairing = {"inputs": recipe.inputs, "align": recipe.align, "frame": recipe.frame}
     chunks[0] += tomli_w.dumps({key: value for key, value in pairing.items() if value})
     if recipe.mesh:
         chunks.append(tomli_w.dumps({"mesh": recipe.mesh.settings()}))
@@ -119,7 +120,15 @@ def loads(text: str) -> Recipe:
     mesh = MeshView().changed(document["mesh"]) if "mesh" in document else None
     steps = tuple(_step(_check(entry, _STEP)) for entry in document.get("stage", []))
     surface = Surface().changed(document["surface"]) if "surface" in document else None
-    return Recipe(steps, display, mesh, document.get("align", ""), _names(document, "inputs"), surface)
+    return Recipe(
+        steps,
+        display,
+        mesh,
+        document.get("align", ""),
+        _names(document, "inputs"),
+        surface,
+        frame=document.get("frame", 0),
+    )
 
 
 def _names(table: dict[str, Any], key: str) -> tuple[str, ...]:

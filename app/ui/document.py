@@ -363,7 +363,7 @@ class Document(QObject):
 
     def _carried_over(self, dataset: Content) -> Recipe:
         surface = self.recipe.surface and self.recipe.surface.for_other_data()
-        recipe, channels = replace(self.recipe, mesh=None, surface=surface), dataset.header.channels
+        recipe, channels = replace(self.recipe, mesh=None, surface=surface, frame=0), dataset.header.channels
         if recipe.display.range.mode == "fixed" and not self._range_locked:
             recipe = recipe.with_display(range=Range())
         if tints := recipe.display.composite:

@@ -213,6 +213,7 @@ def _layers(menu: QMenu, commands: Commands, window: "MainWindow") -> None:
         views.set_axis,
         lambda: len(views.axes()) > 1,
     )
+    window.time.fill(menu, commands)
 
 
 def _view(menu: QMenu, commands: Commands, window: "MainWindow") -> None:

@@ -40,6 +40,7 @@ from .panels.inputs import InputsPanel
 from .panels.layers import LayersBar
 from .panels.source import SourcePanel
 from .panels.status import StatusBar
+from .panels.time_bar import TimeBar
 from .presenter import Presenter
 from .session import Session
 from .surface import wiring as surface_wiring
@@ -79,6 +80,7 @@ class MainWindow(QMainWindow):
         self.display = DisplayPanel(self.document)
         self.source = SourcePanel(self.document, self.opening)
         self.layers = LayersBar(self.document)
+        self.time = TimeBar(self.document)
         self.legend = LegendBar(self.canvas)
         ContrastDrag(self.document, self.canvas, self.display)
         self.orthogonal = OrthogonalViews(self.document, self.canvas, renderer)
@@ -155,6 +157,7 @@ class MainWindow(QMainWindow):
         elif not self.is_closed:
             self.is_closed = True
             self.layers.play(False)
+            self.time.play(False)
             self.monitor.shut_down()
             self.session.end()
             self.faults.stop()
@@ -179,7 +182,7 @@ class MainWindow(QMainWindow):
         self.canvas.setMinimumSize(260, 200)
         self.canvas.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
         views = self.orthogonal.layout
-        centre = column(self.tabs, views, self.legend, self.layers, spacing=0, grow=views)
+        centre = column(self.tabs, views, self.legend, self.layers, self.time, spacing=0, grow=views)
         self.setCentralWidget(padded(QWidget(), centre, 0, 0))
         gl_context.present_apart(self.canvas)
         self.setStatusBar(self.status)
@@ -207,6 +210,7 @@ class MainWindow(QMainWindow):
             document.inspected_changed,
             self.chain.selected,
             self.layers.playing_changed,
+            self.time.changed,
             self.opening.shelf.changed,
             self.comparison.changed,
             self.workbench.visibilityChanged,
@@ -217,6 +221,8 @@ class MainWindow(QMainWindow):
         ):
             signal.connect(self._refresh_commands)
         canvas.view_changed.connect(lambda: self.status.show_zoom(canvas.magnification))
+        renderer.frame_ready.connect(self.time.show_frame)
+        renderer.failed.connect(lambda: self.time.play(False))
         self.layers.wanted.connect(renderer.prefetch)
         for failed in (self.opening.failed, self.recipe_files.failed, self.jobs.failed):
             failed.connect(self.banner.tell)

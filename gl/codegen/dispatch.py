@@ -17,6 +17,7 @@ from ..geometry import Part
 from ..graph.calls import FoundRange, InputStatistics
 from ..graph.footprints import Along, Resliced, Selected, Shift, Spread
 from ..graph.nodes import Context, Input, Node
+from ..language.clock import Clock
 from ..work import Work
 from .kernel import CUT_SHORT
 from .variants import Candidates, Variants
@@ -32,6 +33,7 @@ class Dispatch(Node):
     kernels: Candidates
     uniforms: Mapping[str, Any]  # all that are the same for every run
     iteration: int
+    clock: Clock | None
     tables: Mapping[str, Table]
     statistics: InputStatistics | None
     ranges: tuple[FoundRange, ...]  # by the names of their uniforms
@@ -53,6 +55,7 @@ class Dispatch(Node):
 
     def run(self, context: Context, target: Image, inputs: list[Image]) -> Work[None]:
         uniforms: dict[str, Any] = {"iteration": self.iteration}
+        uniforms |= self.clock.uniforms(self.iteration) if self.clock else {}
         fold = 0
         if self.statistics:
             uniforms["fs_statistics"] = context.tables.texture(

@@ -83,7 +83,7 @@ def _made(calls: Sequence[Call], outside: tuple[Input, ...], inputs: tuple[Input
     square = "fs_square" in function.names and across == down and not (ground.projection or ground.turned)
     general = Kernel(members, slots, extent.channels, ground, square)
     entries, specialised = sum(map(len, tables.values())), None
-    if around and entries <= MAX_UNROLLED and _has_tiles(first):
+    if around and entries <= MAX_UNROLLED and _has_tiles(first) and not first.pinned:
         # A compiler's quotients and roots of constants can differ from the device's, and so from a run's.
         pixel_size = (across, down) if tables and first.measures_ground and not function.run else None
         spare = first.stage.has_forms and not _has_values(first.stage, function)  # compiled before a drag
@@ -132,6 +132,7 @@ def _made(calls: Sequence[Call], outside: tuple[Input, ...], inputs: tuple[Input
         ),
         uniforms=uniforms,
         iteration=first.round.iteration or 0,
+        clock=next((call.binding.clock for call in calls if call.stage.reads_clock), None),
         tables=tables | {COLORMAP: colormap} if colormap else tables,
         statistics=first.statistics,
         ranges=tuple(

@@ -14,6 +14,7 @@ from ..device.tables import Table
 from ..errors import FloatscopeError
 from ..geometry import PIXELS, Cells, Extent, Region
 from ..language.chain import Colormap, Step
+from ..language.clock import Clock
 from ..language.expression import Expression, spend
 from ..language.parameter import FLOAT32_MAX
 from ..language.stage import COMPONENTS, FACTS, Derived, Pass, Stage
@@ -36,6 +37,7 @@ class Binding:
     values: Mapping[str, Constant]  # parameters, derived values and tables
     scope: Mapping[str, Any]  # the same in float64, for formulas
     colormap: Table | None = None  # where the stage calls the engine's `colormap`
+    clock: Clock | None = None  # where it runs in time
 
     def count(self, formula: Expression, what: str) -> int:
         return _count(formula(self.scope), what)
@@ -126,6 +128,11 @@ class Binding:
             raise FloatscopeError(f"A stage can repeat at most {MAX_REPEATS:,} times.")
         return repeats
 
+    @property
+    def rounds(self) -> int:
+        """For a stage that carries on, those of all frames up to the clock's."""
+        return self.repeats * (self.clock.frame + 1 if self.clock and self.clock.rounds else 1)
+
 
 class Runnable(NamedTuple):
     step: Step  # with a stage that is settled for its formulas and choices
@@ -186,9 +193,11 @@ def bind(
     for holds, refusal in step.stage.requirements:
         if level == 0 and not holds(scope):
             raise FloatscopeError(refusal)
-    return Binding(
-        step.stage, values, scope, _table(step.colormap) if "colormap" in step.stage.supplied else None
-    )
+    stage = step.stage
+    binding = Binding(stage, values, scope, _table(step.colormap) if "colormap" in stage.supplied else None)
+    if not stage.runs_in_time:
+        return binding
+    return replace(binding, clock=(step.clock or Clock())._replace(rounds=binding.repeats * stage.carries_on))
 
 
 @functools.lru_cache(maxsize=8)

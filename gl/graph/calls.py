@@ -57,6 +57,7 @@ class Call(Node):
     to_read: Affine | None = None  # from its pixels to those that it reads, where it has a grid of its own
     ranges: tuple[FoundRange, ...] = ()
     reads_back: bool = False  # what a shader leaves in its buffers is wanted
+    pinned: bool = False  # as in Use
     # On a round's first call: all the calls that it can have with any values. They are only for compiling.
     spares: Callable[[], list["Call"]] | None = None
 
@@ -110,6 +111,13 @@ class Call(Node):
 
         return moved if self.extent.channels == given.node.extent.channels else None
 
+    def _moment(self) -> object:
+        """The round tells a stage that carries on its frame, so all its frames have one loop."""
+        clock = self.binding.clock
+        if not (clock and self.stage.reads_clock):
+            return None
+        return clock._replace(frame=0) if clock.rounds else clock
+
     def _identity(self) -> object:
         """Without the number of rounds, unless the code reads it: a longer loop can then resume a shorter."""
         stage, (iteration, iterations, all_at_once) = self.stage, self.round
@@ -121,6 +129,7 @@ class Call(Node):
                 if name in stage.values_read
             ],
             self.binding.colormap and self.binding.colormap.digest,
+            (self._moment(), self.pinned),
             [(image, one.identity) for image, one in self.reads.items()],
             self.statistics and (self.statistics.summary.key, self.statistics.mapping),
             [(name, ends.key, mapping) for name, ends, mapping in self.ranges],
@@ -130,3 +139,8 @@ class Call(Node):
             ),
             (self.descriptor.identity, self.given.identity, *self.cells, self.to_read),
         )
+
+
+def timed_calls(root: Node) -> list[Call]:
+    """Those that it needs of stages that run in time."""
+    return [node for node in root.order() if isinstance(node, Call) and node.binding.clock]

@@ -68,6 +68,7 @@ class Loop(Node):
     reaches: Mapping[Node, _Reach]  # of one round, into each of those stand-ins
     first: int
     steady: bool  # all rounds do the same, so once one changes nothing, no later one will
+    entire: bool = False  # it always computes whole layers
     start: Sequence[Image] = ()  # the state before `first`, in pieces; else it is the first input
     _last_tasks: list[Task] = field(default_factory=list)
 
@@ -82,12 +83,17 @@ class Loop(Node):
         *,
         steady: bool,
         keep: bool,
+        endless: bool = False,
     ) -> "Loop":
+        """An `endless` one is resumed for ever more rounds. If it looks around, a tile would soon need the
+        whole image, and could not be resumed without it."""
         reaches = {body: _Reach()}
         for node in reversed(body.order()):
             for one in node.inputs:
                 reach = reaches[node].then(_Reach.of(one))
                 reaches[one.node] = reach.widest(reaches.get(one.node, reach))
+        entire = endless and reaches.get(state, _Reach()).pixels != (0, 0)
+        reaches = {node: one._replace(pixels=None) if entire else one for node, one in reaches.items()}
         used = {given: node for given, node in constants.items() if given in reaches}
         loop = cls(
             key=Key.of((body.key, initial.key, rounds.start), body.level)._replace(rounds=rounds.stop),
@@ -101,6 +107,7 @@ class Loop(Node):
             reaches={given: reaches.get(given, _Reach()) for given in (state, *used)},
             first=rounds.start,
             steady=steady,
+            entire=entire,
         )
         loop.inputs = (
             loop._on_state(initial, len(rounds)),
@@ -108,7 +115,11 @@ class Loop(Node):
         )
         return loop
 
+    def covering(self, part: Part, *, kept: bool) -> Part:
+        return Part(part.layers, self.whole.region) if self.entire else part
+
     def resumed(self, cache: Cache, part: Part) -> Self:
+        part = self.covering(part, kept=self.keep)
         for key in sorted(cache.states(self.key), reverse=True) if self.keep else ():
             left = self.key.rounds - key.rounds
             if left >= 0 and (pieces := cache.find_pieces(key, self._before(part, left))):

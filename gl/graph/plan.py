@@ -9,7 +9,7 @@ from ..language.chain import SOURCE, Step, Tap, Visible, Wiring
 from ..language.expression import Budget, spend
 from ..language.stage import INPUT
 from . import inside
-from .calls import Call
+from .calls import Call, timed_calls
 from .formulas import with_formulas
 from .ground_notes import ground_note
 from .nodes import Blame, Node
@@ -40,7 +40,8 @@ class Plan:
         # By level, the latest that is known of each step.
         self._known: dict[int, Mapping[int, Planned]] = {}
         self._uploads: dict[int, dict[str, Node]] = {}
-        if earlier and earlier._use == use and _alike(earlier.sources, sources):
+        alike = earlier and (earlier._use, earlier.wiring.pinned) == (use, self.wiring.pinned)
+        if earlier and alike and _alike(earlier.sources, sources):
             self._known = dict(earlier._known)
             self._uploads = {
                 level: {tap: node for tap, node in nodes.items() if earlier.sources[tap] is sources[tap]}
@@ -113,6 +114,11 @@ class Plan:
         if isinstance(tap, str):
             return "" if tap == SOURCE else tap
         return self.steps[tap].name or self.steps[tap].stage.name
+
+    @property
+    def runs_in_time(self) -> bool:
+        """Whether its result depends on the frame."""
+        return any(step.clock for step in self.steps) and bool(timed_calls(self.result))
 
     @property
     def buffered(self) -> dict[int, Call]:
@@ -189,10 +195,11 @@ class Builder:
     def _plan(self, index: int, step: Step, inputs: Mapping[str, Node]) -> Planned:
         left, notices = self.budget.left, list[str]()
         blame, placed = Blame(index, step.stage.name), self._in_place(index, step, inputs)
+        use = replace(self._use, pinned=True) if index in self._wiring.pinned else self._use
         if step.debug:
-            shown, notices = inside.nodes(blame, placed, inputs, self._use)
+            shown, notices = inside.nodes(blame, placed, inputs, use)
             return Planned(step, inputs, shown, tuple(notices), left - self.budget.left)
-        made = StepNodes(blame, placed, inputs, self._use)
+        made = StepNodes(blame, placed, inputs, use)
         if isinstance(call := made.main, Call) and any(
             "pixel_size" in one.names for one in step.stage.passes
         ):

@@ -14,7 +14,7 @@ from ..language.stage import COMPONENTS, INPUT, OTHER, OWN_IMAGES, Pass, Stage
 from . import limiting, results, unfolding
 from .arguments import bind, runnable
 from .cache import Key
-from .calls import Call, FoundRange, InputStatistics, Round
+from .calls import Call, FoundRange, InputStatistics, Round, timed_calls
 from .descriptor import Descriptor
 from .encoding import Encoding
 from .footprints import OWN_LAYERS, Along, Resliced, Selected, Shift
@@ -34,6 +34,9 @@ class Use:
     # waits for the compiler.
     interactive: bool = False
     reads_buffers: bool = False  # what shaders leave in their buffers will be asked for
+    # A stage that carries on can magnify the last bit of a value. So it, and the steps that feed it, run
+    # unfused and with their general kernels, in a window and in batch use alike.
+    pinned: bool = False
 
 
 class StepNodes:
@@ -100,8 +103,14 @@ class StepNodes:
         ):
             raise FloatscopeError("A stage that repeats must give a result of its input's shape.")
 
+        if stage.carries_on and (moving := [call for node in inputs.values() for call in timed_calls(node)]):
+            raise FloatscopeError(
+                f"It carries on from frame to frame, so its input must stand still, and "
+                f"'{moving[0].stage.name}' changes with time. Join the two in one stage."
+            )
+
         constants = {"original": first, **others}
-        rounds = self._binding.repeats
+        rounds = self._binding.rounds
         self._last: tuple[dict[str, Node], Round] | None = None  # what the last round starts from
         if job and (job.carries_state or not rounds):
             self.result = self._round(first, constants, Round(0, rounds, all_at_once=True), last=True)
@@ -200,8 +209,9 @@ class StepNodes:
                 state,
                 {stand_ins[name]: node for name, node in constants.items()},
                 range(first, rounds - 1),
-                steady=not self.stage.reads_round,
-                keep=self._use.interactive,
+                steady=not (self.stage.reads_round or self.stage.reads_clock),
+                keep=self._use.interactive or self.stage.carries_on,
+                endless=self.stage.carries_on,
             )
         return self._round(state, constants, Round(rounds - 1, rounds), last=True)
 
@@ -269,6 +279,7 @@ class StepNodes:
             ranges=tuple(one for one in self._ranges if one.name in function.names),
             interactive=self._use.interactive,
             reads_back=self._use.reads_buffers,
+            pinned=self._use.pinned,
         )
 
     def _regridded(

@@ -10,18 +10,20 @@ from ..device.tables import Table
 from ..language import glsl_scan
 from ..language.formula.translation import PREFIX
 from ..language.stage import Stage
+from ..language.symbols import CLOCK
 from ..language.text import Line
 from ..language.tokens import Tokens
 
 COLORMAP, GREY = "fs_colormap", "fs_colormap_is_grey"  # the uniforms of engine/colormap.glsl
 _LINES = {
     "PI": "const float PI = 3.14159265358979;",
+    **{name: f"uniform {kind} {name};" for name, kind in CLOCK.items()},
     "hypot": f"float hypot(float x, float y) {{ return {PREFIX}hypot(x, y); }}",
 }
 
 
 def code(stages: Collection[Stage]) -> Code:
-    """`PI`, `hypot`, `colormap`, and NumPy's functions for formulas."""
+    """`PI`, `hypot`, `colormap`, `frame`, `time`, and NumPy's functions for formulas."""
     wanted = frozenset[str]().union(*(stage.supplied for stage in stages))
     formulas = any(name.startswith(PREFIX) for one in stages for name in one.tokens.names)
     return [

@@ -162,8 +162,10 @@ def _refusal(tasks: Sequence[Task], excess: str) -> FloatscopeError:
     steps = [(task.node, task.node.blame) for task in tasks if task.node.blame]
     for node, blame in steps:
         if node.covering(pixel, kept=False) != pixel:
-            takes = "A shader with its own main() takes the whole image at once"
-            return StepError(f"{blame.stage}: {takes}, which needs {excess}.", blame.step)
+            kind = "A stage that carries on" if node.key.rounds else "A shader with its own main()"
+            return StepError(
+                f"{blame.stage}: {kind} takes the whole image at once, which needs {excess}.", blame.step
+            )
     if not steps:
         return FloatscopeError(f"Even one small tile needs {excess}.")
     _, blame = max(

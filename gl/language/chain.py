@@ -7,6 +7,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
 from ..errors import StepError, UsageError, unknown
+from .clock import Clock
 from .parameter import INPUT_FIGURES, Parameter, Value
 from .stage import INPUT, OTHER, Stage
 
@@ -50,6 +51,7 @@ class Step:
     channels: tuple[str, ...] = ()  # those that it changes, while the rest pass through; empty for all
     debug: str = ""  # the name of what it gives in place of its result; see insides.py
     colormap: Colormap | None = None  # its own or the display's, where it `takes_colormap`. A recipe sets it
+    clock: Clock | None = None  # where it `takes_clock`. A recipe sets it
     visible: Visible = field(default=Visible(), compare=False)  # set only while it is planned
 
     def value(self, name: str) -> Value:
@@ -103,6 +105,14 @@ class Step:
         return self.colormap is not None and not self.stage.own_colormap
 
     @property
+    def takes_clock(self) -> bool:
+        """Whether it may run in time: by its code, by a formula, or in what `debug` shows."""
+        stage = self.stage
+        texts = [call.argument for call in stage.debug_calls]
+        texts += [str(value) for value in self.values.values()] if stage.has_formulas else []
+        return stage.runs_in_time or any("time" in text or "frame" in text for text in texts)
+
+    @property
     def unsettled(self) -> tuple[str, ...]:
         """The parameters whose defaults are still to be taken from the data."""
         parameters = self.stage.parameters.values()
@@ -149,6 +159,8 @@ class Wiring:
             self.result = taps[INPUT] if step.bypass else index
             if step.name:
                 self.labels[step.name] = self.result
+        carrying = [index for index, step in enumerate(steps) if step.stage.carries_on and not step.bypass]
+        self.pinned = self.needed(carrying) if carrying else set()  # see `Use.pinned`
 
     def needed(self, taps: Iterable[Tap] = ()) -> set[Tap]:
         """The steps and the sources on which these depend, by default the result."""

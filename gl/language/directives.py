@@ -5,6 +5,7 @@ from collections.abc import Collection, Container, Iterable, Iterator, Mapping
 
 from ..errors import unknown
 from . import commas
+from .clock import EACH_FRAME
 from .expression import Expression
 from .parameter import Parameter
 from .stage import CHANNELS, COMPONENTS, OFFSETS
@@ -79,6 +80,14 @@ class Directives:
             return None
         with self.lines[key].blamed():
             return Expression.parse(self.texts[key] or blank, self._known)
+
+    def repeat(self) -> tuple[Expression | None, bool]:
+        """The rounds, and whether they are those of each frame."""
+        text = self.texts.get("repeat", "")
+        if not f" {text}".endswith(f" {EACH_FRAME}"):
+            return self.formula("repeat"), False
+        with self.lines["repeat"].blamed():
+            return Expression.parse(text.removesuffix(EACH_FRAME).strip() or "1", self._known), True
 
     def channel_names(self, returns: str) -> tuple[str, ...] | None:
         """Of a `process` that returns this type. None for a float or a colour, which come plane by plane."""

@@ -50,6 +50,8 @@ class Interface:
     in_blocks: set[str] = field(default_factory=set)
     extensions: list[int] = field(default_factory=list)  # the lines that must come before all code
     linear: bool = False
+    toy: bool = False  # it is from Shadertoy; see shadertoy.py
+    timed: bool = False  # it reads Shadertoy's clock
     invocations: Expression | None = None
     contents: Mapping[str, buffer_layout.Array] = field(default_factory=dict)  # from Python, by member
 

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Literal
 
 from ..errors import FloatscopeError, unknown
-from . import debugging, glsl_scan, interface, reads, shift_invariance, text
+from . import clock, debugging, glsl_scan, interface, reads, shadertoy, shift_invariance, text
 from .declarations import Declarations
 from .directives import Directives, optional_inputs
 from .expression import Expression
@@ -17,6 +17,7 @@ from .stage import CHANNELS, EDGES, FACTS, INPUT_STATISTICS, OFFSETS, OWN_IMAGES
 from .text import Line
 from .tokens import Tokens, is_name
 
+_SAMPLER_EDGES = ("reflect", "nearest", "wrap")  # the default is the first, or for Shadertoy the last
 _IN_RUNS = re.compile(r"_(run|hold)$")  # at_run(q) and at_hold(…) read what at(q) does
 
 
@@ -36,7 +37,8 @@ def parse(source: str, name: str) -> Stage:
 def is_stage(source: str) -> bool:
     """Whether the text defines or includes a stage's function, and so is no mere name of one."""
     code = Tokens.of(text.blank_comments(source))
-    brackets = (index + 1 for name in ("process", "process_run", "main") for index in code.find(name, "("))
+    entries = ("process", "process_run", "main", shadertoy.ENTRY)
+    brackets = (index + 1 for name in entries for index in code.find(name, "("))
     includes = "\n" in source and any(code[line.start + 1] == "include" for line in code.directives)
     return includes or any(code[code.closing(bracket) + 1] == "{" for bracket in brackets)
 
@@ -44,11 +46,15 @@ def is_stage(source: str) -> bool:
 def from_lines(name: str, lines: tuple[Line, ...]) -> Stage:
     source = "\n".join(line.text for line in lines)
     (code, debug_calls), plain = debugging.stripped(Tokens.of(text.blank_comments(source))), None
-    if code.find("void", "main", "("):
+    if shadertoy.is_toy(code):
+        plain, code = shadertoy.read(code)
+    elif code.find("void", "main", "("):
         plain, code = interface.read(lines, code)
     declared = Declarations(lines, code, plain=plain is not None, facts=optional_inputs(lines))
     code, known = declared.code, frozenset(declared.known)
-    directives, names = Directives(lines, known), glsl_scan.scan(code)
+    toy = bool(plain and plain.toy)
+    directives = Directives(shadertoy.without_remarks(lines) if toy else lines, known)
+    names, (repeat, carries_on) = glsl_scan.scan(code), directives.repeat()
     ports = {} if plain else _ports(declared, names, directives)
     reads_channels = not plain and "channels_at" in code.names - _provided(declared, names, directives, ports)
     directives.check_kind(plain=plain is not None)
@@ -76,12 +82,13 @@ def from_lines(name: str, lines: tuple[Line, ...]) -> Stage:
         parameters=declared.parameters,
         derived=tuple(declared.derived.values()),
         passes=passes,
-        edge=directives.word("edge", ("reflect", "nearest", "wrap") if plain else EDGES),
+        edge=directives.word("edge", _SAMPLER_EDGES[:: -1 if toy else 1] if plain else EDGES),
         offset=directives.word("offset", OFFSETS),
         offsets=directives.offsets(declared.parameters),
         requirements=tuple(directives.requirements()),
         layers=_layers(directives, passes),
-        repeat=directives.formula("repeat"),
+        repeat=repeat,
+        carries_on=carries_on,
         channels=directives.word("channels", CHANNELS) if channel_names is None else "same",
         channel_names=channel_names or (),
         reads_channels=reads_channels,
@@ -157,6 +164,8 @@ def _supplied(
         everywhere |= {*variables, *names.functions, *plain.members}
         everywhere |= {code[index + 1] for index in code.find("buffer")}
     used = {"PI"} & code.names - variables
+    # On Shadertoy these mean nothing, so there they are always the shader's own.
+    used |= set() if plain and plain.toy else clock.names_read(code) - variables - names.functions.keys()
     for name in {"hypot", "colormap"} & code.names - names.functions.keys():
         # A macro may be given the function, and call it.
         if code.find(name, "(") or not (
@@ -196,7 +205,7 @@ def _main(
 ) -> tuple[Pass, ...]:
     """Completes `plain` from the directives. Nothing bounds what `main` reads, so it gets the whole image."""
     interface.with_lengths(plain, lines, known)
-    plain.linear = directives.word("filter", ("nearest", "linear")) == "linear"
+    plain.linear = directives.word("filter", ("nearest", "linear")[:: -1 if plain.toy else 1]) == "linear"
     if "invocations" in directives.lines and not plain.compute:
         raise directives.lines["invocations"].error("'invocations' belongs to a compute shader.")
     plain.invocations = directives.formula("invocations")

@@ -130,8 +130,11 @@ class Stage:
     reads_round: bool  # it uses `iteration`
     reads_round_count: bool  # it uses `iterations` for more than to recognise the last round
     copies: bool  # it returns its input as it is
-    supplied: frozenset[str]  # those of the engine's `PI`, `hypot` and `colormap` that it uses
+    supplied: frozenset[
+        str
+    ]  # those of the engine's `PI`, `hypot`, `colormap`, `frame` and `time` that it uses
     debug_calls: tuple[DebugCall, ...]  # which `tokens` lack
+    carries_on: bool = False  # `repeat` gives the rounds of each frame, which go on from the frame before
     plain: "Interface | None" = None  # where it has its own `main`
     group: str = ""  # the folder of a built-in stage; empty for a user's
     path: Path | None = None
@@ -226,6 +229,14 @@ class Stage:
         formulas = [*(one.formula for one in self.derived), self.layers, *(one.halo for one in self.passes)]
         names = self.tokens.names.union(*(one.names for one in formulas if isinstance(one, Expression)))
         return "layer_step" in names - own
+
+    @property
+    def reads_clock(self) -> bool:
+        return not self.supplied.isdisjoint(("frame", "time")) or bool(self.plain and self.plain.timed)
+
+    @property
+    def runs_in_time(self) -> bool:
+        return self.carries_on or self.reads_clock
 
     @property
     def packs(self) -> bool:

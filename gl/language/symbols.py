@@ -10,6 +10,7 @@ from floatscope import shaders
 from . import glsl_scan, text
 from .tokens import Tokens, is_name
 
+CLOCK = {"frame": "int", "time": "float"}  # they yield to anything else of the same name
 _NO_TYPES = ("return", "else", "case", "do", "precision", "struct", "uniform", "buffer", "in", "out")
 
 
@@ -40,7 +41,8 @@ def of_glsl() -> tuple[Symbol, ...]:
 @functools.cache
 def facts() -> dict[str, str]:
     """The types of the engine's variables, which tell a stage where it is."""
-    return {one.name: one.type for one in of_engine() if one.parameters is None and one.name.islower()}
+    variables = (one for one in of_engine() if one.parameters is None and one.name.islower())
+    return {one.name: one.type for one in variables if one.name not in CLOCK}
 
 
 def in_scope(source: str, offset: int) -> list[Symbol]:

@@ -4,7 +4,7 @@ import itertools
 import math
 import time
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 
 from ..affine import IDENTITY, Affine
@@ -38,6 +38,14 @@ class Request:
     continuous: bool  # recompute the whole chain for every frame
     made: float = field(default_factory=time.perf_counter, init=False)
     surface: Surface | None = field(default=None, kw_only=True)
+
+    def follows(self, other: "Request") -> bool:
+        """Whether it asks for the next frame of the same stages in time."""
+        later = (
+            replace(step, clock=step.clock._replace(frame=step.clock.frame + 1)) if step.clock else step
+            for step in other.steps
+        )
+        return any(step.clock for step in self.steps) and self.steps == tuple(later)
 
     def plan(self, use: Use, earlier: Plan | None = None, *, apart: bool = False) -> Plan:
         """`apart` is as for `schedule`."""

@@ -183,7 +183,9 @@ class Live:
         del before, earlier
         budget = BUDGET if engine.info.software else BUDGET * _GPU_SHARE
         planning = time.perf_counter() - started  # it counts where tables are long
-        budget = max(budget / 2, budget - planning)
+        # A preview of a simulation is another simulation, so playing it waits for each exact frame.
+        patient = self._frame and self._frame.held and request.follows(self._frame.request)
+        budget = math.inf if patient else max(budget / 2, budget - planning)
         self._draping = (self._draping or Draping(self._report)) if request.surface and screen else None
         if self._draping and request.surface and screen:
             view = yield from self._draping.aim(
@@ -191,7 +193,7 @@ class Live:
             )
         if not (self._draping and scene.overview):
             yield from scene.sketch(view, budget)
-        yield from self._range.estimate(engine, scene, request.display, BUDGET)
+        yield from self._range.estimate(engine, scene, request.display, max(budget, BUDGET))
         if self._activity.share == 1:
             self._report("refining", 0)
         room = self._frame is self.taken and engine.pool.allocated < engine.pool.budget // 2

@@ -50,6 +50,7 @@ def _fuses(calls: list[Call], call: Call) -> bool:
     direct = Input(last, OWN_PIXELS, OWN_LAYERS)
     return (
         _is_per_pixel(call)
+        and not last.pinned
         and (_is_per_pixel(first) or _can_lead(first, call))
         and call.extent == last.extent
         and not last.descriptor.packed

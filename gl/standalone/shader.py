@@ -185,6 +185,10 @@ class _Execution:
                 context.device, linear=self._plain.linear, edge=self._stage.edge
             )
         self._canvas = self._surfaces.get(self._plain.result)
+        # Shadertoy's y rises up the picture.
+        grid, (width, height) = node.descriptor.grid, self._job.size
+        mirror = ((width - 1) * grid.right_to_left, (height - 1) * (not grid.bottom_up))
+        self._mirror = mirror if self._plain.toy else (0, 0)
         self._loaded: dict[Port, tuple[range, int]] = {}
         self.buffers = Buffers(context, self._job)
 
@@ -212,7 +216,7 @@ class _Execution:
                         self._loaded.pop(port, None)
                 if not result.image:  # what the shader leaves out is no data
                     yield from surfaces.clear(self._context, self._canvas.plane(slot))
-            yield from self._shade({**uniforms, "iteration": iteration})
+            yield from self._shade({**uniforms, **self._moment(iteration), "iteration": iteration})
 
     def store(self, run: Run, target: Image) -> Work[None]:
         context, result, channels = self._context, self._plain.result, target.channels
@@ -226,7 +230,18 @@ class _Execution:
                     yield from surfaces.load(context, self._images["at"], layer, channel, mapping, plane)
                 else:
                     component = channel if run.channel == ALL else 0
-                    yield from surfaces.store(context, self._surfaces[result], slot, component, plane)
+                    yield from surfaces.store(
+                        context, self._surfaces[result], slot, component, plane, mirror=self._mirror
+                    )
+
+    def _moment(self, iteration: int) -> dict[str, Any]:
+        clock = self._job.binding.clock
+        if not (clock and self._stage.reads_clock):
+            return {}
+        now = clock.uniforms(iteration)
+        if self._plain.toy:
+            return {"fs_frame": now["frame"], "fs_seconds": (now["time"], clock.rate)}
+        return {name: now[name] for name in self._stage.supplied & now.keys()}
 
     def _program(self) -> Program:
         stage = self._stage
@@ -243,7 +258,13 @@ class _Execution:
         for slot, layer in enumerate(layers):
             layer = layer if given.node.extent.layers > 1 else 0
             yield from surfaces.load(
-                self._context, self._images[image], layer, channel, given.mapping, surface.plane(slot)
+                self._context,
+                self._images[image],
+                layer,
+                channel,
+                given.mapping,
+                surface.plane(slot),
+                self._mirror,
             )
 
     def _uniforms(self, run: Run) -> Work[dict[str, Any]]:

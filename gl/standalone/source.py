@@ -25,6 +25,8 @@ def facts(stage: Stage) -> list[str]:
     names, plain = stage.names, stage.plain
     declared = {*names.variables, *names.functions, *names.macros, *plain.members, *plain.sizes}
     declared |= {*stage.parameters, *(one.name for one in stage.derived)} & {"layer_step"}
+    if plain.toy:  # it knows none of them
+        return []
     return [name for name in symbols.facts() if name in stage.passes[0].names and name not in declared]
 
 
@@ -69,6 +71,7 @@ def code(stage: Stage) -> Code:
         *own("head"),
         *([*engine_code("ground"), *own("pixel_size")] if measures else []),
         *generated(*head),
+        *([*generated(FS_OTHER=len(plain.readers) > 1), *own("shadertoy")] if plain.toy else []),
         *(line for index, line in enumerate(lines) if index not in plain.extensions),
-        *own("main"),
+        *own("shadertoy_main" if plain.toy else "main"),
     ]

@@ -18,10 +18,17 @@ _PLANES, _FLAT, _ARRAY, _NOTHING = range(4)  # FS_FROM in plain/transfer.glsl
 
 
 def load(
-    context: Context, image: Image, layer: int, channel: int, mapping: tuple[float, float], target: Image
+    context: Context,
+    image: Image,
+    layer: int,
+    channel: int,
+    mapping: tuple[float, float],
+    target: Image,
+    mirror: tuple[int, int] = (0, 0),
 ) -> Work[None]:
-    """One channel of a layer, or ALL, into one plane."""
+    """One channel of a layer, or ALL, into one plane. `mirror` is as in plain/transfer.glsl."""
     uniforms = {
+        "mirror": mirror,
         "place": image.place,
         "mapping": mapping,
         "first_plane": layer * image.channels,
@@ -37,12 +44,18 @@ def load(
 
 
 def store(
-    context: Context, surface: Image, layer: int, component: int, target: Image, channels: int = 1
+    context: Context,
+    surface: Image,
+    layer: int,
+    component: int,
+    target: Image,
+    channels: int = 1,
+    mirror: tuple[int, int] = (0, 0),
 ) -> Work[None]:
     """One component of a layer, or ALL as an image of these `channels` has them, into one plane."""
     kind = _FLAT if surface.texture.shape.kind == "flat" else _ARRAY
     uniforms = {"source": surface.texture, "first_plane": layer, "pick": component, "channels": channels}
-    return _transfer(context, kind, uniforms, target)
+    return _transfer(context, kind, uniforms | {"mirror": mirror}, target)
 
 
 def copy(context: Context, surface: Image, layer: int, channels: int, target: Image) -> Work[None]:

@@ -27,6 +27,8 @@ int channel;      // The channel that is being computed
 int channels;     // How many the result has
 int iteration;    // The round of `repeat`, from 0
 int iterations;   // The number of rounds
+int frame;        // Of the playback or the movie, from 0
+float time;       // Of that frame, in seconds
 
 float input_min;   // Of the finite values in this whole layer of the input
 float input_max;   // Of the finite values in this whole layer of the input

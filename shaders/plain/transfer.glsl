@@ -4,6 +4,7 @@
 uniform int first_plane; // of the source: a plane, or a layer of an array
 uniform int pick;        // the one channel to copy, or -1 for all
 uniform int channels;    // of the source
+uniform ivec2 mirror;    // the last column and the last row, where that axis is reversed, and otherwise 0
 
 #if FS_FROM == 0
 uniform sampler2DArray source;
@@ -37,4 +38,4 @@ vec4 fetch(ivec2 p) {
 }
 #endif
 
-vec4 fs_main(ivec2 p, int target_plane) { return fetch(p); }
+vec4 fs_main(ivec2 p, int target_plane) { return fetch(abs(mirror - p)); }

@@ -88,6 +88,7 @@ def _processing(
         if getattr(display, name) != getattr(Display, name)
     }
     settings |= {"align": recipe.align} if recipe.align else {}
+    settings |= {"frame": recipe.frame} if recipe.frame else {}
     try:
         again = compose(None, specs, inputs=subject.inputs, **settings).taking(subject.inputs)
         said = all(step.stage.group for step in recipe.steps) and dumps(again) == dumps(recipe)

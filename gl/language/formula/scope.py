@@ -13,7 +13,7 @@ from .syntax import Formula
 # As much of a type as a formula's arithmetic depends on. Nothing is any other type, or one that is not known.
 Kind = Literal["int", "float", "bool", "ivec", "vec", ""]
 
-LAYER_FACTS = frozenset(("layer", "layer_count", "channel", "channels", "iteration", "iterations"))
+LAYER_FACTS = frozenset(("layer", "layer_count", "channel", "channels", "iteration", "iterations", "frame"))
 SHORTHANDS = (
     "v",
     "w",
@@ -89,7 +89,7 @@ class Scope:
     def may_offer(self, name: str) -> bool:
         """In doubt, the driver decides."""
         written = name in self._written.names or bool(self._written.find("##"))
-        return written or self.offers(name) or name.startswith(_ENGINE_PREFIXES)
+        return written or self.offers(name) or name in symbols.CLOCK or name.startswith(_ENGINE_PREFIXES)
 
     def suggestions(self) -> list[str]:
         declared = (name for name in self.own if name in self._kinds or name in self.stage.names.macros)
@@ -137,7 +137,8 @@ class Scope:
     def variable(self, name: str) -> Kind:
         if name in self.stage.names.macros:
             return ""
-        return self._kinds.get(name, self._declared.get(name, _engine().get(name, "")))
+        engine = _engine().get(name, kind_of(symbols.CLOCK.get(name, "")))
+        return self._kinds.get(name, self._declared.get(name, engine))
 
     @functools.cached_property
     def _kinds(self) -> dict[str, Kind]:

@@ -38,12 +38,16 @@ def test_the_tutorial(run):
 
 def test_the_reference(run):
     assert run("writing-a-stage.md", "rows.glsl")["done"].buffers["sums"].tolist() == [6, 6]
-    contrast, triangle, rises, halved, share, column, mirror, _ = blocks("writing-a-stage.md", "glsl")
+    contrast, triangle, rises, halved, share, column, heat, mirror, toy, _ = blocks(
+        "writing-a-stage.md", "glsl"
+    )
     values, rgb = terrain((20, 30)) - 300, terrain((3, 20, 30)).transpose(1, 2, 0)
     assert_close(floatscope.process(values, contrast), -ndimage.laplace(values) / 2)
     weights = np.array([1, 2, 3, 4, 3, 2, 1]) / 16
     assert_close(floatscope.process(values, triangle), ndimage.correlate1d(values, weights))
     np.testing.assert_array_equal(floatscope.process(rgb, mirror, colour=True), rgb[:, ::-1, ::-1])
+    assert floatscope.process(values, heat, frame=5).std() < 0.9 * values.std()
+    assert floatscope.process(values, toy, frame=5).shape == (20, 30, 3)
     raised = values + 300
     assert_close(
         floatscope.process(raised, share), raised / ndimage.gaussian_filter(raised.astype(float), 20)
