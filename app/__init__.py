@@ -1,8 +1,16 @@
-"""Floatscope runs GLSL stages over float rasters. These names are its whole public interface."""
+"""Floatscope runs GLSL stages over float rasters. These names are its whole public interface.
+
+>>> blurred = floatscope.process(np.eye(64), "gaussian:sigma=2")
+>>> blurred.shape
+(64, 64)
+"""
 
 from floatscope.gl import FloatscopeError
 
-from .api import export, load, process, rasterize, submit, view
+from . import notebook as _notebook
+from .api import export, load, process, rasterize, stages, submit, view
 from .data.dataset import Dataset
 
-__all__ = ["Dataset", "FloatscopeError", "export", "load", "process", "rasterize", "submit", "view"]
+Dataset.as_html = _notebook.as_html
+
+__all__ = ["Dataset", "FloatscopeError", "export", "load", "process", "rasterize", "stages", "submit", "view"]

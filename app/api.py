@@ -8,25 +8,23 @@ from typing import Any
 
 from numpy.typing import ArrayLike, NDArray
 
-from floatscope.gl import SECOND, PixelSize, Settings, UsageError, parse_size
+from floatscope.gl import PixelSize
 
 from . import formats
 from .data import file_locks
-from .data.dataset import Content, Dataset
-from .data.inputs import Inputs
+from .data.dataset import Dataset
 from .data.meshes import from_above
 from .exports import files
 from .exports.sizes import OWN_SIZE, OutputSize
 from .formats import RawLayout, TextOptions
-from .interop import Kind, kind_of
-from .recipe import Recipe, compose
-from .run import arrays, drawn, frame_log, headless, notes
-from .run.inputs import as_keyword, opener, require
+from .interop import kind_of
+from .recipe import compose, listing, user_stages
+from .run import arguments, arrays, drawn, frame_log, headless, notes
 from .ui.viewer import Viewer, open_viewer
 
 PathLike = str | os.PathLike[str]
 Tiles = Iterable[PathLike]
-Data = Dataset | ArrayLike | PathLike
+Data = Any  # a Dataset, a path, or an array of any kind that interop/ knows
 
 
 def load(
@@ -39,8 +37,20 @@ def load(
     text: str | None = None,
     mosaic: bool = False,
 ) -> Dataset:
-    """Opens a file or a folder, lazily. The options are those of the command line."""
-    place, tiles = _place(path, mosaic)
+    """Opens a file or a folder as a Dataset, whose values are read when they are asked for.
+
+    select      which of the file's datasets or views, such as "SCI" or "temperature"
+    nodata      the stored value that means no data, in place of the file's
+    pixel_size  a number, (x, y), or text with a unit such as "39 nm", in place of the file's
+    raw, text   the layout of a headerless binary or of a text file, as --raw and --text take it
+    mosaic      `path` is a list of files, or their folder, which are the tiles of one raster
+
+    >>> dem = floatscope.load("dem.tif")
+    >>> dem.shape
+    (80, 90)
+    >>> heights = np.asarray(dem[:10])  # only these rows are read
+    """
+    place, tiles = arguments.place_of(path, mosaic)
     content = formats.load(
         place,
         mosaic=tiles,
@@ -72,9 +82,31 @@ def process(
     backend: str = "auto",
     tile: int | None = None,
     gpu_memory: int | str | None = None,
-) -> NDArray[Any]:
-    """The float result of a recipe and then of `stages`, each a SPEC such as "gaussian:sigma=2"."""
-    given = _named(inputs, second)
+) -> Any:
+    """Runs a recipe and then `stages` on the data, and returns the float result, with NaN for no data.
+
+    A CuPy, PyTorch or JAX array comes back as one, on its device. A DataArray or a FITS HDU comes back as
+    one, with its coordinates. What Dask holds stays lazy. Anything else gives a NumPy array.
+
+    data        a Dataset, a path or an array. A 3-D array is a stack (layer, row, column)
+    stages      each a SPEC such as "gaussian:sigma=2", a .glsl file, or a stage's text; see `stages()`
+    recipe      a preset such as "relief", a .toml file, an export, or the text of a view's `recipe`
+    inputs      further data by name, for stages that read several. `second=x` is `inputs={"second": x}`
+    align       how inputs are paired: by "coordinates" or by "pixels"
+    colormap    for a stage that calls colormap(t)
+    mosaic      `data` is a list of files, or their folder, which are the tiles of one raster
+    mesh        how a mesh becomes a raster, as --mesh takes it
+    pixel_size  a number, (x, y), or text such as "30 m". A bare array has none, and slopes need it
+    colour      the array's last axis is RGB or RGBA
+    layer       only this layer of the result
+    backend, tile, gpu_memory
+                "compute" or "fragment"; the longest side of a tile; a budget such as "2G"
+
+    >>> ramp = np.tile(np.arange(8.0), (8, 1))
+    >>> round(float(floatscope.process(ramp, "slope", pixel_size=1)[4, 4]))
+    45
+    """
+    given = arguments.named(inputs, second)
     composed = compose(
         recipe,
         stages,
@@ -85,18 +117,17 @@ def process(
         inputs=given,
         align=align,
     )
-    settings, lazy = _settings(backend, tile, gpu_memory), _is_dask(data)
-    further = _opened(given, composed, colour, mosaic, lazy=lazy)
-    if lazy:
-        from .run.cluster.arrays import Chunked, process_lazily
+    settings, kind = arguments.settings_of(backend, tile, gpu_memory), kind_of(data)
+    further = arguments.opened(given, composed, colour, mosaic, lazy=kind.is_lazy)
+    if kind.is_lazy:
+        from .run.cluster.arrays import process_lazily
 
-        first = Chunked.of(data, "array", pixel_size, colour)
-        _warn_of_inputs(first, further, composed)
-        result: NDArray[Any] = process_lazily(first, further, composed, settings, layer)
-        return result
-    kind = kind_of(data)
-    dataset = _content(data, pixel_size, colour, mosaic, kind).viewed(composed.mesh)
-    _warn_of_inputs(dataset, further, composed)
+        first = arguments.chunked(kind, "array", colour).override(pixel_size=pixel_size)
+        arguments.warn_of_inputs(first, further, composed)
+        lazy = process_lazily(first, further, composed, settings, layer, any_stage=kind.is_calibrated)
+        return kind.dressed(*lazy, layer)
+    dataset = arguments.content_of(data, pixel_size, colour, mosaic, kind).viewed(composed.mesh)
+    arguments.warn_of_inputs(dataset, further, composed)
     return arrays.compute(dataset, composed, settings, layer, further, kind).values
 
 
@@ -119,8 +150,16 @@ def submit(
     tile: int | None = None,
     gpu_memory: int | str | None = None,
 ) -> Future[arrays.Result]:
-    """Starts what `process` does, and returns at once. `buffers` fills shaders' storage buffers, by name."""
-    given = _named(inputs, second)
+    """Starts what `process` does, and returns a Future at once. Arrays are copied, and so free to change.
+
+    The future's result has `values`, and in `buffers` what shaders left in their storage buffers. The
+    argument `buffers` fills those beforehand, by name. The other arguments are those of `process`.
+
+    >>> pending = floatscope.submit(np.ones((4, 4)), "scale:factor=2")
+    >>> float(pending.result().values.sum())
+    32.0
+    """
+    given = arguments.named(inputs, second)
     composed = compose(
         recipe,
         stages,
@@ -132,12 +171,12 @@ def submit(
         align=align,
     )
     kind = kind_of(data)
-    dataset = _content(data, pixel_size, colour, mosaic, kind, True).viewed(composed.mesh)
+    dataset = arguments.content_of(data, pixel_size, colour, mosaic, kind, copy=True).viewed(composed.mesh)
     further, settings = (
-        _opened(given, composed, colour, mosaic, copy=True),
-        _settings(backend, tile, gpu_memory),
+        arguments.opened(given, composed, colour, mosaic, copy=True),
+        arguments.settings_of(backend, tile, gpu_memory),
     )
-    _warn_of_inputs(dataset, further, composed)
+    arguments.warn_of_inputs(dataset, further, composed)
     return arrays.submit(dataset, composed, buffers or {}, settings, layer, further, kind)
 
 
@@ -171,8 +210,28 @@ def export(
     tile: int | None = None,
     gpu_memory: int | str | None = None,
 ) -> None:
-    """Writes the picture or the float result, as the extension of `path` says, but never over an input."""
-    given = _named(inputs, second)
+    """Writes the picture or the float result, as the extension of `path` says, but never over an input.
+
+    colormap, stretch, range
+                 the display, such as "magma", "log", and "2%,98%" or (0, 100)
+    picture      the picture, in a format such as TIFF that could also hold the values
+    bits         8 or 16, for each channel of a picture
+    colour_bar, scale_bar
+                 add these to a picture
+    output_size  a picture's width, or (width, height)
+    surface      the picture is the 3-D view: True, or settings such as "tilt=55,exaggeration=2"
+    overwrite    False refuses to replace a file
+    stack_range  one `layer` gets the range of the whole stack
+    log_frames   a .csv or .json file for the time that it took
+
+    The other arguments are those of `process`.
+
+    >>> floatscope.export("dem.tif", "relief.png", recipe="relief", scale_bar=True)
+    >>> floatscope.export("dem.tif", "slope.tif", "slope")
+    >>> floatscope.load("slope.tif").shape
+    (80, 90)
+    """
+    given = arguments.named(inputs, second)
     composed = compose(
         recipe,
         stages,
@@ -195,13 +254,13 @@ def export(
         size=OWN_SIZE if output_size is None else OutputSize.parse(output_size),
         overwrite=overwrite,
         stack_range=stack_range,
-        inputs=_opened(given, composed, colour, mosaic),
+        inputs=arguments.opened(given, composed, colour, mosaic),
     )
-    dataset = _content(data, pixel_size, colour, mosaic)
-    _warn_of_inputs(dataset, options.inputs, composed)
+    dataset = arguments.content_of(data, pixel_size, colour, mosaic)
+    arguments.warn_of_inputs(dataset, options.inputs, composed)
     with (
         frame_log.beside(log_frames, [Path(path)]) as log,
-        headless.processor(_settings(backend, tile, gpu_memory)) as processor,
+        headless.processor(arguments.settings_of(backend, tile, gpu_memory)) as processor,
         frame_log.as_one_frame(log, processor, composed.steps),
     ):
         notices = files.export(processor, dataset, composed, Path(path), options)
@@ -231,8 +290,19 @@ def view(
     tile: int | None = None,
     gpu_memory: int | str | None = None,
 ) -> Viewer:
-    """Opens the window. In a script it returns when that is closed; in IPython or Jupyter, at once."""
-    given = _named(inputs, second)
+    """Opens the window, and returns a handle with `update`, `set`, `result`, `recipe` and `regions`.
+
+    block  whether it returns only once the window is closed. By default it does in a script, and does not in
+           IPython or Jupyter. A window that does not block stays responsive while the caller computes
+
+    The other arguments are those of `process` and `export`.
+
+    >>> viewer = floatscope.view("dem.tif", "hillshade", colormap="gray", block=False)
+    >>> viewer.set("hillshade", azimuth=45)  # or move its slider
+    >>> viewer.close()
+    >>> floatscope.export("tiles/a.tif", "a.png", recipe=viewer.recipe)
+    """
+    given = arguments.named(inputs, second)
     composed = compose(
         recipe,
         stages,
@@ -247,10 +317,10 @@ def view(
         align=align,
     )
     kind = kind_of(data)
-    dataset, settings = _content(data, pixel_size, colour, mosaic, kind), _settings(backend, tile, gpu_memory)
-    further = {
-        name: _input(name, one, colour, mosaic) for name, one in given.items()
-    }  # it asks for any others
+    dataset = arguments.content_of(data, pixel_size, colour, mosaic, kind)
+    settings = arguments.settings_of(backend, tile, gpu_memory)
+    # The window asks for any that the recipe needs besides.
+    further = {name: arguments.input_of(name, one, colour, mosaic) for name, one in given.items()}
     log = None if log_frames is None else frame_log.FrameLog(log_frames)
     return open_viewer(
         (dataset, kind), composed, settings, further, block=block, pixel_size=pixel_size, log=log
@@ -270,90 +340,25 @@ def rasterize(
     """The highest z at each pixel centre, with row 0 at ymax, and NaN where no triangle covers it.
 
     `shape` is (rows, columns). `bounds` are the outer edges (xmin, ymin, xmax, ymax), by default the mesh's.
+    `vertices` are rows of (x, y, z), and `faces` rows of three indices into them.
+
+    >>> floatscope.rasterize([[0, 0, 5], [4, 0, 5], [0, 4, 5]], [[0, 1, 2]], (2, 2), (0, 0, 2, 2))[1].tolist()
+    [5.0, 5.0]
     """
     dataset = drawn.as_dataset(from_above(vertices, faces, shape, bounds))
     return process(dataset, backend=backend, tile=tile, gpu_memory=gpu_memory)
 
 
-def _place(given: Any, mosaic: bool) -> tuple[Path, tuple[Path, ...]]:
-    """The `path` and the `mosaic` that `formats.load` takes."""
-    one = isinstance(given, str | os.PathLike)
-    names = [given] if one or not isinstance(given, Iterable) else list(given)
-    if not (names and all(isinstance(name, str | os.PathLike) for name in names)):
-        raise UsageError(
-            "A mosaic takes a list of files, or their folder." if mosaic else "Give a file's path."
-        )
-    if not (one or mosaic):
-        raise UsageError("Several files open only as the tiles of one raster: pass mosaic=True.")
-    paths = tuple(map(Path, names))
-    return (formats.common_folder(paths), paths) if mosaic else (paths[0], ())
+def stages() -> dict[str, dict[str, Any]]:
+    """The built-in stages and the user's own, by name. It prints as a table of their parameters.
 
+    Each is a dict with its `name`, `group`, `kind`, `description`, `second_input` and `parameters`. Each of
+    those has a `name`, `type`, `default`, `min`, `max`, `unit`, `choices` and `description`. A default of
+    None comes from the data.
 
-def _content(
-    data: Any,
-    pixel_size: PixelSize | None,
-    colour: bool,
-    mosaic: bool,
-    kind: Kind | None = None,
-    copy: bool = False,
-) -> Content:
-    first = data[0] if isinstance(data, list | tuple) and data else data
-    if isinstance(first, str | os.PathLike) or (mosaic and not isinstance(data, Dataset)):
-        place, tiles = _place(data, mosaic)
-        data = drawn.as_dataset(formats.load(place, mosaic=tiles))
-    if not isinstance(data, Dataset):
-        return (
-            (kind or kind_of(data)).dataset("array", colour=colour, copy=copy).override(pixel_size=pixel_size)
-        )
-    if colour and data.header.channels == 1:
-        raise UsageError(f"colour=True is for arrays. {data.name} says itself that it is not colour.")
-    return drawn.as_content(data).override(pixel_size=pixel_size)
-
-
-def _named(inputs: Mapping[str, Data] | None, second: Data | None) -> dict[str, Data]:
-    if inputs is not None and not isinstance(inputs, Mapping):
-        raise UsageError("inputs is a mapping of names to data, such as {'dark': dark}.")
-    if second is not None and SECOND in (inputs or {}):
-        raise UsageError(f"The input '{SECOND}' is given twice.")
-    return {**(inputs or {}), **({} if second is None else {SECOND: second})}
-
-
-def _opened(
-    given: Mapping[str, Data],
-    recipe: Recipe,
-    colour: bool,
-    mosaic: bool,
-    *,
-    lazy: bool = False,
-    copy: bool = False,
-) -> Inputs:
-    require(recipe, given, as_keyword)
-    return {name: _input(name, data, colour, mosaic, lazy, copy) for name, data in given.items()}
-
-
-def _input(
-    name: str, data: Any, colour: bool, mosaic: bool, lazy: bool = False, copy: bool = False
-) -> Content:
-    """Beside a colour image, an array with a third axis is one too."""
-    if isinstance(data, str | os.PathLike):
-        return opener(data, mosaic)()
-    if isinstance(data, Dataset):
-        return drawn.as_content(data)
-    colour = colour and getattr(data, "ndim", 0) > 2
-    if lazy and _is_dask(data):
-        from .run.cluster.arrays import Chunked
-
-        return Chunked.of(data, name, None, colour)
-    return kind_of(data).dataset(name, colour=colour, copy=copy)
-
-
-def _is_dask(data: object) -> bool:
-    return type(data).__module__.partition(".")[0] == "dask"
-
-
-def _warn_of_inputs(dataset: Content, inputs: Inputs, recipe: Recipe) -> None:
-    arrays.warn((*notes.of_reading(dataset), *notes.of_inputs(inputs, recipe)), stacklevel=3)
-
-
-def _settings(backend: str, tile: int | None, memory: int | str | None) -> Settings:
-    return Settings(backend, tile, parse_size(memory) if isinstance(memory, str) else memory)
+    >>> [(one["name"], one["type"]) for one in floatscope.stages()["median"]["parameters"]][0]
+    ('size', 'int')
+    """
+    found, failures = user_stages.listed()
+    arrays.warn(failures, stacklevel=2)
+    return listing.Records({stage.name: listing.record(stage) for stage in found})

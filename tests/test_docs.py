@@ -1,8 +1,11 @@
 """Runs the commands and the code of the manual."""
 
+import doctest
+import inspect
 import re
 import shlex
 import shutil
+import threading
 from pathlib import Path
 
 import numpy as np
@@ -20,6 +23,7 @@ from floatscope.gl.codegen import glsl
 from floatscope.gl.graph.plan import Plan
 from floatscope.gl.runtime.schedule import schedule
 from floatscope.recipe import compose, loads
+from floatscope.ui.viewer import Viewer
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -86,6 +90,29 @@ def test_the_python(page, made):
     for code in blocks(page, "python"):
         exec(code, {})  # noqa: S102
     assert Path(made).exists()
+
+
+DOCUMENTED = {
+    **{name: getattr(floatscope, name) for name in floatscope.__all__ if name != "FloatscopeError"},
+    **{"floatscope": floatscope, "Viewer": Viewer},
+    **{name: one for name, one in vars(Viewer).items() if not name.startswith(("_", "is_open"))},
+}
+
+
+@pytest.mark.parametrize("name", DOCUMENTED)
+def test_the_example_in_each_docstring(qapp, name):
+    names = {"floatscope": floatscope, "np": np, "threading": threading}
+    test = doctest.DocTestParser().get_doctest(inspect.getdoc(DOCUMENTED[name]), names, name, None, 0)
+    failed, tried = doctest.DocTestRunner().run(test)
+    assert tried > 0 == failed
+
+
+@pytest.mark.parametrize("name", ["load", "process", "submit", "export", "view"])
+def test_help_explains_each_argument(name):
+    function = getattr(floatscope, name)
+    others = re.findall(r"`(\w+)`", "".join(re.findall("are those of (.*)", function.__doc__)))
+    text = "".join(getattr(floatscope, one).__doc__ for one in (name, *others))
+    assert [one for one in inspect.signature(function).parameters if not re.search(rf"\b{one}\b", text)] == []
 
 
 def test_the_script_that_feeds_a_window(qapp):

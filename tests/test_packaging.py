@@ -30,6 +30,7 @@ EXTRAS = (
     "zarr",
     "trimesh",
     "dask",
+    "xarray",
     "scipy",
 )
 

@@ -42,7 +42,7 @@ Raster = NDArray[np.float32]
 
 _CORNER = 128
 # Seconds. An idle GPU lowers its clock to a fifth, and a kernel is specialised only after some use.
-_WARM_UP = 1.3
+WARM_UP = 1.3
 _FUSED = ("scale:factor=1.5", "clamp:min=0,max=900", "scale:offset=-3", "clamp:min=9,max=800") * 2
 
 
@@ -95,7 +95,7 @@ def median_seconds(work: Callable[[], object], *, warm: bool = False) -> float:
     return statistics.median(times)
 
 
-def warm_up(engine: Engine, work: Callable[[], object], seconds: float = _WARM_UP) -> None:
+def warm_up(engine: Engine, work: Callable[[], object], seconds: float = WARM_UP) -> None:
     """Repeats `work`, which must wait for its own end, until it runs as it does at rest."""
     programs = -1
     while programs != engine.slicer.first_runs:  # the device falls idle while a better kernel compiles

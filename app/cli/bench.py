@@ -1,12 +1,13 @@
 """`floatscope bench`"""
 
 import argparse
+from collections.abc import Callable
 from contextlib import closing
 from typing import TYPE_CHECKING, Any
 
 from floatscope.gl import Settings, Stage, UsageError, library
 
-from ..bench import cases, rasters, sliders, sweep, sweep_table
+from ..bench import cases, rasters, scripts, sliders, sweep, sweep_table
 from ..data.dataset import from_array
 from ..recipe import user_stages
 from ..run import headless
@@ -85,6 +86,10 @@ def _fixed_cases(options: argparse.Namespace, sizes: list[int], settings: Settin
         if not options.json:
             gap = more.get("longest_gap_ms")
             last = f"{holes:16.3f}" if holes else f"   gaps up to {gap:.0f} ms" if gap else ""
+            if "growth_mib" in more:
+                growth = "" if more["growth_mib"] is None else f", memory {more['growth_mib']:+.0f} MiB"
+                last = f"   {more['updates']:,} updates of {more['update_ms']:.2f} ms{growth}"
+            last += f"   (H100's target: {more['target']})" * (size == 4096) if "target" in more else ""
             say(f"{name:32}{size:>6}²{f'{ms:.3f}' if ms else 'previews':>12}{fps:10.1f}{last}")
 
     def report_drag(name: str, size: int, drag: "Drag") -> None:
@@ -105,6 +110,8 @@ def _fixed_cases(options: argparse.Namespace, sizes: list[int], settings: Settin
                 cases.measure(case, holed, settings).seconds,
                 passes_ms=passes,
             )
+        if size == sizes[0]:
+            _scripts(whole[0], holed[0], settings, report, streams=options.window)
         if options.window:
             from ..ui import stopwatch
 
@@ -119,3 +126,25 @@ def _fixed_cases(options: argparse.Namespace, sizes: list[int], settings: Settin
                     window.document.edit(window.document.recipe.with_surface(zoom=zoom))
                     report_drag(f"the window, orbited at zoom {zoom}", size, stopwatch.orbited(window))
     return results
+
+
+def _scripts(
+    whole: cases.Raster,
+    holed: cases.Raster,
+    settings: Settings,
+    report: Callable[..., None],
+    *,
+    streams: bool,
+) -> None:
+    size, simulations = len(whole), [("NumPy", scripts.craters, scripts.NUMPY_FPS)]
+    if scripts.cupy():
+        simulations.insert(0, ("CuPy", scripts.waves, scripts.CUPY_FPS))
+        for name, changing in (("σ=4", False), ("new σ", True)):
+            times = (scripts.blur_seconds(one, settings, changing=changing) for one in (whole, holed))
+            report(f"CuPy, gaussian {name}, CuPy", size, *times, target=f"{scripts.BLUR_MS} ms")
+    for index, (name, simulation, target) in enumerate(simulations if streams else ()):
+        # The long run is left to the quicker one.
+        figures = scripts.stream(simulation(whole), settings, 0 if index else scripts.UPDATES)._asdict()
+        report(
+            f"{name} stream, relief, window", size, figures.pop("seconds"), **figures, target=f"{target} FPS"
+        )

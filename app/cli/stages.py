@@ -5,7 +5,6 @@ import re
 from functools import partial
 from pathlib import Path
 from types import ModuleType
-from typing import Any
 
 from floatscope.gl import (
     OTHER,
@@ -15,7 +14,6 @@ from floatscope.gl import (
     Plan,
     Progress,
     Settings,
-    Stage,
     Step,
     UsageError,
     Work,
@@ -28,6 +26,7 @@ from .. import formats
 from ..bench import rasters
 from ..data.dataset import Content, from_array
 from ..recipe import user_stages
+from ..recipe.listing import record
 from ..recipe.search import Hit, search
 from ..recipe.spec import format_spec, format_value, parse_spec
 from ..run import headless
@@ -50,7 +49,7 @@ def run(options: argparse.Namespace) -> int:
         for failure in failures:
             complain(failure)
         if options.json:
-            say_json([_record(stage) for stage in stages])
+            say_json([record(stage) for stage in stages])
         else:
             say_table((stage.name, user_stages.group(stage), stage.summary) for stage in stages)
             say(_FOOT)
@@ -63,7 +62,7 @@ def run(options: argparse.Namespace) -> int:
         _say_hits(hits, options.json)
         return 0
     if options.json:
-        say_json(_record(stage))
+        say_json(record(stage))
         return 0
     say(f"{stage.name} ({stage.kind})\n\n{stage.description}\n")
     rows = [(one.name, default_text(one), values_text(one), one.tooltip) for one in stage.parameters.values()]
@@ -83,7 +82,7 @@ def _say_hits(hits: list[Hit], as_json: bool) -> None:
     """Each as the SPEC that -s takes."""
     specs = [format_spec(step) if step.stage.group else step.stage.name for step, _ in hits]
     if as_json:
-        say_json([_record(hit.step.stage) | {"spec": spec} for hit, spec in zip(hits, specs, strict=True)])
+        say_json([record(hit.step.stage) | {"spec": spec} for hit, spec in zip(hits, specs, strict=True)])
     else:
         quoted = (f'"{spec}"' if re.search(r"[\s()*]", spec) else spec for spec in specs)
         say_table(zip(quoted, (hit.summary for hit in hits), strict=True))
@@ -134,27 +133,3 @@ def values_text(parameter: Parameter) -> str:
     units = {"data": "in data units", "delta": "in data units", "position": "along the axis"}
     unit = units.get(parameter.unit, parameter.unit)
     return " ".join(filter(None, ["odd" * parameter.odd, parameter.kind, *limits, unit]))
-
-
-def _record(stage: Stage) -> dict[str, Any]:
-    parameters = [
-        {
-            "name": one.name,
-            "type": one.kind,
-            "default": None if one.auto else one.default,
-            "min": one.minimum,
-            "max": one.maximum,
-            "unit": one.unit,
-            "choices": one.choices,
-            "description": one.tooltip,
-        }
-        for one in stage.parameters.values()
-    ]
-    return {
-        "name": stage.name,
-        "group": user_stages.group(stage),
-        "kind": stage.kind,
-        "description": stage.description,
-        "second_input": OTHER in stage.ports,
-        "parameters": parameters,
-    }

@@ -1,10 +1,10 @@
 """A lazy N-D array, and what its file said about it."""
 
 import functools
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike, NDArray
@@ -24,6 +24,7 @@ from floatscope.gl import (
 from . import file_locks
 from .fill import fill_hint, windows
 from .packing import Packing, Unpacker, read_only
+from .slicing import sliced
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -61,13 +62,24 @@ class Content:
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Dataset(Content):
-    """An opened raster. `numpy.asarray(dataset)` gives its physical values, with NaN for no data."""
+    """An opened raster, as `load` gives it. Its values are read when they are asked for.
+
+    `numpy.asarray(dataset)` gives the physical values, with NaN for no data. A slice is again a Dataset, with
+    its own coordinates. In a notebook it shows a thumbnail and its facts.
+
+    >>> dem = floatscope.load("dem.tif")
+    >>> corner = dem[:20, 10:40]
+    >>> corner.shape, np.asarray(corner).dtype.name
+    ((20, 30), 'float32')
+    """
 
     read: Reader
     stored_shape: tuple[int, ...] = ()  # as the format's own library reports it, length-1 axes included
     stored_dtype: str = ""
     nodata: float | None = None
     nodata_given: bool = False  # by the user
+    # A thumbnail takes an engine, which lies above this package. floatscope/__init__.py sets it.
+    as_html: ClassVar[Callable[["Dataset"], str | None]] = lambda _: None
 
     def source(self) -> ArraySource:
         sample = functools.partial(windows, self.header, self.read)
@@ -81,7 +93,19 @@ class Dataset(Content):
 
     @property
     def shape(self) -> tuple[int, ...]:
+        """The stack's axes, the rows, the columns, and any colour."""
         return self.header.shape
+
+    def __getitem__(self, key: Any) -> Any:
+        """Takes whole numbers, slices and `...`. A lone row, column or pixel comes at once, as an array."""
+        header, read, rest = sliced(self.header, self._unpacker(), key)
+        files = tuple(dict.fromkeys(filter(None, (self.path, *self.files))))  # no export may replace them
+        facts = {name: getattr(self, name) for name in ("metadata", "stored_dtype", "nodata", "nodata_given")}
+        part = Dataset(self.name, header, read, files=files, notes=self.notes, **facts)
+        return np.asarray(part)[rest] if rest else part
+
+    def _repr_html_(self) -> str | None:
+        return Dataset.as_html(self)
 
     def __repr__(self) -> str:
         return f"<Dataset {self.name!r} {self.shape}>"

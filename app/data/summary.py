@@ -8,7 +8,7 @@ import numpy as np
 
 from floatscope.gl import Axis, Floats
 
-from .dataset import Dataset
+from .dataset import Content, Dataset
 from .fill import fill_hint
 
 _BLOCK_VALUES = 1 << 22
@@ -42,6 +42,24 @@ def summarise(dataset: Dataset) -> dict[str, Any]:
         "choices": list(dataset.choices),
         "notes": [*dataset.notes, *hint],
     }
+
+
+def facts(dataset: Content) -> list[tuple[str, str]]:
+    """Those that need no value read, each with its caption."""
+    header, name = dataset.header, ("File" if dataset.path else "Name", dataset.name)
+    if not isinstance(dataset, Dataset):
+        return [name]
+    known = [
+        name,
+        ("Size", f"{header.width} × {header.height}"),
+        ("Layers", " × ".join(f"{axis.size} {axis.name}" for axis in header.stack)),
+        ("Channels", {3: "RGB", 4: "RGBA"}.get(header.channels, "")),
+        ("Type", dataset.stored_dtype or header.dtype.name),
+        ("Unit", header.unit),
+        ("CRS", header.grid.crs or ""),
+        ("First row", "at the bottom" if header.grid.bottom_up else ""),
+    ]
+    return [(key, value) for key, value in known if value]
 
 
 def _axis(axis: Axis) -> dict[str, Any]:

@@ -59,25 +59,39 @@ def read(request: ReadRequest) -> StoredRaster:
                 [card for card in general if not OF_AXES.fullmatch(card.keyword)], unique=True, strip=False
             )
         place = hdus.fileinfo(number) if isinstance(hdu, fits.CompImageHDU) else hdu.fileinfo()
-        # An export's labels are written afresh, for whichever axes are then left.
-        kept = [card for card in cards.cards if not (AXES in cards and LABEL.fullmatch(card.keyword))]
-        text = fits.Header(kept).tostring()
 
-    axes = [
-        read_axis(cards, hdus, len(hdu.shape) - i, size, request.notes)
-        for i, size in enumerate(hdu.shape[:-2])
-    ]
-    if any(is_celestial(cards, len(hdu.shape) - i) for i, axis in enumerate(axes) if axis.size > 1):
-        request.notes.append("Its first two axes are not both on the sky, but are shown as columns and rows.")
     if isinstance(hdu, fits.CompImageHDU):
         if (end := place["datLoc"] + place["datSpan"] - _BLOCK) > (size := file.seek(0, io.SEEK_END)):
             raise truncated(end, size)
-        source = array_source(hdu.section, stack=axes, chunks=hdu.tile_shape)
+        array, chunks = hdu.section, hdu.tile_shape
     else:
         dtype = np.dtype(_DTYPES[cards["BITPIX"]])
-        source = array_source(FlatArray(file, place["datLoc"], hdu.shape, dtype), stack=axes)
-    header = restored(source.header, unquote(str(cards.get(AXES, ""))), request.notes)
-    numbers = {axis.name: (len(hdu.shape) - i, axis.size) for i, axis in enumerate(header.stack)}
+        array, chunks = FlatArray(file, place["datLoc"], hdu.shape, dtype), None
+    source = _described(array, cards, hdus, request.notes, chunks)
+    return replace(source, choice=choice, colour=source.colour and replace(source.colour, choice=choice))
+
+
+def in_memory(values: NDArray[Any], cards: Any, hdus: Any, notes: list[str]) -> StoredRaster:
+    """An HDU's data as astropy gives it, which is scaled unless it still has the type of the file's."""
+    cards = _readable(cards)
+    if values.dtype.name != np.dtype(_DTYPES.get(cards.get("BITPIX"), "?")).name:
+        for key in ("BSCALE", "BZERO", "BLANK"):
+            cards.remove(key, ignore_missing=True)
+    return _described(values, cards, hdus, notes, None)
+
+
+def _described(array: Any, cards: Any, hdus: Any, notes: list[str], chunks: Any) -> StoredRaster:
+    shape = tuple(array.shape)
+    with noting_warnings(notes):
+        # An export's labels are written afresh, for whichever axes are then left.
+        kept = [card for card in cards.cards if not (AXES in cards and LABEL.fullmatch(card.keyword))]
+        text = fits.Header(kept).tostring()
+    axes = [read_axis(cards, hdus, len(shape) - i, size, notes) for i, size in enumerate(shape[:-2])]
+    if any(is_celestial(cards, len(shape) - i) for i, axis in enumerate(axes) if axis.size > 1):
+        notes.append("Its first two axes are not both on the sky, but are shown as columns and rows.")
+    source = array_source(array, stack=axes, chunks=chunks)
+    header = restored(source.header, unquote(str(cards.get(AXES, ""))), notes)
+    numbers = {axis.name: (len(shape) - i, axis.size) for i, axis in enumerate(header.stack)}
     native = {**header.native, "fits": text, "axes": numbers}
     unit = str(cards.get("BUNIT") or "").strip()
     header = replace(header, grid=_grid(cards), unit=unit, flavour="fits", native=native)
@@ -86,8 +100,8 @@ def read(request: ReadRequest) -> StoredRaster:
         for key in dict.fromkeys(cards)
         if key
     }
-    source = _scaled(replace(source, header=header, choice=choice, metadata=metadata, colour=None), cards)
-    return replace(source, colour=_as_colour(source)) if hdu.shape[:-2] == (3,) else source
+    source = _scaled(replace(source, header=header, metadata=metadata, colour=None), cards)
+    return replace(source, colour=_as_colour(source)) if shape[:-2] == (3,) else source
 
 
 def _as_colour(source: StoredRaster) -> StoredRaster:
@@ -149,7 +163,8 @@ def _grid(cards: Any) -> Grid:
     return Grid((x, y), units[0], bottom_up)
 
 
-def write(path: Path, header: Descriptor, bands: Bands, recipe: str) -> None:
+def headed(header: Descriptor) -> tuple[Any, tuple[int, ...], bytes]:
+    """The cards that describe a result, the shape that they give it, and the extensions that they name."""
     header = as_planes(header)
     with noting_warnings():
         cards, shape, axes = carried_over(header)
@@ -157,7 +172,12 @@ def write(path: Path, header: Descriptor, bands: Bands, recipe: str) -> None:
             cards["BUNIT"] = re.sub(r"[^ -~]", "?", header.unit.replace("µ", "u"))
         if not header.grid.bottom_up:
             cards["ROWORDER"] = "TOP-DOWN"
-        extensions = describe(cards, axes, image_name(header))
+        return cards, shape, describe(cards, axes, image_name(header))
+
+
+def write(path: Path, header: Descriptor, bands: Bands, recipe: str) -> None:
+    (cards, shape, extensions), header = headed(header), as_planes(header)
+    with noting_warnings():
         # A header is ASCII, and quotes and ampersands trip readers of continued cards.
         for key, value in ((RECIPE, recipe), (AXES, record(header, coordinates=False))):
             if value:

@@ -59,7 +59,7 @@ class GpuKind(Kind):
         assert array
         return array
 
-    def result(self, values: NDArray[Any], header: Descriptor) -> Any:
+    def from_host(self, values: NDArray[Any]) -> Any:
         with self._library.current():
             return self._library.from_host(values)
 

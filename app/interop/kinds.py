@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from floatscope.gl import CudaArray, Descriptor
 
-from ..data.dataset import Dataset, from_array
+from ..data.dataset import Dataset, from_array, stand_in
 
 
 class Kind:
@@ -15,9 +15,14 @@ class Kind:
 
     may_change = True  # its values are in memory, where the caller may overwrite them
     is_calibrated = False  # it says itself where its pixels lie
+    is_lazy = False  # it is a Dask array, or holds one
 
     def dataset(self, name: str, *, colour: bool, copy: bool) -> Dataset:
         """With `copy`, the caller may change its array at once."""
+        raise NotImplementedError
+
+    def chunked(self, name: str, *, colour: bool) -> tuple[Dataset, Any]:
+        """Of a lazy one: a dataset that describes it, and the Dask array of that dataset's values."""
         raise NotImplementedError
 
     @property
@@ -29,7 +34,12 @@ class Kind:
         """Room for a result on that GPU. Its `owner` is the result."""
         raise NotImplementedError
 
-    def result(self, values: NDArray[Any], header: Descriptor) -> Any:
+    def from_host(self, values: NDArray[Any]) -> Any:
+        """A result that was not computed into a `blank`, in the same form."""
+        return values
+
+    def dressed(self, values: Any, header: Descriptor, layer: int | None) -> Any:
+        """With its coordinates. `header` is of all layers, and `values` of that one, unless it is None."""
         return values
 
 
@@ -37,7 +47,7 @@ class Plain(Kind):
     """Whatever NumPy takes for an array."""
 
     def __init__(self, data: Any = None) -> None:
-        self._data = data
+        self._data, self.is_lazy = data, type(data).__module__.partition(".")[0] == "dask"
         self.may_change = isinstance(data, np.ndarray) and not isinstance(data, np.memmap)
 
     def dataset(self, name: str, *, colour: bool, copy: bool) -> Dataset:
@@ -45,5 +55,8 @@ class Plain(Kind):
             self._data.copy() if copy and self.may_change else self._data, name=name, colour=colour
         )
 
+    def chunked(self, name: str, *, colour: bool) -> tuple[Dataset, Any]:
+        return stand_in(self._data.shape, self._data.dtype, name=name, colour=colour), self._data
 
-NUMPY = Plain()
+
+NUMPY: Kind = Plain()

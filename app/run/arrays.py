@@ -88,7 +88,7 @@ def compute(
         notices = plan.notices
     file_locks.let_go()
     warn((text for _, text in notices), stacklevel=3)
-    return Result(values, buffers)
+    return Result(kind.dressed(values, root.descriptor, layer), buffers)
 
 
 def _values(processor: Processor, root: Node, part: Part, header: Descriptor, kind: Kind) -> Any:
@@ -104,7 +104,7 @@ def _values(processor: Processor, root: Node, part: Part, header: Descriptor, ki
 
         if processor.run(fill):
             return into.owner
-    return kind.result(processor.values(root, part).reshape(header.shape), header)
+    return kind.from_host(processor.values(root, part).reshape(header.shape))
 
 
 def warn(notices: Iterable[str], stacklevel: int) -> None:

@@ -2,7 +2,7 @@
 
 import sys
 import threading
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import Future, wait
 from functools import partial
 
@@ -21,6 +21,7 @@ from floatscope.gl import (
     Plan,
     Progress,
     Region,
+    Source,
     Step,
     T,
     Use,
@@ -68,6 +69,15 @@ class Processor:
         """Its steps have numbers in place of the defaults that come from the data."""
         expected = dataset_labels(tuple(steps))  # a step that the result does not need may lack its input
         sources = named_sources(dataset, inputs, align, shared=self._shares_sources, expected=expected)
+        return self.planned(sources, steps, progress, use)
+
+    def planned(
+        self,
+        sources: Mapping[str, Source],
+        steps: Sequence[Step],
+        progress: Progress = no_progress,
+        use: Use = BATCH,
+    ) -> Plan:
         if any(step.unsettled for step in steps):
             steps = self.run(lambda engine, report: settle(engine, sources, steps, use, report), progress)
         return Plan(sources, steps, use)

@@ -190,16 +190,18 @@ def open_viewer(
     block: bool | None = None,
     pixel_size: PixelSize | None = None,
     log: FrameLog | None = None,
+    apart: bool = False,
 ) -> Viewer:
     """By default it blocks in a script, and returns at once in IPython or where Qt's loop already runs.
 
-    A window that does not block gets a process of its own, unless the program runs Qt itself.
+    A window that does not block gets a process of its own, unless the program runs Qt itself and does not
+    ask for it to be `apart`.
     """
     if threading.current_thread() is not threading.main_thread():
         raise FloatscopeError("A window can be opened only from the main thread.")
     shell = sys.modules["IPython"].get_ipython() if "IPython" in sys.modules else None
     looping = hosted = False
-    if "PySide6.QtWidgets" in sys.modules:
+    if "PySide6.QtWidgets" in sys.modules and not apart:
         from . import launch
 
         looping, hosted = launch.is_looping(), launch.is_hosted()

@@ -39,7 +39,7 @@ class Axis:
         """Only these of its layers, which keep their coordinates."""
         if positions == range(self.size):
             return self
-        cut = slice(positions.start, positions.stop, positions.step)
+        cut = slice(positions.start, None if positions.stop < 0 else positions.stop, positions.step)
         picked = (self.picked or range(self.size))[cut]
         axis = replace(
             self,

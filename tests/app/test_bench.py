@@ -2,12 +2,13 @@
 
 import itertools
 import json
+import sys
 from dataclasses import replace
 
 import numpy as np
 import pytest
 
-from floatscope.bench import cases, jumps, rasters, sliders, sweep, sweep_table
+from floatscope.bench import cases, jumps, rasters, scripts, sliders, sweep, sweep_table
 from floatscope.cli import main
 from floatscope.data.dataset import from_array
 from floatscope.gl import SOURCE, Plan, Settings, library
@@ -145,3 +146,12 @@ def test_jumps_are_marked_and_keep_a_line_of_their_own(before, after, jumped):
     first, second = sweep_table.lines(swept, compact=True)
     assert "3 to 5" in first
     assert ("! drag, holes, rest" in second) == jumped
+
+
+def test_a_stream_is_checked_and_counted(qapp, monkeypatch):
+    monkeypatch.setattr(scripts, "_WARM_UP", 0)
+    monkeypatch.setattr(scripts, "_TIMED", 1.5)
+    found = scripts.stream(scripts.craters(rasters.terrain(96)[0]), Settings(), 300)
+    assert found.updates >= 300
+    assert found.seconds > 0 < found.update_ms
+    assert (found.growth_mib is None) == (sys.platform != "linux")

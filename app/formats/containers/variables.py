@@ -76,13 +76,26 @@ def choose_raster(
     return request.choose(aliases, default if default in shapes else max(shapes, key=plausibility))
 
 
-def variable_source(variable: Variable, lookup: Lookup, notes: list[str]) -> StoredRaster:
+def plane_of(variable: Variable, lookup: Lookup) -> tuple[int, int]:
+    """Which of its axes are rows and columns."""
+    return image_plane(*_dimensions(variable, lookup)[2:])
+
+
+def _dimensions(
+    variable: Variable, lookup: Lookup
+) -> tuple[list[str], list[Variable | None], list[Axis], list[Coordinate | None]]:
     shape = variable.array.shape
-    check_size(shape)
     names = list(variable.dimensions) or [""] * len(shape)
     found = [lookup(name) if name else None for name in names]
     coordinates = [_coordinate(one, size) for one, size in zip(found, shape, strict=True)]
     axes = [Axis(name.rpartition("/")[2], size) for name, size in zip(names, shape, strict=True)]
+    return names, found, axes, coordinates
+
+
+def variable_source(variable: Variable, lookup: Lookup, notes: list[str]) -> StoredRaster:
+    shape = variable.array.shape
+    check_size(shape)
+    names, found, axes, coordinates = _dimensions(variable, lookup)
     rows, columns = plane = image_plane(axes, coordinates)
     stacked = [number for number in range(len(shape)) if number not in plane]
     for number, unnamed in zip(stacked, unnamed_axes([shape[number] for number in stacked]), strict=True):

@@ -18,7 +18,6 @@ from floatscope.gl import (
     Floats,
     Node,
     Part,
-    PixelSize,
     Plan,
     Region,
     Settings,
@@ -33,7 +32,7 @@ from floatscope.gl import (
 )
 
 from ...data.alignment import aligned
-from ...data.dataset import Content, Dataset, from_array, stand_in
+from ...data.dataset import Content, Dataset, from_array
 from ...data.inputs import Inputs, named_sources
 from ...recipe import Recipe, dumps, loads
 from ...recipe.rewiring import dataset_labels
@@ -43,14 +42,13 @@ from ..processor import selected
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Chunked(Dataset):
-    """Stands in for a Dask array while a chain is planned. Its own values are zeros."""
+    """Stands in for a Dask array while a chain is planned. Those of a bare array read as zeros."""
 
     array: Any = None
 
     @classmethod
-    def of(cls, array: Any, name: str, pixel_size: PixelSize | None, colour: bool) -> "Chunked":
-        like = stand_in(array.shape, array.dtype, name=name, colour=colour).override(pixel_size=pixel_size)
-        return cls(name, like.header, like.read, array=array)
+    def of(cls, like: Dataset, array: Any) -> "Chunked":
+        return cls(like.name, like.header, like.read, array=array, notes=like.notes)
 
 
 @dataclass(frozen=True)
@@ -70,14 +68,18 @@ class _Places:
 
 
 def process_lazily(
-    first: Chunked, inputs: Inputs, recipe: Recipe, settings: Settings, layer: int | None
-) -> Any:
-    """Each chunk is computed at its place in the whole result, from the pixels that its footprints need."""
+    first: Chunked, inputs: Inputs, recipe: Recipe, settings: Settings, layer: int | None, *, any_stage: bool
+) -> tuple[Any, Descriptor]:
+    """Each chunk is computed at its place in the whole result, from the pixels that its footprints need.
+
+    With `any_stage`, a chain that needs the whole image becomes a single task, and is not refused.
+    """
     inputs = {name: drawn.as_dataset(one) for name, one in inputs.items()}
     planned = named_sources(first, inputs, recipe.align, shared=False, expected=dataset_labels(recipe.steps))
     sources = {name: _unread(source) for name, source in planned.items()}
     plan = Plan(sources, recipe.steps)
-    _refuse_global(plan)
+    if (refusal := _refusal(plan)) and not any_stage:
+        raise refusal
     root, needed = plan.root(), plan.wiring.needed()
     flats = {
         name: _flat(one, first, recipe.align)
@@ -91,6 +93,8 @@ def process_lazily(
     names, dtype = {source.digest: name for name, source in sources.items()}, root.descriptor.dtype
 
     def uploads(part: Part) -> list[tuple[str, Part]]:
+        if refusal:
+            return [(name, job.headers[name].extent.whole()) for name in flats]
         tasks = (task for task in needs(root, part) if isinstance(task.node, Upload))
         return [(names[task.node.key.digest], task.part) for task in tasks]
 
@@ -102,6 +106,9 @@ def process_lazily(
         return dask.array.from_delayed(task, shape, dtype, meta=np.empty((0,) * 4, dtype))
 
     wanted, chunks = selected(root.extent, layer).layers, _flat(first, first, "").chunks
+    shape = root.descriptor.of_layer(layer).shape
+    if refusal:
+        return block(Part(wanted, root.whole.region)).reshape(shape), root.descriptor
     rows, columns = _chunks_across(root, first.header, chunks)
     corner = Region(0, 0, len(columns[0]), len(rows[0]))
     for_one, for_all = (
@@ -119,7 +126,7 @@ def process_lazily(
         for run in ([wanted] if for_one == for_all else runs)
     ]
     whole = dask.array.block(blocks).rechunk({0: tuple(map(len, runs))})
-    return whole.reshape(root.descriptor.of_layer(layer).shape)
+    return whole.reshape(shape), root.descriptor
 
 
 def _unread(source: Source) -> Source:
@@ -134,7 +141,7 @@ def _flat(content: Content, first: Chunked, align: str) -> Any:
         warnings.warn(f"{content.name}: {note}", RuntimeWarning, stacklevel=5)
     header = found.content.header
     shape = header.layers, header.height, header.width, header.channels
-    if isinstance(content, Chunked):
+    if isinstance(content, Chunked) and getattr(found.content, "read", None) is content.read:
         return content.array.reshape(shape)
     values = np.asarray(found.content).reshape(shape)
     return dask.array.from_array(values, (1, *map(max, _flat(first, first, "").chunks[1:3]), -1))
@@ -177,29 +184,30 @@ def _spans(cuts: Any, size: int) -> list[range]:
     return [range(start, stop) for start, stop in pairwise(ends)]
 
 
-def _refuse_global(plan: Plan) -> None:
+def _refusal(plan: Plan) -> StepError | None:
     for index, (step, filled) in enumerate(zip(plan.steps, plan.wiring.steps, strict=True)):
         if step.bypass:
             continue
         # To find where it makes NaN, holes are filled with the layer's mean.
         marks = step.debug and inside_of(step.stage, step.debug).kind == "faults"
         if filled.stage.kind == "global" or marks:
-            raise StepError(
+            return StepError(
                 f"{step.stage.name}: It needs the whole image, so it cannot run on a Dask array's chunks.",
                 index,
             )
         if step.needs_figures:
             names = " and ".join(step.unsettled)
-            raise StepError(
+            return StepError(
                 f"{step.stage.name}: Give {names}. A default would need the whole Dask array.", index
             )
     for call in plan.result.order():
         if isinstance(call, Call) and call.ranges:
             names = " and ".join(one.name for one in call.ranges)
-            raise StepError(
+            return StepError(
                 f"{call.stage.name}: Give {names} in numbers. Anything else needs the whole Dask array.",
                 call.blame.step,
             )
+    return None
 
 
 def _compute(pieces: list[Any], samples: Mapping[str, Any], places: _Places) -> Floats:
@@ -216,8 +224,9 @@ def _compute(pieces: list[Any], samples: Mapping[str, Any], places: _Places) -> 
             sample = merged([*(sample_of(values) for _, values in held)])
         stored = own[0][1].dtype.name if own else ""
         sources[name] = ArraySource(header, _Held(held), sample=sample, stored_dtype=stored)
-    plan = Plan(sources, loads(job.recipe).steps)
+    steps = loads(job.recipe).steps
     with headless.processor(job.settings) as processor:
+        plan = processor.planned(sources, steps)
         result = processor.values(plan.root(), places.wanted)
     for _, notice in plan.notices:
         _warn(notice)

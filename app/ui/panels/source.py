@@ -7,7 +7,8 @@ from PySide6.QtWidgets import QMenu, QToolButton, QWidget
 
 from floatscope.gl import FloatscopeError
 
-from ...data.dataset import Content, Dataset
+from ...data.dataset import Dataset
+from ...data.summary import facts
 from ...run.notes import of_reading
 from ..controls import digits, plain
 from ..controls.basic import Choice, Field, icon_button
@@ -60,7 +61,7 @@ class SourcePanel(QWidget):
         self.pixel_size.show_grid(grid)
         self.error.say("")
         self._show_notes()
-        self.metadata.show_entries((*_facts(dataset), *dataset.metadata.items()))
+        self.metadata.show_entries((*facts(dataset), *dataset.metadata.items()))
 
     def _show_notes(self) -> None:
         if dataset := self._document.dataset:
@@ -91,20 +92,3 @@ class SourcePanel(QWidget):
         except FloatscopeError as error:
             self._refresh()
             self.error.say(str(error))
-
-
-def _facts(dataset: Content) -> list[tuple[str, str]]:
-    header, name = dataset.header, ("File" if dataset.path else "Name", dataset.name)
-    if not isinstance(dataset, Dataset):
-        return [name]
-    facts = [
-        name,
-        ("Size", f"{header.width} × {header.height}"),
-        ("Layers", " × ".join(f"{axis.size} {axis.name}" for axis in header.stack)),
-        ("Channels", {3: "RGB", 4: "RGBA"}.get(header.channels, "")),
-        ("Type", dataset.stored_dtype or header.dtype.name),
-        ("Unit", header.unit),
-        ("CRS", header.grid.crs or ""),
-        ("First row", "at the bottom" if header.grid.bottom_up else ""),
-    ]
-    return [(key, value) for key, value in facts if value]

@@ -46,7 +46,7 @@ class Copies:
     def __init__(self) -> None:
         self._free = deque[Block]()
         self._blocks = weakref.WeakKeyDictionary[Reader, Block]()
-        self._tokens = set[str]()
+        self._sizes: dict[str, int] = {}  # of the blocks that exist, by token
 
     def of(self, dataset: Dataset) -> Dataset:
         header, array = dataset.header, dataset.read if isinstance(dataset.read, CudaArray) else None
@@ -68,7 +68,12 @@ class Copies:
 
     def tokens(self) -> list[str]:
         """Of the blocks that exist."""
-        return list(self._tokens)
+        return list(self._sizes)
+
+    @property
+    def size(self) -> int:
+        """Their bytes."""
+        return sum(self._sizes.copy().values())
 
     def close(self) -> None:
         """No block is kept for later any more."""
@@ -84,8 +89,8 @@ class Copies:
                 block = self._free.pop()
             except IndexError:
                 block = Block(size, gpu)
-                self._tokens.add(block.address.token)
-                weakref.finalize(block, self._tokens.discard, block.address.token)
+                self._sizes[block.address.token] = size
+                weakref.finalize(block, self._sizes.pop, block.address.token)
             if block.address[2:] == (size, gpu):
                 return block
 
