@@ -346,7 +346,8 @@ def rasterize(
     [5.0, 5.0]
     """
     dataset = drawn.as_dataset(from_above(vertices, faces, shape, bounds))
-    return process(dataset, backend=backend, tile=tile, gpu_memory=gpu_memory)
+    heights: NDArray[Any] = process(dataset, backend=backend, tile=tile, gpu_memory=gpu_memory)
+    return heights
 
 
 def stages() -> dict[str, dict[str, Any]]:

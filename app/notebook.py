@@ -21,11 +21,11 @@ _SIDE = 256  # pixels, at most
 
 def as_html(dataset: Dataset) -> str:
     grid = dataset.header.grid
-    size = "{:.7g} × {:.7g} {}".format(*grid.pixel_size, grid.unit).strip() if grid.pixel_size else ""
+    size = " × ".join(f"{side:.7g}" for side in grid.pixel_size or ())
     rows = [
         *facts(dataset),
         ("Shape", str(dataset.shape)),
-        ("Pixel size", size),
+        ("Pixel size", size and f"{size} {grid.unit}"),
         *(("Note", one) for one in dataset.notes),
     ]
     left = 'style="text-align:left"'

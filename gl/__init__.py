@@ -47,7 +47,7 @@ from .graph.lengths import ANGLES, angle_symbol, length_symbol, metres_in
 from .graph.nodes import Context, Node
 from .graph.plan import BATCH, INTERACTIVE, Plan, before, wired
 from .graph.ranged import Paint
-from .graph.rebasing import TINY, Loss, merged, sample_of, sizable
+from .graph.rebasing import Loss, merged, sample_of, sizable
 from .graph.source import ArraySource, Reader, Source, Upload, sample_bands, sampled_regions
 from .graph.step_inputs import step_inputs
 from .graph.steps import Use

@@ -8,10 +8,12 @@ import shutil
 import threading
 from pathlib import Path
 
+import gpu_arrays
 import numpy as np
 import pytest
 import rasterio
 from astropy.io import fits
+from numpy.testing import assert_array_equal
 from PySide6.QtCore import QTimer
 from rasters import terrain
 
@@ -86,10 +88,20 @@ def test_the_recipe():
     ("page", "made"),
     [("docs/python.md", "relief.png"), ("README.md", "relief.png"), ("docs/meshes.md", "part.npz")],
 )
-def test_the_python(page, made):
+def test_the_python(qapp, page, made):
     for code in blocks(page, "python"):
         exec(code, {})  # noqa: S102
     assert Path(made).exists()
+
+
+def test_the_python_that_needs_a_user_or_a_gpu(qapp, monkeypatch):
+    library = gpu_arrays.arrays("cupy-like", monkeypatch)
+    names = {"floatscope": floatscope, "Path": Path, "cupy_array": library.put(terrain((20, 30)))}
+    QTimer.singleShot(0, qapp.closeAllWindows)
+    for code in blocks("docs/python.md", "py"):
+        exec(code, names)  # noqa: S102
+    assert_array_equal(floatscope.load("out/b.tif"), floatscope.process("tiles/b.tif", "hillshade"))
+    assert isinstance(names["blurred"], library.type)
 
 
 DOCUMENTED = {

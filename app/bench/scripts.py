@@ -1,6 +1,7 @@
 """What a script gets: a CuPy array through `process`, and simulations that stream into a window."""
 
 import csv
+import importlib
 import statistics
 import tempfile
 import time
@@ -24,6 +25,7 @@ UPDATES = 10_000
 # The targets for 4096² on an H100.
 BLUR_MS, CUPY_FPS, NUMPY_FPS = 1.5, 120, 60
 _WARM_UP, _TIMED = 3.0, 3.0  # seconds, at least
+_PATIENCE = 300.0  # seconds for the first pictures
 
 Step = Callable[[], Any]  # advances a simulation, and gives its field
 
@@ -38,7 +40,7 @@ class Stream(NamedTuple):
 def cupy() -> Any:
     """The module, or None where it is missing or has no GPU."""
     with suppress(ImportError, RuntimeError):
-        import cupy
+        cupy = importlib.import_module("cupy")
 
         if cupy.cuda.runtime.getDeviceCount():
             return cupy
@@ -82,7 +84,7 @@ def craters(terrain: Raster) -> Step:
     """Impacts, in NumPy, which could not sweep a large field 60 times a second. All of it is sent."""
     ground, random = terrain.copy(), np.random.default_rng(0)
     side = min(64, len(ground))
-    radius = np.hypot(*np.ogrid[-2 : 2 : side * 1j, -2 : 2 : side * 1j])  # type: ignore[misc]
+    radius = np.hypot(*np.ogrid[-2 : 2 : side * 1j, -2 : 2 : side * 1j])
     crater = (radius**4 - 1) * np.exp(-2 * radius**2)
 
     def step() -> Any:
@@ -104,7 +106,7 @@ def stream(step: Step, settings: Settings, updates: int) -> Stream:
             until = time.perf_counter() + _WARM_UP
             while time.perf_counter() < until or len(_rows(log)) < 3:
                 viewer.update(step())
-                cases.require("The stream", viewer.is_open)
+                cases.require("The stream", viewer.is_open and time.perf_counter() < until + _PATIENCE)
             start = time.perf_counter()
             while len(waits) < updates or time.perf_counter() < start + _TIMED:
                 field, before = step(), time.perf_counter()

@@ -176,7 +176,7 @@ class Viewer:
 
 def _shape(data: Any) -> tuple[int, ...]:
     try:
-        return np.shape(data)
+        return tuple(np.shape(data))
     except ValueError:  # it is refused as an image, with the cause
         return ()
 

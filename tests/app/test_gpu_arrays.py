@@ -1,6 +1,7 @@
 """CuPy, PyTorch and JAX arrays give what NumPy arrays give, on the card or through the host."""
 
 import gc
+import sys
 import warnings
 import weakref
 
@@ -212,7 +213,7 @@ def test_egl_knows_the_card(library):
 @pytest.mark.parametrize("library", ["cupy", "torch"], indirect=True)
 @pytest.mark.parametrize("later", [False, True])
 def test_work_in_the_producers_stream_is_waited_for(library, later):
-    module = __import__(library.name)
+    module = sys.modules[library.name]
     slow, array = (library.put(np.ones(shape, np.float32)) for shape in ((8192, 8192), (512, 512)))
     floatscope.process(array, "scale:factor=2")
     stream = module.cuda.Stream(non_blocking=True) if library.name == "cupy" else module.cuda.Stream()
@@ -230,8 +231,7 @@ def test_work_in_the_producers_stream_is_waited_for(library, later):
 
 @pytest.mark.parametrize("library", ["torch"], indirect=True)
 def test_tensors_of_other_sorts(library):
-    import torch
-
+    torch = sys.modules["torch"]
     tensor = library.put(HILLS)
     for one in (tensor.bfloat16(), tensor.cpu().bfloat16(), tensor.clone().requires_grad_(), tensor.cpu()):
         result = floatscope.process(one, "scale:factor=2")
@@ -243,8 +243,7 @@ def test_tensors_of_other_sorts(library):
 
 @pytest.mark.parametrize("library", ["jax"], indirect=True)
 def test_jax_arrays_of_other_sorts(library):
-    import jax
-
+    jax = sys.modules["jax"]
     array = library.put(HILLS)
     for one in (array.astype("bfloat16"), jax.device_put(array, jax.devices("cpu")[0])):
         results = [floatscope.process(one, f"scale:factor={factor}") for factor in (2, 4)]

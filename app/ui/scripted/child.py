@@ -24,6 +24,7 @@ class _Server:
         with open(os.devnull, "r+b") as nowhere:  # noqa: PTH123
             os.dup2(nowhere.fileno(), 0)
             os.dup2(2 if sys.stderr else nowhere.fileno(), 1)  # what a library prints must not reach the pipe
+        self._wanted, self._link = Future[tuple[Any, ...] | None](), Future[LocalLink]()
         served: dict[str, Any] = {
             "open": self._open,
             "post": self._post,
@@ -33,7 +34,6 @@ class _Server:
         }
         self._channel = Channel(incoming, outgoing, served, self._close)
         self._borrower = Borrower(partial(self._channel.call, "read"))
-        self._wanted, self._link = Future[tuple[Any, ...] | None](), Future[LocalLink]()
         self._ended = Future[None]()
 
     def run(self) -> None:

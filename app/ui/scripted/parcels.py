@@ -67,7 +67,10 @@ class Lender:
         hollow = replace(read, fetch=_absent, fetch_all=None) if isinstance(read, Unpacker) else _absent
         facts = pickle.dumps(replace(content, header=replace(content.header), read=hollow))
         return Parcel(
-            loan, facts, block and block.address, read.sample() if isinstance(read, CudaArray) else None
+            loan,
+            facts,
+            block.address if block else None,
+            read.sample() if isinstance(read, CudaArray) else None,
         )
 
     def read(self, loan: int, layer: int, rows: slice, columns: slice) -> NDArray[Any]:
