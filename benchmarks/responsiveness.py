@@ -1,12 +1,15 @@
-"""How soon a slider move shows, and how long the event loop ever stalls, with `relief`.
+"""How soon a move shows, flat and in 3-D, and how long the event loop ever stalls, with `relief`.
 Then how many exact pictures a second each slider gives under a moving mouse.
 
 python benchmarks/responsiveness.py [--moves 30] [SIZE...]        needs a display
 """
 
 import argparse
+import itertools
 import statistics
 import time
+from collections.abc import Callable
+from functools import partial
 from itertools import pairwise
 
 from PySide6.QtCore import Qt, QTimer
@@ -24,26 +27,46 @@ SLIDERS = {"azimuth": (2, -3.0), "sigma": (0, 0.1), "directions": (1, 1)}
 DRAGGED = {"azimuth": 2, "sigma": 0, "directions": 1, "radius": 1}
 
 
-def drag(window: MainWindow, name: str, sense: int, moves: int) -> list[float]:
-    """Seconds from each move to the first frame on screen with its value. Pauses let refinement begin."""
-    index, stride = SLIDERS[name]
-    delays = []
-    for move in range(moves):
-        shown: list[float] = []
-        step = window.document.recipe.steps[index]
-        step = step.with_values({name: float(str(step.value(name))) + sense * stride})
+def moved(window: MainWindow, name: str, move: Callable[[], object], moves: int) -> None:
+    """Times each move up to the first frame on screen that has it. Pauses let refinement begin."""
+    delays, shown = [], list[float]()
 
-        def note(frame: Frame, step: object = step, shown: list[float] = shown) -> None:
-            if frame.request.steps[index] == step:
-                shown.append(time.perf_counter())
+    def note(frame: Frame) -> None:
+        if window.document.is_shown_by(frame):
+            shown.append(time.perf_counter())
 
-        window.canvas.presented.connect(note)
+    window.canvas.presented.connect(note)
+    for count in range(moves):
+        shown.clear()
         start = time.perf_counter()
-        window.document.edit(window.document.recipe.with_step(index, step))
-        wait(window, shown, 0.6 if move % 5 == 4 else 0)
-        window.canvas.presented.disconnect(note)
-        delays.append(shown[0] - start)
-    return delays
+        move()
+        wait(window, shown, 0.6 if count % 5 == 4 else 0)
+        delays.append((shown[0] - start) * 1e3)
+    window.canvas.presented.disconnect(note)
+    print(f"  {name:16} median {statistics.median(delays):4.0f} ms, worst {max(delays):4.0f} ms")
+
+
+def slide(window: MainWindow, name: str, sense: int) -> None:
+    (index, stride), recipe = SLIDERS[name], window.document.recipe
+    value = float(str(recipe.steps[index].value(name))) + sense * stride
+    window.document.edit(recipe.with_step(index, recipe.steps[index].with_values({name: value})))
+
+
+def in_3d(window: MainWindow, moves: int) -> None:
+    document, view = window.document, window.surface
+    moved(window, "3-D switched on", partial(view.set_active, True), 1)
+    stopwatch.run_until(window, window.is_settled)
+    tilts, factors = itertools.cycle((9, 9, 9, -9, -9, -9)), itertools.cycle((1, 4, 16))
+    kinds: dict[str, Callable[[], object]] = {
+        "orbit": lambda: view.turn(7, next(tilts)),
+        "zoom": partial(view.zoom_by, 1.15, None),
+        "orbit, near": lambda: view.turn(7, next(tilts)),
+        "exaggeration": lambda: document.edit(document.recipe.with_surface(exaggeration=next(factors))),
+        "azimuth": partial(slide, window, "azimuth", 1),
+    }
+    for name, move in kinds.items():
+        moved(window, f"3-D {name}", move, moves)
+    view.set_active(False)
 
 
 def wait(window: MainWindow, shown: list[float], pause: float) -> None:
@@ -65,13 +88,12 @@ def measure(size: int, moves: int) -> None:
         for view, zoom, sense in (("fit", window.canvas.fit, 1), ("1:1", window.canvas.actual_size, -1)):
             zoom()
             for name in SLIDERS:
-                delays = [seconds * 1e3 for seconds in drag(window, name, sense, moves)]
-                median = statistics.median(delays)
-                print(f"  {view} {name:10} median {median:4.0f} ms, worst {max(delays):4.0f} ms")
+                moved(window, f"{view} {name}", partial(slide, window, name, sense), moves)
         stopwatch.run_until(window, window.is_settled)
         print(f"  longest stall of the event loop {max(b - a for a, b in pairwise(ticks)) * 1e3:.0f} ms")
         pulse.stop()
         window.canvas.fit()
+        in_3d(window, moves)
         window.document.edit(load_recipe("relief").with_display(stretch="gamma"))
         drags = {name: stopwatch.dragged(window, step, name) for name, step in DRAGGED.items()}
         drags["gamma"] = stopwatch.slider_dragged(window, window.display.gamma.slider)

@@ -12,7 +12,9 @@ from floatscope.gl import (
     Parameter,
     Step,
     Surface,
+    Tap,
     UsageError,
+    Wiring,
     tapped,
     unknown,
 )
@@ -74,6 +76,11 @@ class Recipe:
         """The inputs on which the result depends, whether or not they are among those `given`."""
         known = (*self.inputs, *given)
         return tuple(dict.fromkeys((*needed_inputs(self.steps, known), *self._under_surface(known))))
+
+    def needed_steps(self, wiring: Wiring) -> set[Tap]:
+        """Those of its steps and sources on which the picture depends, a surface's heights included."""
+        heights = self.surface.heights if self.surface else ""
+        return wiring.needed((wiring.result, wiring.labels.get(heights, wiring.result)))
 
     def idle_inputs(self, given: Collection[str]) -> list[tuple[int, str]]:
         """Notices, as a plan's, for the inputs that nothing uses."""

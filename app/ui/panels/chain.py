@@ -47,6 +47,7 @@ class ChainPanel(QWidget):
         self._empty.setAlignment(Qt.AlignmentFlag.AlignCenter)
         self._empty.setContentsMargins(12, 28, 12, 0)
         self._column = column(self._empty, None, spacing=4)
+        self._heights: str | None = None  # a step that gives a surface its heights is in use
         self.mesh = MeshCard(document)
         self.notice = plain.Paragraph("notice")  # about what the chain starts from
         self.branches, self._above = Branches(), column(self.mesh)
@@ -134,8 +135,10 @@ class ChainPanel(QWidget):
             card.show_notices(text for index, text in everything if index == card.index)
 
     def _follow_recipe(self) -> None:
-        steps = self._document.recipe.steps
-        if len(steps) != len(self._steps) or not all(map(_wired_alike, steps, self._steps)):
+        steps, surface = self._document.recipe.steps, self._document.recipe.surface
+        before, self._heights = self._heights, surface and surface.heights
+        alike = len(steps) == len(self._steps) and all(map(_wired_alike, steps, self._steps))
+        if not alike or self._heights != before:
             self._refresh()
             return
         self._steps = steps
@@ -149,7 +152,7 @@ class ChainPanel(QWidget):
             self._rearrange(steps)
         self._steps = steps
         wiring = rewiring.wiring_of(steps, self._document.inputs)
-        needed = wiring.needed() if wiring else range(len(steps))
+        needed = self._document.recipe.needed_steps(wiring) if wiring else range(len(steps))
         for index, (card, step) in enumerate(zip(self.cards, steps, strict=True)):
             read = wiring.inputs[index] if wiring and not step.bypass else step.stage.ports
             card.refresh(index, read, unused=index not in needed and not step.bypass)

@@ -103,8 +103,10 @@ def test_the_readout_is_of_the_pixel_that_is_seen(user):
 
 
 def test_the_heights_follow_their_step(user):
-    in_3d(user, HEIGHTS, "gaussian:name=soft", "slope")
+    in_3d(user, HEIGHTS, "gaussian:name=soft", "slope:input=source")
+    assert user.window.chain.cards[0].unused
     user.choose(user.window.surface_card.heights, "soft")
+    assert not user.window.chain.cards[0].unused
     user.type(user.window.chain.cards[0].wiring.name, "smooth")
     assert user.recipe.surface.heights == "smooth"
     assert_as_exported(user)
