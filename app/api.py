@@ -99,6 +99,7 @@ def process(
     pixel_size  a number, (x, y), or text such as "30 m". A bare array has none, and slopes need it
     colour      the array's last axis is RGB or RGBA
     layer       only this layer of the result
+    frame       the frame to compute, for stages that run in time
     backend, tile, gpu_memory
                 "compute" or "fragment"; the longest side of a tile; a budget such as "2G"
 
