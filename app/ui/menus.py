@@ -108,7 +108,7 @@ def _edit(menu: QMenu, commands: Commands, window: "MainWindow") -> None:
 
     def copy_as(write: Callable[[Shelf, Frame], str]) -> None:
         try:
-            if not (window.canvas.frame and window.presenter.shows_document()):
+            if not (window.canvas.frame and window.presenter.shows_recipe()):
                 raise FloatscopeError("The picture is not yet that of the recipe, so nothing was copied.")
             QGuiApplication.clipboard().setText(write(window.opening.shelf, window.canvas.frame))
             window.status.tell("Copied. It exports this picture.")

@@ -54,6 +54,10 @@ class Presenter(QObject):
         frame = self._window.canvas.frame
         return frame is not None and self._document.is_shown_by(frame)
 
+    def shows_recipe(self) -> bool:
+        """The same, but that a stream may have gone on."""
+        return self.shows_document() or self._trails()
+
     def is_exact(self) -> bool:
         """Whether the document's exact picture is on screen, and the figures from it are final."""
         frame = self._window.canvas.frame
@@ -181,7 +185,7 @@ class Presenter(QObject):
             window.renderer.probe(*pixel)
 
     def _show_probe(self, probe: Probe) -> None:
-        if (self.shows_document() or self._trails()) and (frame := self._window.canvas.frame):
+        if self.shows_recipe() and (frame := self._window.canvas.frame):
             pixel = probe.column, probe.row
             self._window.status.show_values(
                 pixel, probe.source, probe.result, units_of(frame), probe.source_pixel, probe.names

@@ -28,7 +28,8 @@ Reader = Callable[[int, slice, slice], Floats]
 
 _SAMPLED_WHOLE = 2**25  # pixels
 _WINDOW = 128  # the side of a window of a larger source
-_UPLOAD_SECONDS, _EXCHANGE_SECONDS = 1e-9, 3e-11  # a value, for estimates
+# Seconds a value, for estimates: to software GL, to a GPU, and within one.
+_SOFTWARE_SECONDS, _UPLOAD_SECONDS, _EXCHANGE_SECONDS = 1e-9, 7e-10, 3e-11
 _LONG = ("int64", "uint64")
 
 
@@ -194,7 +195,8 @@ class Upload(Node):
         yield from ()
 
     def cost(self, context: Context, part: Part) -> float:
-        seconds = _EXCHANGE_SECONDS if self._within_reach(context) else _UPLOAD_SECONDS
+        seconds = _SOFTWARE_SECONDS if context.info.software else _UPLOAD_SECONDS
+        seconds = _EXCHANGE_SECONDS if self._within_reach(context) else seconds
         return part.pixels * self.extent.channels * seconds
 
     def scratch(self, context: Context, part: Part) -> int:

@@ -9,11 +9,13 @@ from PySide6.QtCore import QObject, Qt, Signal
 from floatscope.gl import INPUT, FloatscopeError, Step
 
 from ..controls.scale import follows_input
+from ..controls.throttle import Throttle
 from ..document import Document
 from .mailbox import Mailbox
 from .renderer import Renderer
 
 T = TypeVar("T")
+_STREAM_MS = 1000  # between two spans, while only the values change
 
 
 @dataclass
@@ -44,6 +46,9 @@ class InputFigures(QObject):
         self._mailbox = Mailbox(self)
         for signal in (document.recipe_changed, document.inputs_changed, document.released):
             signal.connect(self._refresh, Qt.ConnectionType.QueuedConnection)
+        self._sampled = document.edition, document.dataset  # whose values the spans are of
+        self._resampling = Throttle(self._resample, _STREAM_MS, self)
+        document.changed.connect(self._note_change)
 
     @property
     def busy(self) -> bool:
@@ -56,13 +61,24 @@ class InputFigures(QObject):
         steps = enumerate(self._document.recipe.steps)
         return max((index for index, step in steps if step.unsettled and not step.bypass), default=-1)
 
+    def _note_change(self) -> None:
+        edition, dataset = self._sampled
+        if edition is not self._document.edition:
+            self._sampled = self._document.edition, self._document.dataset
+        elif dataset is not self._document.dataset:
+            self._resampling.defer()
+
+    def _resample(self) -> None:
+        self._sampled = self._document.edition, self._document.dataset
+        self._refresh()
+
     def _upstream(self, count: int) -> tuple[object, ...]:
         document = self._document
         recipe = document.recipe
-        return document.dataset, document.inputs, recipe.align, recipe.mesh, recipe.steps[:count]
+        return document.inputs, recipe.align, recipe.mesh, recipe.steps[:count]
 
     def _for_defaults(self) -> tuple[object, ...]:
-        return self._upstream(self._last_unsettled() + 1)
+        return self._document.dataset, *self._upstream(self._last_unsettled() + 1)
 
     def _refresh(self) -> None:
         if self._document.dataset and not self._document.dragging:  # a drag has the engine to itself
@@ -90,7 +106,7 @@ class InputFigures(QObject):
         assert document.dataset
         for index, step in enumerate(document.recipe.steps):
             if any(map(follows_input, step.stage.parameters.values())):
-                upstream = (*self._upstream(index), step.label(INPUT))
+                upstream = (self._sampled, *self._upstream(index), step.label(INPUT))
                 if index in earlier and earlier[index].upstream == upstream:
                     query = earlier.pop(index)
                 else:

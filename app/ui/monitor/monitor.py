@@ -15,7 +15,7 @@ from .history import History
 from .panel import Panel
 from .reading import Reading
 from .recording import RecordDialog, Recording
-from .state import EXACT, State, state_of
+from .state import EXACT, LIVE, State, state_of
 
 if TYPE_CHECKING:
     from ..window import MainWindow
@@ -200,7 +200,7 @@ class Monitor(QObject):
             self.chip.say(self.reading.caption())
         if self.chip.isHidden() and self.panel.isHidden():
             window.chain.show_times({})
-        elif state.word == EXACT:
+        elif state.word in (EXACT, LIVE):
             window.chain.show_times(self._step_times())
         if self.panel.isVisible():
             self._paneling.request()

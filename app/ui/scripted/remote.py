@@ -65,7 +65,7 @@ class RemoteLink:
 
     @property
     def is_open(self) -> bool:
-        return not self._closed.is_set()
+        return not self._closed.is_set() and self._owner == os.getpid()  # a fork of the script has no say
 
     def post(self, number: int, frame: Content) -> None:
         with self._news:
@@ -76,7 +76,8 @@ class RemoteLink:
         self._ask("set", stage, values)
 
     def outcome(self) -> Outcome:
-        self._send_waiting()
+        if self.is_open:
+            self._send_waiting()
         found: Outcome | None = self._ask("outcome") or self._final
         if found is None:
             raise EndedError
@@ -93,7 +94,7 @@ class RemoteLink:
             raise EndedError
 
     def close(self) -> None:
-        if self._owner != os.getpid() or self._gone.is_set():  # a fork of the script has no say
+        if self._owner != os.getpid() or self._gone.is_set():
             return
         self._closing.set()
         with self._news:

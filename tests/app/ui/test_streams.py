@@ -9,7 +9,6 @@ from numpy.testing import assert_array_equal
 from rasters import terrain
 
 import floatscope
-from floatscope.gl.graph import plan
 from floatscope.ui.monitor import state
 
 GRAY = {"colormap": "gray", "range": (0, 255)}
@@ -124,13 +123,29 @@ def test_a_default_from_the_data_is_found_while_frames_keep_coming(start, stream
     user.until(lambda: not user.recipe.steps[0].unsettled)
 
 
-def test_a_frame_takes_over_the_last_ones_plan(start, ramp, monkeypatch):
+def test_a_sliders_span_follows_the_frames(start, streaming, ramp):
+    viewer, user = start(ramp, "threshold:level=5")
+    spans = []
+    user.window.presenter._figures.found.connect(lambda _, figures: spans.append(figures["high"]))
+    streaming(viewer, ramp + 1000)
+    user.until(lambda: 1126 in spans)
+
+
+def test_frames_stream_into_the_surface(start, streaming, ramp):
+    viewer, user = start(ramp, surface=True)
+    before = user.screen()
+    streaming(viewer, ramp[:, ::-1])
+    user.until(
+        lambda: user.window.feed.counts.dropped and np.abs(user.screen() - before.astype(int)).mean() > 5
+    )
+
+
+def test_a_frame_takes_over_the_last_ones_plan(start, ramp):
     viewer, user = start(ramp, "gaussian", "scale:factor=2")
-    planned, original = [], plan.Builder._plan
-    monkeypatch.setattr(plan.Builder, "_plan", lambda *given: planned.append(given) or original(*given))
+    before = user.window.canvas.frame.plan.result
     viewer.update(ramp + 7)
     assert user.gray_at(10, 10) == 54
-    assert not [given for given in planned if given[0]._use.interactive]
+    assert user.window.canvas.frame.plan.result.binding is before.binding
 
 
 def test_memory_is_flat_without_the_garbage_collector(start):
