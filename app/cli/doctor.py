@@ -13,7 +13,7 @@ from floatscope import resources
 from floatscope.gl import FloatscopeError, Settings
 
 from .. import api, selftest
-from ..formats import FORMATS
+from ..formats import FORMATS, ONLY_WRITTEN
 from ..run import headless
 from . import arguments
 from .terminal import say, say_table
@@ -43,18 +43,19 @@ def run(options: argparse.Namespace) -> int:
         rows, status = [("problem", str(error))], 1
     say_table([*rows, ("window", _window())], indent="  ")
     say("\nFormats")
+    every = (*FORMATS, *ONLY_WRITTEN)
     say_table(
         (
             (
                 one.name,
-                " ".join(one.suffixes),
+                " ".join(one.suffixes or dict.fromkeys(one.outputs)),
                 "needs " * bool(one.missing()) + (" ".join(one.missing()) or "ready"),
             )
-            for one in FORMATS
+            for one in every
         ),
         indent="  ",
     )
-    libraries, packages = sorted({name for one in FORMATS for name in one.missing()}), _missing_packages()
+    libraries, packages = sorted({name for one in every for name in one.missing()}), _missing_packages()
     if libraries or packages:
         say("\nTo install what is missing")
     if libraries:

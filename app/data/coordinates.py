@@ -26,6 +26,9 @@ class System(Protocol):
     names: tuple[str, str]
     unit: str
 
+    def places(self, columns: Any, rows: Any) -> tuple[Doubles, Doubles]:
+        """The coordinates of some pixels' centres. On the sky they are degrees."""
+
     def texts(self, column: float, row: float) -> tuple[str, str]:
         """With digits enough to tell tenths of a pixel apart. Empty where the pixel lies nowhere."""
 
@@ -39,6 +42,9 @@ class Plane:
     def __init__(self, names: tuple[str, str], unit: str, transform: tuple[float, ...]) -> None:
         self.names, self.unit, self._matrix = names, unit, np.reshape(transform, (2, 3))
         self.affine = Affine(*transform)
+
+    def places(self, columns: Any, rows: Any) -> tuple[Doubles, Doubles]:
+        return self.affine(np.add(columns, 0.5), np.add(rows, 0.5))
 
     def texts(self, column: float, row: float) -> tuple[str, str]:
         decimals = _decimals(np.hypot(*self._matrix[:, :2]).min())
@@ -77,6 +83,10 @@ class Sky:
         self._equatorial = wcs.wcs.lngtyp == "RA"
         self._degrees = float(proj_plane_pixel_scales(wcs).min()) * math.sqrt(abs(header.to_base.determinant))
         self.names = ("RA", "Dec") if self._equatorial else (wcs.wcs.lngtyp, wcs.wcs.lattyp)
+
+    def places(self, columns: Any, rows: Any) -> tuple[Doubles, Doubles]:
+        world = self.wcs.all_pix2world(*self.to_file(np.asarray(columns), np.asarray(rows)), 0)
+        return world[self._order[0]], world[self._order[1]]
 
     def texts(self, column: float, row: float) -> tuple[str, str]:
         world = self.wcs.all_pix2world([self.to_file(column, row)], 0)[0]

@@ -26,6 +26,7 @@ from .contract import ReadRequest, StoredRaster
 from .failures import truncated
 from .fits_axes import LABEL, describe, is_celestial, number_in, read_axis
 from .fits_cards import AXES, OF_AXES, RECIPE, STALE, carried_over, loses_sip
+from .integers import nodata_of
 from .units import canonical
 
 _DTYPES = {8: "u1", 16: ">i2", 32: ">i4", 64: ">i8", -32: ">f4", -64: ">f8"}
@@ -183,14 +184,20 @@ def write(path: Path, header: Descriptor, bands: Bands, recipe: str) -> None:
             if value:
                 cards["LONGSTRN"] = "OGIP 1.0"
                 cards[key] = quote(value, safe='=[]",:/')
+        # FITS has no unsigned 16 bits: they are stored as signed ones, less an offset.
+        zero, floats = 2**15 * (header.dtype == np.uint16), header.dtype.kind == "f"
+        if zero:
+            cards["BSCALE"], cards["BZERO"] = 1, zero
+        if (nodata := nodata_of(header)) is not None:
+            cards["BLANK"] = nodata - zero
         sizes = [(f"NAXIS{i}", size) for i, size in enumerate(reversed(shape), 1)]
-        first = fits.Header(
-            [("SIMPLE", True), ("BITPIX", -8 * header.dtype.itemsize), ("NAXIS", len(shape)), *sizes]
-        )
+        bits = (-8 if floats else 8) * header.dtype.itemsize
+        first = fits.Header([("SIMPLE", True), ("BITPIX", bits), ("NAXIS", len(shape)), *sizes])
         text = fits.Header([*first.cards, *cards.cards]).tostring()
     with path.open("wb") as file:
         file.write(text.encode("ascii"))
-        write_planes(file, bands, header.height, header.dtype.newbyteorder(">"))
+        stored = (band ^ np.uint16(zero) for band in bands) if zero else bands
+        write_planes(file, stored, header.height, header.dtype.newbyteorder(">"))
         file.write(bytes(-file.tell() % _BLOCK) + extensions)
 
 

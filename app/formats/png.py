@@ -22,7 +22,7 @@ from .contract import ReadRequest, StoredRaster
 from .geo.sidecars import with_world_file
 from .registry import installed
 
-_RECIPE_KEY = "floatscope:recipe"
+RECIPE_KEY = "floatscope:recipe"
 _SAMPLES = {0: 1, 2: 3, 3: 1, 4: 2, 6: 4}  # by colour type
 _DEFLATE_BEST_RATIO = 1032
 _LEVEL = 2  # higher levels take several times as long to save a tenth
@@ -99,7 +99,7 @@ def write(path: Path, header: Descriptor, bands: Bands, recipe: str) -> None:
         bits = 8 * header.dtype.itemsize
         file.write(_chunk(b"IHDR", struct.pack(">IIBB3x", header.width, header.height, bits, 6)))
         if recipe:
-            file.write(_chunk(b"iTXt", _RECIPE_KEY.encode() + bytes(5) + recipe.encode()))
+            file.write(_chunk(b"iTXt", RECIPE_KEY.encode() + bytes(5) + recipe.encode()))
         file.write(_chunk(b"IDAT", _ZLIB_HEADER))
         adler = zlib.adler32(b"")
         for piece in pieces:
@@ -141,4 +141,4 @@ def _chunk(kind: bytes, data: bytes) -> bytes:
 
 def recipe(path: Path) -> str | None:
     with PngImageFile(path) as image:
-        return str(image.info.get(_RECIPE_KEY, ""))
+        return str(image.info.get(RECIPE_KEY, ""))

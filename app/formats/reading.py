@@ -25,7 +25,7 @@ from .guard import Guard
 from .mesh import reading as mesh
 from .metadata import as_text, plain
 from .options import RawLayout, TextOptions
-from .registry import BY_KEY, FileFormat, recognise
+from .registry import BY_KEY, FileFormat, only_written, recognise
 from .views import chosen_view
 
 
@@ -124,8 +124,8 @@ def embedded_recipe(path: str | os.PathLike[str]) -> str | None:
     path = Path(path)
     with explaining("read", path):
         try:
-            entry = recognise(path.absolute())
+            entry = only_written(path) or recognise(path.absolute())
         except FloatscopeError:
             return None
-        extract = getattr(entry.module(), "recipe", None) if entry.writes or entry.pictures else None
+        extract = getattr(entry.module(), "recipe", None) if entry.outputs else None
         return (extract(path.absolute()) or None) if extract else None

@@ -33,6 +33,9 @@ _SLIDE = b"1.2.840.10008.5.1.4.1.1.77.1.6"  # DICOM's class for whole-slide imag
 _BY_GDAL = ("jpeg_2000", "grib", "erdas", "pictures", "planetary", "grids")
 _MODULES = {
     "tiff": "tiff.reading",
+    "cog": "tiff.cog",
+    **dict.fromkeys(("mp4", "webm"), "video"),
+    **dict.fromkeys(("pdf", "svg"), "documents"),
     "text": "text.matrix",
     "ascii_grid": "text.ascii_grid",
     **{key: f"geo.{key}" for key in ("envi", "srtm", "vrt")},
@@ -57,6 +60,12 @@ class FileFormat:
     # In place of `signature`. These count only where a file is of no format that has none, since many of
     # their signatures are short and their suffixes have other uses.
     kinds: tuple[Kind, ...] = ()
+    movies: tuple[str, ...] = ()  # suffixes under which it writes pictures as the frames of a movie
+    figures: tuple[str, ...] = ()  # suffixes of the figures that are written in it
+
+    @property
+    def outputs(self) -> tuple[str, ...]:
+        return (*self.writes, *self.pictures, *self.movies, *self.figures)
 
     def missing(self) -> list[str]:
         """The libraries to install before this format works."""
@@ -83,6 +92,8 @@ _FITS = (".fits", ".fit", ".fts")
 _JPEG = (".jpg", ".jpeg")
 _MESH = (".obj", ".stl", ".ply", ".glb", ".gltf")
 _TEXT = (".csv", ".tsv", ".txt")
+_NETCDF = (".nc", ".nc4")
+COG = (".cog.tif", ".cog.tiff")
 _H5 = (".h5", ".hdf5", ".nxs")
 
 FORMATS = (
@@ -98,7 +109,7 @@ FORMATS = (
     FileFormat("PFM", "pfm", (".pfm",), rb"P[Ff]\s+[#\d]"),
     FileFormat("Radiance", "radiance", (".hdr", ".pic"), rb"#\?(RADIANCE|RGBE)", ("imagecodecs",)),
     FileFormat("HDF5, NeXus", "hdf5", (*_H5, ".hdf", ".he5", ".nx"), _HDF5, ("h5py",), _H5),
-    FileFormat("NetCDF", "netcdf", (".nc", ".nc4", ".cdf", ".grd"), rb"CDF[\x01\x02\x05]", ("netCDF4",)),
+    FileFormat("NetCDF", "netcdf", (*_NETCDF, ".cdf", ".grd"), rb"CDF[\x01\x02\x05]", ("netCDF4",), _NETCDF),
     FileFormat("Zarr, OME-Zarr", "zarr_store", (".zarr",), None, ("zarr",)),
     FileFormat(
         "MRC",
@@ -135,6 +146,16 @@ FORMATS = (
     FileFormat("Raw binary", "raw", (".raw", ".bin")),
     FileFormat("Folder of images", "folder", ()),
 )
+# These are not read as such. A signature serves to find the recipe.
+ONLY_WRITTEN = (
+    FileFormat("Cloud-optimised GeoTIFF", "cog", (), None, ("rasterio",), COG, COG),
+    FileFormat("MP4", "mp4", (), rb".{4}ftyp", ("av",), movies=(".mp4",)),
+    FileFormat("WebM", "webm", (), rb"\x1aE\xdf\xa3", ("av",), movies=(".webm",)),
+    FileFormat("Animated GIF", "gif", (), rb"GIF89a", movies=(".gif",)),
+    FileFormat("PDF", "pdf", (), rb"%PDF-", ("matplotlib",), figures=(".pdf",)),
+    FileFormat("SVG", "svg", (), rb"<\?xml.{,300}<svg", ("matplotlib",), figures=(".svg",)),
+)
+WRITTEN = tuple(entry for entry in (*FORMATS, *ONLY_WRITTEN) if entry.outputs)
 # What people may well try, and would be misled to hear called headerless binary.
 _CONVERT, _UNPACK = "convert it to a TIFF, as gdal_translate does", "unpack it first"
 _FOREIGN = (
@@ -281,8 +302,13 @@ def unzipped(file: BinaryIO) -> io.BufferedIOBase | None:
     return bz2.BZ2File(file) if re.match(_BZIP2, start) else None
 
 
-def _signed(head: bytes) -> FileFormat | None:
-    return next((e for e in FORMATS if e.signature and re.match(e.signature, head, re.DOTALL)), None)
+def only_written(path: Path) -> FileFormat | None:
+    """Its format, if it is a movie or a figure."""
+    return _signed(first_bytes(path)[0], ONLY_WRITTEN) if path.is_file() else None
+
+
+def _signed(head: bytes, formats: Sequence[FileFormat] = FORMATS) -> FileFormat | None:
+    return next((e for e in formats if e.signature and re.match(e.signature, head, re.DOTALL)), None)
 
 
 def _after_user_block(path: Path) -> bytes:

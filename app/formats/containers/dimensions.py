@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 from numpy.typing import NDArray
@@ -21,11 +21,12 @@ _PLANES = (
     (r"height", r"width"),
 )
 _NEVER_IN_THE_PLANE = re.compile(r"t|time|c|channels?|bands?", re.IGNORECASE)
+UNEVEN = "uneven"  # in `Descriptor.native`: the Coordinates of columns and of rows, where no transform fits
 
 
 @dataclass(frozen=True)
 class Coordinate:
-    values: NDArray[np.float64]
+    values: NDArray[np.float64] = field(compare=False)  # headers are compared, and arrays cannot be
     unit: str
     meaning: str  # its standard name
     letter: str = ""  # CF's `axis` attribute: X, Y, Z or T
@@ -40,6 +41,15 @@ class Coordinate:
         """Whether one step puts every value within a quarter of a pixel of where it belongs."""
         straight = np.linspace(self.values[0], self.values[-1], len(self.values))
         return bool(np.abs(self.values - straight).max() < abs(self.step) / 4)
+
+    def at(self, positions: NDArray[np.float64]) -> NDArray[np.float64]:
+        """Between its own positions it is linear, and beyond them it goes on as it ends."""
+        values = np.pad(self.values, 1, "reflect", reflect_type="odd")
+        return np.asarray(np.interp(positions, np.arange(-1, len(values) - 1), values))
+
+    @property
+    def attributes(self) -> dict[str, str]:
+        return {"units": self.unit, "standard_name": self.meaning, "axis": self.letter}
 
     def compass(self, dimension: str) -> str:
         """Whether it runs "east" or "north" in degrees; nothing if neither."""

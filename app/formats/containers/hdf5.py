@@ -23,6 +23,7 @@ from ..contract import ReadRequest, StoredRaster
 from ..failures import not_installed
 from ..geo import epsg
 from ..geo.crs import from_wkt
+from ..integers import nodata_of
 from ..registry import installed
 from .variables import Variable, as_text, choose_raster, is_raster, variable_source
 
@@ -252,6 +253,8 @@ def write(path: Path, header: Descriptor, bands: Bands, recipe: str) -> None:
         "bottom_up": int(grid.bottom_up),
     }
     said = {name: value for name, value in said.items() if value}
+    if (nodata := nodata_of(header)) is not None:
+        said["_FillValue"] = header.dtype.type(nodata)
     if grid.pixel_size:
         said["pixel_unit"] = grid.unit
     if any(axis.step for axis in header.stack):

@@ -2,29 +2,34 @@
 
 import mmap
 import os
-import threading
 from collections.abc import Iterator
 from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
 import netCDF4
 import numpy as np
 from numpy.typing import NDArray
 
+from floatscope.gl import Grid
+
 from ...data.notes import noting_warnings
+from ..axis_record import restored
 from ..contract import ReadRequest, StoredRaster
 from ..failures import not_installed
 from ..registry import installed
 from . import netcdf_classic
+from .netcdf_writing import AXES, BOTTOM_UP, LIBRARY, RECIPE, omissions, write
 from .variables import Variable, choose_raster, is_raster, variable_source
 
-_LIBRARY = threading.RLock()  # netCDF-C is not thread-safe, even across different files
+__all__ = ["omissions", "read", "recipe", "write"]
+
 _ANY_NAME = os.name != "nt"  # there netCDF-C takes a name to be in the system's code page
 
 
 def read(request: ReadRequest) -> StoredRaster:
     _check(request)
-    with noting_warnings(request.notes), _LIBRARY:
+    with noting_warnings(request.notes), LIBRARY:
         file = _open(request)
         request.resources.callback(_close, file)
         file.set_auto_maskandscale(False)
@@ -46,7 +51,21 @@ def read(request: ReadRequest) -> StoredRaster:
             return None if group is None else _variable(group.variables[name])
 
         source = variable_source(_variable(chosen), lookup, request.notes)
-        return replace(source, choice=choice, metadata={**_attributes(file), **_attributes(chosen)})
+        said = {**_attributes(file), **_attributes(chosen)}
+        header = restored(source.header, str(said.pop(AXES, "")), request.notes)
+        if BOTTOM_UP in said:  # an export of what lay on no map, though it may have coordinates
+            size, unit = header.grid.pixel_size, header.grid.unit
+            header = replace(header, grid=Grid(size, unit, str(said.pop(BOTTOM_UP)) == "1"))
+        return replace(source, header=header, choice=choice, metadata=said)
+
+
+def recipe(path: Path) -> str | None:
+    request = ReadRequest(path)
+    with request.resources, LIBRARY:
+        _check(request)
+        file = _open(request)
+        request.resources.callback(_close, file)
+        return str(_attributes(file).get(RECIPE, ""))
 
 
 def _open(request: ReadRequest) -> Any:
@@ -71,7 +90,7 @@ def _check(request: ReadRequest) -> None:
 
 
 def _close(file: Any) -> None:
-    with _LIBRARY:
+    with LIBRARY:
         file.close()
 
 
@@ -103,5 +122,5 @@ class _Locked:
         self.dtype: np.dtype[Any] = np.dtype(variable.dtype)
 
     def __getitem__(self, key: Any) -> NDArray[Any]:
-        with _LIBRARY:
+        with LIBRARY:
             return np.asarray(self._variable[key])

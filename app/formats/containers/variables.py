@@ -19,7 +19,7 @@ from ..access.reordered import reordered_source
 from ..contract import ReadRequest, Selection, StoredRaster
 from ..geo import cf
 from ..units import METRES, canonical, in_unit
-from .dimensions import Coordinate, image_plane, stack_axis
+from .dimensions import UNEVEN, Coordinate, image_plane, stack_axis
 
 _ANCILLARY = re.compile(
     r"(.*[/_])?(bo?u?nds|mask|flags?|weights?|(x|nav_)?(lat(itude)?|long?(itude)?)|[xy]{1,2})", re.I
@@ -112,6 +112,8 @@ def variable_source(variable: Variable, lookup: Lookup, notes: list[str]) -> Sto
     else:
         source = unnamed_source(variable.array, variable.chunks)
     header = _mapped(replace(source.header, unit=variable.text("units")), variable, lookup, notes)
+    if down and across and not header.grid.transform:
+        header = replace(header, native={**header.native, UNEVEN: (across, down)})
     source = replace(source, header=header, metadata=variable.attributes)
     if source.dtype.kind == "i" and variable.text("_Unsigned").lower() == "true":
         signed, unsigned = source.fetch, np.dtype(f"u{source.dtype.itemsize}")

@@ -107,6 +107,11 @@ def from_wkt(text: str) -> Crs:
     )
 
 
+def is_rotated_pole(header: Descriptor) -> bool:
+    """Whether its degrees are about another pole than its body's."""
+    return bool(re.search("ob_tran|(?i:pole rotation)", header.native.get("wkt") or header.grid.crs or ""))
+
+
 def without_heights(header: Descriptor) -> Descriptor:
     """Without the vertical part of its CRS, from which a reader would take the values' unit."""
     text = header.native.get("wkt") or header.grid.crs or ""

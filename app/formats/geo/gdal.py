@@ -17,6 +17,7 @@ from typing import Any
 
 import numpy as np
 import rasterio
+import rasterio.shutil
 import tifffile
 from numpy.typing import NDArray
 from rasterio import warp
@@ -36,7 +37,7 @@ from ..contract import ReadRequest, StoredRaster
 from ..failures import silencing_stderr
 from ..registry import BY_KEY
 from ..tiff.masks import ALPHA_NOTE
-from ..tiff.pages import listening
+from ..tiff.pages import check_whole, listening
 from . import rpc
 from .crs import Crs, from_wkt
 
@@ -293,6 +294,34 @@ def _map_and_space(text: str) -> tuple[Any, Any, float]:
     terms = {key: value for key, value in crs.to_dict().items() if key not in _DATUM_SHIFTS}
     space = {"proj": "geocent", **{key: terms[key] for key in _BODY if key in terms}}
     return CRS(terms), CRS(space), _STEP_METRES / crs.linear_units_factor[1]
+
+
+def copy_as_cog(plain: Path, target: Path, items: Mapping[str, str], **options: object) -> None:
+    """Both are Floatscope's own files. `items` are added to the metadata of each."""
+    with _environment(), rasterio.Env(GDAL_PAM_ENABLED="NO"), noting_warnings(), silencing_stderr():
+        with rasterio.open(plain, "r+", driver="GTiff") as file:
+            file.update_tags(**items)
+        with rasterio.open(plain, driver="GTiff") as file:
+            rasterio.shutil.copy(file, target, driver="COG", **options)
+    # GDAL does not report every write that fails.
+    with listening([]), tifffile.TiffFile(target) as made:
+        for page in made.pages:
+            check_whole(page.aspage())
+
+
+def true_north(text: str, xs: Sequence[float], ys: Sequence[float]) -> NDArray[np.float64]:
+    """At each place on a map, a vector that points to the pole. NaN where that is not known."""
+    try:
+        with _environment():
+            flat = _map_and_space(text)[0]
+            globe = CRS({"proj": "longlat", **{key: flat.to_dict()[key] for key in _BODY if key in flat}})
+            longitudes, latitudes = warp.transform(flat, globe, xs, ys)
+            ends = (np.clip(np.add(latitudes, step), -90, 90) for step in (-1e-4, 1e-4))
+            south, north = (np.array(warp.transform(globe, flat, longitudes, end)) for end in ends)
+    except (ValueError, CPLE_BaseError):
+        return np.full((len(xs), 2), np.nan)
+    with np.errstate(invalid="ignore"):
+        return np.asarray(north - south).T
 
 
 def sample_geotiff(crs: str) -> bytes:

@@ -14,6 +14,7 @@ from floatscope.gl import Descriptor, Grid
 from ...data.packing import Packing
 from ..captions import layer_captions
 from ..geo import rpc
+from ..integers import is_picture
 from .crs_keys import DIRECTORY, DOUBLES, TEXT, Keys
 
 Tag = tuple[int, str, int, Any, bool]  # one of tifffile's `extratags`
@@ -107,9 +108,19 @@ def tags(header: Descriptor) -> Iterator[Tag]:
     if text := said.get(TEXT):
         yield TEXT, "s", 0, text if isinstance(text, bytes) else text.encode(), True
     if header.dtype.kind == "f":
-        yield _NODATA, "s", 0, "nan", True
-        if metadata := _band_metadata(header):
-            yield _METADATA, "s", 0, metadata, True
+        yield nodata_tag("nan")
+    if not is_picture(header) and (metadata := _band_metadata(header)):
+        yield _METADATA, "s", 0, metadata, True
+
+
+def nodata_tag(value: object) -> Tag:
+    return _NODATA, "s", 0, str(value), True
+
+
+def item(page: tifffile.TiffPage, name: str) -> str:
+    """One of GDAL's items about the file as a whole."""
+    items = ElementTree.fromstring(page.tags.valueof(_METADATA) or "<none/>")
+    return next((one.text or "" for one in items if one.get("name") == name), "")
 
 
 def _band_metadata(header: Descriptor) -> bytes:

@@ -32,12 +32,12 @@ from . import geokeys, libtiff, masks
 from .calibration import AXIS_NAMES, Calibration, imagej, ome, plain
 from .pages import PageReader, check_whole, listening
 from .reshaped import named_plane, series_array
-from .writing import AXES_TAG, BOTTOM_UP_TAG, RECIPE_TAG, SOFTWARE, omissions, write
+from .writing import AXES_TAG, BOTTOM_UP_TAG, NODATA_TAG, RECIPE_ITEM, RECIPE_TAG, SOFTWARE, omissions, write
 
 __all__ = ["omissions", "read", "recipe", "write"]
 
 _RGB, _PALETTE, _YCBCR = 2, 3, 6
-_LAYOUT_TAGS = {273, 279, 320, 324, 325, 330, 347, 50838, 50839, BOTTOM_UP_TAG, AXES_TAG}
+_LAYOUT_TAGS = {273, 279, 320, 324, 325, 330, 347, 50838, 50839, BOTTOM_UP_TAG, AXES_TAG, NODATA_TAG}
 
 
 def read(request: ReadRequest) -> StoredRaster:
@@ -63,7 +63,7 @@ def _read(request: ReadRequest, file: tifffile.TiffFile) -> StoredRaster:
         all_series = [series for series in file.series if not series.keyframe.is_mask]
     auxiliary = request.path.with_name(f"{request.path.name}.aux.xml").is_file()
     placed = geokeys.present(first) or auxiliary or world_file(request.path) or rpc.has_sidecar(request.path)
-    geo = placed and not (file.is_ome or file.is_imagej)
+    geo = placed and not (file.is_ome or file.is_imagej or NODATA_TAG in first.tags)
     if geo:  # tifffile takes an overview for another image unless it is 2 to 4 times smaller than the last
         reduced = [series for series in all_series[1:] if series.keyframe.is_reduced]
         all_series = [series for series in all_series if not any(series is other for other in reduced)]
@@ -107,7 +107,7 @@ def _read(request: ReadRequest, file: tifffile.TiffFile) -> StoredRaster:
     flavour = "geotiff" if geo else "imagej" if file.is_imagej else "ome" if file.is_ome else "tiff"
     source = replace(source.described(flavour=flavour, native=calibration.native), choice=choice)
     if not geo:
-        return source
+        return replace(source, packings=geokeys.packings(first)[:1]) if NODATA_TAG in first.tags else source
     source = _georeferenced(source, first)
     if len(all_series) == len(series) == 1:
         source = masks.masked(source, first, request)
@@ -130,7 +130,10 @@ def _is_appended(file: tifffile.TiffFile) -> bool:
 
 def recipe(path: Path) -> str | None:
     with listening([]), tifffile.TiffFile(path) as file:
-        return bytes(file.pages.first.tags.valueof(RECIPE_TAG, b"")).decode()
+        first = file.pages.first
+        return bytes(
+            first.tags.valueof(RECIPE_TAG) or bytes.fromhex(geokeys.item(first, RECIPE_ITEM))
+        ).decode()
 
 
 def _ome_images(file: tifffile.TiffFile, request: ReadRequest) -> list[ElementTree.Element]:

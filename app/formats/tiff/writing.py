@@ -6,7 +6,6 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import tifffile
 from numpy.typing import NDArray
 
@@ -16,11 +15,14 @@ from ..access.bands import Bands, as_planes, rebanded, write_flat, write_planes
 from ..axis_record import record
 from ..captions import layer_captions
 from ..geo import rpc
+from ..integers import is_picture, nodata_of
 from ..units import METRES
 from . import calibration, geokeys
 
 # From the range that TIFF leaves for private use. Some readers would reorder rows for an Orientation tag.
 RECIPE_TAG, BOTTOM_UP_TAG, AXES_TAG = 65310, 65311, 65312
+NODATA_TAG = 65313  # of integers in a file that is no GeoTIFF, for which GDAL's tag alone would make it one
+RECIPE_ITEM = "FLOATSCOPE_RECIPE"  # in GDAL's metadata, where GDAL writes the file and drops private tags
 
 SOFTWARE = "Floatscope"
 
@@ -30,12 +32,14 @@ _MAX_BANDS = 65535
 
 
 def write(path: Path, header: Descriptor, bands: Bands, recipe: str) -> None:
-    planes, picture = as_planes(header), header.dtype.kind == "u"
+    planes, picture = as_planes(header), is_picture(header)
     flavour = _flavour(planes, named=planes is not header)
     header = header if flavour == "geotiff" else planes  # a GeoTIFF's bands are a pixel's samples
     colour = header.channels > 1 and not header.channel_names
     texts = {RECIPE_TAG: recipe.encode(), AXES_TAG: record(planes).encode()}
     tags: list[geokeys.Tag] = [(code, "B", len(text), text, True) for code, text in texts.items() if text]
+    if (nodata := nodata_of(header)) is not None:
+        tags += [geokeys.nodata_tag(nodata), *[(NODATA_TAG, "i", 1, nodata, True)] * (flavour != "geotiff")]
     options: dict[str, Any] = {
         "shape": header.shape,
         "dtype": header.dtype,
@@ -100,6 +104,8 @@ def _flavour(header: Descriptor, *, named: bool) -> str:
     axes = calibration.letters(header)
     if header.flavour == "ome" and axes is not None:
         return "ome"
+    if header.flavour == "cog":
+        return "geotiff"
     if header.grid.transform or (header.flavour == "geotiff" and RESLICED not in header.native):
         return "geotiff"
     calibrated = (
@@ -109,10 +115,10 @@ def _flavour(header: Descriptor, *, named: bool) -> str:
         header.width == 1 and header.stack and axes is not None
     ):  # elsewhere tifffile takes that 1 for a sample
         return "ome"
-    if not calibrated or axes is None or header.dtype.kind == "u":
+    if not calibrated or axes is None or is_picture(header):
         return "tiff"
-    # ImageJ's format has no float64, no float colour and one order of axes.
-    fits = header.dtype == np.float32 and header.channels == 1 and list(axes) == sorted(axes, key="TZC".index)
+    # ImageJ's format has no float64 or int32, no float colour and one order of axes.
+    fits = header.dtype.char in "fBH" and header.channels == 1 and list(axes) == sorted(axes, key="TZC".index)
     return "imagej" if fits else "ome"
 
 

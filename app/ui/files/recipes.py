@@ -33,7 +33,7 @@ class RecipeFiles(QObject):
         self._document, self._window = document, window
 
     def choose_recipe(self) -> None:
-        carriers = (suffix for entry in formats.FORMATS for suffix in (*entry.writes, *entry.pictures))
+        carriers = (suffix for entry in formats.WRITTEN for suffix in entry.outputs)
         filters = [dialogs.name_filter("Recipes and exports", (".toml", *carriers))]
         dialogs.choose_file(self._window, "Load Recipe", filters, self.load)
 

@@ -191,7 +191,7 @@ def test_output_kinds():
         for given in (("a.PNG", False), ("a.tif", False), ("a.tif", True), ("a.h5", False))
     ]
     assert kinds == ["picture", "data", "picture", "data"]
-    for given in (("a.npy", True), ("a.nc", False), ("a", False)):
+    for given in (("a.npy", True), ("a.mrc", False), ("a", False)):
         with pytest.raises(UsageError, match=r"must end in one of .*\.png"):
             output_kind(*given)
 
@@ -205,6 +205,8 @@ OUTPUTS = [
     "a.fits",
     "a.exr",
     "a.h5",
+    "a.nc",
+    "a.cog.tif",
     "a.csv",
     "a.png",
     "a.jpg",
