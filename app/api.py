@@ -6,7 +6,7 @@ from concurrent.futures import Future
 from pathlib import Path
 from typing import Any
 
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike, DTypeLike, NDArray
 
 from floatscope.gl import PixelSize
 
@@ -15,7 +15,7 @@ from .data import file_locks
 from .data.dataset import Dataset
 from .data.meshes import from_above
 from .exports import files
-from .exports.sizes import OWN_SIZE, OutputSize
+from .exports.options import ExportOptions, listed, settled, split_animation
 from .formats import RawLayout, TextOptions
 from .interop import kind_of
 from .recipe import compose, listing, user_stages
@@ -192,8 +192,18 @@ def export(
     picture: bool = False,
     bits: int = 8,
     colour_bar: bool = False,
-    scale_bar: bool = False,
+    scale_bar: bool | str = False,
     output_size: str | int | Sequence[int | None] | None = None,
+    stamp: bool | None = None,
+    title: str | None = None,
+    figure: bool | None = None,
+    figure_width: float | None = None,
+    dpi: float | None = None,
+    dtype: DTypeLike | None = None,
+    animate: str | Sequence[str] | None = None,
+    frames: int | None = None,
+    fps: float | None = None,
+    sweep: str | Sequence[str] | None = None,
     overwrite: bool = True,
     stack_range: bool = False,
     log_frames: PathLike | None = None,
@@ -211,15 +221,22 @@ def export(
     tile: int | None = None,
     gpu_memory: int | str | None = None,
 ) -> None:
-    """Writes the picture or the float result, as the extension of `path` says, but never over an input.
+    """Writes a picture, a figure, a movie or the values, as the name `path` says, but never over an input.
 
     colormap, stretch, range
                  the display, such as "magma", "log", and "2%,98%" or (0, 100)
     picture      the picture, in a format such as TIFF that could also hold the values
     bits         8 or 16, for each channel of a picture
     colour_bar, scale_bar
-                 add these to a picture
-    output_size  a picture's width, or (width, height)
+                 add these below a picture; scale_bar="inside" puts that one on it
+    output_size  a picture's width, (width, height), or "x1080" for its height
+    stamp        write the date, depth or animated value on each picture
+    figure, title, figure_width, dpi
+                 a figure with axes and bars, as a .pdf or an .svg always is; its width is in mm
+    dtype        "uint8", "uint16" or "int32", for the values; what would not fit is refused
+    animate, frames, fps
+                 what a movie plays: one or more such as "hillshade.azimuth=0:360", or an axis's name
+    sweep        a contact sheet over one or two such as "gaussian.sigma=1:4:4"
     surface      the picture is the 3-D view: True, or settings such as "tilt=55,exaggeration=2"
     overwrite    False refuses to replace a file
     stack_range  one `layer` gets the range of the whole stack
@@ -232,7 +249,7 @@ def export(
     >>> floatscope.load("slope.tif").shape
     (80, 90)
     """
-    given = arguments.named(inputs, second)
+    given, (tracks, playing) = arguments.named(inputs, second), split_animation(animate, frames)
     composed = compose(
         recipe,
         stages,
@@ -245,18 +262,30 @@ def export(
         resized=pixel_size is not None,
         inputs=given,
         align=align,
+        animate=tracks,
+        frames=frames,
+        fps=fps,
     )
-    options = files.ExportOptions(
+    options = ExportOptions.of(
         layer=layer,
         picture=picture,
         bits=bits,
         colour_bar=colour_bar,
         scale_bar=scale_bar,
-        size=OWN_SIZE if output_size is None else OutputSize.parse(output_size),
+        output_size=output_size,
+        stamp=stamp,
+        title=title,
+        figure=figure,
+        figure_width=figure_width,
+        dpi=dpi,
+        dtype=dtype,
+        sweep=sweep,
         overwrite=overwrite,
         stack_range=stack_range,
         inputs=arguments.opened(given, composed, colour, mosaic),
+        **playing,
     )
+    settled(Path(path), composed, options)
     dataset = arguments.content_of(data, pixel_size, colour, mosaic)
     arguments.warn_of_inputs(dataset, options.inputs, composed)
     with (
@@ -285,6 +314,9 @@ def view(
     surface: str | bool | None = None,
     pixel_size: PixelSize | None = None,
     colour: bool = False,
+    animate: str | Sequence[str] | None = None,
+    frames: int | None = None,
+    fps: float | None = None,
     block: bool | None = None,
     log_frames: PathLike | None = None,
     backend: str = "auto",
@@ -316,6 +348,9 @@ def view(
         resized=pixel_size is not None,
         inputs=given,
         align=align,
+        animate=listed(animate),
+        frames=frames,
+        fps=fps,
     )
     kind = kind_of(data)
     dataset = arguments.content_of(data, pixel_size, colour, mosaic, kind)

@@ -16,7 +16,7 @@ from .device.tables import Table
 from .device.texels import RGBA8, RGBA16, TexelFormat
 from .display import bars, limits
 from .display.composite import channel_axis, channel_colours, channel_names, result_layers, shown
-from .display.limits import shown_channels
+from .display.limits import Limits, shown_channels
 from .display.palette import Palette, quantise, read_picture
 from .display.resizing import MAX_OUTPUT_SIDE, resized
 from .display.section import Section, coloured
@@ -32,6 +32,7 @@ from .display.settings import (
     marking,
     rgb,
 )
+from .display.spanning import spanning
 from .errors import CancelledError, FloatscopeError, ResetError, StepError, UsageError, unknown
 from .geometry import Extent, Part, Region
 from .graph.axis import Axis
@@ -87,7 +88,7 @@ from .standalone.buffers import filled
 from .standalone.shader import BufferContents
 from .statistics.figures import Analysis, ColourBar
 from .surface.camera import SurfaceCamera, Vector
-from .surface.drawing import SAMPLES
+from .surface.drawing import SAMPLES, Draped
 from .surface.heights import check_heights, heights_layer, heights_plan, tapped
 from .surface.settings import RESULT, SURFACE_PARAMETERS, Surface
 from .surface.still import drape
@@ -150,6 +151,7 @@ __all__ = [
     "Device",
     "Display",
     "Doubles",
+    "Draped",
     "Engine",
     "EngineThread",
     "Extent",
@@ -163,6 +165,7 @@ __all__ = [
     "Kind",
     "Layout",
     "Ledger",
+    "Limits",
     "Live",
     "Loss",
     "Measurement",
@@ -281,6 +284,7 @@ __all__ = [
     "shown",
     "shown_channels",
     "sizable",
+    "spanning",
     "split",
     "step_inputs",
     "symbols",

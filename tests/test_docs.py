@@ -60,7 +60,12 @@ def run_commands(page):
 
 @pytest.mark.parametrize(
     ("page", "made"),
-    [("docs/command-line.md", "out/b.png"), ("README.md", "out/b.tif"), ("docs/surface.md", "slope.png")],
+    [
+        ("docs/command-line.md", "out/b.png"),
+        ("README.md", "out/b.tif"),
+        ("docs/exports.md", "shade.cog.tif"),
+        ("docs/surface.md", "slope.png"),
+    ],
 )
 def test_the_commands(page, made):
     run_commands(page)

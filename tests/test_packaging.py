@@ -32,6 +32,8 @@ EXTRAS = (
     "dask",
     "xarray",
     "scipy",
+    "av",
+    "matplotlib",
 )
 
 

@@ -25,12 +25,12 @@ from .. import formats
 from ..data.alignment import ALIGNMENTS
 from ..data.dataset import Dataset
 from ..data.meshes import MeshContent
-from ..exports.sizes import OWN_SIZE, OutputSize
 from ..recipe import Recipe, compose
 from ..run import inputs as given
+from . import export_flags
 
 COMMANDS = {
-    "render": "process files with no window, and write pictures or float results",
+    "render": "process files with no window, and write pictures, figures, movies or values",
     "info": "print a file's shape, values and georeferencing",
     "stages": "list the stages, search them, or describe one",
     "bench": "time this device, or your own chain on your own data",
@@ -48,7 +48,7 @@ class _Parser(argparse.ArgumentParser):
 def parse(argv: Sequence[str]) -> tuple[str, argparse.Namespace]:
     """The name of the module that runs the command, and its options."""
     command = argv[0] if argv and argv[0] in COMMANDS else "window"
-    words = list(argv if command == "window" else argv[1:])
+    words = export_flags.with_scale_bar_place(list(argv if command == "window" else argv[1:]))
     # argparse takes "-1,1" and "-3.4e38" for options.
     for index in reversed(range(1, len(words))):
         if words[index - 1] in ("--range", "--nodata") and re.match(r"-[\d.i]", words[index]):
@@ -114,23 +114,13 @@ def _parser(command: str) -> _Parser:
                 help="its extension picks the format; {stem} is the input's name",
             )
             add("--overwrite", action="store_true", help="replace an output that exists")
-            add("--picture", action="store_true", help="write the picture, not the floats, to a TIFF")
             add("--stack-range", action="store_true", help="with --layer, take the range from all layers")
             add(
                 "--scheduler",
                 metavar="ADDRESS",
                 help="spread the files, or one file's tiles, over a Dask cluster",
             )
-            add("--bits", type=int, choices=(8, 16), default=8, help="of a PNG or TIFF picture")
-            add(
-                "--output-size",
-                type=OutputSize.parse,
-                default=OWN_SIZE,
-                metavar="WIDTH[xHEIGHT]",
-                help="of a picture, in pixels; xHEIGHT gives only the height",
-            )
-            add("--colour-bar", action="store_true", help="add a colour bar below a picture")
-            add("--scale-bar", action="store_true", help="add a scale bar below a picture")
+            export_flags.add_exporting(parser)
         case "info":
             add("files", nargs="+", type=Path, metavar="FILE")
         case "stages":
@@ -166,6 +156,8 @@ def _parser(command: str) -> _Parser:
         add("--json", action="store_true", help="print JSON")
     if command in ("window", "render", "info", "bench"):
         _add_reading(parser)
+    if command in ("window", "render"):
+        export_flags.add_animation(parser)
     if command in ("window", "render", "bench"):
         _add_processing(parser, timed=command == "bench")
         _add_device(parser)
@@ -323,6 +315,7 @@ def recipe(options: argparse.Namespace, default: str | None = None) -> Recipe:
         resized=options.pixel_size is not None,
         inputs=inputs(options),
         align=options.align,
+        **export_flags.animation(options),
     )
 
 

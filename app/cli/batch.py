@@ -12,10 +12,11 @@ from .. import formats
 from ..data.inputs import named_sources
 from ..exports import targets
 from ..exports.files import sequence
+from ..exports.options import Kind, settled
 from ..exports.targets import Job
 from ..recipe import Recipe, rewiring
 from ..run import headless
-from . import arguments
+from . import arguments, export_flags
 
 
 def listed(options: argparse.Namespace) -> list[Job]:
@@ -28,7 +29,7 @@ def listed(options: argparse.Namespace) -> list[Job]:
     jobs = [(path, targets.named_after(path, options.output)) for path in options.files]
     if options.mosaic:  # its export puts each tile's name in
         jobs = [(options.files[0], Path(options.output))]
-    if formats.output_kind(jobs[0][1], options.picture) == "data" and (
+    if formats.output_kind(jobs[0][1], options.picture or bool(options.sweep)) == "data" and (
         options.colour_bar or options.scale_bar
     ):
         raise UsageError(
@@ -42,6 +43,7 @@ def listed(options: argparse.Namespace) -> list[Job]:
 
 def check(jobs: list[Job], recipe: Recipe, options: argparse.Namespace) -> None:
     """A single export checks its own names. An input that cannot be read fails when its turn comes."""
+    kind, _ = settled(jobs[0][1], recipe, export_flags.export_options(options))
     if len(jobs) == 1:
         return
     inputs, further = {path for path, _ in jobs}, arguments.inputs(options).values()
@@ -54,11 +56,11 @@ def check(jobs: list[Job], recipe: Recipe, options: argparse.Namespace) -> None:
         return ()
 
     common = [*(opener.args[0] for opener in further), *targets.stage_files(recipe)]
-    drawn = formats.output_kind(jobs[0][1], options.picture) == "picture"
-    targets.check_batch(jobs, common, files, partial(_pictures, recipe, options) if drawn else None)
+    drawn = partial(_pictures, kind, recipe, options) if kind in ("picture", "frames") else None
+    targets.check_batch(jobs, common, files, drawn)
 
 
-def _pictures(recipe: Recipe, options: argparse.Namespace, job: Job) -> list[Path]:
+def _pictures(kind: Kind, recipe: Recipe, options: argparse.Namespace, job: Job) -> list[Path]:
     """It needs OpenGL only for defaults from the data, since with --scheduler this machine may have none."""
     processor = None
     with ExitStack() as stack:
@@ -73,5 +75,5 @@ def _pictures(recipe: Recipe, options: argparse.Namespace, job: Job) -> list[Pat
                 expected = rewiring.dataset_labels(recipe.steps)
                 sources = named_sources(dataset, inputs, recipe.align, shared=False, expected=expected)
                 plan = Plan(sources, recipe.steps)
-            return sequence(job[1], plan, recipe, options.layer)
+            return sequence(job[1], kind, plan, recipe, options.layer)
     return []

@@ -6,6 +6,7 @@ import signal
 import threading
 from collections.abc import Callable
 from contextlib import ExitStack
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -14,13 +15,13 @@ from tqdm import tqdm
 from floatscope.gl import FloatscopeError, Progress, UsageError
 
 from ..data.meshes import MeshContent
-from ..exports.files import ExportOptions, export
+from ..exports.files import export
 from ..exports.targets import Job
 from ..recipe import Recipe, dumps, loads
 from ..run import headless, inputs, notes
 from ..run.frame_log import FrameLog, as_one_frame, beside
 from ..run.processor import Processor, no_progress
-from . import arguments, batch
+from . import arguments, batch, export_flags
 from .terminal import complain
 
 Told = tuple[list[str], list[str]]  # what the user must know of one file, and of the batch as a whole
@@ -122,17 +123,8 @@ def _render(
     dataset = arguments.opener(path, options)()
     if (options.mesh or options.size) and not isinstance(dataset, MeshContent):
         raise FloatscopeError("--size and --mesh are for meshes, and this is a raster.")
-    choices = ExportOptions(
-        layer=options.layer,
-        picture=options.picture,
-        bits=options.bits,
-        colour_bar=options.colour_bar,
-        scale_bar=options.scale_bar,
-        size=options.output_size,
-        overwrite=options.overwrite,
-        stack_range=options.stack_range,
-        inputs={name: opener() for name, opener in arguments.inputs(options).items()},
-    )
+    further = {name: opener() for name, opener in arguments.inputs(options).items()}
+    choices = replace(export_flags.export_options(options), inputs=further)
     with as_one_frame(log, processor, recipe.steps):
         notices = export(processor, dataset, recipe, output, choices, progress)
     return [*dataset.notes, *notices], notes.of_inputs(choices.inputs, recipe)

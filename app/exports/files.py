@@ -1,55 +1,25 @@
 """Writes a recipe's result to a file, streaming, so that its size is not bounded by memory."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-import numpy as np
-
-from floatscope.gl import (
-    Array,
-    Descriptor,
-    Node,
-    Part,
-    Plan,
-    Progress,
-    Region,
-    UsageError,
-    read_values,
-    shown,
-)
+from floatscope.gl import Array, Descriptor, Node, Plan, Progress, Region, UsageError, shown
 
 from .. import formats
 from ..data.dataset import Content
-from ..data.inputs import Inputs
-from ..data.meshes import MeshContent
-from ..recipe import Recipe, dumps
+from ..recipe import Recipe, animation, dumps
 from ..run.inputs import require
-from ..run.processor import Processor, cut_into_bands, no_progress, selected
-from . import pictures, targets, tiles
-from .pictures import Look
-from .sizes import OWN_SIZE, OutputSize
-from .surfaces import SurfacePictures
+from ..run.processor import Processor, between, no_progress, selected
+from . import targets, tiles, values
+from .exported import Exported, whole
+from .movies import Movie
+from .options import ExportOptions, Kind, settled
 from .targets import files_of, numbered, stage_files
 
+__all__ = ["ExportOptions", "export", "picture", "sequence", "values_of"]
 
-@dataclass(frozen=True)
-class ExportOptions:
-    layer: int | None = None  # None is all of them; as pictures, they become a numbered sequence
-    region: Region | None = None
-    picture: bool = False  # for a format that can hold either
-    bits: int = 8
-    colour_bar: bool = False
-    scale_bar: bool = False
-    overwrite: bool = True
-    stack_range: bool = True  # one layer of a stack gets the range of them all, as in the window
-    inputs: Inputs = field(default_factory=dict)
-    size: OutputSize = OWN_SIZE
-
-    def __post_init__(self) -> None:
-        if self.bits not in (8, 16):
-            raise UsageError(f"A picture has 8 or 16 bits, not {self.bits}.")
+Contents = Iterator[tuple[Descriptor, Iterator[Array]]]  # a header and bands for each file
 
 
 def export(
@@ -65,55 +35,54 @@ def export(
     A mosaic gives a file for each tile if `path` has {stem}. They are parts of one result, with one range.
     """
     require(recipe, options.inputs)
-    kind = formats.output_kind(path, options.picture)
-    if kind == "data" and options.size != OWN_SIZE:
-        raise UsageError("An output size is for pictures. To resize the values, add a 'resize' stage.")
+    kind, options = settled(path, recipe, options)
     inputs = targets.Inputs([*files_of(dataset, *options.inputs.values()), *stage_files(recipe)])
     tiled = tiles.tile_outputs(dataset, path)
+    if tiled and kind != "data" and (kind != "picture" or recipe.surface):
+        raise UsageError("This export shows the whole mosaic at once. Leave {stem} out of the name.")
     inputs.check(tiled or [path], overwrite=options.overwrite)
-    dataset = dataset.viewed(recipe.mesh)
-    plan = processor.plan(dataset, recipe.steps, lambda _: progress(0), options.inputs, recipe.align)
-    recipe = replace(
-        recipe.taking(options.inputs),
-        steps=plan.steps,
-        mesh=dataset.shot.view if isinstance(dataset, MeshContent) else None,
-    )
-    if kind == "data":
-        root = plan.result if plan.result.verbatim() else processor.result(plan)
-    else:
-        root = shown(processor.result(plan), recipe.display)
+    exported = Exported.of(processor, dataset, recipe, options, progress)
+    root = values_of(exported) if kind == "data" else exported.root
     layers, region = selected(root.extent, options.layer, options.region)
     outputs, notes = (
         tiles.in_result(tiled, dataset.header, root.descriptor, region) if tiled else ({path: region}, [])
     )
-    paths, regions = list(outputs), list(outputs.values())
-    if kind == "data":
-        contents = _data(processor, root, options.layer, regions, progress)
+    by_output = (sequence(one, kind, exported.plan, recipe, options.layer) or [one] for one in outputs)
+    paths = [one for of_layer in zip(*by_output, strict=True) for one in of_layer]
+    inputs.check(paths, overwrite=options.overwrite)
+    if kind == "figure":
+        from .figures import Figure
+
+        content = Figure(exported, progress).encoded(path.suffix)
+        _make_folders(paths)
+        notes += formats.write_encoded(path, content)
     else:
-        by_output = (sequence(one, plan, recipe, options.layer) or [one] for one in outputs)
-        paths = [one for of_layer in zip(*by_output, strict=True) for one in of_layer]
-        inputs.check(paths, overwrite=options.overwrite)
-        look = _look(options, plan, recipe, opaque=path.suffix.lower() not in (".png", ".tif", ".tiff"))
-        if look.surface and tiled:
-            raise UsageError("A surface is one picture of the whole mosaic. Leave {stem} out of the name.")
-        contents = pictures.draw(
-            processor, root, layers, regions, recipe.display, look, progress, plan.paints()
-        )
-    for folder in {one.parent for one in outputs}:
-        with suppress(OSError):  # writing says what is wrong with the folder
-            folder.mkdir(parents=True, exist_ok=True)
-    files, text = ((one, *content) for one, content in zip(paths, contents, strict=True)), dumps(recipe)
-    # As in any batch, a tile's file stays once it is written.
-    for together in ([file] for file in files) if tiled else [files]:
-        notes += formats.write_all(together, recipe=text, picture=kind == "picture")
-    notes += sorted(look.surface.notes) if kind == "picture" and look.surface else []
-    return *(text for _, text in plan.notices), *notes
+        regions = list(outputs.values())
+        if kind == "data":
+            contents = _data(exported, root, regions, path, progress)
+        elif kind == "picture":
+            contents = (exported.dressed(*still) for still in exported.stills(layers, regions, progress))
+        else:
+            contents = _OF_SERIES[kind](exported, progress)
+        text = dumps(exported.recipe)
+
+        def files() -> Iterator[tuple[Path, Descriptor, Iterator[Array]]]:
+            for one, content in zip(paths, contents, strict=True):
+                _make_folders([one])
+                yield one, *content
+
+        # As in any batch, a tile's file stays once it is written.
+        for together in ([file] for file in files()) if tiled else [files()]:
+            notes += formats.write_all(together, recipe=text, picture=kind != "data")
+    return *(text for _, text in exported.plan.notices), *exported.notes, *notes
 
 
-def sequence(path: Path, plan: Plan, recipe: Recipe, layer: int | None) -> list[Path]:
-    """The numbered names that pictures take in place of `path`. None, if there is only one picture."""
-    layers = shown(plan.result, recipe.display).extent.layers
-    return [numbered(path, one, layers) for one in range(layers)] if layer is None and layers > 1 else []
+def sequence(path: Path, kind: Kind, plan: Plan, recipe: Recipe, layer: int | None) -> list[Path]:
+    """The numbered names that pictures take in place of `path`. None, if there is only one file."""
+    count = animation.frame_count(recipe) if kind == "frames" else 1
+    if kind == "picture" and layer is None:
+        count = shown(plan.result, recipe.display).extent.layers
+    return [numbered(path, one, count) for one in range(count)] if count > 1 else []
 
 
 def picture(
@@ -124,50 +93,51 @@ def picture(
     progress: Progress = no_progress,
 ) -> Array:
     """One layer as (row, column, RGBA), the way it is seen."""
-    require(recipe, options.inputs)
-    plan = processor.plan(
-        dataset.viewed(recipe.mesh), recipe.steps, lambda _: progress(0), options.inputs, recipe.align
-    )
-    root = shown(processor.result(plan), recipe.display)
-    part = selected(root.extent, options.layer or 0, options.region)
-    drawn = pictures.draw(
-        processor,
-        root,
-        part.layers,
-        [part.region],
-        recipe.display,
-        _look(options, plan, recipe),
-        progress,
-        plan.paints(),
-    )
-    return np.concatenate(list(next(drawn)[1]))
+    exported = Exported.of(processor, dataset, recipe, options, progress)
+    layers, region = selected(exported.root.extent, options.layer or 0, options.region)
+    return whole(exported.dressed(*next(exported.stills(layers, [region], progress)))[1])
 
 
-def _look(options: ExportOptions, plan: Plan, recipe: Recipe, *, opaque: bool = False) -> Look:
-    surface = (
-        SurfacePictures(plan, recipe, options.size, opaque=opaque, scale_bar=options.scale_bar)
-        if recipe.surface
-        else None
-    )
-    return Look(
-        options.bits, options.colour_bar, options.scale_bar, options.stack_range, options.size, surface
-    )
+def values_of(exported: Exported) -> Node:
+    result = exported.plan.result
+    return result if result.verbatim() else exported.processor.result(exported.plan)
 
 
 def _data(
-    processor: Processor, root: Node, layer: int | None, regions: Sequence[Region], progress: Progress
-) -> Iterator[tuple[Descriptor, Iterator[Array]]]:
+    exported: Exported, root: Node, regions: Sequence[Region], path: Path, progress: Progress
+) -> Contents:
+    processor, options, integers = exported.processor, exported.options, None
+    if options.integers:
+        scope = selected(root.extent, options.layer, options.region)
+        marks_holes = formats.output_format(path, picture=False).key not in ("npy", "text")
+        looking, progress = between(progress, 0, 0.7), between(progress, 0.7, 0.3)
+        integers = values.WholeNumbers(
+            processor, root, scope, options.integers, looking, marks_holes=marks_holes
+        )
+        root = integers.root
+        exported.notes.update(dict.fromkeys(integers.notes))
     for index, region in enumerate(regions):
-        own = pictures.between(progress, index / len(regions), 1 / len(regions))
-        values = _values(processor, root, selected(root.extent, layer, region), own)
-        yield root.descriptor.of_layer(layer).cropped(region), values
+        own = between(progress, index / len(regions), 1 / len(regions))
+        bands = values.bands(processor, root, selected(root.extent, options.layer, region), own)
+        header = root.descriptor.of_layer(options.layer).cropped(region)
+        yield (integers.header(header), map(integers.converted, bands)) if integers else (header, bands)
 
 
-def _values(processor: Processor, root: Node, part: Part, progress: Progress) -> Iterator[Array]:
-    parts = cut_into_bands(part, root.descriptor.dtype.itemsize * root.extent.channels)
-    if read := root.verbatim():
-        for done, (layers, region) in enumerate(parts):
-            progress(done / len(parts))
-            yield from (read(layer, region) for layer in layers)
-    else:
-        yield from processor.bands(lambda engine, band: read_values(engine, root, band), parts, progress)
+def _sheet(exported: Exported, progress: Progress) -> Contents:
+    from . import sheets
+
+    sheet = sheets.draw(exported, progress)
+    yield sheet.header, iter([sheet.rgba])
+
+
+_OF_SERIES: dict[Kind, Callable[[Exported, Progress], Contents]] = {
+    "frames": lambda exported, progress: Movie(exported).pictures(progress),
+    "movie": lambda exported, progress: iter([Movie(exported).frames(progress)]),
+    "sheet": _sheet,
+}
+
+
+def _make_folders(paths: Sequence[Path]) -> None:
+    for path in paths:
+        with suppress(OSError):  # writing says what is wrong with the folder
+            path.parent.mkdir(parents=True, exist_ok=True)

@@ -16,7 +16,7 @@ from ..data import coordinates
 from ..data.prefixes import Prefixed, prefixed
 from . import ticks
 
-_PAPER, _INK = (255, 255, 255, 255), (32, 32, 32, 255)
+PAPER, INK = (255, 255, 255, 255), (32, 32, 32, 255)
 _MAX_TEXT_SIZE = 160
 # Pillow's own font lacks "µ" and "Å", so one of each system's is tried first.
 _FONTS = ("DejaVuSans.ttf", "LiberationSans-Regular.ttf", "segoeui.ttf", "Arial.ttf", "Helvetica.ttc")
@@ -42,7 +42,7 @@ def add_legend(
     if scale_bar:
         if bars and not side_by_side:
             strip.new_row()
-        strip.scale_bar(header.width - margin, (0.3 if side_by_side else 0.5) * span, *_pixel_width(header))
+        strip.scale_bar(header.width - margin, (0.3 if side_by_side else 0.5) * span, *pixel_width_of(header))
     pixels = strip.pixels().astype(header.dtype) * header.dtype.type(np.iinfo(header.dtype).max // 255)
 
     def extended() -> Iterator[NDArray[Any]]:
@@ -72,10 +72,10 @@ class _Strip:
 
     def __init__(self, width: int, picture_height: int, rows: int) -> None:
         self.size = round(min(max(11, min(width / 55, picture_height / 12)), _MAX_TEXT_SIZE))
-        self._font, self._ascii_only = _font(self.size)
+        self._font, self._ascii_only = font_of(self.size)
         self._row_height = round(3.1 * self.size)
         self._top = round(0.8 * self.size)
-        self._image = Image.new("RGBA", (width, self._top + rows * self._row_height), _PAPER)
+        self._image = Image.new("RGBA", (width, self._top + rows * self._row_height), PAPER)
         self._draw = ImageDraw.Draw(self._image)
         self._line = max(1, round(self.size / 14))
 
@@ -94,15 +94,15 @@ class _Strip:
         colours = np.round(bar.colours * 255).astype(np.uint8)
         top, bottom, line = self._top, self._top + self.size, self._line
         ramp = colours[np.rint(np.linspace(0, len(colours) - 1, width)).astype(int), :3]
-        self._draw.rectangle((left - line, top - line, left + width - 1 + line, bottom - 1 + line), _INK)
+        self._draw.rectangle((left - line, top - line, left + width - 1 + line, bottom - 1 + line), INK)
         self._image.paste(Image.fromarray(np.repeat(ramp[np.newaxis], self.size, axis=0)), (left, top))
-        self._draw.text((left + width + self.size // 2, (top + bottom) / 2), unit, _INK, self._font, "lm")
+        self._draw.text((left + width + self.size // 2, (top + bottom) / 2), unit, INK, self._font, "lm")
 
         labelled = list(zip(marks, labels([shown.number(value) for _, value in marks]), strict=True))
         spans = [self._place(label, left + place * (width - 1)) for (place, _), label in labelled]
         for index in ticks.with_room(spans, self.size / 2):
             edge = left + round(marks[index][0] * (width - 1)) - line // 2
-            self._draw.rectangle((edge, bottom, edge + line - 1, bottom + self.size // 3), _INK)
+            self._draw.rectangle((edge, bottom, edge + line - 1, bottom + self.size // 3), INK)
             self._caption(labelled[index][1], spans[index][0])
 
     def _caption_of(self, bar: ColourBar, width: int) -> tuple[Prefixed, str]:
@@ -117,7 +117,7 @@ class _Strip:
         length, per_unit, unit = round_length(max(1, longest) * pixel_width, unit)
         pixels = max(1, round(length * per_unit / pixel_width))
         top = self._top + round(0.5 * self.size)
-        self._draw.rectangle((right - pixels, top, right - 1, self._top + self.size - 1), _INK)
+        self._draw.rectangle((right - pixels, top, right - 1, self._top + self.size - 1), INK)
         label = self._printable(f"{length:g} {unit}")
         self._caption(label, self._place(label, right - pixels / 2)[0])
 
@@ -130,17 +130,21 @@ class _Strip:
     def _caption(self, label: str, start: float) -> None:
         # A clipped number would read as another number.
         if start + self._font.getlength(label) <= self._image.width:
-            self._draw.text((round(start), self._top + round(1.4 * self.size)), label, _INK, self._font, "la")
+            self._draw.text((round(start), self._top + round(1.4 * self.size)), label, INK, self._font, "la")
 
     def _printable(self, text: str) -> str:
-        text = " ".join(text.split())
-        if not self._ascii_only:
-            return text
-        text = text.translate({ord("µ"): "u", ord("μ"): "u", ord("Å"): "Angstrom", ord("°"): "deg "})
-        return unicodedata.normalize("NFKD", text).encode("ascii", "ignore").decode()
+        return spelled(text, self._ascii_only)
 
 
-def _font(size: int) -> tuple[ImageFont.FreeTypeFont | ImageFont.ImageFont, bool]:
+def spelled(text: str, ascii_only: bool) -> str:
+    text = " ".join(text.split())
+    if not ascii_only:
+        return text
+    text = text.translate({ord("µ"): "u", ord("μ"): "u", ord("Å"): "Angstrom", ord("°"): "deg "})
+    return unicodedata.normalize("NFKD", text).encode("ascii", "ignore").decode()
+
+
+def font_of(size: int) -> tuple[ImageFont.FreeTypeFont | ImageFont.ImageFont, bool]:
     """A font, and whether it can be trusted with ASCII only."""
     for name in _FONTS:
         try:
@@ -169,7 +173,7 @@ def labels(values: Sequence[float]) -> list[str]:
     return min(positional, scientific, key=lambda texts: max(map(len, texts)))
 
 
-def _pixel_width(header: Descriptor) -> tuple[float, str]:
+def pixel_width_of(header: Descriptor) -> tuple[float, str]:
     """The length of a pixel along a row, and its unit. For degrees, metres at the picture's centre."""
     columns, rows = header.width / 2 - np.array([1.0, 0.0]), np.full(2, (header.height - 1) / 2)
     lengths, unit = coordinates.distances(header.grid, columns, rows)

@@ -1,20 +1,19 @@
-"""A result as it is seen, at full resolution and band by band."""
+"""A result as it is seen: its range and colour bars, and the work that gives its picture band by band."""
 
-import itertools
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
 
 from floatscope.gl import (
-    RGBA8,
-    RGBA16,
     Array,
     ColourBar,
     Descriptor,
     Display,
     Engine,
+    Grid,
+    Limits,
     Node,
     Paint,
     Palette,
@@ -33,26 +32,9 @@ from floatscope.gl import (
 )
 
 from ..recipe import colormaps
-from ..run.processor import Processor, cut_into_bands
-from .sizes import OWN_SIZE, OutputSize
-from .surfaces import SurfacePictures
+from ..run.processor import cut_into_bands
 
-
-@dataclass(frozen=True)
-class Look:
-    bits: int
-    colour_bar: bool
-    scale_bar: bool
-    stack_range: bool
-    size: OutputSize = OWN_SIZE
-    surface: SurfacePictures | None = None  # it takes the place of the regions, the size and the scale bar
-
-
-@dataclass(frozen=True)
-class _Graded:
-    node: Node  # quick to scan, where finding the range had to compute it
-    palette: Palette
-    bars: tuple[ColourBar, ...]
+Band = Callable[[Engine], Work[Array]]  # gives (row, column, RGBA)
 
 
 def colours(display: Display) -> Table:
@@ -67,82 +49,74 @@ def ramp(display: Display, channels: int) -> Array:
     return colormaps.table(display.colormap, display.reverse) if mapped else colormaps.table("gray")
 
 
-def draw(
-    processor: Processor,
+@dataclass(frozen=True)
+class Grade:
+    """How a result's values become colours."""
+
+    limits: Limits
+    palette: Palette
+    bars: tuple[ColourBar, ...]
+
+    @classmethod
+    def of(
+        cls, engine: Engine, root: Node, paints: Sequence[Paint], display: Display, found: Limits
+    ) -> Work["Grade"]:
+        table = colours(display)
+        palette = Palette.of(engine, display, table, found, root.extent.channels)
+        return cls(found, palette, (yield from bars.of_picture(engine, root, paints, display, table, found)))
+
+
+def graded(
     root: Node,
-    layers: range,
-    regions: Sequence[Region],
+    scope: Part,
     display: Display,
-    look: Look,
+    paints: Sequence[Paint],
+    engine: Engine,
     progress: Progress,
-    paints: Sequence[Paint] = (),
-) -> Iterator[tuple[Descriptor, Iterator[Array]]]:
-    """A header and RGBA bands for each region of each layer in turn. The range is that of the whole image."""
-    format = RGBA16 if look.bits == 16 else RGBA8
-    upwards, leftwards = root.descriptor.grid.bottom_up, root.descriptor.grid.right_to_left
-    together = root.whole.layers if look.stack_range else layers
-    # The range's share of the time.
-    first = 0.6 if limits.needs_values(display, root.descriptor) and not display.per_layer else 0.0
-    sizes = {region: look.size.of(region.width, region.height) for region in regions}
-    share, graded = (1 - first) / (len(layers) * len(regions)), None
-    for index, (layer, (place, region)) in enumerate(itertools.product(layers, enumerate(regions))):
-        if graded is None or (display.per_layer and not place):
-            scope = Part(range(layer, layer + 1) if display.per_layer else together, root.whole.region)
-            graded = processor.run(
-                partial(_grade, root, scope, display, paints), between(progress, index * share, first)
-            )
-        node = graded.node
-        if look.surface:
-            own = between(progress, first + index * share, share)
-            drawn = look.surface.draw(processor, node, layer, graded.palette, format, own)
-            yield _with_legend(*drawn, graded, replace(look, scale_bar=False))
-            continue
-        if sizes[region] != (region.width, region.height):
-            node = resized(node, region, *sizes[region], display.reduction)
-            region = node.whole.region
-        header = node.descriptor.cropped(region).flipped(upwards, leftwards)
-        header = replace(
-            header, stack=(), channels=4, channel_names=(), dtype=format.dtype, same_quantity=False
-        )
-        parts = cut_into_bands(Part(range(layer, layer + 1), region), format.bytes, upwards=upwards)
-        bands = processor.bands(
-            partial(_read, node, graded.palette, format),
-            parts,
-            between(progress, first + index * share, share),
-        )
-        bands = (band[:: -1 if upwards else 1, :: -1 if leftwards else 1] for band in bands)
-        yield _with_legend(header, bands, graded, look)
-
-
-def between(progress: Progress, start: float, length: float) -> Progress:
-    """For a piece of work that is this stretch of the whole."""
-    return lambda share: progress(start + length * share)
-
-
-def _read(node: Node, palette: Palette, format: TexelFormat, engine: Engine, part: Part) -> Work[Array]:
-    return read_picture(engine, node, part, palette, format)
-
-
-def _grade(
-    root: Node, scope: Part, display: Display, paints: Sequence[Paint], engine: Engine, progress: Progress
-) -> Work[_Graded]:
-    node = (
-        (yield from hold(engine, root, scope, progress))
-        if limits.needs_values(display, root.descriptor)
-        else root
-    )
+    *,
+    on_disk: bool = False,
+) -> Work[tuple[Node, Grade]]:
+    """By the values in `scope`. The node is quick to scan there, if the range had to compute them."""
+    node = root
+    if limits.needs_values(display, root.descriptor):
+        node = yield from hold(engine, root, scope, progress, on_disk=on_disk)
     found = yield from limits.find(engine, node, scope, display)
-    palette = Palette.of(engine, display, colours(display), found, root.extent.channels)
-    return _Graded(
-        node, palette, (yield from bars.of_picture(engine, root, paints, display, colours(display), found))
-    )
+    return node, (yield from Grade.of(engine, root, paints, display, found))
 
 
-def _with_legend(
-    header: Descriptor, bands: Iterator[Array], graded: _Graded, look: Look
-) -> tuple[Descriptor, Iterator[Array]]:
-    if not (look.colour_bar or look.scale_bar):
-        return header, bands
-    from .legend import add_legend
+@dataclass(frozen=True)
+class Drawing:
+    """One picture that is still to be computed."""
 
-    return add_legend(header, bands, bars=graded.bars if look.colour_bar else (), scale_bar=look.scale_bar)
+    header: Descriptor  # with row 0 at the top
+    bands: Sequence[Band]  # from the top down, to be run in that order
+    bars: tuple[ColourBar, ...]
+    measured: Grid | None  # that a scale bar goes by; None where the picture has no one scale
+    caption: str = ""  # for a stamp
+
+
+def flat(
+    node: Node,
+    grade: Grade,
+    layer: int,
+    region: Region,
+    size: tuple[int, int],
+    format: TexelFormat,
+    reduction: str,
+) -> Drawing:
+    upwards, leftwards = node.descriptor.grid.bottom_up, node.descriptor.grid.right_to_left
+    in_pixels = Grid((region.width / size[0], region.height / size[1]), "px")
+    if size != (region.width, region.height):
+        node = resized(node, region, *size, reduction)
+        region = node.whole.region
+
+    def band(part: Part, engine: Engine) -> Work[Array]:
+        (pixels,) = yield from read_picture(engine, node, part, grade.palette, format)
+        shown: Array = pixels[:: -1 if upwards else 1, :: -1 if leftwards else 1]
+        return shown
+
+    header = node.descriptor.cropped(region).flipped(upwards, leftwards)
+    header = replace(header, stack=(), channels=4, channel_names=(), dtype=format.dtype, same_quantity=False)
+    parts = cut_into_bands(Part(range(layer, layer + 1), region), format.bytes, upwards=upwards)
+    measured = header.grid if header.grid.pixel_size else in_pixels
+    return Drawing(header, [partial(band, part) for part in parts], grade.bars, measured)

@@ -27,6 +27,9 @@ class OutputSize(NamedTuple):
         check_size(*size)
         return size
 
+    def __str__(self) -> str:
+        return f"{self.width or ''}x{self.height or ''}".removesuffix("x")
+
     def of(self, width: int, height: int) -> tuple[int, int]:
         """For a picture that has this size of its own. Raises UsageError."""
         if self == (None, None):

@@ -1,84 +1,73 @@
 """Pictures of a result that is draped over heights."""
 
-from collections.abc import Iterator
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
 from floatscope.gl import (
-    BATCH,
     SAMPLES,
     Array,
     Descriptor,
+    Draped,
     Engine,
     Node,
-    Palette,
-    Part,
-    Plan,
-    Progress,
+    Region,
+    Surface,
     TexelFormat,
     Work,
     drape,
-    heights_layer,
-    heights_plan,
-    shown,
 )
 
-from ..recipe import Recipe
-from ..run.processor import Processor
-from .sizes import OutputSize
+from .pictures import Drawing, Grade
 
 DEFAULT_SIZE = (1920, 1280)
 _BAND_PIXELS = 2**21
-_NO_SCALE = "A surface has no one scale, so it gets no scale bar."
+_COARSE = "The finest detail of the surface is left out: the device has no room for it."
 
 
 class SurfacePictures:
-    """Of any layers. The first sets whatever the settings leave to the data, so that all are framed alike."""
+    """The first that is drawn sets whatever the settings leave to the data, so that all are framed alike."""
 
-    def __init__(
-        self, plan: Plan, recipe: Recipe, size: OutputSize, *, opaque: bool, scale_bar: bool
-    ) -> None:
-        """Unless they are `opaque`, the background is transparent."""
-        assert recipe.surface
-        self.notes: set[str] = {_NO_SCALE} if scale_bar else set()  # of those drawn so far
-        self._opaque = opaque
-        self._surface, self._reduction = recipe.surface, recipe.display.reduction
-        self._heights = heights_plan(plan, recipe.surface.heights, BATCH).root()
-        self._shown, self._size = shown(plan.result, recipe.display), size.of(*DEFAULT_SIZE)
+    def __init__(self, format: TexelFormat, notes: dict[str, None], *, opaque: bool) -> None:
+        """Unless they are `opaque`, the background is transparent. It adds to `notes` as it draws."""
+        self._format, self._notes, self._opaque = format, notes, opaque
+        self._first: Surface | None = None
 
-    def draw(
+    def drawing(
         self,
-        processor: Processor,
-        node: Node,
-        layer: int,
-        palette: Palette,
-        format: TexelFormat,
-        progress: Progress,
-    ) -> tuple[Descriptor, Iterator[Array]]:
-        """`node` has the values of what is shown. The header lies on no map."""
-        nodes, layers = (self._heights, node), (heights_layer(self._heights, self._shown, layer), layer)
-        draped = processor.run(
-            lambda engine, _: drape(
-                engine, self._surface, self._size, nodes, layers, palette, self._reduction
-            ),
-            progress,
-        )
-        self._surface = draped.camera.settled
-        if not draped.has_all_detail:
-            self.notes.add("The finest detail of the surface is left out: the device has no room for it.")
+        surface: Surface,
+        nodes: tuple[Node, Node],
+        layers: tuple[int, int],
+        grade: Grade,
+        size: tuple[int, int],
+        reduction: str,
+    ) -> Drawing:
+        """`nodes` and `layers` are those of the heights, and of what is shown. The header lies on no map."""
+        whole, format, held = Region(0, 0, *size), self._format, list[Draped]()
 
-        def band(engine: Engine, part: Part) -> Work[Array]:
-            tiles = list(part.region.tiles(engine.info.max_size, engine.info.max_size))
-            pixels = np.empty((1, part.region.height, part.region.width, 4), format.dtype)
-            for tile in tiles:
-                left, top, right, bottom = tile.moved(0, -part.region.top)
-                image = yield from draped.draw(engine, SAMPLES, tile, format, opaque=self._opaque)
-                image.read(engine.pool, pixels[:, top:bottom, left:right])
+        def band(region: Region, engine: Engine) -> Work[Array]:
+            if not region.top:
+                framed = self._framed(surface)
+                held[:] = [(yield from drape(engine, framed, size, nodes, layers, grade.palette, reduction))]
+                self._first = self._first or held[0].camera.settled
+                if not held[0].has_all_detail:
+                    self._notes[_COARSE] = None
+            pixels = np.empty((region.height, region.width, 4), format.dtype)
+            for tile in region.tiles(engine.info.max_size, engine.info.max_size):
+                left, top, right, bottom = tile.moved(0, -region.top)
+                image = yield from held[0].draw(engine, SAMPLES, tile, format, opaque=self._opaque)
+                image.read(engine.pool, pixels[np.newaxis, top:bottom, left:right])
+            if region.bottom == whole.bottom:
+                held.clear()
             return pixels
 
-        width, height = self._size
-        regions = draped.region(SAMPLES).tiles(width, max(1, _BAND_PIXELS // width))
-        header = Descriptor(height, width, channels=4, dtype=format.dtype, unit=node.descriptor.unit)
-        bands = processor.bands(band, [Part(range(1), region) for region in regions], progress)
-        return replace(header, same_quantity=False), bands
+        regions = whole.tiles(whole.width, max(1, _BAND_PIXELS // whole.width))
+        header = Descriptor(whole.height, whole.width, channels=4, dtype=format.dtype, same_quantity=False)
+        return Drawing(header, [partial(band, region) for region in regions], grade.bars, None)
+
+    def _framed(self, surface: Surface) -> Surface:
+        if self._first is None:
+            return surface
+        factor = self._first.exaggeration if surface.exaggeration is None else surface.exaggeration
+        return replace(surface, exaggeration=factor, z=self._first.z if surface.z is None else surface.z)

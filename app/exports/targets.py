@@ -1,5 +1,6 @@
 """Keeps exports off their own inputs, and off one another."""
 
+import itertools
 import os
 import re
 import tempfile
@@ -12,6 +13,7 @@ from pathlib import Path
 from floatscope.gl import FloatscopeError, UsageError
 
 from ..data.dataset import Content
+from ..formats import output_suffix
 from ..formats.access import stale
 from ..recipe import Recipe
 
@@ -27,7 +29,20 @@ def named_after(path: Path, pattern: str) -> Path:
 
 
 def numbered(path: Path, layer: int, layers: int) -> Path:
-    return path.with_name(f"{path.stem}_{layer:0{max(3, len(str(layers - 1)))}d}{path.suffix}")
+    suffix, digits = output_suffix(path), max(3, len(str(layers - 1)))
+    return path.with_name(f"{path.name.removesuffix(suffix)}_{layer:0{digits}d}{suffix}")
+
+
+def next_free(path: Path, given: Callable[[Path], Sequence[Path]], claimed: Iterable[Path]) -> Path:
+    """The first of NAME-2, NAME-3… whose files, as `given`, are not there: neither plain nor numbered."""
+    suffix = path.name[-len(".ome") - len(path.suffix) :]
+    suffix = suffix if suffix.lower().startswith(".ome.") else output_suffix(path)
+    stem, there = path.name.removesuffix(suffix), list(_in_the_way([path, *claimed]))
+    taken = {*map(_folded, there), *map(_unnumbered, there)}
+    names = (path.with_name(f"{stem}-{count}{suffix}") for count in itertools.count(2))
+    return next(
+        name for name in names if not ({_folded(_in_real_folder(one)) for one in given(name)} & taken)
+    )
 
 
 def files_of(*datasets: Content | None) -> list[Path]:
@@ -115,7 +130,7 @@ def _in_the_way(outputs: Sequence[Path]) -> Iterator[Path]:
 
 
 def _unnumbered(path: Path) -> str | None:
-    found = re.fullmatch(r"(.*)_\d{3,}(\.\w+)", _folded(path), re.DOTALL)
+    found = re.fullmatch(r"(.*)_\d{3,}((?:\.cog)?\.\w+)", _folded(path), re.DOTALL)
     return found[1] + found[2] if found else None
 
 

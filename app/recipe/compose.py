@@ -19,7 +19,7 @@ from floatscope.gl import (
     parse_settings,
 )
 
-from . import colormaps
+from . import animation, colormaps
 from .files import load_recipe
 from .model import Recipe
 from .rewiring import dataset_labels
@@ -39,6 +39,9 @@ def compose(
     resized: bool = False,
     inputs: Collection[str] = (),
     align: str | None = None,
+    animate: Iterable[str] = (),
+    frames: int | None = None,
+    fps: float | None = None,
 ) -> Recipe:
     """The stages of `specs` follow those of `base`, and the display settings that are given replace its own.
 
@@ -86,7 +89,8 @@ def compose(
         recipe = recipe.with_display(
             range=Range.parse(range if isinstance(range, str) else ",".join(map(str, range)))
         )
-    return recipe
+    pace = {name: value for name, value in (("frames", frames), ("fps", fps)) if value is not None}
+    return animation.animated(recipe.with_playback(**pace), animate)
 
 
 def _datasets(recipe: Recipe, asked: Iterable[str], inputs: Collection[str]) -> list[str]:

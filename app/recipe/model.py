@@ -1,6 +1,6 @@
 """The recipe as an immutable value."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -15,6 +15,7 @@ from floatscope.gl import (
     Tap,
     UsageError,
     Wiring,
+    Value,
     tapped,
     unknown,
 )
@@ -25,6 +26,23 @@ from .rewiring import idle_inputs, needed_inputs, replaced, repointed
 
 LAST_FRAME = 100_000
 _FRAME = Parameter("frame", "int", 0, 0, LAST_FRAME)
+Ends = tuple[Value, Value]
+FRAMES = Parameter("frames", "int", 2, 2, 100_000)
+FPS = Parameter("fps", "float", 1.0, 0.01, 240)
+
+
+@dataclass(frozen=True)
+class Playback:
+    """How an animation is played. See animation.py."""
+
+    frames: int | None = None
+    fps: float | None = None
+    views: Mapping[str, Mapping[str, Ends]] = field(default_factory=dict)  # as Step.tracks, for each view
+
+    def __post_init__(self) -> None:
+        for parameter in (FRAMES, FPS):
+            if (value := getattr(self, parameter.name)) is not None:
+                object.__setattr__(self, parameter.name, parameter.check(value))
 
 
 @dataclass(frozen=True)
@@ -36,6 +54,8 @@ class Recipe:
     inputs: tuple[str, ...] = ()  # the names of those that it took when it was stored
     surface: Surface | None = None  # with one, the picture is seen in 3-D
     frame: int = 0  # of the stages that run in time; without any, it is 0
+    playback: Playback = field(default_factory=Playback)
+    export: Mapping[str, Any] = field(default_factory=dict)  # the options of the export that stored it
 
     def __post_init__(self) -> None:
         if self.align and self.align not in ALIGNMENTS:
@@ -124,6 +144,10 @@ class Recipe:
     def with_surface(self, **changes: Any) -> "Recipe":
         """Raises UsageError for a setting that Surface refuses."""
         return replace(self, surface=(self.surface or Surface()).changed(changes))
+
+    def with_playback(self, **changes: Any) -> "Recipe":
+        """Raises UsageError for a setting that Playback refuses."""
+        return replace(self, playback=replace(self.playback, **changes))
 
     def with_display(self, **changes: Any) -> "Recipe":
         """Raises UsageError for a setting that Display refuses."""

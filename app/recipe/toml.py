@@ -22,8 +22,8 @@ from floatscope.gl import (
     with_debug,
 )
 
-from . import colormaps
-from .model import Recipe
+from . import animation, colormaps, tracks
+from .model import Playback, Recipe
 
 VERSION = 1
 
@@ -37,6 +37,14 @@ _TOP: _Types = {
     "mesh": dict,
     "surface": dict,
     "frame": int,
+    "animation": dict,
+    "export": dict,
+}
+_ANIMATION: _Types = {"animate": list, "frames": int, "fps": (int, float)}
+_EXPORT: _Types = {
+    **dict.fromkeys(("output_size", "title", "dtype"), str),
+    **dict.fromkeys(("figure_width", "dpi"), (int, float)),
+    **{"stamp": bool, "figure": bool, "sweep": list},
 }
 _STEP: _Types = {
     "use": str,
@@ -94,7 +102,14 @@ def dumps(recipe: Recipe) -> str:
     chunks.append(
         tomli_w.dumps({"display": {key: value for key, value in settings.items() if value is not None}})
     )
-    return "\n".join(chunks)
+    tables = {"animation": _animation(recipe), "export": dict(recipe.export)}
+    return "\n".join([*chunks, *(tomli_w.dumps({name: table}) for name, table in tables.items() if table)])
+
+
+def _animation(recipe: Recipe) -> dict[str, Any]:
+    if not (played := [tracks.spelled(recipe, track) for track in animation.played(recipe)]):
+        return {"fps": recipe.playback.fps} if recipe.playback.fps else {}  # which a stack's layers go by
+    return {"animate": played, "frames": animation.frame_count(recipe), "fps": animation.frame_rate(recipe)}
 
 
 def loads(text: str) -> Recipe:
@@ -120,7 +135,8 @@ def loads(text: str) -> Recipe:
     mesh = MeshView().changed(document["mesh"]) if "mesh" in document else None
     steps = tuple(_step(_check(entry, _STEP)) for entry in document.get("stage", []))
     surface = Surface().changed(document["surface"]) if "surface" in document else None
-    return Recipe(
+    playing = _check(document.get("animation", {}), _ANIMATION)
+    recipe = Recipe(
         steps,
         display,
         mesh,
@@ -128,7 +144,10 @@ def loads(text: str) -> Recipe:
         _names(document, "inputs"),
         surface,
         frame=document.get("frame", 0),
+        playback=Playback(playing.get("frames"), playing.get("fps")),
+        export=_check(document.get("export", {}), _EXPORT),
     )
+    return animation.animated(recipe, _names(playing, "animate"))
 
 
 def _names(table: dict[str, Any], key: str) -> tuple[str, ...]:

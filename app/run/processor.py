@@ -1,8 +1,9 @@
 """Runs a recipe over a dataset on an engine's thread, and hands back arrays: whole, or band by band."""
 
+import itertools
 import sys
 import threading
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import Future, wait
 from functools import partial
 
@@ -39,6 +40,11 @@ _BAND_BYTES = 2**26
 
 def no_progress(share: float) -> None:
     pass
+
+
+def between(progress: Progress, start: float, length: float) -> Progress:
+    """For a piece of work that is this stretch of the whole."""
+    return lambda share: progress(start + length * share)
 
 
 def check_program() -> None:
@@ -102,20 +108,31 @@ class Processor:
     def bands(
         self, work: Callable[[Engine, Part], Work[Array]], parts: Sequence[Part], progress: Progress
     ) -> Iterator[Array]:
-        """The layers of each part in turn. The next part is computed while the caller writes this one."""
+        """The layers of each part in turn."""
 
-        def submit(part: Part) -> Future[Array]:
-            return self.thread.submit(lambda engine: work(engine, part))
+        def of(part: Part) -> Callable[[Engine], Work[Array]]:
+            return lambda engine: work(engine, part)
 
-        future = submit(parts[0])
+        for layers in self.each(map(of, parts), len(parts), progress):
+            yield from layers
+
+    def each(
+        self, works: Iterable[Callable[[Engine], Work[T]]], count: int, progress: Progress
+    ) -> Iterator[T]:
+        """The results of `count` pieces of work, in order. The next is computed while the caller has one."""
+        works = iter(works)
+        future = next(map(self.thread.submit, works), None)
         try:
-            for done in range(len(parts)):
-                layers = _await(future, partial(progress, done / len(parts)))
-                if done + 1 < len(parts):
-                    future = submit(parts[done + 1])
-                yield from layers
+            for done in itertools.count():
+                if future is None:
+                    return
+                following = next(works, None)  # making it may take time, in which the engine works
+                result = _await(future, partial(progress, done / count))
+                future = self.thread.submit(following) if following else None
+                yield result
         finally:
-            future.cancel()
+            if future:
+                future.cancel()
 
 
 def _await(future: Future[T], tick: Callable[[], None]) -> T:

@@ -27,6 +27,8 @@ from .surface import wiring as surface_menu
 from .workbench import menu as workbench_menu
 
 if TYPE_CHECKING:
+    from .animation.bar import AnimationBar
+    from .panels.layers import LayersBar
     from .window import MainWindow
 
 _Key = QKeySequence.StandardKey
@@ -94,6 +96,7 @@ def _file(menu: QMenu, commands: Commands, window: "MainWindow") -> None:
     )
     menu.addSeparator()
     add("&Export…", "Ctrl+E", window.exports.ask, icon="export", enabled=window.has_picture)
+    add("Export &Again", "F12", window.exports.repeat, enabled=window.has_picture)
     menu.addSeparator()
     add("&Quit", "Ctrl+Q", window.quit)
 
@@ -193,7 +196,20 @@ def _layers(menu: QMenu, commands: Commands, window: "MainWindow") -> None:
     add("Axis &Below", "Down", partial(bar.switch_axis, 1), enabled=lambda: len(bar.rows) > 1)
     add("Axis &Above", "Up", partial(bar.switch_axis, -1), enabled=lambda: len(bar.rows) > 1)
     menu.addSeparator()
-    commands.toggle(menu, "&Play", "Space", lambda: bar.playing, bar.play, enabled=lambda: bool(bar.rows))
+
+    def player() -> "LayersBar | AnimationBar":
+        """The layers, unless there are none or the animation is what is running."""
+        return bar if bar.rows and not window.animation.playing else window.animation
+
+    commands.toggle(
+        menu,
+        "&Play",
+        "Space",
+        lambda: player().playing,
+        lambda on: player().play(on),
+        enabled=lambda: bool(player().rows),
+    )
+    window.animation_menus.fill(menu, commands)
     menu.addSeparator()
     views = window.orthogonal
     commands.toggle(

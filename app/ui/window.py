@@ -9,6 +9,8 @@ from PySide6.QtWidgets import QApplication, QMainWindow, QWidget
 from floatscope.gl import Settings
 
 from . import menus
+from .animation.bar import AnimationBar
+from .animation.menu import AnimationMenus
 from .bridge import collector, gl_context
 from .bridge.jobs import Jobs
 from .bridge.renderer import Renderer
@@ -81,6 +83,7 @@ class MainWindow(QMainWindow):
         self.source = SourcePanel(self.document, self.opening)
         self.layers = LayersBar(self.document)
         self.time = TimeBar(self.document)
+        self.animation = AnimationBar(self.document, lambda: self.presenter.shows_document())
         self.legend = LegendBar(self.canvas)
         ContrastDrag(self.document, self.canvas, self.display)
         self.orthogonal = OrthogonalViews(self.document, self.canvas, renderer)
@@ -98,6 +101,7 @@ class MainWindow(QMainWindow):
         self.presenter = Presenter(self)
         self.feed = Feed(self)
         self.monitor = Monitor(self)
+        self.animation_menus = AnimationMenus(self)
         self.commands = menus.build(self)
         self._connect()
 
@@ -158,6 +162,7 @@ class MainWindow(QMainWindow):
             self.is_closed = True
             self.layers.play(False)
             self.time.play(False)
+            self.animation.play(False)
             self.monitor.shut_down()
             self.session.end()
             self.faults.stop()
@@ -182,7 +187,9 @@ class MainWindow(QMainWindow):
         self.canvas.setMinimumSize(260, 200)
         self.canvas.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
         views = self.orthogonal.layout
-        centre = column(self.tabs, views, self.legend, self.layers, self.time, spacing=0, grow=views)
+        centre = column(
+            self.tabs, views, self.legend, self.layers, self.time, self.animation, spacing=0, grow=views
+        )
         self.setCentralWidget(padded(QWidget(), centre, 0, 0))
         gl_context.present_apart(self.canvas)
         self.setStatusBar(self.status)
@@ -211,6 +218,7 @@ class MainWindow(QMainWindow):
             self.chain.selected,
             self.layers.playing_changed,
             self.time.changed,
+            self.animation.playing_changed,
             self.opening.shelf.changed,
             self.comparison.changed,
             self.workbench.visibilityChanged,

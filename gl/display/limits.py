@@ -130,6 +130,11 @@ def _of_composite(
     for channel in range(root.extent.channels):
         alone = display.alone(root.extent.channels, channel)
         each[key(alone)] = known.get(key(alone)) or (yield from find(engine, root, part, alone))
+    return joined(engine, each)
+
+
+def joined(engine: Engine, each: Mapping[Hashable, Limits]) -> Limits:
+    """A composite's, from those of its channels."""
     texture = engine.tables.texture(Table.of([read_texel(engine, one.texture) for one in each.values()]))
     knots = [one.knots.values for one in each.values() if one.knots]
     return Limits(texture, Table.of(np.concatenate(knots)) if knots else None, each)

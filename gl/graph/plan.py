@@ -12,8 +12,9 @@ from . import inside
 from .calls import Call, timed_calls
 from .formulas import with_formulas
 from .ground_notes import ground_note
+from .kept import Kept
 from .nodes import Blame, Node
-from .ranged import Paint
+from .ranged import Ends, Paint
 from .replanning import Planned
 from .source import Source
 from .steps import StepNodes, Use
@@ -121,6 +122,12 @@ class Plan:
         return any(step.clock for step in self.steps) and bool(timed_calls(self.result))
 
     @property
+    def ranges(self) -> dict[tuple[int, str], Ends]:
+        """The range parameters that come from the data, at level 0, by the step's position and their name."""
+        calls = (node for node in self.result.order() if isinstance(node, Call))
+        return {(call.blame.step, one.name): one.ends for call in calls for one in call.ranges}
+
+    @property
     def buffered(self) -> dict[int, Call]:
         """The shaders that leave something in buffers, at level 0, by the position of the step."""
         calls = (node for node in self.result.order() if isinstance(node, Call))
@@ -170,7 +177,8 @@ class Builder:
 
     def node(self, tap: Tap) -> Node:
         if isinstance(tap, str) and tap not in self.nodes:
-            self.nodes[tap] = self._sources[tap].node(self._level, keep=self._use.interactive)
+            keep = self._use.interactive or tap in self._use.kept
+            self.nodes[tap] = self._sources[tap].node(self._level, keep=keep)
         return self.nodes[tap]
 
     def add(self, index: int, step: Step, before: Planned | None = None) -> Planned:
@@ -181,7 +189,7 @@ class Builder:
                 spend(planned.cost)
             else:
                 planned = self._plan(index, step, inputs)
-        self.nodes[index] = planned.result
+        self.nodes[index] = Kept.of(planned.result) if index in self._use.kept else planned.result
         return planned
 
     def _in_place(self, index: int, step: Step, inputs: Mapping[str, Node]) -> Step:

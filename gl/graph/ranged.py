@@ -42,6 +42,10 @@ class Ends(Numbers[tuple[float, float]]):
         node = self._counted
         return context.ends(node, node.whole, ranged_channels(node.descriptor), self._wanted)
 
+    def true_values(self, context: Context) -> Work[tuple[float, float]]:
+        low, high = yield from context.numbers(self, 0)
+        return float(self._counted.encoding.restore(low)), float(self._counted.encoding.restore(high))
+
     def cost(self, context: Context, index: Any) -> float:
         if context.cache.find_numbers(self.key, 0):
             return 0.0
@@ -66,5 +70,4 @@ class Paint:
     def true_ends(self, context: Context) -> Work[tuple[float, float]]:
         if (wanted := self.range).mode == "fixed":
             return wanted.low, wanted.high
-        low, high = yield from context.numbers(Ends(self.given, wanted), 0)
-        return float(self.given.encoding.restore(low)), float(self.given.encoding.restore(high))
+        return (yield from Ends(self.given, wanted).true_values(context))

@@ -37,6 +37,7 @@ class Use:
     # A stage that carries on can magnify the last bit of a value. So it, and the steps that feed it, run
     # unfused and with their general kernels, in a window and in batch use alike.
     pinned: bool = False
+    kept: frozenset[int | str] = frozenset()  # the steps and sources that later plans will read again
 
 
 class StepNodes:

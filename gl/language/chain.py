@@ -52,6 +52,7 @@ class Step:
     debug: str = ""  # the name of what it gives in place of its result; see insides.py
     colormap: Colormap | None = None  # its own or the display's, where it `takes_colormap`. A recipe sets it
     clock: Clock | None = None  # where it `takes_clock`. A recipe sets it
+    tracks: Mapping[str, tuple[Value, Value]] = field(default_factory=dict)  # the ends of those that play
     visible: Visible = field(default=Visible(), compare=False)  # set only while it is planned
 
     def value(self, name: str) -> Value:

@@ -31,10 +31,15 @@ def fits(engine: Engine, part: Part, channels: int, components: int = 1) -> bool
 
 
 def hold(
-    engine: Engine, root: Node, part: Part, progress: Callable[[float], None] | None = None
+    engine: Engine,
+    root: Node,
+    part: Part,
+    progress: Callable[[float], None] | None = None,
+    *,
+    on_disk: bool = False,
 ) -> Work[Node]:
     """A node with the values of `root` inside `part`. It is `root` itself where no copy has room."""
-    if fits(engine, part, root.extent.channels):
+    if not on_disk and fits(engine, part, root.extent.channels):
         try:
             return Held.of(root, (yield from assemble(engine, root, part, progress=progress)))
         except OutOfMemoryError:

@@ -72,7 +72,7 @@ def test_a_resized_map_covers_the_same_ground(tmp_path):
         ("1000000", "out.png", "from 1 to 65,535"),
         ("60000", "out.png", "60,000 × 42,857"),
         ("big", "out.png", "WIDTHxHEIGHT"),
-        ("100", "out.npy", "is for pictures"),
+        ("100", "out.npy", "add a .resize. stage"),
     ],
 )
 def test_a_size_that_cannot_be_is_refused(size, name, message, tmp_path):

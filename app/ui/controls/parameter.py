@@ -71,6 +71,10 @@ class NumberControl(Control):
         self.slider.valueChanged.connect(lambda position: self.edited.emit(self._scale.value(position)))
         self.field.edited.connect(lambda text: self.edited.emit(digits.typed(text)))
 
+    @property
+    def span(self) -> Scale:
+        return self._span
+
     def show_value(self, value: float) -> None:
         self._value = value
         if self.slider.isSliderDown():

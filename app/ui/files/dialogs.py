@@ -4,21 +4,23 @@ from collections.abc import Callable, Iterable
 from pathlib import Path
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QDialog, QDialogButtonBox, QFileDialog, QWidget
+from PySide6.QtWidgets import QDialog, QDialogButtonBox, QFileDialog, QLayout, QWidget
 
 from floatscope.gl import FloatscopeError
 
 from ... import formats
 from ..controls import plain
 from ..controls.drops import each
-from ..controls.layout import Form, column, padded
+from ..controls.layout import Form, column, padded, row
 from .recent import recent_files
 
 
 class FormDialog(QDialog):
     """A form whose `submit` may refuse, which keeps the dialog open with the reason."""
 
-    def __init__(self, parent: QWidget, title: str, verb: str, introduction: str = "") -> None:
+    def __init__(
+        self, parent: QWidget, title: str, verb: str, introduction: str = "", beside: QLayout | None = None
+    ) -> None:
         super().__init__(parent)
         self.setWindowTitle(title)
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
@@ -31,7 +33,10 @@ class FormDialog(QDialog):
         self.submit_button.setDefault(True)
         self.buttons.accepted.connect(self._try_to_submit)
         self.buttons.rejected.connect(self.reject)
-        padded(self, column(lead, self.form, self.hint, self.error, None, self.buttons, spacing=12), 18, 16)
+        own = column(lead, self.form, self.hint, self.error, None, self.buttons, spacing=12)
+        both = row(beside, own, spacing=18, grow=beside) if beside else own
+        both.setStretchFactor(own, 1)
+        padded(self, both, 18, 16)
         lead.say(introduction)
 
     def submit(self) -> bool:

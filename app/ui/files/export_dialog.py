@@ -1,28 +1,45 @@
-"""Asks what to export, and where."""
+"""Asks what to export, and where, and shows how it will look."""
 
 import os
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
 from PySide6.QtWidgets import QLineEdit, QPushButton, QWidget
 
-from floatscope.gl import Extent, Region, UsageError
+from floatscope.gl import Descriptor, FloatscopeError, Progress, Region, UsageError, axis_names
 
 from ... import formats
-from ...exports.files import ExportOptions
+from ...exports.options import ALL_LAYERS, ExportOptions, Kind, settled
+from ...exports.previews import Preview
 from ...exports.targets import STEM, named_after, numbered
+from ...recipe import Recipe, animation
+from ..bridge.inquiry import Inquiry
 from ..controls import plain
-from ..controls.basic import Choice, switch
-from ..controls.layout import row
+from ..controls.basic import Choice
+from ..controls.layout import column, row
+from ..controls.picture_view import PictureView
 from . import dialogs
+from .export_choices import ExportChoices
+
+_ANIMATION = "#animation"  # among the axes that can be played
+_CONTENTS: dict[Kind, tuple[str, str]] = {
+    "picture": ("The picture, as seen", "With the colormap, range and stretch on screen."),
+    "data": ("The values", "The exact result of the stages, with the calibration that the format can hold."),
+    "figure": ("A figure, with axes and bars", "In a PDF or an SVG its text stays text."),
+    "movie": ("A movie", "One range serves all its frames."),
+    "frames": ("The animation, as numbered pictures", "One range serves them all."),
+    "sheet": ("The contact sheet", ""),
+}
 
 
 @dataclass(frozen=True)
 class OnScreen:
     """What is on screen."""
 
-    extent: Extent
+    descriptor: Descriptor
+    recipe: Recipe
     layer: int
     visible: Region
     region: Region | None = None  # the one that is marked
@@ -39,47 +56,54 @@ class Target:
 
 class ExportDialog(dialogs.FormDialog):
     def __init__(
-        self, parent: QWidget, scene: OnScreen, last: Target, chosen: Callable[[Target], None]
+        self,
+        parent: QWidget,
+        scene: OnScreen,
+        last: Target,
+        chosen: Callable[[Target], None],
+        preview: Callable[[Target, Progress], Preview],
     ) -> None:
-        """The form starts from `last`."""
-        super().__init__(parent, "Export", "Export", scene.note)
-        self.setMinimumWidth(540)
-        self._scene, self._chosen = scene, chosen
-        extent, visible, options = scene.extent, scene.visible, last.options
-        self.content = Choice("content", (("The picture, as seen", True), ("The values, as floats", False)))
-        self.format = Choice("format")
+        """The form starts from `last`. `preview` is called on another thread."""
+        self.preview, self.facts = PictureView("preview"), plain.Paragraph("small")
+        self.preview.setMinimumSize(340, 300)
+        beside = column(self.preview, self.facts, grow=self.preview)
+        super().__init__(parent, "Export", "Export", scene.note, beside)
+        self.setMinimumWidth(900)
+        self._scene, self._chosen, self._preview, self._sweep = (
+            scene,
+            chosen,
+            preview,
+            last.options.sweep or (),
+        )
+        self.previewing: Inquiry[Preview] = Inquiry(self)
+        self.previewing.changed.connect(self._show_preview)
+        self.finished.connect(lambda: self.previewing.ask(None, None))
+        layers, options = scene.descriptor.layers, last.options
+        self.content = Choice("content", ((_CONTENTS[kind][0], kind) for kind in self._kinds()))
+        self.format, self.area = Choice("format"), Choice("area", _areas(scene))
         self.path = QLineEdit(str(last.path))
         self.browse_button = QPushButton("Browse…", autoDefault=False)
-        areas: list[tuple[str, Region | None]] = [(f"Whole image, {extent.width} × {extent.height}", None)]
-        if 0 < visible.area < extent.region().area:
-            areas.append((f"Visible part, {visible.width} × {visible.height}", visible))
-        if scene.region:
-            areas.append((f"Region, {scene.region.width} × {scene.region.height}", scene.region))
-        self.area = Choice("area", areas)
-        if scene.region and options.region == scene.region:
-            self.area.show_value(scene.region)
-        self.layers = Choice(
-            "layers", ((f"Layer {scene.layer}", scene.layer), (f"All {extent.layers}", None))
-        )
+        if (
+            options.region in (scene.region, scene.visible)
+            and options.region != scene.descriptor.extent.region()
+        ):
+            self.area.show_value(options.region)
+        self.layers = Choice("layers", ((f"Layer {scene.layer}", scene.layer), (f"All {layers}", None)))
+        self.plays = Choice("plays", _playable(scene))
+        for caption in ("Content", "Format", "Area", "Layers", "Plays"):
+            self.form.add(caption, getattr(self, caption.lower()))
+        self.choices = ExportChoices(self.form, options, self)
         self.deep, self.colour_bar, self.scale_bar = (
-            switch("16-bit"),
-            switch("Colour bar"),
-            switch("Scale bar"),
+            self.choices.deep,
+            self.choices.colour_bar,
+            self.choices.scale_bar,
         )
-        self.deep.setChecked(options.bits == 16)
-        self.colour_bar.setChecked(options.colour_bar)
-        self.scale_bar.setChecked(options.scale_bar)
-        self.content.show_value(options.picture)
-
-        self.form.add("Content", self.content)
-        self.form.add("Format", self.format)
-        self.form.add("Area", self.area)
-        self.form.add("Layers", self.layers)
-        self.form.add("Picture", row(self.deep, self.colour_bar, self.scale_bar, None, spacing=16))
         self.form.add("File", row(self.path, self.browse_button))
+        self.content.show_value(self._kind_of(last))
         self.content.edited.connect(self._change_content)
         self.format.edited.connect(self._change_suffix)
-        self.layers.edited.connect(self._refresh)
+        for signal in (self.area.edited, self.layers.edited, self.plays.edited, self.choices.changed):
+            signal.connect(self._refresh)
         self.path.textEdited.connect(self._follow_name)
         self.browse_button.clicked.connect(self._browse)
         self._change_content()
@@ -89,34 +113,60 @@ class ExportDialog(dialogs.FormDialog):
         if not self.path.text().strip():
             raise UsageError("Give the file a name.")
         path = self._path if self._path.suffix else Path(f"{self._path}{self.format.value[0]}")
-        picture = formats.output_kind(path, self.content.value) == "picture"
+        target = Target(path, self._options())
+        settled(path, self._scene.recipe, target.options)
         if not path.parent.is_dir():
             raise UsageError(f"There is no folder {path.parent}.")
-        layers = self._scene.extent.layers
         paths = [named_after(tile, str(path)) for tile in self._scene.tiles if STEM in path.name] or [path]
-        if self._is_sequence():
-            paths = [numbered(one, layer, layers) for one in paths for layer in range(layers)]
+        if (count := self._sequence()) > 1:
+            paths = [numbered(one, index, count) for one in paths for index in range(count)]
         if taken := [one.name for one in paths if one.exists()]:
             more = f" and {len(taken) - 1} more" if len(taken) > 1 else ""
             if not plain.confirm(self, f"Replace {taken[0]}{more}?", "Replace"):
                 return False
-        options = ExportOptions(
-            layer=self.layers.value if layers > 1 and (picture or not self._scene.regrouped) else None,
-            region=self.area.value,
-            picture=picture,
-            bits=16 if self.deep.isEnabled() and self.deep.isChecked() else 8,
-            colour_bar=picture and self.colour_bar.isChecked(),
-            scale_bar=picture and self.scale_bar.isChecked(),
-        )
-        self._chosen(Target(path, options))
+        self._chosen(target)
         return True
 
     @property
     def _path(self) -> Path:
         return Path(os.path.expanduser(self.path.text().strip())).absolute()  # noqa: PTH111 (it never raises)
 
-    def _is_sequence(self) -> bool:
-        return self.content.value and self._scene.extent.layers > 1 and self.layers.value is None
+    def _kinds(self) -> list[Kind]:
+        played, layers = bool(animation.played(self._scene.recipe)), self._scene.descriptor.layers
+        absent = {"movie": not played and layers == 1, "frames": not played, "sheet": not self._sweep}
+        return [kind for kind in _CONTENTS if not absent.get(kind)]
+
+    def _kind_of(self, target: Target) -> Kind:
+        with suppress(FloatscopeError):
+            if (kind := settled(target.path, self._scene.recipe, target.options)[0]) in self._kinds():
+                return kind
+        return "sheet" if self._sweep else "picture"
+
+    def _options(self) -> ExportOptions:
+        """Raises UsageError."""
+        kind, scene = self.content.value, self._scene
+        plays = self.plays.value if kind == "movie" else _ANIMATION
+        layer = self.layers.value if self._offers_layers() else None if kind == "data" else scene.layer
+        return ExportOptions.of(
+            layer=layer,
+            region=self.area.value,
+            picture=kind != "data",
+            animated=kind == "frames",
+            along="" if plays == _ANIMATION else plays,
+            sweep=self._sweep if kind == "sheet" else (),
+            **self.choices.keywords(),
+        )
+
+    def _offers_layers(self) -> bool:
+        kinds = ("picture",) if self._scene.regrouped else ("picture", "data")
+        return self._scene.descriptor.layers > 1 and self.content.value in kinds
+
+    def _sequence(self) -> int:
+        """How many numbered files each name stands for."""
+        if self.content.value == "frames":
+            return animation.frame_count(self._scene.recipe)
+        every = self.content.value == "picture" and self.layers.value is None
+        return self._scene.descriptor.layers if every else 1
 
     def _change_content(self) -> None:
         self.format.offer(_formats(self.content.value))
@@ -124,21 +174,21 @@ class ExportDialog(dialogs.FormDialog):
         self._change_suffix()
 
     def _change_suffix(self) -> None:
-        if self._path.suffix.lower() not in self.format.value and self._path.name:
-            self.path.setText(str(self._path.with_suffix(self.format.value[0])))
+        suffix = formats.output_suffix(self._path)
+        if suffix.lower() not in self.format.value and self._path.name:
+            self.path.setText(str(self._path).removesuffix(suffix) + self.format.value[0])
         self._refresh()
 
     def _follow_name(self) -> None:
         """A typed extension picks the format, as on the command line."""
-        if not self._match_format(self.content.value):
-            self._match_format(not self.content.value)
+        any(map(self._match_format, (self.content.value, *self._kinds())))
         self._refresh()
 
-    def _match_format(self, picture: bool) -> bool:
-        for _, suffixes in _formats(picture):
-            if self._path.suffix.lower() in suffixes:
-                self.content.show_value(picture)
-                self.format.offer(_formats(picture))
+    def _match_format(self, kind: Kind) -> bool:
+        for _, suffixes in _formats(kind):
+            if formats.output_suffix(self._path).lower() in suffixes:
+                self.content.show_value(kind)
+                self.format.offer(_formats(kind))
                 self.format.show_value(suffixes)
                 return True
         return False
@@ -151,28 +201,59 @@ class ExportDialog(dialogs.FormDialog):
         self._follow_name()
 
     def _refresh(self) -> None:
-        picture = self.content.value
-        self.deep.setEnabled(picture and ".jpg" not in self.format.value)
-        self.colour_bar.setEnabled(picture)
-        self.scale_bar.setEnabled(picture)
-        self.form.setRowVisible(
-            self.layers, self._scene.extent.layers > 1 and (picture or not self._scene.regrouped)
-        )
+        kind, scene = self.content.value, self._scene
+        changes = scene.descriptor.layers > 1 or kind in ("movie", "frames")
+        self.choices.show_for(kind, deep=".jpg" not in self.format.value, changes=changes)
+        self.form.setRowVisible(self.layers, self._offers_layers())
+        self.form.setRowVisible(self.plays, kind == "movie" and self.plays.count() > 1)
         self.error.say("")
-        if self._is_sequence():
-            hint = "Each layer becomes a numbered picture, at full resolution."
-        elif picture:
-            hint = "At full resolution, with the colormap, range and stretch on screen."
+        each_layer = kind == "picture" and self._sequence() > 1
+        hint = "Each layer becomes a numbered picture." if each_layer else _CONTENTS[kind][1]
+        self.hint.say(hint + f" With {STEM} in the name, each tile gets a file." * bool(scene.tiles))
+        try:
+            target, preview = Target(Path("preview" + self.format.value[0]), self._options()), self._preview
+        except UsageError as error:
+            self.previewing.ask(None, None)
+            self.error.say(str(error))
         else:
-            hint = "The exact result of the stages, with the calibration that the format can hold."
-        self.hint.say(hint + f" With {STEM} in the name, each tile gets a file." * bool(self._scene.tiles))
+            self.previewing.ask(target, lambda check: preview(target, lambda _: check()))
+
+    def _show_preview(self) -> None:
+        answer, current = self.previewing.answer, self.previewing.current
+        self.preview.show_picture(answer.rgba if answer else None, current=current)
+        self.facts.say(answer.facts if answer and current else " " if current else "Drawing…")
+        if self.previewing.failure:
+            self.error.say(self.previewing.failure)
 
 
-def _formats(picture: bool) -> list[tuple[str, tuple[str, ...]]]:
+def _areas(scene: OnScreen) -> list[tuple[str, Region | None]]:
+    extent, visible = scene.descriptor.extent, scene.visible
+    areas: list[tuple[str, Region | None]] = [(f"Whole image, {extent.width} × {extent.height}", None)]
+    if 0 < visible.area < extent.region().area:
+        areas.append((f"Visible part, {visible.width} × {visible.height}", visible))
+    if scene.region:
+        areas.append((f"Region, {scene.region.width} × {scene.region.height}", scene.region))
+    return areas
+
+
+def _playable(scene: OnScreen) -> list[tuple[str, str]]:
+    axes, descriptor = scene.descriptor.stack, scene.descriptor
+    found = [(f"The animation, {animation.frame_count(scene.recipe)} frames", _ANIMATION)]
+    found *= bool(animation.played(scene.recipe))
+    found += [
+        (f"Along {axis.name}, {axis.size} layers", name)
+        for axis, name in zip(axes, axis_names(descriptor), strict=True)
+        if axis.size > 1
+    ]
+    return found + [(f"All {descriptor.layers} layers", ALL_LAYERS)] * (len(axes) > 1)
+
+
+def _formats(kind: Kind) -> list[tuple[str, tuple[str, ...]]]:
     """Each format's name and suffixes. PNG leads the pictures."""
+    field = {"data": "writes", "movie": "movies", "figure": "figures"}.get(kind, "pictures")
     found = [
         (f"{entry.name} ({suffixes[0]})", suffixes)
-        for entry in formats.FORMATS
-        if (suffixes := entry.pictures if picture else entry.writes)
+        for entry in formats.WRITTEN
+        if (suffixes := entry.pictures if (kind, entry.key) == ("figure", "png") else getattr(entry, field))
     ]
-    return sorted(found, key=lambda option: ".png" not in option[1])
+    return sorted(found, key=lambda option: (".png" in option[1]) == (kind == "figure"))

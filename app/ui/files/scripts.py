@@ -3,6 +3,7 @@
 import hashlib
 import keyword
 from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -79,7 +80,7 @@ def _processing(
 ) -> tuple[list[str], dict[str, Any]]:
     """Stages and options where they say all of the recipe, and else the recipe's own text."""
     subject = subject_of(frame)
-    recipe: Recipe = subject.recipe.taking(subject.inputs)
+    recipe: Recipe = replace(subject.recipe.taking(subject.inputs), export={})
     specs, display = [format_spec(step) for step in recipe.steps], recipe.display
     names = ("colormap", "stretch", "range")
     settings: dict[str, Any] = {

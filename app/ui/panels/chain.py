@@ -24,6 +24,7 @@ _MOST_OPEN = 6  # a longer recipe arrives collapsed
 class ChainPanel(QWidget):
     selected = Signal()
     edit_wanted = Signal(int)
+    card_made = Signal(object)
     menu_wanted = Signal(QPoint)  # for the current card, at this point of the screen
 
     def __init__(self, document: Document) -> None:
@@ -203,6 +204,7 @@ class ChainPanel(QWidget):
         card.menu_wanted.connect(self.menu_wanted)
         card.dragged.connect(self._mark_gap)
         card.dropped.connect(partial(self._drop, card))
+        self.card_made.emit(card)
         return card
 
     def _chain_focus(self) -> None:

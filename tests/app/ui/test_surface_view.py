@@ -36,7 +36,7 @@ def pixel_under(user, point):
 def assert_as_exported(user):
     user.settle()
     window, screen = user.window, user.screen().astype(float)
-    options = ExportOptions(size=OutputSize(*screen.shape[1::-1]), layer=window.document.layer)
+    options = ExportOptions(output_size=OutputSize(*screen.shape[1::-1]), layer=window.document.layer)
     exported = picture(window.renderer.processor, window.document.dataset, user.recipe, options)
     covered = exported[..., 3] == 255
     assert covered.mean() > 0.1

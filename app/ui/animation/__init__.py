@@ -1,0 +1,1 @@
+"""Playing parameters between two values, and comparing their values side by side."""
