@@ -51,6 +51,12 @@ class CuPyLike(_Foreign):
     def __getitem__(self, key):
         return CuPyLike(self.values[key])
 
+    def __array_ufunc__(self, *_, **__):
+        """With `__array_function__`, it has xarray hold the array as it is."""
+        return NotImplemented
+
+    __array_function__ = __array_ufunc__
+
     def __setitem__(self, key, value):
         self.values[key] = value
 
@@ -76,9 +82,6 @@ class TensorLike(_Foreign):
     def to(self, device):
         assert device is self.device
         return self
-
-    def is_floating_point(self):
-        return self.values.dtype.kind == "f"
 
     def numpy(self, force):
         return self.values

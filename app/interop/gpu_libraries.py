@@ -1,5 +1,6 @@
 """What differs between CuPy, PyTorch and JAX. None is imported: whoever has an array has done that."""
 
+import importlib
 import sys
 from contextlib import AbstractContextManager, nullcontext
 from typing import Any
@@ -17,7 +18,7 @@ class Library:
     def dtype(self) -> np.dtype[Any]:
         """A float that NumPy lacks, such as bfloat16, counts as float32."""
         dtype = np.dtype(self.array.dtype)
-        return np.dtype(np.float32) if "float" in dtype.name and dtype.kind != "f" else dtype
+        return np.dtype(np.float32) if _is_odd_float(dtype.name) else dtype
 
     def is_cuda(self) -> bool:
         """Whether it lies on one GPU, which may be NVIDIA's."""
@@ -80,7 +81,7 @@ class _Torch(Library):
         name = str(self.array.dtype).removeprefix("torch.")
         if self.array.layout != self.module.strided or self.array.is_quantized or self.array.is_meta:
             raise TypeError("a tensor must be dense, not quantized, and hold its values")
-        return np.dtype(name if name in np.sctypeDict else "c8" if "complex" in name else "f4")
+        return np.dtype("c8" if "complex" in name else "f4" if _is_odd_float(name) else name)
 
     def is_cuda(self) -> bool:
         return bool(self.array.is_cuda)
@@ -100,10 +101,7 @@ class _Torch(Library):
 
     def to_host(self, array: Any) -> NDArray[Any]:
         array = array.detach().cpu()
-        known = str(array.dtype).removeprefix("torch.") in ("float16", "float32", "float64")
-        return np.asarray(
-            (array if known or not array.is_floating_point() else array.float()).numpy(force=True)
-        )
+        return np.asarray((array.float() if _is_odd_float(array.dtype) else array).numpy(force=True))
 
     def from_host(self, values: NDArray[Any]) -> Any:
         narrow = self.array.device.type == "mps"  # Apple's GPUs have no float64
@@ -120,7 +118,10 @@ class _Jax(Library):
         return [device.platform for device in self.array.devices()] == ["gpu"]
 
     def current(self) -> Any:
-        return (getattr(self.module, "enable_x64", None) or self.module.experimental.enable_x64)(True)
+        home = (
+            self.module if hasattr(self.module, "enable_x64") else importlib.import_module("jax.experimental")
+        )
+        return home.enable_x64(True)
 
     def stream(self) -> None:
         return None
@@ -147,6 +148,11 @@ class _Jax(Library):
 
     def _device(self) -> Any:
         return min(self.array.devices(), key=lambda device: device.id)
+
+
+def _is_odd_float(dtype: object) -> bool:
+    name = str(dtype).removeprefix("torch.")
+    return "float" in name and name not in ("float16", "float32", "float64")
 
 
 _LIBRARIES = (("cupy", "ndarray", _CuPy), ("torch", "Tensor", _Torch), ("jax", "Array", _Jax))

@@ -17,6 +17,7 @@ from ..formats.containers.variables import Variable, plane_of, variable_source
 from ..formats.geo.map_scale import with_scale_error
 from ..formats.metadata import as_text, plain
 from ..formats.registry import installed
+from .gpu_libraries import library_of
 from .kinds import NUMPY, Kind
 from .relabelling import Labels, relabelled
 
@@ -32,7 +33,8 @@ class Labelled(Kind):
         self._array, self._kind_of, self._inner = array, kind_of, NUMPY
         self.is_lazy = array.chunks is not None
         # Asking a file's variable for its `data` would read all of it.
-        self.may_change = not self.is_lazy and getattr(array.variable, "_in_memory", True)
+        held = getattr(array.variable, "_in_memory", True) or library_of(array.variable._data) is not None
+        self.may_change = held and not self.is_lazy
 
     def dataset(self, name: str, *, colour: bool, copy: bool) -> Dataset:
         name = name if self._array.name is None else plain(self._array.name, 200)

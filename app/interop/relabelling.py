@@ -14,7 +14,7 @@ _OF_STORAGE = {
     *("_FillValue", "missing_value", "nodata", "nodatavals", "scale_factor", "add_offset", "_Unsigned"),
     *("valid_range", "valid_min", "valid_max", "actual_range", "units"),
 }
-_OF_QUANTITY = {"standard_name", "long_name"}
+_OF_QUANTITY = {"standard_name", "long_name", "scales", "offsets"}
 _OF_GRID = {"transform", "res", "resolution"}
 
 

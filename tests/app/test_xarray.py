@@ -163,7 +163,7 @@ def test_inputs_are_paired_by_their_coordinates(dem, lazy):
 
 
 def test_one_on_a_gpu_stays_there(dem, library):
-    if library.name not in ("cupy", "jax"):
+    if library.name.startswith(("torch", "jax-like")):
         pytest.skip("xarray holds only arrays that follow NumPy's or the array API's protocols.")
     result = floatscope.process(dem.copy(data=library.put(dem.data)), "slope")
     assert isinstance(result.data, library.type)
