@@ -134,16 +134,12 @@ class Exported:
         return replace(drawing, caption=layer_caption(self.root.descriptor, layer))
 
     def stills(
-        self,
-        layers: range,
-        regions: Sequence[Region],
-        progress: Progress,
-        size: tuple[int, int] | None = None,
+        self, layers: range, regions: Sequence[Region], progress: Progress
     ) -> Iterator[tuple[Drawing, Iterator[Array]]]:
         """Each region of each layer in turn. The range is that of the whole image."""
         display = self.recipe.display
         own = (DEFAULT_SIZE if self.recipe.surface else (one.width, one.height) for one in regions)
-        sizes = [size or self.options.size.of(*sides) for sides in own]
+        sizes = [self.options.size.of(*sides) for sides in own]
         # The range's share of the time.
         first = 0.6 if limits.needs_values(display, self.root.descriptor) and not display.per_layer else 0.0
         share, found = (1 - first) / (len(layers) * len(regions)), None

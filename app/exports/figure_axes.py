@@ -8,7 +8,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, ScalarFormatter
 
-from floatscope.gl import Descriptor
+from floatscope.gl import RESLICED, Descriptor
 
 from ..data import coordinates
 from ..data.prefixes import Prefixed, prefixed
@@ -118,6 +118,9 @@ class MapAxes:
             unit = prefixed(
                 max(np.abs(along).max(), np.abs(up).max()), system.unit, eager=not self._header.grid.transform
             )
+        if RESLICED in self._header.native and system is not coordinates.PIXELS:
+            before, columns = self._header.native[RESLICED]
+            names = ["y" if columns else "x", f"distance along {before.stack[before.extent.axis].name}"]
         axes.set_xlim(*map(unit.number, along[order[0]].tolist()))
         axes.set_ylim(*map(unit.number, up[order[1]].tolist()))
         for axis, which in zip((axes.xaxis, axes.yaxis), order, strict=True):

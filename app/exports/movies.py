@@ -40,6 +40,8 @@ class Movie:
             self.count, self.rate = animation.frame_count(recipe), animation.frame_rate(recipe)
             owners = {track.owner for track in played}
             self._series = Series(exported, animation.at_frame, self.count, owners, RANGE_SAMPLES)
+        elif exported.options.animated:
+            raise UsageError("Only a mesh's view is animated, and this is a raster.")
         else:
             self._layers = _played_layers(exported)
             self.count, self.rate = len(self._layers), recipe.playback.fps or animation.LAYERS_A_SECOND
@@ -52,11 +54,13 @@ class Movie:
             yield self._exported.dressed(drawing, bands)
 
     def frames(self, progress: Progress, indices: Sequence[int] | None = None) -> Picture:
-        """All of one size, along an axis of seconds. A picture of other proportions gets a border."""
+        """All of one size, along an axis of seconds. A picture of other proportions is set in no data."""
         check_movie_size(*self.size)
+        nodata = self._exported.recipe.display.nodata
         drawn = self._computed(lambda *own: series.fitted(own, self.own_size, self.size), progress, indices)
         framed = (
-            self._exported.dressed(*_framed(drawing, whole(bands), self.size)) for drawing, bands in drawn
+            self._exported.dressed(*_framed(drawing, whole(bands), self.size, nodata))
+            for drawing, bands in drawn
         )
         header, first = next(framed)
         bands = itertools.chain(first, itertools.chain.from_iterable(bands for _, bands in framed))
@@ -113,9 +117,11 @@ def _played_layers(exported: Exported) -> range:
     return range(start, start + extent.depth * extent.stride, extent.stride)
 
 
-def _framed(drawing: Drawing, pixels: Array, size: Size) -> tuple[Drawing, list[Array]]:
+def _framed(drawing: Drawing, pixels: Array, size: Size, nodata: str) -> tuple[Drawing, list[Array]]:
     spare = size[1] - pixels.shape[0], size[0] - pixels.shape[1]
     if any(spare):
-        pixels = np.pad(pixels, [*((room // 2, room - room // 2) for room in spare), (0, 0)])
+        own, (top, left) = pixels, (room // 2 for room in spare)
+        pixels = np.full((size[1], size[0], 4), (*bytes.fromhex(nodata[1:]), 0), own.dtype)
+        pixels[top : top + len(own), left : left + own.shape[1]] = own
         drawing = replace(drawing, header=replace(drawing.header, width=size[0], height=size[1]))
     return drawing, [pixels]

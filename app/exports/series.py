@@ -13,8 +13,10 @@ from floatscope.gl import (
     Engine,
     Node,
     Progress,
+    Surface,
     Tap,
     Use,
+    Wiring,
     Work,
     limits,
     spanning,
@@ -44,12 +46,13 @@ class Series:
         samples: int,
     ) -> None:
         self._base, self._vary, self.count, self._ranged = base, vary, count, bool(samples)
-        self._layer, self._use = base.one_layer(), Use(kept=_unchanged(base, owners))
+        surface = vary(base.recipe, 0).surface  # a sweep of the camera switches it on
+        self._layer, self._use = base.one_layer(), Use(kept=_unchanged(base.plan.wiring, surface, owners))
         self._base = base.varied(base.recipe, self._use)
         self._sampled = np.unique(np.linspace(0, count - 1, samples or count).round().astype(int)).tolist()
         self._samples = [self._at(index) for index in self._sampled]
         self._last: Node | None = None
-        if len({one.root.key for one in self._samples}) == 1 and not base.recipe.surface:
+        if len({one.root.key for one in self._samples}) == 1 and not surface:
             base.note("All its pictures are alike: the result does not depend on what changes.")
 
     @property
@@ -157,16 +160,16 @@ def fitted(own: Size, largest: Size, frame: Size) -> Size:
     return max(1, width), max(1, height)
 
 
-def _unchanged(base: Exported, owners: Collection[Owner]) -> frozenset[Tap]:
+def _unchanged(wiring: Wiring, surface: Surface | None, owners: Collection[Owner]) -> frozenset[Tap]:
     """The steps and sources that stay as they are, and are read for every picture."""
-    wiring, read = base.plan.wiring, set[Tap]()
     if "mesh" in owners:
         return frozenset()
+    read = set[Tap]()
     changing: set[Tap] = {owner for owner in owners if isinstance(owner, int)}
     for index, taps in enumerate(wiring.inputs):
         if index in changing or changing.intersection(taps.values()):
             changing.add(index)
             read.update(taps.values())
-    if surface := base.recipe.surface:
+    if surface:
         read.add(wiring.labels.get(surface.heights, SOURCE))
     return frozenset({*read, wiring.result} - changing)

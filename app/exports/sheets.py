@@ -36,10 +36,11 @@ def draw(exported: Exported, progress: Progress) -> Sheet:
     options, recipe = exported.options, exported.recipe
     swept = sweeps.parse(recipe, options.sweep or ())
     cells, apart = sweeps.cells(recipe, swept), recipe.display.per_layer
-    # What is asked for the sheet as a whole is not drawn in each cell.
-    own = replace(options, title=None, colour_bar=options.colour_bar and apart)
-    each = replace(exported, options=replace(own, scale_bar=options.scale_bar and INSIDE))
     owners, samples = {sweep.track.owner for sweep in swept}, 0 if apart else len(cells)
+    one_bar = not (apart or owners.intersection(exported.root.descriptor.painted))
+    # What is asked for the sheet as a whole is not drawn in each cell.
+    own = replace(options, title=None, colour_bar=options.colour_bar and not one_bar)
+    each = replace(exported, options=replace(own, scale_bar=options.scale_bar and INSIDE))
     pictures = Series(each, lambda base, index: cells[index].applied(base), len(cells), owners, samples)
     largest = pictures.own_size
     size = options.size.of(*largest) if any(options.size) else _usual_size(*largest)
@@ -57,7 +58,7 @@ def draw(exported: Exported, progress: Progress) -> Sheet:
         images.append(whole(each.dressed(drawing, bands)[1]))
     columns = len(swept[0].steps) if len(swept) > 1 else _columns(len(cells), size)
     sheet = _laid_out(images, cells, columns, options.title or "")
-    if options.colour_bar and not apart:
+    if options.colour_bar and one_bar:
         _, bands = legend.add_legend(sheet.header, [sheet.rgba], bars=drawing.bars, scale_bar=False)
         sheet = replace(sheet, rgba=whole(bands))
     return sheet

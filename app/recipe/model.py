@@ -14,8 +14,8 @@ from floatscope.gl import (
     Surface,
     Tap,
     UsageError,
-    Wiring,
     Value,
+    Wiring,
     tapped,
     unknown,
 )

@@ -250,6 +250,7 @@ class MainWindow(QMainWindow):
         self.step_inputs.found.connect(self.chain.show_inputs)
         self.chain.edit_wanted.connect(self.workbench.edit_step)
         renderer.resets.told.connect(self.status.tell)
+        self.layers.rate.valueChanged.connect(self.exports.set_layer_rate)
         self.exports.warned.connect(self.banner.tell)
         surface_wiring.connect(self)
         keyboard.FocusKeys(self)

@@ -216,6 +216,15 @@ def test_a_scale_bar_inside_is_as_long_as_it_says(options, label, length, writte
     assert (white.shape, list(written), white.sum(axis=1).max()) == ((400, 600), [label], length)
 
 
+def test_a_sheet_of_the_camera_has_its_views(tmp_path):
+    floatscope.export(HILLS, tmp_path / "a.png", sweep="surface.tilt=0:70:2", output_size="180x120")
+    with Image.open(tmp_path / "a.png") as image:
+        from_above, aslant = ndimage.find_objects(
+            ndimage.label(np.ptp(np.asarray(image)[..., :3], axis=2) > 30)[0]
+        )[:2]
+    assert from_above[0].start < aslant[0].start < aslant[0].stop < from_above[0].stop
+
+
 def test_a_contact_sheet_has_each_picture_over_its_values(written, tmp_path):
     sweep = ["gaussian.sigma=1:2:3", "hillshade.azimuth=90:270:2"]
     look = {"range": (0, 1), "output_size": 120}

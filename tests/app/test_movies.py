@@ -112,6 +112,16 @@ def test_the_camera_turns_as_stills_have_it(tmp_path):
             assert_array_equal(image.convert("RGB"), expected)
 
 
+def test_a_mesh_spins_as_stills_have_it(tmp_path):
+    (mesh := tmp_path / "a.obj").write_text("v 0 0 5\nv 8 0 5\nv 0 8 9\nf 1 2 3\n")
+    look = {"colormap": "gray", "range": (5, 9)}
+    floatscope.export(mesh, tmp_path / "a.gif", mesh="size=32", animate="mesh.spin=0:90", frames=2, **look)
+    expected = [still(tmp_path, mesh, mesh=f"size=32,spin={spin}", **look) for spin in (0, 90)]
+    assert_array_equal(frames_of(tmp_path / "a.gif")[0], expected)
+    with pytest.raises(floatscope.FloatscopeError, match="this is a raster"):
+        floatscope.export(np.stack([RAMP, RAMP]), tmp_path / "a.gif", animate="mesh.spin=0:90")
+
+
 def test_pictures_of_changing_size_are_fitted_into_one(tmp_path):
     options = {"animate": "rotate.angle=0:90", "frames": 2, "colormap": "gray", "range": (-1, 0)}
     floatscope.export(RAMP, tmp_path / "a.gif", "rotate", **options)

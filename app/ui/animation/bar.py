@@ -17,6 +17,12 @@ from ..controls.layout import column, padded, row
 from ..document import Document
 
 
+def rate_box() -> QDoubleSpinBox:
+    box = QDoubleSpinBox(minimum=FPS.minimum, maximum=FPS.maximum, decimals=2, suffix=" /s")
+    box.setAccessibleName("fps")
+    return box
+
+
 class EndFields(QWidget):
     """The two values of a track."""
 
@@ -83,7 +89,7 @@ class AnimationBar(QFrame):
         self.slider.setAccessibleName("frame")
         self.position.setFixedWidth(84)
         self.frames = QSpinBox(minimum=2, maximum=round(FRAMES.maximum or 0), suffix=" frames")
-        self.rate = QDoubleSpinBox(minimum=FPS.minimum, maximum=FPS.maximum, decimals=2, suffix=" /s")
+        self.rate = rate_box()
         self.rate.setToolTip("Frames a second. Playback slows down sooner than skip a frame.")
         for box, name in ((self.frames, "frames"), (self.rate, "fps")):
             box.setKeyboardTracking(False)

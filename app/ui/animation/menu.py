@@ -99,7 +99,9 @@ class AnimationMenus(QObject):
             return Track(owner, parameter, now, now)
         cards = self._window.chain.cards
         control = (self._views()[owner] if isinstance(owner, str) else cards[owner].controls).get(name)
-        span = control.span if isinstance(control, NumberControl) else scale_for(parameter)
+        span = scale_for(parameter)
+        if isinstance(control, NumberControl):  # it knows what comes from the data
+            span, now = control.span, control.span.value(control.slider.value())
         ends = [0, span.last]
         if span.log:  # even steps across several decades would leave out all that is near the present value
             ends = [span.position(float(str(now)) * factor) for factor in (0.5, 3)]

@@ -35,7 +35,6 @@ class SweepRow(QWidget):
 
     def __init__(self, name: str, span: Span, count: int) -> None:
         super().__init__()
-        self._span = span
         self.track: Track | None = None
         self.parameter, self.ends = Choice(name), EndFields()
         self.count = QSpinBox(minimum=2, maximum=sweeps.MAX_COUNT, value=count, suffix=" steps")
@@ -147,7 +146,9 @@ class SweepDialog(QDialog):
 
     def sweep(self, key: tuple[Owner, str] | None = None) -> None:
         """A second parameter joins the first. With none, it is the recipe's own sweep, or else the last."""
-        recipe, (first, second) = self._document.exported, self.rows
+        if key and key[0] not in tracks.owners(self._document.exported):  # an earlier step is on screen
+            self._document.inspect(None)
+        recipe, (first, second) = self._document.recipe, self.rows
         for one in self.rows:
             one.offer(recipe)
         if key and not self.isVisible():
@@ -183,6 +184,10 @@ class SweepDialog(QDialog):
 
     def _ask(self) -> None:
         if not self.isVisible():
+            return
+        if self._document.subtracting:  # a value would change in only one of the two chains
+            self.drawing.ask(None, None)
+            self.error.say("A difference from the reference cannot be swept. Switch it off first (D).")
             return
         for one in self.rows:
             one.offer(self._document.exported)

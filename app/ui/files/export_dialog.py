@@ -15,6 +15,7 @@ from ...exports.options import ALL_LAYERS, ExportOptions, Kind, settled
 from ...exports.previews import Preview
 from ...exports.targets import STEM, named_after, numbered
 from ...recipe import Recipe, animation
+from ..animation.bar import rate_box
 from ..bridge.inquiry import Inquiry
 from ..controls import plain
 from ..controls.basic import Choice
@@ -46,12 +47,17 @@ class OnScreen:
     regrouped: bool = False  # a composite has taken an axis, so the values have other layers than the picture
     note: str = ""
     tiles: tuple[Path, ...] = ()  # of a mosaic
+    layer_rate: float = animation.LAYERS_A_SECOND
 
 
 @dataclass(frozen=True)
 class Target:
     path: Path
     options: ExportOptions
+    fps: float | None = None  # of a movie
+
+    def applied(self, recipe: Recipe) -> Recipe:
+        return recipe.with_playback(fps=self.fps) if self.fps else recipe
 
 
 class ExportDialog(dialogs.FormDialog):
@@ -90,7 +96,9 @@ class ExportDialog(dialogs.FormDialog):
             self.area.show_value(options.region)
         self.layers = Choice("layers", ((f"Layer {scene.layer}", scene.layer), (f"All {layers}", None)))
         self.plays = Choice("plays", _playable(scene))
-        for caption in ("Content", "Format", "Area", "Layers", "Plays"):
+        self.rate = rate_box()
+        self._suggest_rate()
+        for caption in ("Content", "Format", "Area", "Layers", "Plays", "Rate"):
             self.form.add(caption, getattr(self, caption.lower()))
         self.choices = ExportChoices(self.form, options, self)
         self.deep, self.colour_bar, self.scale_bar = (
@@ -101,6 +109,8 @@ class ExportDialog(dialogs.FormDialog):
         self.form.add("File", row(self.path, self.browse_button))
         self.content.show_value(self._kind_of(last))
         self.content.edited.connect(self._change_content)
+        self.plays.edited.connect(self._suggest_rate)
+        self.rate.valueChanged.connect(self._refresh)
         self.format.edited.connect(self._change_suffix)
         for signal in (self.area.edited, self.layers.edited, self.plays.edited, self.choices.changed):
             signal.connect(self._refresh)
@@ -113,8 +123,8 @@ class ExportDialog(dialogs.FormDialog):
         if not self.path.text().strip():
             raise UsageError("Give the file a name.")
         path = self._path if self._path.suffix else Path(f"{self._path}{self.format.value[0]}")
-        target = Target(path, self._options())
-        settled(path, self._scene.recipe, target.options)
+        target = self._target(path)
+        settled(path, target.applied(self._scene.recipe), target.options)
         if not path.parent.is_dir():
             raise UsageError(f"There is no folder {path.parent}.")
         paths = [named_after(tile, str(path)) for tile in self._scene.tiles if STEM in path.name] or [path]
@@ -142,12 +152,17 @@ class ExportDialog(dialogs.FormDialog):
                 return kind
         return "sheet" if self._sweep else "picture"
 
-    def _options(self) -> ExportOptions:
+    def _suggest_rate(self) -> None:
+        """That at which the window plays it."""
+        animated = self.plays.count() and self.plays.value == _ANIMATION
+        self.rate.setValue(animation.frame_rate(self._scene.recipe) if animated else self._scene.layer_rate)
+
+    def _target(self, path: Path) -> Target:
         """Raises UsageError."""
         kind, scene = self.content.value, self._scene
         plays = self.plays.value if kind == "movie" else _ANIMATION
         layer = self.layers.value if self._offers_layers() else None if kind == "data" else scene.layer
-        return ExportOptions.of(
+        options = ExportOptions.of(
             layer=layer,
             region=self.area.value,
             picture=kind != "data",
@@ -156,6 +171,7 @@ class ExportDialog(dialogs.FormDialog):
             sweep=self._sweep if kind == "sheet" else (),
             **self.choices.keywords(),
         )
+        return Target(path, options, self.rate.value() if kind == "movie" else None)
 
     def _offers_layers(self) -> bool:
         kinds = ("picture",) if self._scene.regrouped else ("picture", "data")
@@ -206,12 +222,13 @@ class ExportDialog(dialogs.FormDialog):
         self.choices.show_for(kind, deep=".jpg" not in self.format.value, changes=changes)
         self.form.setRowVisible(self.layers, self._offers_layers())
         self.form.setRowVisible(self.plays, kind == "movie" and self.plays.count() > 1)
+        self.form.setRowVisible(self.rate, kind == "movie")
         self.error.say("")
         each_layer = kind == "picture" and self._sequence() > 1
         hint = "Each layer becomes a numbered picture." if each_layer else _CONTENTS[kind][1]
         self.hint.say(hint + f" With {STEM} in the name, each tile gets a file." * bool(scene.tiles))
         try:
-            target, preview = Target(Path("preview" + self.format.value[0]), self._options()), self._preview
+            target, preview = self._target(Path("preview" + self.format.value[0])), self._preview
         except UsageError as error:
             self.previewing.ask(None, None)
             self.error.say(str(error))

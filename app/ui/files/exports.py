@@ -18,7 +18,7 @@ from ...exports.previews import Preview, preview
 from ...exports.targets import named_after, next_free
 from ...formats import output_suffix
 from ...formats.mosaic.raster import Mosaic
-from ...recipe import Recipe
+from ...recipe import Recipe, animation
 from ...run.processor import Processor
 from ..bridge.jobs import Job, Jobs
 from ..canvas.widget import Canvas
@@ -40,6 +40,7 @@ class Exports(QObject):
         self._document, self._canvas, self._processor = document, canvas, processor
         self._jobs, self._window = jobs, window
         self._last: Target | None = None
+        self._layer_rate = animation.LAYERS_A_SECOND
         self._of_view = False  # the last was of the visible part, wherever that is now
         self._writing: dict[Job, Path] = {}  # names that are taken before their files appear
         # The arguments of an `ask` that waits for the result's picture.
@@ -67,12 +68,20 @@ class Exports(QObject):
         note = "" if index is None else f"This is the output of stage {index + 1}, which is on screen."
         visible = self._canvas.visible_region()
         scene = OnScreen(
-            frame.descriptor, recipe, frame.layer, visible, region, regrouped, note, self._tiles()
+            frame.descriptor,
+            recipe,
+            frame.layer,
+            visible,
+            region,
+            regrouped,
+            note,
+            self._tiles(),
+            self._layer_rate,
         )
 
         def previewed(target: Target, progress: Progress) -> Preview:
             options = replace(target.options, inputs=inputs)
-            return preview(processor, dataset, recipe, target.path, options, progress)
+            return preview(processor, dataset, target.applied(recipe), target.path, options, progress)
 
         self.asked.emit()
         ExportDialog(self._window, scene, suggestion, self.write, previewed).open()
@@ -100,7 +109,10 @@ class Exports(QObject):
         claimed = (
             file for job, path in self._writing.items() if job in self._jobs.running for file in files(path)
         )
-        self._start(Target(next_free(self._last.path, files, claimed), options))
+        self._start(replace(self._last, path=next_free(self._last.path, files, claimed), options=options))
+
+    def set_layer_rate(self, rate: float) -> None:
+        self._layer_rate = rate
 
     def _tiles(self) -> tuple[Path, ...]:
         dataset = self._document.dataset
@@ -109,7 +121,14 @@ class Exports(QObject):
     def _start(self, target: Target) -> None:
         if dataset := self._document.dataset:
             options = replace(target.options, inputs=self._document.inputs)
-            work = partial(export, self._processor, dataset, self._document.exported, target.path, options)
+            work = partial(
+                export,
+                self._processor,
+                dataset,
+                target.applied(self._document.exported),
+                target.path,
+                options,
+            )
             done = partial(self._report, target)
             job = self._jobs.start(f"Exporting {target.path.name}", work, done, writes=True)
             self._writing = {one: path for one, path in self._writing.items() if one in self._jobs.running}

@@ -111,6 +111,17 @@ def test_two_clicks_turn_the_sun_and_the_movie_has_it(user, ramp, tmp_path):
     assert animation.played(load_recipe(tmp_path / "a.gif")) == animation.played(user.recipe)
 
 
+def test_layers_become_a_movie_at_the_rate_on_screen(user, ramp, tmp_path):
+    user.show(ramp + np.arange(6).reshape(2, 3, 1, 1))
+    user.type(user.window.layers.rate, 4)
+    user.press("Ctrl+E")
+    dialog = user.dialog(ExportDialog)
+    user.choose(dialog.content, "A movie")
+    user.choose(dialog.plays, "All 6")
+    with Image.open(exported(user, dialog, tmp_path / "a.gif")) as image:
+        assert (image.n_frames, image.info["duration"]) == (6, 250)
+
+
 def test_the_camera_is_played_from_its_slider(user, ramp):
     user.show(ramp)
     user.window.document.edit(user.recipe.with_surface())
