@@ -118,6 +118,7 @@ class Trial:
         """Holds the screen against a render by another engine. A recipe may also be refused by both."""
         window = self.window
         window.layers.play(False)
+        window.time.play(False)
         window.document.set_continuous(False)
         window.comparison.peek(False)
         window.comparison.set_split(False)
@@ -137,10 +138,16 @@ class Trial:
         if len(set(window.canvas.pixel_sides)) > 1:
             return "with oblong pixels"
         window.canvas.fit()
-        window.canvas.actual_size()
+        if not window.surface.active:
+            window.canvas.actual_size()
         self.pause(20)
         self.until(lambda: window.monitor.reading.state.word == "exact")  # its word is what is tested
-        seen, rendered = self._seen(self._render(window.document.layer))
+        rendered = self._render(window.document.layer)
+        if window.surface.active:  # where the background shows through, the two have their own
+            solid = rendered[..., 3] == 255
+            seen, rendered = _pixels(window.canvas.grabFramebuffer())[solid, :3], rendered[solid, :3]
+        else:
+            seen, rendered = (pixels[..., :3] for pixels in self._seen(rendered))
         if wrong := np.count_nonzero((seen != rendered).any(axis=-1)):
             worst = np.abs(seen.astype(int) - rendered).max()
             where = f"layer {window.document.layer} of {window.document.dataset.name}"
@@ -165,7 +172,7 @@ class Trial:
     def _render(self, layer: int) -> NDArray[np.uint8]:
         document, path = self.window.document, self.folder / "render.png"
         assert document.dataset
-        recipe = dumps(document.shown)
+        recipe, frame = dumps(document.shown), self.window.canvas.frame
         with warnings.catch_warnings(action="ignore", category=RuntimeWarning):  # a stage's notices
             floatscope.export(
                 as_dataset(document.dataset),
@@ -174,6 +181,7 @@ class Trial:
                 inputs={name: as_dataset(one) for name, one in document.inputs.items()},
                 layer=layer,
                 stack_range=True,
+                output_size=frame.surface.camera.size if frame and frame.surface else None,
             )
         return _pixels(QImage(str(path)))
 
@@ -192,4 +200,4 @@ class Trial:
 
 def _pixels(image: QImage) -> NDArray[np.uint8]:
     image = image.convertToFormat(QImage.Format.Format_RGBA8888)
-    return np.array(image.constBits(), np.uint8).reshape(image.height(), image.width(), 4)[..., :3]
+    return np.array(image.constBits(), np.uint8).reshape(image.height(), image.width(), 4)
