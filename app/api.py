@@ -75,6 +75,7 @@ def process(
     colormap: str | None = None,
     mosaic: bool = False,
     frame: int | None = None,
+    fps: float | None = None,
     mesh: str | None = None,
     pixel_size: PixelSize | None = None,
     colour: bool = False,
@@ -99,7 +100,7 @@ def process(
     pixel_size  a number, (x, y), or text such as "30 m". A bare array has none, and slopes need it
     colour      the array's last axis is RGB or RGBA
     layer       only this layer of the result
-    frame       the frame to compute, for stages that run in time
+    frame, fps  for stages that run in time: the frame to compute, and the frames in a second
     backend, tile, gpu_memory
                 "compute" or "fragment"; the longest side of a tile; a budget such as "2G"
 
@@ -113,6 +114,7 @@ def process(
         stages,
         colormap=colormap,
         frame=frame,
+        fps=fps,
         mesh=mesh,
         resized=pixel_size is not None,
         inputs=given,
@@ -143,6 +145,7 @@ def submit(
     colormap: str | None = None,
     mosaic: bool = False,
     frame: int | None = None,
+    fps: float | None = None,
     mesh: str | None = None,
     pixel_size: PixelSize | None = None,
     colour: bool = False,
@@ -166,6 +169,7 @@ def submit(
         stages,
         colormap=colormap,
         frame=frame,
+        fps=fps,
         mesh=mesh,
         resized=pixel_size is not None,
         inputs=given,

@@ -96,6 +96,13 @@ class Exported:
         """Of its picture, before any output size."""
         return DEFAULT_SIZE if self.recipe.surface else (self.region.width, self.region.height)
 
+    @property
+    def runs_in_time(self) -> bool:
+        surface = self.recipe.surface
+        return self.plan.runs_in_time or bool(
+            surface and heights_plan(self.plan, surface.heights, self.use).runs_in_time
+        )
+
     def note(self, text: str) -> None:
         self.notes[text] = None
 

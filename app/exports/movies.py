@@ -36,12 +36,16 @@ class Movie:
         self._exported, recipe = exported, exported.recipe
         played = [] if exported.options.along else animation.played(recipe)
         self._series: Series | None = None
-        if played:
+        timed = recipe.timed_steps if exported.runs_in_time and not exported.options.along else []
+        if played or timed:
             self.count, self.rate = animation.frame_count(recipe), animation.frame_rate(recipe)
-            owners = {track.owner for track in played}
+            owners = {*timed, *(track.owner for track in played)}
             self._series = Series(exported, animation.at_frame, self.count, owners, RANGE_SAMPLES)
         elif exported.options.animated:
-            raise UsageError("Only a mesh's view is animated, and this is a raster.")
+            still = "The result does not depend on the frame."
+            raise UsageError(
+                still if recipe.timed_steps else "Only a mesh's view is animated, and this is a raster."
+            )
         else:
             self._layers = _played_layers(exported)
             self.count, self.rate = len(self._layers), recipe.playback.fps or animation.LAYERS_A_SECOND

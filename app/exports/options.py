@@ -177,7 +177,7 @@ def _check(kind: Kind, path: Path, recipe: Recipe, options: ExportOptions) -> No
         raise UsageError(f"--animate {options.along} needs a movie: an .mp4, a .webm or a .gif.")
     if options.animated and kind not in ("frames", "movie"):
         raise UsageError(f"An animation becomes a movie or numbered pictures, and not {_CALLED[kind]}.")
-    if options.animated and not animation.played(recipe):
+    if options.animated and not animation.plays(recipe):
         raise UsageError("--frames needs something to play: give --animate STEP.PARAMETER=FROM:TO.")
     if options.bits != 8 and kind in ("movie", "sheet", "figure"):
         raise UsageError(f"--bits 16 does not apply to {_CALLED[kind]}.")

@@ -133,10 +133,13 @@ class Series:
         return band(engine)
 
     def _forget_last(self, root: Node, engine: Engine) -> None:
-        """What only the picture before needed would otherwise fill the cache."""
-        if self._last:
-            for key in {node.key for node in self._last.order()} - {node.key for node in root.order()}:
-                engine.cache.drop(key)
+        """What only the picture before needed would otherwise fill the cache. A loop's earlier state stays,
+        for it to go on from."""
+        needed = {node.key[:2] for node in root.order()}
+        for node in self._last.order() if self._last else ():
+            if node.key[:2] not in needed:
+                for key in engine.cache.states(node.key):
+                    engine.cache.drop(key)
         self._last = root
 
 

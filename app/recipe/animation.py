@@ -11,7 +11,7 @@ from .model import Ends, Recipe
 from .tracks import Owner, Track
 
 NONE = "none"  # in place of a track, it takes away those of the recipe
-_FRAMES, _FPS, LAYERS_A_SECOND = 100, 25.0, 10.0  # unless the recipe says otherwise
+_FRAMES, LAYERS_A_SECOND = 100, 10.0  # unless the recipe says otherwise
 
 
 def played(recipe: Recipe) -> list[Track]:
@@ -25,16 +25,21 @@ def played(recipe: Recipe) -> list[Track]:
     return found
 
 
+def plays(recipe: Recipe) -> bool:
+    """Whether it has tracks, or steps that run in time."""
+    return bool(recipe.timed_steps or played(recipe))
+
+
 def frame_count(recipe: Recipe) -> int:
     return recipe.playback.frames or _FRAMES
 
 
 def frame_rate(recipe: Recipe) -> float:
-    return recipe.playback.fps or _FPS
+    return recipe.clock.rate
 
 
 def at_frame(recipe: Recipe, frame: int) -> Recipe:
-    count = frame_count(recipe)
+    count, recipe = frame_count(recipe), replace(recipe, frame=frame) if recipe.timed_steps else recipe
     for track in played(recipe):
         recipe = tracks.with_value(recipe, *track.key, track.value(frame, count))
     return recipe
@@ -44,7 +49,8 @@ def caption(recipe: Recipe, frame: int) -> str:
     """Such as "azimuth = 120°"."""
     every = played(recipe)
     named = zip(every, names(recipe, every), strict=True)
-    return ", ".join(f"{name} = {track.text(frame, frame_count(recipe))}" for track, name in named)
+    parts = [f"{name} = {track.text(frame, frame_count(recipe))}" for track, name in named]
+    return ", ".join([f"frame {frame}"] * bool(recipe.timed_steps) + parts)
 
 
 def names(recipe: Recipe, some: Sequence[Track]) -> list[str]:

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from floatscope.gl import (
+    DEFAULT_RATE,
     Clock,
     Colormap,
     Display,
@@ -69,7 +70,12 @@ class Recipe:
 
     @property
     def clock(self) -> Clock:
-        return Clock(self.frame)
+        return Clock(self.frame, self.playback.fps or DEFAULT_RATE)
+
+    @property
+    def timed_steps(self) -> list[int]:
+        """Those that may run in time. Only a plan can tell whether a formula's `time` is the clock's."""
+        return [index for index, step in enumerate(self.steps) if step.clock and not step.bypass]
 
     @classmethod
     def of_steps(cls, steps: tuple[Step, ...], **rest: Any) -> "Recipe":
@@ -79,7 +85,13 @@ class Recipe:
             (Display.colormap, False, 0),
         )
         clock = next((step.clock for step in steps if step.clock), Clock())
-        return cls(steps, Display(name, reverse), frame=clock.frame, **rest)
+        return cls(
+            steps,
+            Display(name, reverse),
+            frame=clock.frame,
+            playback=Playback(fps=None if clock.rate == DEFAULT_RATE else clock.rate),
+            **rest,
+        )
 
     def _with_clock(self, step: Step) -> Step:
         wanted = self.clock if step.takes_clock else None

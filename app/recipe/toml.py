@@ -107,9 +107,13 @@ def dumps(recipe: Recipe) -> str:
 
 
 def _animation(recipe: Recipe) -> dict[str, Any]:
-    if not (played := [tracks.spelled(recipe, track) for track in animation.played(recipe)]):
+    if not animation.plays(recipe):
         return {"fps": recipe.playback.fps} if recipe.playback.fps else {}  # which a stack's layers go by
-    return {"animate": played, "frames": animation.frame_count(recipe), "fps": animation.frame_rate(recipe)}
+    played = [tracks.spelled(recipe, track) for track in animation.played(recipe)]
+    return ({"animate": played} if played else {}) | {
+        "frames": animation.frame_count(recipe),
+        "fps": animation.frame_rate(recipe),
+    }
 
 
 def loads(text: str) -> Recipe:

@@ -11,6 +11,7 @@ from floatscope.gl import Settings
 from . import menus
 from .animation.bar import AnimationBar
 from .animation.menu import AnimationMenus
+from .animation.time_bar import TimeBar
 from .bridge import collector, gl_context
 from .bridge.jobs import Jobs
 from .bridge.renderer import Renderer
@@ -42,7 +43,6 @@ from .panels.inputs import InputsPanel
 from .panels.layers import LayersBar
 from .panels.source import SourcePanel
 from .panels.status import StatusBar
-from .panels.time_bar import TimeBar
 from .presenter import Presenter
 from .session import Session
 from .surface import wiring as surface_wiring

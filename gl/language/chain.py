@@ -111,7 +111,7 @@ class Step:
         stage = self.stage
         texts = [call.argument for call in stage.debug_calls]
         texts += [str(value) for value in self.values.values()] if stage.has_formulas else []
-        return stage.runs_in_time or any("time" in text or "frame" in text for text in texts)
+        return stage.runs_in_time or any(re.search(r"\b(time|frame)\b", text) for text in texts)
 
     @property
     def unsettled(self) -> tuple[str, ...]:

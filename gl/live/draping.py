@@ -97,7 +97,13 @@ class Draping:
             image, rays = yield from self._quickly(engine, draped)
         final = rays == SAMPLES and self._relief.serves(needed) and self._colours.serves(needed)
         return SurfacePicture(
-            draped, image, min(rays, 1), final, heights.held or heights.plan.root(), heights.layer
+            draped,
+            image,
+            min(rays, 1),
+            final,
+            heights.held or heights.plan.root(),
+            heights.layer,
+            heights.plan.runs_in_time,
         )
 
     def close(self) -> None:

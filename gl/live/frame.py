@@ -120,6 +120,7 @@ class SurfacePicture:
     final: bool  # it is drawn as an export is, from exact values
     heights: Node
     layer: int  # of those
+    timed: bool  # they depend on the frame
     serial: int = field(default_factory=itertools.count().__next__)
 
     @property
@@ -155,6 +156,10 @@ class Frame:
             return self.exact
         view = view.of(self.descriptor)
         return view is None or is_sharp(self.overview, self.detail, view, exactly=True)
+
+    @property
+    def runs_in_time(self) -> bool:
+        return self.plan.runs_in_time or bool(self.surface and self.surface.timed)
 
     @property
     def descriptor(self) -> Descriptor:

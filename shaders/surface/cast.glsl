@@ -75,8 +75,8 @@ float light_at(vec2 point, int level) {
 vec4 fs_main(ivec2 p, int plane) {
     vec3 start = origin_of(p) + vec3(0.5, 0.5, 0.0), d = heading_of(p);
     d = mix(d, vec3(1e-20), lessThan(abs(d), vec3(1e-20)));
-    vec3 inverse = 1.0 / d;
-    vec3 one = (vec3(0.5, 0.5, -0.6) - start) * inverse, other = (vec3(raster + 0.5, 0.6) - start) * inverse;
+    vec3 per_unit = 1.0 / d;
+    vec3 one = (vec3(0.5, 0.5, -0.6) - start) * per_unit, other = (vec3(raster + 0.5, 0.6) - start) * per_unit;
     vec3 enters = min(one, other), leaves = max(one, other);
     float t = max(max(enters.x, enters.y), max(enters.z, nearest)), end = min(min(leaves.x, leaves.y), leaves.z);
     float side = t == enters.z ? -sign(d.z) : 0.0, depth = MISS; // 1 above the sheet, -1 below, 0 not known
@@ -88,9 +88,9 @@ vec4 fs_main(ivec2 p, int plane) {
     for (int steps = 0; walking && steps < MOST_STEPS; ++steps) {
         ivec4 shifts = shifts_of(level);
         float size = float(1 << level);
-        vec2 corner = vec2(cell) * size, exits = (corner + vec2(onward) * size - start.xy) * inverse.xy;
-        float exit = max(t, min(min(exits.x, exits.y), end));
-        vec3 a = start + t * d, b = start + exit * d;
+        vec2 corner = vec2(cell) * size, exits = (corner + vec2(onward) * size - start.xy) * per_unit.xy;
+        float until = max(t, min(min(exits.x, exits.y), end));
+        vec3 a = start + t * d, b = start + until * d;
 
         vec2 ends = level > finest ? fs_fetch(bounds, ivec3(cell + shifts.zw, 0)).xy : vec2(1.0, -1.0);
         float low = min(ends.x, ends.y), high = max(ends.x, ends.y);
@@ -100,23 +100,23 @@ vec4 fs_main(ivec2 p, int plane) {
         if (descends) {
             // On to where the ray comes within the bounds, and into the child that it is then over.
             float beyond = a.z > high && side >= 0.0 ? 1.0 : a.z < low && side <= 0.0 ? -1.0 : 0.0;
-            t = beyond == 0.0 ? t : clamp(((beyond > 0.0 ? high : low) - start.z) * inverse.z, t, exit);
+            t = beyond == 0.0 ? t : clamp(((beyond > 0.0 ? high : low) - start.z) * per_unit.z, t, until);
             side = beyond == 0.0 ? side : beyond;
-            vec2 middle = (corner + 0.5 * size - start.xy) * inverse.xy;
+            vec2 middle = (corner + 0.5 * size - start.xy) * per_unit.xy;
             cell = 2 * cell + ivec2(equal(ivec2(greaterThanEqual(vec2(t), middle)), onward));
             level -= 1;
         } else {
             float share = 2.0;
             if (passes) side = ends.x == EMPTY ? 0.0 : over ? 1.0 : -1.0;
             else share = meet(cell + shifts.xy, vec3((a.xy - corner) / size, a.z), vec3((b.xy - corner) / size, b.z), side);
-            depth = share <= 1.0 ? mix(t, exit, share) : MISS;
+            depth = share <= 1.0 ? mix(t, until, share) : MISS;
             ivec2 crossing = exits.x < exits.y ? ivec2(1, 0) : ivec2(0, 1), next = cell + crossing * (2 * onward - 1);
-            walking = share > 1.0 && exit < end && next == clamp(next, ivec2(0), last >> level);
+            walking = share > 1.0 && until < end && next == clamp(next, ivec2(0), last >> level);
             if (walking) {
                 // Up to the largest cell that begins here.
                 ivec2 border = (cell + onward) * crossing;
                 int up = min(findLSB(border.x + border.y), coarsest - level);
-                t = exit;
+                t = until;
                 cell = next >> up;
                 level += up;
             }

@@ -1,8 +1,10 @@
 """Stages that run in time, against NumPy."""
 
+import cv2
 import numpy as np
 import pytest
 from astropy.io import fits
+from PIL import Image
 from rasters import assert_close, terrain, with_holes
 from scipy import ndimage
 
@@ -10,6 +12,7 @@ import floatscope
 from floatscope import FloatscopeError, shaders
 from floatscope.cli import main
 from floatscope.gl import parser
+from floatscope.gl.graph.loop import Loop
 from floatscope.recipe import compose, dumps, load_recipe
 
 EXAMPLES = shaders.ROOT / "examples"
@@ -125,6 +128,39 @@ def test_the_frame_is_in_the_command_line_and_the_recipe(tmp_path):
     assert np.array_equal(floatscope.process(tmp_path / "a.tif"), expected)
     assert np.array_equal(floatscope.process(VALUES, recipe=tmp_path / "a.tif"), expected)
     assert "\nframe =" not in dumps(compose(None, [stage]))
+
+
+def test_a_movie_has_each_frame_and_computes_it_once(tmp_path, monkeypatch):
+    rounds, run = [], Loop.run
+    monkeypatch.setattr(
+        Loop, "run", lambda own, *rest: rounds.append(own.key.rounds - own.first) or run(own, *rest)
+    )
+    chain, look = ("gaussian", DIFFUSION), {"range": (-20, 60), "fps": 2}
+    floatscope.export(VALUES, tmp_path / "flow.png", *chain, frames=6, **look)
+    assert sum(rounds) == 3 * 6 - 1  # the last round stands outside the loop
+    for frame in (0, 3, 5):
+        floatscope.export(VALUES, tmp_path / "one.png", *chain, frame=frame, **look)
+        pair = (np.asarray(Image.open(tmp_path / name)) for name in ("one.png", f"flow_00{frame}.png"))
+        assert np.array_equal(*pair)
+    assert floatscope.process(VALUES, "expression:formula=time", frame=5, fps=2).max() == 2.5
+
+    floatscope.export(VALUES, tmp_path / "toy.mp4", TOY, frames=7, fps=10, stamp=True, output_size=200)
+    np.save(tmp_path / "in.npy", VALUES)
+    assert (
+        main(
+            [
+                "render",
+                str(tmp_path / "in.npy"),
+                "-r",
+                str(tmp_path / "toy.mp4"),
+                "-o",
+                str(tmp_path / "b.mp4"),
+            ]
+        )
+        == 0
+    )
+    movie = cv2.VideoCapture(str(tmp_path / "b.mp4"))
+    assert (movie.get(cv2.CAP_PROP_FRAME_COUNT), movie.get(cv2.CAP_PROP_FPS)) == (7, 10)
 
 
 @pytest.mark.parametrize(

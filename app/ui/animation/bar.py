@@ -23,6 +23,30 @@ def rate_box() -> QDoubleSpinBox:
     return box
 
 
+def pace_boxes(document: Document) -> tuple[QSpinBox, QDoubleSpinBox]:
+    """They show and edit the recipe's number of frames, and its frames a second."""
+
+    def edit(name: str, value: float) -> None:
+        document.edit(document.recipe.with_playback(**{name: value}))
+
+    def show() -> None:
+        pace = animation.frame_count(document.recipe), animation.frame_rate(document.recipe)
+        if pace != (frames.value(), rate.value()):
+            with QSignalBlocker(frames), QSignalBlocker(rate):
+                frames.setValue(pace[0])
+                rate.setValue(pace[1])
+
+    frames, rate = QSpinBox(minimum=2, maximum=round(FRAMES.maximum or 0), suffix=" frames"), rate_box()
+    rate.setToolTip("Frames a second. Playback slows down sooner than skip a frame.")
+    show()
+    for box, name in ((frames, "frames"), (rate, "fps")):
+        box.setKeyboardTracking(False)
+        box.setAccessibleName(name)
+        box.valueChanged.connect(partial(edit, name))
+    document.recipe_changed.connect(show)
+    return frames, rate
+
+
 class EndFields(QWidget):
     """The two values of a track."""
 
@@ -88,13 +112,7 @@ class AnimationBar(QFrame):
         self.slider, self.position = Slider(), plain.Label()
         self.slider.setAccessibleName("frame")
         self.position.setFixedWidth(84)
-        self.frames = QSpinBox(minimum=2, maximum=round(FRAMES.maximum or 0), suffix=" frames")
-        self.rate = rate_box()
-        self.rate.setToolTip("Frames a second. Playback slows down sooner than skip a frame.")
-        for box, name in ((self.frames, "frames"), (self.rate, "fps")):
-            box.setKeyboardTracking(False)
-            box.setAccessibleName(name)
-            box.valueChanged.connect(partial(self._set_pace, name))
+        self.frames, self.rate = pace_boxes(document)
         self._rows = column(spacing=2)
         playing = row(self.play_button, self.slider, self.position, self.frames, self.rate, grow=self.slider)
         padded(self, column(playing, self._rows, spacing=2), 8, 4)
@@ -155,9 +173,6 @@ class AnimationBar(QFrame):
             self.play(False)
         self._document.set_dragging(held)
 
-    def _set_pace(self, name: str, value: float) -> None:
-        self._document.edit(self._document.recipe.with_playback(**{name: value}))
-
     def _edit(self, track: Track) -> None:
         self._set = animation.at_frame(animation.with_track(self._document.recipe, track), self.frame)
         self._document.edit(self._set)
@@ -181,9 +196,6 @@ class AnimationBar(QFrame):
                 self._rows.addWidget(new)
             self.rows[track.key].caption.setText(address)
             self.rows[track.key].ends.show_track(track)
-        with QSignalBlocker(self.frames), QSignalBlocker(self.rate):
-            self.frames.setValue(animation.frame_count(recipe))
-            self.rate.setValue(animation.frame_rate(recipe))
         self._timer.setInterval(round(1000 / animation.frame_rate(recipe)))
         self.frame = min(self.frame, self.frames.value() - 1)
         self._show_frame()

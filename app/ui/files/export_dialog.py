@@ -142,7 +142,7 @@ class ExportDialog(dialogs.FormDialog):
         return Path(os.path.expanduser(self.path.text().strip())).absolute()  # noqa: PTH111 (it never raises)
 
     def _kinds(self) -> list[Kind]:
-        played, layers = bool(animation.played(self._scene.recipe)), self._scene.descriptor.layers
+        played, layers = animation.plays(self._scene.recipe), self._scene.descriptor.layers
         absent = {"movie": not played and layers == 1, "frames": not played, "sheet": not self._sweep}
         return [kind for kind in _CONTENTS if not absent.get(kind)]
 
@@ -244,6 +244,8 @@ class ExportDialog(dialogs.FormDialog):
 
 
 def _areas(scene: OnScreen) -> list[tuple[str, Region | None]]:
+    if scene.recipe.surface:
+        return [("The 3-D view; as values, the whole image", None)]
     extent, visible = scene.descriptor.extent, scene.visible
     areas: list[tuple[str, Region | None]] = [(f"Whole image, {extent.width} × {extent.height}", None)]
     if 0 < visible.area < extent.region().area:
@@ -256,7 +258,7 @@ def _areas(scene: OnScreen) -> list[tuple[str, Region | None]]:
 def _playable(scene: OnScreen) -> list[tuple[str, str]]:
     axes, descriptor = scene.descriptor.stack, scene.descriptor
     found = [(f"The animation, {animation.frame_count(scene.recipe)} frames", _ANIMATION)]
-    found *= bool(animation.played(scene.recipe))
+    found *= animation.plays(scene.recipe)
     found += [
         (f"Along {axis.name}, {axis.size} layers", name)
         for axis, name in zip(axes, axis_names(descriptor), strict=True)

@@ -15,6 +15,7 @@ from floatscope.gl import Progress, Region, UsageError
 
 from ...exports.files import ExportOptions, export, picture
 from ...exports.previews import Preview, preview
+from ...exports.sizes import OutputSize
 from ...exports.targets import named_after, next_free
 from ...formats import output_suffix
 from ...formats.mosaic.raster import Mosaic
@@ -145,6 +146,7 @@ class Exports(QObject):
             scale_bar=last.scale_bar,
             layer=frame.layer,
             region=self._canvas.visible_region() if visible_only else None,
+            output_size=OutputSize(*frame.surface.camera.size) if frame.surface and visible_only else None,
             picture=True,
             inputs=self._document.inputs,
         )

@@ -137,7 +137,7 @@ class ChainPanel(QWidget):
 
     def _follow_recipe(self) -> None:
         steps, surface = self._document.recipe.steps, self._document.recipe.surface
-        before, self._heights = self._heights, surface and surface.heights
+        before, self._heights = self._heights, surface.heights if surface else None
         alike = len(steps) == len(self._steps) and all(map(_wired_alike, steps, self._steps))
         if not alike or self._heights != before:
             self._refresh()

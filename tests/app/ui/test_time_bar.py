@@ -1,6 +1,7 @@
 """Playing stages that run in time."""
 
 import numpy as np
+from PIL import Image
 from rasters import terrain
 
 import floatscope
@@ -66,3 +67,18 @@ def test_a_slider_moves_while_it_plays_also_in_3d(user):
     user.settle()
     assert not user.window.time.isVisible()
     assert user.recipe.frame == 0
+
+
+def test_the_window_exports_a_movie_of_the_surface_in_time(user, tmp_path):
+    user.window.resize(900, 420)
+    user.show(VALUES, "expression:formula=v * (1 + time)", range=Range())
+    user.press("3")
+    user.type(user.window.time.frames.lineEdit(), 3)
+    user.settle()
+    user.press("Ctrl+E")
+    dialog = user.dialog()
+    user.type(dialog.choices.size, 90, enter=False)
+    user.type(dialog.path, tmp_path / "rise.gif")
+    user.until(lambda: (tmp_path / "rise.gif").exists())
+    with Image.open(tmp_path / "rise.gif") as movie:
+        assert (movie.n_frames, movie.size) == (3, (90, 60))

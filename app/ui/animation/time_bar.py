@@ -7,6 +7,7 @@ from PySide6.QtWidgets import QFrame, QMenu, QSpinBox
 
 from floatscope.gl import Frame
 
+from ...recipe import animation
 from ...recipe.model import LAST_FRAME
 from ..commands import Commands
 from ..controls import plain, theme
@@ -14,6 +15,7 @@ from ..controls.basic import icon_button
 from ..controls.layout import padded, row
 from ..controls.throttle import Throttle
 from ..document import Document
+from .bar import pace_boxes
 
 _DIGITS_MS = 100  # between the counter's texts: nobody reads faster
 
@@ -38,8 +40,10 @@ class TimeBar(QFrame):
         self.counter.setAccessibleName("frame")
         self.counter.valueChanged.connect(self.go)
         self.seconds = plain.Label(role="muted")
+        self.frames, self.rate = pace_boxes(document)
+        self.frames.setToolTip("The length of a movie. Playing goes on beyond it.")
         buttons = self.reset_button, self.play_button, self.step_button
-        padded(self, row(*buttons, self.counter, self.seconds, None, spacing=8), 8, 4)
+        padded(self, row(*buttons, self.counter, self.seconds, None, self.frames, self.rate, spacing=8), 8, 4)
         self._timer = QTimer(self, timerType=Qt.TimerType.PreciseTimer)
         self._timer.timeout.connect(self._tick)
         self._writing = Throttle(self._write, _DIGITS_MS, self)
@@ -80,8 +84,8 @@ class TimeBar(QFrame):
             self._document.amend(replace(recipe, frame=frame))
 
     def show_frame(self, frame: Frame) -> None:
-        """Only the plan knows whether a formula's `time` is the clock's."""
-        timed = frame.plan.runs_in_time
+        """Only the plan knows if a formula's `time` is the clock's. With tracks, their bar plays both."""
+        timed = frame.runs_in_time and not animation.played(self._document.recipe)
         self._shown = frame if timed else None
         if timed == self.isHidden():
             self.setVisible(timed)
