@@ -19,6 +19,7 @@ GROUPS = {
     "restore": "Denoising and deblurring",
     "morphology": "Morphology and backgrounds",
     "terrain": "Terrain",
+    "vector": "Vector fields",
     "shape": "Shape",
     "stack": "Across layers",
     "pixel": "Per pixel",
@@ -75,7 +76,7 @@ def parameter_row(parameter: Parameter) -> str:
         values = KINDS[parameter.kind]
     else:
         limits = "any" if low is None else f"from {low:g}" if high is None else f"{low:g} to {high:g}"
-        kind = "odd" if parameter.odd else "whole" if parameter.kind == "int" else ""
+        kind = "odd" if parameter.odd else "whole" if parameter.kind in ("int", "ivec3") else ""
         unit = parameter.unit and f"in {UNITS.get(parameter.unit, parameter.unit)}"
         values = ", ".join(filter(None, (limits, kind, unit)))
     default = parameter.auto.text if parameter.auto else str(parameter.default).lower().removesuffix(".0")

@@ -1,6 +1,5 @@
 """What is timed, and how each result is checked first."""
 
-import itertools
 import statistics
 import time
 from collections.abc import Callable, Iterator
@@ -19,9 +18,12 @@ from floatscope.gl import (
     FloatscopeError,
     Node,
     Palette,
+    Parameter,
     Part,
     Plan,
+    Range,
     Settings,
+    Value,
     Work,
     finish,
     hold,
@@ -35,7 +37,7 @@ from ..data.dataset import from_array
 from ..exports import pictures
 from ..recipe import Recipe, compose
 from ..run import headless
-from ..ui.controls.scale import scale_for
+from ..ui.controls.scale import Scale, scale_for
 from .sliders import nearby
 
 Raster = NDArray[np.float32]
@@ -52,7 +54,8 @@ class Case:
     stages: tuple[str, ...] = ()
     preset: str | None = None
     ends_at: str = "floats"  # or "range", "picture", or "array" for the API from array to array
-    dragged: tuple[str, str] | None = None  # a stage, and its float parameter that is new in every frame
+    dragged: tuple[str, str] | None = None  # a step or a stage, and its parameter that is new in every frame
+    cached: bool = False  # as in a window, the steps that have not changed do not run again
 
     @property
     def recipe(self) -> Recipe:
@@ -64,8 +67,21 @@ DRAGGED = (
     replace(RELIEF, name="relief, σ dragged", dragged=("gaussian", "sigma")),
     replace(RELIEF, name="relief, azimuth dragged", dragged=("hillshade", "azimuth")),
 )
+FILLING = Case("fill_holes", ("fill_holes",))
+_VAT = Case("vat, to RGBA8", preset="vat", ends_at="picture")
+_VAT_SLIDERS = {
+    "azimuth": ("shade", "azimuth"),
+    "a range": ("with_slope", "range"),
+    "openness's radius": ("openness", "radius"),
+}
 CASES = (
     RELIEF,
+    _VAT,
+    *(
+        replace(_VAT, name=f"vat, {name} dragged", dragged=one, cached=True)
+        for name, one in _VAT_SLIDERS.items()
+    ),
+    FILLING,
     Case("8 per-pixel stages", _FUSED),
     Case("gaussian σ=4", ("gaussian:sigma=4",)),
     Case("sky_view 16×10", ("sky_view",)),
@@ -127,7 +143,9 @@ def measure(case: Case, values: Raster, settings: Settings, *, by_layer: bool = 
 
 def _measure(engine: Engine, case: Case, plan: Plan, values: Raster, by_layer: bool) -> Timing:
     root, recipe = plan.root(), case.recipe
-    roots = _dragged(engine, plan, *case.dragged) if case.dragged else itertools.repeat(root)
+    roots = (
+        _dragged(engine, plan, *case.dragged, cached=case.cached) if case.dragged else _again(engine, plan)
+    )
     colours = pictures.colours(recipe.display)
     parts = (
         [Part(range(layer, layer + 1), root.whole.region) for layer in root.whole.layers]
@@ -143,7 +161,7 @@ def _measure(engine: Engine, case: Case, plan: Plan, values: Raster, by_layer: b
         held = yield from hold(engine, root, root.whole)
         found = yield from limits.find(engine, held, root.whole, recipe.display)
         if case.ends_at == "picture":
-            palette = Palette.of(engine, recipe.display, colours, found, 1)
+            palette = Palette.of(engine, recipe.display, colours, found, root.extent.channels)
             yield from engine.scan(
                 held, root.whole, lambda image: _drop(quantise(engine, image, palette, RGBA8))
             )
@@ -163,16 +181,29 @@ def _measure(engine: Engine, case: Case, plan: Plan, values: Raster, by_layer: b
     return Timing(median_seconds(partial(run, batch), warm=True) / batch, passes)
 
 
-def _dragged(engine: Engine, plan: Plan, stage: str, parameter: str) -> Iterator[Node]:
-    """A window's root for each frame. Unlike in a window, the steps that have not changed run again too."""
-    steps = list(plan.steps)
-    index, step = next((index, step) for index, step in enumerate(steps) if step.stage.name == stage)
-    start = step.value(parameter)
-    assert isinstance(start, float)
-    for value in nearby(scale_for(step.stage.parameters[parameter]), start):
+def _again(engine: Engine, plan: Plan) -> Iterator[Node]:
+    """Stages that read the whole image leave it in the cache for the next tile."""
+    while True:
         engine.cache.retain({plan.sources[SOURCE].digest})
+        yield plan.root()
+
+
+def _dragged(engine: Engine, plan: Plan, name: str, parameter: str, *, cached: bool) -> Iterator[Node]:
+    """A window's root for each frame."""
+    steps = list(plan.steps)
+    index, step = next((i, step) for i, step in enumerate(steps) if name in (step.name, step.stage.name))
+    for value in _values_near(step.stage.parameters[parameter], step.value(parameter)):
         steps[index] = step.with_values({parameter: value})
-        yield (plan := Plan(plan.sources, steps, INTERACTIVE, earlier=plan)).root()
+        plan = Plan(plan.sources, steps, INTERACTIVE, earlier=plan)
+        engine.cache.retain(plan.digests() if cached else {plan.sources[SOURCE].digest})
+        yield plan.root()
+
+
+def _values_near(parameter: Parameter, start: Value) -> Iterator[Value]:
+    if isinstance(start, int | float):
+        return nearby(scale_for(parameter), start)
+    ends = Range.parse(str(start))
+    return (f"{ends.low},{high}" for high in nearby(Scale(ends.low, ends.high), ends.high))
 
 
 def _drop(work: Work[object]) -> Work[None]:
@@ -183,8 +214,9 @@ def _check(engine: Engine, case: Case, plan: Plan, values: Raster) -> None:
     """Holes must stay as they are, the range must be NumPy's, and a corner must come out as it does alone."""
     root, display = plan.root(), case.recipe.display
     result = finish(read_values(engine, root, root.whole))[..., 0]
-    require(case.name, np.array_equal(np.isnan(result), np.isnan(values)))
-    if case.ends_at != "floats":
+    fills = any(step.stage.fills_holes for step in plan.steps)
+    require(case.name, np.array_equal(np.isnan(result), np.isnan(values) & (not fills)))
+    if case.ends_at != "floats" and display.range.mode == "percentile":
         found = finish(limits.find(engine, finish(hold(engine, root, root.whole)), root.whole, display))
         expected = np.percentile(
             result[np.isfinite(result)].astype(float), [display.range.low, display.range.high]

@@ -5,8 +5,9 @@ import math
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
-from floatscope.gl import Parameter, Stage, Step
+from floatscope.gl import SOURCE, Parameter, Stage, Step
 
+from ..recipe import Recipe
 from ..ui.controls.scale import Figures, Scale, scale_for
 
 _STOPS, _FEW_STOPS = 7, 3  # along a span, with both ends
@@ -22,6 +23,7 @@ _QUOTED: Mapping[tuple[str, str], tuple[float, ...]] = {
     ("local_std", "size"): _SQUARES,
     ("sky_view", "radius"): _RAYS,
     ("openness", "radius"): _RAYS,
+    ("shadow", "altitude"): (1, 5, 20),
     ("bilateral", "sigma_spatial"): (2, 8),
 }
 # Sweeps with a second parameter away from its default: that one's value, the slider, and its values.
@@ -55,11 +57,12 @@ def sets_the_work(parameter: Parameter) -> bool:
 
 def of_stage(stage: Stage, figures: Figures, *, few: bool) -> Iterator[Slider]:
     """With the spans that the window gives them on an input with these figures."""
-    step = Step(stage).settled(figures)
+    wired = Step(stage).with_links(dict.fromkeys(stage.optional_ports, SOURCE))
+    (step,) = Recipe((wired.settled(figures),)).steps  # which gives it a colormap
     for parameter in numeric(stage):
         scale = scale_for(parameter, figures)
         if few or not sets_the_work(parameter):
-            values = _spread(scale, _FEW_STOPS, ())
+            values = _spread(scale, _FEW_STOPS, () if few else _QUOTED.get((stage.name, parameter.name), ()))
         else:
             named = [
                 *_QUOTED.get((stage.name, parameter.name), ()),

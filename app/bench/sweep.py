@@ -179,12 +179,11 @@ class _Timer:
 
     def _rest(self, root: Node) -> float:
         """In batches, as the fixed cases are, so that one frame is prepared while another is computed."""
-        self._forget()
         times: list[float] = []
         batch, start = 1, time.perf_counter()
         while _wants_more(len(times), start):
             since = time.perf_counter()
-            self._compute(root, batch)
+            self._compute(root, batch, afresh=True)
             times.append((time.perf_counter() - since) / batch)
             batch = max(1, min(20, int(_SECONDS / 4 / times[-1])))
         return statistics.median(times)
@@ -207,8 +206,10 @@ class _Timer:
             given = source.read(layers[-1], slice(top, bottom, 1), slice(left, right, 1))
             cases.require(name, np.array_equal(np.isnan(result), np.isnan(given)))
 
-    def _compute(self, root: Node, frames: int = 1) -> None:
+    def _compute(self, root: Node, frames: int = 1, *, afresh: bool = False) -> None:
         for _ in range(frames):
+            if afresh:
+                self._forget()
             finish(self._engine.scan(root, root.whole, lambda _: None))
         self._engine.slicer.wait()
 

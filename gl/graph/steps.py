@@ -18,6 +18,7 @@ from .calls import Call, FoundRange, InputStatistics, Round, timed_calls
 from .descriptor import Descriptor
 from .encoding import Encoding
 from .footprints import OWN_LAYERS, Along, Resliced, Selected, Shift
+from .laplace import Filled
 from .loop import Loop
 from .nodes import Blame, Given, Input, LayerSummary, Node
 from .pairing import pairing, selections, spreads
@@ -66,6 +67,7 @@ class StepNodes:
         step, given, self.notices = runnable(step, first.descriptor)
         step = replace(step, stage=stage) if stage else step
         stage = self.stage = step.stage
+        first = Filled.of(first, blame) if stage.fills_holes else first
         self._given, self._level = given, first.level
         results.check_input(stage, given)
         self.notices += results.axis_notes(step, given)

@@ -162,7 +162,7 @@ def _refusal(tasks: Sequence[Task], excess: str) -> FloatscopeError:
     steps = [(task.node, task.node.blame) for task in tasks if task.node.blame]
     for node, blame in steps:
         if node.covering(pixel, kept=False) != pixel:
-            kind = "A stage that carries on" if node.key.rounds else "A shader with its own main()"
+            kind = "A stage that carries on" if node.key.rounds else "It"
             return StepError(
                 f"{blame.stage}: {kind} takes the whole image at once, which needs {excess}.", blame.step
             )

@@ -13,6 +13,7 @@ from .text import Line
 
 _DIRECTIVE = re.compile(
     r"\s*//\s*(halo|edge|offset|layers|repeat|channels|filter|invocations|(?:pass|cells|offset)\s+\w+"
+    r"|input\s+holes(?=\s*:\s*filled\s*$)"
     r'|result\s+(?:region|layers|reslice|grid(?:\s+\w+)?)|result\s+unit(?=\s*:\s*"))\s*:(.*)'
 )
 _PORT = re.compile(r"\s*//\s*(optional\s+)?input\s*:\s*([A-Za-z_]\w*)\s*(?://.*)?$", re.ASCII)

@@ -3,7 +3,7 @@
 import math
 import numbers
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Literal
 
 import numpy as np
@@ -14,7 +14,7 @@ from .commas import split
 from .expression import Expression
 from .formula.syntax import Formula
 
-Kind = Literal["float", "int", "bool", "choice", "vec2", "colour", "formula", "range", "colormap"]
+Kind = Literal["float", "int", "bool", "choice", "vec2", "ivec3", "colour", "formula", "range", "colormap"]
 Value = float | int | bool | str | tuple[float, ...]  # a choice or a colormap is its name, a range its text
 
 # What an `auto=` formula may read of the stage's input: figures of its values, and its size.
@@ -22,9 +22,16 @@ INPUT_FIGURES = frozenset({"low", "high", "mean", "std", "p2", "p50", "p98"})
 INPUT_SIZE = ("width", "height")
 FLOAT32_MAX = float(np.finfo(np.float32).max)
 
-_KINDS: dict[str, Kind] = {"float": "float", "int": "int", "bool": "bool", "vec2": "vec2", "vec3": "colour"}
+_KINDS: dict[str, Kind] = {
+    "float": "float",
+    "int": "int",
+    "bool": "bool",
+    "vec2": "vec2",
+    "ivec3": "ivec3",
+    "vec3": "colour",
+}
 _WORDS = ("min", "max", "slider", "log", "odd", "unit", "choices", "auto", "colour")
-_VALUED_WORDS = ("range", "colormap", "of", "when")  # by itself, one of these is a mere remark
+_VALUED_WORDS = ("range", "colormap", "of", "when", "parts")  # by itself, one of these is a mere remark
 _WORD = re.compile(r"""\s*(?:"([^"]*)"|(\w+)(?:\s*=\s*((?:,\s+|[^\s"])+))?)""")
 _TRUTH = {
     "true": True,
@@ -53,6 +60,7 @@ class Parameter:
     choices: tuple[str, ...] = ()
     auto: Expression | None = None  # takes the default from the input's figures
     tooltip: str = ""
+    parts: tuple[str, ...] = ()  # the names of a vector's components
     port: str = ""  # the further input whose values a range is about; empty for the stage's own
     when: tuple[str, ...] = ()  # what its control waits for: a port or a parameter, and perhaps a choice
 
@@ -82,13 +90,10 @@ class Parameter:
                 return str(value).strip()  # a recipe looks it up
             case "vec2" | "colour":
                 return self._vector(value, 2 if self.kind == "vec2" else 3)
+            case "ivec3":
+                return tuple(map(self._whole, self._vector(value, 3)))
             case "int":
-                number = self._number(value)
-                if not number.is_integer() or (self.odd and number % 2 == 0):
-                    raise UsageError(
-                        f"{self.name} must be {'an odd' if self.odd else 'a whole'} number, not {value}."
-                    )
-                return int(number)
+                return self._whole(value)
         return self._number(value)
 
     def at_level(self, value: Value, level: int) -> Value:
@@ -96,11 +101,23 @@ class Parameter:
         if self.unit != "px" or level == 0 or isinstance(value, str | bool):
             return value
         if isinstance(value, tuple):
-            return tuple(part / 2**level for part in value)
+            each = replace(self, kind="int" if self.kind == "ivec3" else "float")
+            return tuple(each._reduced(part, level) for part in value)
+        return self._reduced(value, level)
+
+    def _reduced(self, value: float, level: int) -> float:
         if self.kind == "float":
             return value / (1 << level)
         reduced = round(value / 2**level) if not self.odd else int(value // 2**level) | 1
         return max(reduced, min(int(value), 1 if self.minimum is None else math.ceil(self.minimum)))
+
+    def _whole(self, value: Any) -> int:
+        number = self._number(value)
+        if not number.is_integer() or (self.odd and number % 2 == 0):
+            raise UsageError(
+                f"{self.name} must be {'an odd' if self.odd else 'a whole'} number, not {value}."
+            )
+        return int(number)
 
     def _number(self, value: Any) -> float:
         try:
@@ -110,7 +127,11 @@ class Parameter:
         except (ValueError, OverflowError):
             raise UsageError(f"{self.name} must be a number, not '{value}'.") from None
         widest = (
-            2**31 - 1 if self.kind == "int" else math.inf if self.unit in ("data", "delta") else FLOAT32_MAX
+            2**31 - 1
+            if self.kind in ("int", "ivec3")
+            else math.inf
+            if self.unit in ("data", "delta")
+            else FLOAT32_MAX
         )
         low = -widest if self.minimum is None else self.minimum
         high = widest if self.maximum is None else self.maximum
@@ -123,12 +144,12 @@ class Parameter:
     def _vector(self, value: Any, size: int) -> tuple[float, ...]:
         parts = value
         if isinstance(value, str):
-            if size == 3 and re.fullmatch(r"#[0-9a-fA-F]{6}", value):
+            if self.kind == "colour" and re.fullmatch(r"#[0-9a-fA-F]{6}", value):
                 return tuple(byte / 255 for byte in bytes.fromhex(value[1:]))
-            parts = split(re.sub(r"^(?:vec\d\s*)?[(\[](.*)[)\]]$", r"\1", value.strip()))
-            parts = parts * size if len(parts) == 1 and value.startswith("vec") else parts
+            parts = split(re.sub(r"^(?:i?vec\d\s*)?[(\[](.*)[)\]]$", r"\1", value.strip()))
+            parts = parts * size if len(parts) == 1 and value.startswith(("vec", "ivec")) else parts
         if not isinstance(parts, list | tuple) or len(parts) != size:
-            example = "(1,2)" if size == 2 else "(1,0.5,0) or #ff8000"
+            example = {"vec2": "(1,2)", "ivec3": "(1,2,3)"}.get(self.kind, "(1,0.5,0) or #ff8000")
             raise UsageError(f"{self.name} must be {size} numbers, such as {example}, not '{value}'.")
         return tuple(self._number(part) for part in parts)
 
@@ -154,7 +175,7 @@ def declare(glsl_type: str, name: str, initial: str | None, annotation: str) -> 
     kind = "formula" if glsl_type == "formula" else _KINDS.get(glsl_type)
     if kind is None:
         raise FloatscopeError(
-            f"A parameter is a float, int, bool, vec2 or vec3 (a colour), not a {glsl_type}."
+            f"A parameter is a float, int, bool, vec2, ivec3 or vec3 (a colour), not a {glsl_type}."
         )
     words, tooltip = _words(annotation)
     when = tuple(filter(None, words.get("when", "").split(":", 1)))
@@ -181,7 +202,9 @@ def declare(glsl_type: str, name: str, initial: str | None, annotation: str) -> 
         raise FloatscopeError("A log slider needs a min= or slider= that starts above 0.")
 
     if initial is None:
-        initial = {"bool": "false", "vec2": "vec2(0)", "colour": "vec3(0)"}.get(kind, "0")
+        initial = {"bool": "false", "vec2": "vec2(0)", "ivec3": "ivec3(0)", "colour": "vec3(0)"}.get(
+            kind, "0"
+        )
     default = bare.check(initial if kind == "formula" else re.sub(r"(?<=[\d.])[fF]\b", "", initial))
     if choices:
         if not isinstance(default, int) or not 0 <= default < len(choices):
@@ -200,6 +223,7 @@ def declare(glsl_type: str, name: str, initial: str | None, annotation: str) -> 
         choices=choices,
         auto=Expression.parse(words["auto"], INPUT_FIGURES.union(INPUT_SIZE)) if "auto" in words else None,
         tooltip=tooltip,
+        parts=tuple(split(words["parts"])) if "parts" in words else (),
         when=when,
     )
     parameter.check(default)

@@ -94,6 +94,7 @@ def from_lines(name: str, lines: tuple[Line, ...]) -> Stage:
         reads_channels=reads_channels,
         declared_ports=tuple(ports),
         optional_ports=tuple(port for port in optional_inputs(lines) if port in ports),
+        fills_holes="input holes" in directives.lines,
         unit=directives.unit(),
         region=directives.formula("result region"),
         span=directives.span(),

@@ -121,6 +121,7 @@ class Stage:
     reads_channels: bool  # it calls the engine's `channels_at`
     declared_ports: tuple[str, ...]  # each is read as NAME_at(q)
     optional_ports: tuple[str, ...]  # those of them that have no data unless they are wired
+    fills_holes: bool  # it reads its input with the holes filled
     unit: str | None  # of the result, with {value} and {ground} for the input's; None follows `offset`
     region: Expression | None  # gives (column, row, width, height): the part of the input that is kept
     span: Expression | None  # gives (first, last): the positions along the axis that "reduce" reads
@@ -210,6 +211,11 @@ class Stage:
         return next((one for one in self.ranges if self.own_colormap and not one.port), None)
 
     @property
+    def makes_colour(self) -> bool:
+        """Of a single channel too."""
+        return self.channels == "rgb" or (self.passes[-1].returns == "vec3" and not self.packs)
+
+    @property
     def keeps_alpha(self) -> bool:
         return self.channels in ("colour", "rgb")
 
@@ -264,7 +270,7 @@ class Stage:
 
     @functools.cached_property
     def kind(self) -> str:
-        if self.takes_statistics or any(one.halo is None for one in self.passes):
+        if self.takes_statistics or self.fills_holes or any(one.halo is None for one in self.passes):
             return "global"
         if self.layers is not None:
             return "across layers"

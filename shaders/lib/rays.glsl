@@ -1,13 +1,15 @@
-// The pass of a stage that finds the horizon along rays. Declare `directions` and `radius` before including this,
-// and define:
+// The pass of a stage that finds the horizon along rays. Declare `directions`, `radius` and `min_radius` before
+// including this, and define:
 //
 //     const float LOWEST                    the tangent of a ray that meets nothing higher
+//     NEGATIVE                              a constant: whether the terrain is turned upside down
 //     vec2 seen(vec2 sums, float tangent)   the sums with one more ray
 //     float from_sums(vec2 sums)            the result
 //
 // A pixel by itself and a run must give the same bits, so all arithmetic here and in those functions is `precise`,
 // and every multiply-add is spelled out.
 // halo: radius
+// require: min_radius <= radius "min_radius must not be above radius."
 // run process: 1, run_length, margin
 
 #include <positive.glsl>
@@ -16,12 +18,12 @@ uniform int run_length; // = 16
 uniform int margin;     // = 28
 uniform int lanes[];    // = range(run_length)
 
-// Radii run from 1 in steps of a third; offsets are rounded and repeats dropped. Each entry is (pixels to the left,
+// Radii run from the least in steps of a third; offsets are rounded and repeats dropped. Each entry is (pixels to the left,
 // pixels up, one over the distance in pixels), with a minus sign at a ray's end. Rays come in pairs of entries.
 uniform vec3 rays[]; // = [(tap[0], tap[1], (1 - 2 * (tap == taps[-1])) / hypot(tap[0], tap[1]))
                      //    for a in [2 * pi / directions * d for d in range(directions)]
-                     //    for taps in [unique([(round(sin(a) * (k / 3 + 1)), round(cos(a) * (k / 3 + 1)))
-                     //                         for k in range(3 * radius - 2)])]
+                     //    for taps in [unique([(round(sin(a) * (k / 3 + min_radius)), round(cos(a) * (k / 3 + min_radius)))
+                     //                         for k in range(3 * (radius - min_radius) + 1)])]
                      //    for tap in ([taps[0]] + taps if len(taps) % 2 else taps)]
 
 ivec2 offset_of(vec2 tap) { return ivec2(tap) * ivec2(-fs_right, up); }
@@ -30,7 +32,7 @@ ivec2 offset_of(vec2 tap) { return ivec2(tap) * ivec2(-fs_right, up); }
 float rise(float v, float centre, vec3 tap) {
     precise vec2 run = vec2(-tap.x, tap.y) * pixel_size;
     if (fs_turned) run = fs_to_map[0] * run.x + fs_to_map[1] * run.y; // the grid's axes may not be square on the ground
-    precise float tangent = (v - centre) * (fs_square ? abs(tap.z) : inversesqrt(run.x * run.x + run.y * run.y));
+    precise float tangent = (NEGATIVE ? centre - v : v - centre) * (fs_square ? abs(tap.z) : inversesqrt(run.x * run.x + run.y * run.y));
     return tangent;
 }
 
@@ -84,7 +86,7 @@ float[run_length] process_run(ivec2 p) {
             uvec2 within = max(uvec2(near - held), uvec2(far - held));
             if (max(within.x, within.y) > uint(margin)) {
                 held = ahead(near, ray);
-                at_hold(held, min(margin, 2 * radius), -INFINITY);
+                at_hold(held, min(margin, 2 * radius), NEGATIVE ? INFINITY : -INFINITY);
             }
             float nearer[run_length] = at_held(near), farther[run_length] = at_held(far);
             for (int k : lanes) {

@@ -31,6 +31,7 @@ def values(parameter):
         "choice": st.sampled_from(parameter.choices or [""]),
         "vec2": st.tuples(*[st.floats(low, high)] * 2),
         "colour": st.tuples(*[st.floats(0, 1)] * 3),
+        "ivec3": st.tuples(*[st.integers(int(low), int(high))] * 3),
         "range": st.sampled_from(["symmetric", "2%,98%", "-1e-09,5"]),
         "colormap": st.sampled_from(["gray", "magma_r"]),
         "formula": st.sampled_from(["max(1.0, 2.0)", "float(p.x == 1)"]),

@@ -296,12 +296,12 @@ def aspect(x, pixel_size=(1, 1)):
     return np.where((p == 0) & (q == 0), np.nan, np.degrees(np.arctan2(-p, -q)) % 360)
 
 
-def horizons(x, directions, radius, pixel_size):
+def horizons(x, directions, radius, min_radius, pixel_size):
     """The angle along each of rvt's rays. test_peers.py compares the stages with rvt itself."""
     from rvt.vis import horizon_shift_vector
 
     shifted = shifter(x, radius, "reflect")
-    for ray in horizon_shift_vector(directions, radius).values():
+    for ray in horizon_shift_vector(directions, radius, min_radius).values():
         slopes = (
             (shifted(-dx, -dy) - x) / np.hypot(dx * pixel_size[0], dy * pixel_size[1])
             for dy, dx in ray["shift"]
@@ -310,15 +310,19 @@ def horizons(x, directions, radius, pixel_size):
 
 
 @neighbourhood
-def sky_view(x, directions, radius, pixel_size=(1, 1)):
+def sky_view(x, directions, radius, min_radius=1, pixel_size=(1, 1)):
     return np.mean(
-        [1 - np.sin(np.fmax(angle, 0)) for angle in horizons(x, directions, radius, pixel_size)], 0
+        [1 - np.sin(np.fmax(angle, 0)) for angle in horizons(x, directions, radius, min_radius, pixel_size)],
+        0,
     )
 
 
 @neighbourhood
-def openness(x, directions, radius, pixel_size=(1, 1)):
-    return 90 - np.degrees(np.nan_to_num(np.nanmean(list(horizons(x, directions, radius, pixel_size)), 0)))
+def openness(x, directions, radius, min_radius=1, negative=False, pixel_size=(1, 1)):
+    x = -x if negative else x
+    return 90 - np.degrees(
+        np.nan_to_num(np.nanmean(list(horizons(x, directions, radius, min_radius, pixel_size)), 0))
+    )
 
 
 @neighbourhood
@@ -338,13 +342,6 @@ def curvature(x, mode, pixel_size=(1, 1)):
         "profile": np.nan_to_num(-(xx * p**2 + 2 * xy * p * q + yy * q**2) / (p**2 + q**2)),
         "plan": np.nan_to_num(-(xx * q**2 - 2 * xy * p * q + yy * p**2) / (p**2 + q**2)),
     }[mode]
-
-
-@neighbourhood
-def contours(x, interval, base):
-    band = np.floor((x - base) / interval)
-    shifted = shifter(band, 1)
-    return np.any([shifted(*tap) < band for tap in ((1, 0), (-1, 0), (0, 1), (0, -1))], axis=0)
 
 
 @reference

@@ -5,7 +5,7 @@ import itertools
 
 import numpy as np
 from rasters import error, terrain, with_holes
-from stages import painting  # noqa: F401  # it adds its references
+from stages import fields, painting, relief  # noqa: F401  # they add their references
 from stages.references import REFERENCES
 
 import floatscope
@@ -22,19 +22,29 @@ EXACT = (
     "threshold",
     "mask",
     "contours",
+    "shadow",
     "crop",
     "select",
     "reslice",
     "flip",
     "combine",
 )
-_BOUNDS = {"deconvolve": 1e-3, "frangi": 1e-3, "sky_view": 1e-4, "openness": 1e-4} | dict.fromkeys(EXACT, 0.0)
+# Streamlines that part at a saddle make much of a rounding error, hence the bound of lic.
+_BOUNDS = {
+    "lic": 1e-3,
+    "deconvolve": 1e-3,
+    "frangi": 1e-3,
+    "sky_view": 1e-4,
+    "openness": 1e-4,
+} | dict.fromkeys(EXACT, 0.0)
 
 _RAYS = [
     {"directions": 1, "radius": 1},
     {"directions": 7},
     {"directions": 12},
     {"directions": 64, "radius": 100},
+    {"min_radius": 8, "radius": 20},
+    {"min_radius": 40, "radius": 40, "directions": 5},
 ]
 _SQUARES = [{"size": size} for size in (1, 15, 17, 35, 95, 97, 999)]
 _FORMULAS = (
@@ -75,9 +85,28 @@ VARIATIONS = {
     ],
     "slope": [{"z_factor": 1e-3}, {"z_factor": 20}],
     "sky_view": _RAYS,
-    "openness": _RAYS,
+    "openness": [*_RAYS, {"negative": True}],
+    "shadow": [
+        {"azimuth": 90, "altitude": 3},
+        {"azimuth": 180, "altitude": 0},
+        {"azimuth": 135, "altitude": 90},
+        {"azimuth": 45, "z_factor": 9},
+    ],
+    "local_dominance": [
+        {"min_rad": 1, "max_rad": 1, "angular_res": 90},
+        {"max_rad": 100, "rad_inc": 7, "angular_res": 5, "observer_height": 0.1},
+    ],
+    "mstp": [
+        {"local_scale": (1, 1, 1), "meso_scale": (2, 9, 3), "broad_scale": (2047, 2047, 1), "lightness": 0.3}
+    ],
     "curvature": [{"mode": "profile"}, {"mode": "plan"}],
-    "contours": [{"interval": 3, "base": 1000.5}],
+    "contours": [
+        {"interval": 3, "base": 1000.5},
+        {"interval": 3, "width": 4, "index": 5, "index_width": 15},
+        {"interval": 2, "index": 2},
+    ],
+    "arrows": [{"spacing": 4, "width": 0.1}, {"spacing": 17, "full_speed": 3, "width": 4}],
+    "lic": [{"steps": 1}, {"steps": 25}],
     "crop": [{"column": 7, "row": 3, "width": 20, "height": 1}, {"column": 52, "row": 9, "height": 999}],
     "bin": [
         *({"mode": mode, "factor": factor} for mode in ("sum", "max", "min") for factor in (3, 5)),
@@ -184,6 +213,9 @@ def results(name, values, given=None, **options):
     if "other" in built_in(name).ports:
         stages.insert(0, _MIRRORED)
         extras["other"] = values.astype(float)
+    if "v" in built_in(name).ports:
+        extras = {"v": values[::-1, ::-1]}
+        stages = [_MIRRORED, "crop:name=turned", spec(name, {**parameters, "input": "source", "v": "turned"})]
     if name == "combine":
         extras = {"red": values[::-1, ::-1], "green": values, "blue": values[::-1, ::-1]}
         stages = [_MIRRORED, "crop:name=turned", "combine:red=turned,green=source,blue=turned"]

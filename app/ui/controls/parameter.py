@@ -1,5 +1,7 @@
 """A control for each kind of parameter."""
 
+from dataclasses import replace
+from functools import partial
 from typing import Any
 
 from PySide6.QtCore import Qt, Signal
@@ -144,20 +146,26 @@ class PositionControl(NumberControl):
         self.slider.show_position(self._scale.position(self._position()), self._scale.last)
 
 
-class PairControl(Control):
+class VectorControl(Control):
     def __init__(self, parameter: Parameter) -> None:
         super().__init__(parameter)
-        self._value = (0.0, 0.0)
-        self.parts = (NumberControl(parameter), NumberControl(parameter))
-        for part, axis in zip(self.parts, "xy", strict=True):
-            part.caption.setText(axis)
+        whole = parameter.kind == "ivec3"
+        names = (*parameter.parts, *"xyz"[len(parameter.parts) :])[: 2 + whole]
+        self._value: tuple[float, ...] = (0,) * len(names)
+        self.parts = tuple(
+            NumberControl(replace(parameter, kind="int") if whole else parameter) for _ in names
+        )
+        for index, (part, name) in enumerate(zip(self.parts, names, strict=True)):
+            part.caption.setText(name)
             part.show_default(True)
             part.held.connect(self.held)
-        self.parts[0].edited.connect(lambda x: self.edited.emit((x, self._value[1])))
-        self.parts[1].edited.connect(lambda y: self.edited.emit((self._value[0], y)))
+            part.edited.connect(partial(self._edit_part, index))
         self.setLayout(column(row(self.caption, None, self.reset_button), *self.parts, spacing=0))
 
-    def show_value(self, value: tuple[float, float]) -> None:
+    def _edit_part(self, index: int, number: Any) -> None:
+        self.edited.emit((*self._value[:index], number, *self._value[index + 1 :]))
+
+    def show_value(self, value: tuple[float, ...]) -> None:
         self._value = value
         for part, number in zip(self.parts, value, strict=True):
             part.show_value(number)
@@ -224,11 +232,10 @@ _CONTROLS: dict[Kind, type[Control]] = {
     "int": NumberControl,
     "bool": SwitchControl,
     "choice": ChoiceControl,
-    "vec2": PairControl,
+    "vec2": VectorControl,
+    "ivec3": VectorControl,
     "colour": ColourControl,
     "formula": FormulaControl,
-    "range": FormulaControl,
-    "colormap": FormulaControl,
 }
 
 

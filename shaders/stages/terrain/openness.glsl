@@ -1,16 +1,19 @@
 // Topographic openness, in degrees: above 90 on ridges, and below in hollows.
 // 90° less the mean horizon angle, along the rays of `sky_view`. Edges are mirrored. A ray that meets only holes
-// is left out, where rvt counts it as pointing straight down.
+// is left out, where rvt counts it as pointing straight down. Negative openness is that of the heights' negatives.
 // Reference: rvt.vis.sky_view_factor with compute_opns.
 // edge: mirror
 // offset: ignores
 // result unit: "deg"
 uniform int directions = 16; // min=1 max=64 slider=4,64 "How many rays look for the horizon"
 uniform int radius = 10;     // min=1 max=100 unit=px "How far each ray looks"
+uniform int min_radius = 1;  // min=1 max=100 unit=px "Where each ray starts. More than 1 passes over noise"
+uniform bool negative = false; // "Look downwards: hollows are then open, and ridges closed"
 
 #include <positive.glsl>
 
 #define LOWEST (-INFINITY)
+#define NEGATIVE negative
 
 // It sums the angles, and counts the rays that have met a pixel.
 // The polynomial is 4.4.49 of Abramowitz and Stegun, good to 2e-8.

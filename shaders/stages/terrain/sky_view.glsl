@@ -5,9 +5,11 @@
 // offset: ignores
 uniform int directions = 16; // min=1 max=64 slider=4,64 "How many rays look for the horizon"
 uniform int radius = 10;     // min=1 max=100 unit=px "How far each ray looks"
+uniform int min_radius = 1;  // min=1 max=100 unit=px "Where each ray starts. More than 1 passes over noise"
 uniform float share;         // = 1 / directions
 
 const float LOWEST = 0.0;
+#define NEGATIVE false
 
 // It sums the sines.
 vec2 seen(vec2 sums, float tangent) {
