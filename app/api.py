@@ -19,6 +19,7 @@ from .exports.options import ExportOptions, listed, settled, split_animation
 from .formats import RawLayout, TextOptions
 from .interop import kind_of
 from .recipe import compose, listing, user_stages
+from .recipe.first_picture import suited
 from .run import arguments, arrays, drawn, frame_log, headless, notes
 from .ui.viewer import Viewer, open_viewer
 
@@ -363,7 +364,13 @@ def view(
     further = {name: arguments.input_of(name, one, colour, mosaic) for name, one in given.items()}
     log = None if log_frames is None else frame_log.FrameLog(log_frames)
     return open_viewer(
-        (dataset, kind), composed, settings, further, block=block, pixel_size=pixel_size, log=log
+        (dataset, kind),
+        suited(composed, dataset.header),
+        settings,
+        further,
+        block=block,
+        pixel_size=pixel_size,
+        log=log,
     )
 
 

@@ -29,6 +29,7 @@ from .display.settings import (
     Display,
     Tint,
     first_tints,
+    is_palette,
     marking,
     rgb,
 )
@@ -66,7 +67,7 @@ from .language.parameter import FLOAT32_MAX, Kind, Parameter, Value
 from .language.stage import INPUT, OTHER, Stage
 from .language.tokens import Tokens, is_number
 from .live.frame import Computed, Frame, Request, SurfacePicture, View
-from .live.scene import rough_figures
+from .live.scene import rough_analysis, rough_figures
 from .live.scheduler import Activity, Live, Pair
 from .live.screen import Placement, Screen
 from .mesh.camera import Camera
@@ -252,6 +253,7 @@ __all__ = [
     "is_directive",
     "is_driver_busy",
     "is_number",
+    "is_palette",
     "length_symbol",
     "library",
     "limits",
@@ -275,6 +277,7 @@ __all__ = [
     "resized",
     "result_layers",
     "rgb",
+    "rough_analysis",
     "rough_figures",
     "sample_bands",
     "sample_of",

@@ -66,7 +66,8 @@ def read(request: ReadRequest) -> StoredRaster:
     native = {"exr": kept, "channels": channels, "part": part}
     native |= {DATA_WINDOW: _region(said["dataWindow"]), DISPLAY_WINDOW: _region(said["displayWindow"])}
     metadata = {**said, "channels": [channel.name for channel in said["channels"]]}
-    header = replace(source.header, flavour="exr", native=native)
+    light = len(planes) > 1 or (channels == ["Y"] and _RECIPE not in said)  # any export of one channel is Y
+    header = replace(source.header, flavour="exr", native=native, is_light=light)
     return replace(source, header=header, choice=choice, metadata=metadata)
 
 

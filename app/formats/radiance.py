@@ -45,4 +45,4 @@ def read(request: ReadRequest) -> StoredRaster:
     if "EXPOSURE" in metadata:
         request.notes.append("Values are as stored: its EXPOSURE is not undone.")
     source = array_source(values, grid=Grid(bottom_up=down == b"+"), colour=True)
-    return replace(source, metadata=metadata, dtype_name="rgbe")
+    return replace(source.described(is_light=True), metadata=metadata, dtype_name="rgbe")

@@ -21,6 +21,7 @@ from floatscope.gl import (
 
 from . import animation, colormaps
 from .files import load_recipe
+from .first_picture import DIVERGING, is_difference, open_settings
 from .model import Recipe
 from .rewiring import dataset_labels
 from .spec import parse_spec
@@ -80,6 +81,10 @@ def compose(
     last = recipe.steps[-1] if recipe.steps else None
     if last and last.debug and inside_of(last.stage, last.debug).kind == "faults":
         recipe = replace(recipe, display=marking(recipe.display))
+    elif base is None:
+        range = "symmetric" if range is None and is_difference(recipe.steps) else range
+        colormap = DIVERGING if colormap is None and range == "symmetric" else colormap
+        recipe = replace(recipe, unchosen=open_settings(colormap=colormap, stretch=stretch, range=range))
     if colormap is not None:
         colormaps.table(colormap)
         recipe = recipe.with_display(colormap=colormap, reverse=False)

@@ -57,6 +57,8 @@ class Recipe:
     frame: int = 0  # of the stages that run in time; without any, it is 0
     playback: Playback = field(default_factory=Playback)
     export: Mapping[str, Any] = field(default_factory=dict)  # the options of the export that stored it
+    # The display's settings that nobody has chosen, which a window suits to the file. They are not stored.
+    unchosen: frozenset[str] = field(default=frozenset(), compare=False)
 
     def __post_init__(self) -> None:
         if self.align and self.align not in ALIGNMENTS:

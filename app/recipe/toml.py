@@ -62,10 +62,10 @@ _STEP: _Types = {
 _DISPLAY: _Types = {
     **dict.fromkeys(("colormap", "stretch", "range", "reduction", "nodata"), str),
     **{"reverse": bool, "per_layer": bool, "gamma": (int, float), "channel": int},
-    **{"mark_infinite": bool, "mark_clipped": bool, "composite": list},
+    **{"mark_infinite": bool, "mark_clipped": bool, "alpha": bool, "composite": list},
 }
 _TINT: _Types = {"colour": str, "range": str, "shown": bool}
-_WHEN_SET = ("mark_infinite", "mark_clipped", "composite")  # earlier releases do not know these
+_WHEN_SET = ("mark_infinite", "mark_clipped", "alpha", "composite")  # earlier releases do not know these
 _TYPE_NAMES = {str: "text in quotes", bool: "true or false", dict: "a table", list: "a list"}
 
 

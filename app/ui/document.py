@@ -10,6 +10,7 @@ from PySide6.QtCore import QObject, Signal
 
 from floatscope.gl import (
     SECOND,
+    Display,
     Extent,
     FloatscopeError,
     Frame,
@@ -19,12 +20,13 @@ from floatscope.gl import (
     channel_colours,
     channel_names,
     first_tints,
+    library,
 )
 
 from ..data.alignment import Aligned, Unusable, aligned
 from ..data.dataset import Content
 from ..data.inputs import Inputs
-from ..recipe import Recipe, comparing
+from ..recipe import Recipe, comparing, first_picture
 from ..recipe.inside import Look
 from .history import History
 
@@ -73,6 +75,7 @@ class Document(QObject):
         self.continuous = False  # the whole chain is recomputed for every frame, to measure it
         self.pictured = Extent(1, 1)  # of the last picture, in which a composite has made channels of an axis
         self.channel_names: tuple[str, ...] = ()  # of those that a composite of it has, or would have
+        self.shows_paint = False  # the last picture was painted colours, to which no range applies
         self._channel_colours: tuple[str, ...] = ()  # those that the file gives them
         self.edited = False  # the user has changed the recipe
         self._history = History(HISTORY)
@@ -87,6 +90,7 @@ class Document(QObject):
             recipe = self._carried_over(dataset)
         else:
             self._range_locked = recipe.display.range.mode == "fixed"
+            recipe = first_picture.suited(recipe, dataset.header)
         if self.dataset is not None and recipe != self.recipe:
             self._history.remember(self.recipe)
         self.dataset, self.layer = dataset, layer
@@ -130,7 +134,8 @@ class Document(QObject):
             self.recipe = self.recipe.taking(self.inputs)  # or it could not ask for one that a formula names
         if self.reference not in inputs:
             new = SECOND in inputs and SECOND not in self.inputs
-            self.reference, self.subtracting = SECOND * new, False
+            self._set_subtracting(False)
+            self.reference = SECOND * new
         self.inputs = dict(inputs)
         self._announce_inputs()
 
@@ -165,7 +170,8 @@ class Document(QObject):
 
     def compare_with(self, name: str) -> None:
         """An empty name leaves no reference."""
-        self.reference, self.subtracting = name, self.subtracting and bool(name)
+        self._set_subtracting(self.subtracting and bool(name))
+        self.reference = name
         self._announce_inputs()
 
     @property
@@ -176,7 +182,7 @@ class Document(QObject):
 
     def subtract(self, subtracting: bool) -> None:
         """Raises FloatscopeError where the reference cannot be paired."""
-        self.subtracting = subtracting and bool(self.reference and self.pairing(self.reference))
+        self._set_subtracting(subtracting and bool(self.reference and self.pairing(self.reference)))
         self._announce_inputs()
 
     def inspect(self, index: int | None) -> None:
@@ -235,9 +241,10 @@ class Document(QObject):
     def describe(self, frame: Frame) -> None:
         """Only the engine knows what the steps make of the dataset."""
         self._channel_colours = channel_colours(frame.plan.result.descriptor)
-        news = frame.extent, channel_names(frame.plan.result.descriptor)
-        if news != (self.pictured, self.channel_names):
-            self.pictured, self.channel_names = news
+        painted = frame.request.display.takes_as_painted(frame.descriptor)
+        news = frame.extent, channel_names(frame.plan.result.descriptor), painted
+        if news != (self.pictured, self.channel_names, self.shows_paint):
+            self.pictured, self.channel_names, self.shows_paint = news
             self.described.emit()
 
     def set_continuous(self, continuous: bool) -> None:
@@ -259,7 +266,7 @@ class Document(QObject):
             self.amend(recipe)
 
     def edit_steps(self, steps: tuple[Step, ...]) -> None:
-        self.edit(self.recipe.with_steps(steps))
+        self.edit(self._following(self.recipe.with_steps(steps), self.dataset, self.subtracting))
 
     def edit_display(self, **changes: Any) -> None:
         self.edit(self.recipe.with_display(**changes))
@@ -348,6 +355,29 @@ class Document(QObject):
         steps = comparing.with_difference(recipe.steps, self.reference, self.inputs, self.dataset.header)
         return replace(recipe, steps=steps)
 
+    def _set_subtracting(self, subtracting: bool) -> None:
+        """The caller announces the change."""
+        recipe, self.subtracting = self._following(self.recipe, self.dataset, subtracting), subtracting
+        if recipe != self.recipe:
+            self.recipe = recipe
+            self.recipe_changed.emit()
+
+    def _following(self, recipe: Recipe, dataset: Content | None, subtracting: bool) -> Recipe:
+        """With the display's settings that suit this state, wherever they suit the present one."""
+
+        def suiting(steps: tuple[Step, ...], dataset: Content | None, subtracting: bool) -> Display:
+            last = (Step(library.built_in("difference")),) * subtracting
+            return first_picture.display_for(dataset.header, (*steps, *last)) if dataset else Display()
+
+        before = suiting(self.recipe.steps, self.dataset, self.subtracting)
+        after = suiting(recipe.steps, dataset, subtracting)
+        if before == after:
+            return recipe
+        display = first_picture.following(recipe.display, before, after)
+        return replace(
+            recipe, display=replace(display, range=recipe.display.range) if self._range_locked else display
+        )
+
     def _announce_inputs(self) -> None:
         self.inputs_changed.emit()
         self.changed.emit()
@@ -364,8 +394,9 @@ class Document(QObject):
     def _carried_over(self, dataset: Content) -> Recipe:
         surface = self.recipe.surface and self.recipe.surface.for_other_data()
         recipe, channels = replace(self.recipe, mesh=None, surface=surface, frame=0), dataset.header.channels
+        recipe = self._following(recipe, dataset, self.subtracting)
         if recipe.display.range.mode == "fixed" and not self._range_locked:
-            recipe = recipe.with_display(range=Range())
+            recipe = recipe.with_display(range=first_picture.display_for(dataset.header, recipe.steps).range)
         if tints := recipe.display.composite:
             return recipe.with_display(composite=tuple(tint.unfixed() for tint in tints))
         if channels == 1 or (recipe.display.channel or 0) >= channels:

@@ -20,7 +20,7 @@ from ..data.dataset import Content
 from ..data.inputs import NO_INPUTS, Inputs
 from ..formats.access.atomic import replacing
 from ..formats.failures import explaining
-from ..recipe import Recipe
+from ..recipe import Recipe, compose
 from ..run.frame_log import FrameLog
 from .application import application
 from .files.shelf import Opener
@@ -49,7 +49,9 @@ def run(
     window = _new_window(settings, log, attended=screenshot is None)
     window.opening.inputs.take(opened)
     if openers:
-        (window.opening.open_each if screenshot else window.opening.offer)(openers, recipe or Recipe(), layer)
+        (window.opening.open_each if screenshot else window.opening.offer)(
+            openers, recipe or compose(None, ()), layer
+        )
     else:
         window.opening.open_sample("Terrain", recipe)
     window.show()

@@ -9,7 +9,7 @@ from PySide6.QtCore import QSize, Qt
 from PySide6.QtGui import QGuiApplication, QKeySequence
 from PySide6.QtWidgets import QMenu, QMessageBox, QSizePolicy, QWidget
 
-from floatscope.gl import REDUCTIONS, STRETCHES, FloatscopeError, Frame
+from floatscope.gl import REDUCTIONS, FloatscopeError, Frame
 
 from ..data import samples
 from ..recipe import colormaps
@@ -19,8 +19,9 @@ from .files import recent, scripts
 from .files.shelf import Shelf
 from .measure.menu import fill_compare, fill_measure
 from .monitor import menu as monitor_menu
-from .panels.display import RANGE_MODES
+from .panels.display import STRETCH_NAMES
 from .panels.key_sheet import KeySheet
+from .panels.ranges import RANGE_MODES
 from .panels.recipe_menu import fill_recipe
 from .panels.self_test import open_self_test
 from .surface import wiring as surface_menu
@@ -165,7 +166,7 @@ def _display(menu: QMenu, commands: Commands, window: "MainWindow") -> None:
         enabled=lambda: document.pictured.channels > 1,
     )
     menu.addSeparator()
-    choice("&Stretch", "S", words(STRETCHES), *setting("stretch"))
+    choice("&Stretch", "S", lambda: STRETCH_NAMES, *setting("stretch"))
     modes = [(text, mode) for mode, text in RANGE_MODES.items()]
     choice("&Range", "R", lambda: modes, lambda: document.range.mode, panel.set_range_mode)
     toggle(

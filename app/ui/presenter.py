@@ -49,6 +49,7 @@ class Presenter(QObject):
         window.canvas.presented.connect(self._note_presented)
         window.canvas.hovered.connect(self._probe)
         self._figures.found.connect(window.chain.show_figures)
+        self._figures.ranged.connect(window.chain.show_range_input)
 
     def shows_document(self) -> bool:
         frame = self._window.canvas.frame
@@ -188,5 +189,11 @@ class Presenter(QObject):
         if self.shows_recipe() and (frame := self._window.canvas.frame):
             pixel = probe.column, probe.row
             self._window.status.show_values(
-                pixel, probe.source, probe.result, units_of(frame), probe.source_pixel, probe.names
+                pixel,
+                probe.source,
+                probe.result,
+                units_of(frame),
+                probe.source_pixel,
+                probe.names,
+                probe.painted,
             )

@@ -25,7 +25,7 @@ def of_picture(
     bars = []
     if found.as_painted:
         for paint in paints:
-            bars.append(_of_paint(paint, (yield from paint.true_ends(engine))))
+            bars.append(of_paint(paint, (yield from paint.true_ends(engine))))
         return tuple(bars)
     channels = root.extent.channels
     mapped = len(shown_channels(display, channels)) == 1
@@ -58,7 +58,7 @@ def look_of(paint: Paint) -> Display:
     )
 
 
-def _of_paint(paint: Paint, ends: tuple[float, float]) -> ColourBar:
+def of_paint(paint: Paint, ends: tuple[float, float]) -> ColourBar:
     look, given, colormap = look_of(paint), paint.given.descriptor, paint.step.colormap
     ramp = _GREYS
     if not given.is_colour:

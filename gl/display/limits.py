@@ -26,6 +26,7 @@ from .settings import Display
 
 BINS = 256
 _KNOTS = 1024  # as in engine/colour.glsl
+_SKY_TONE = 0.15
 _EQUALIZE_SAMPLES = 2**17
 
 
@@ -34,8 +35,9 @@ class Limits:
     """In stored values. They stay on the device, so that a picture never waits for a read-back."""
 
     texture: Texture  # (low, high, minimum, maximum): one texel, or one for each channel of a composite
-    knots: Table | None = None  # for equalize; a composite's follow one another
+    knots: Table | None = None  # for a stretch that goes by the data; a composite's follow one another
     each: Mapping[Hashable, "Limits"] = field(default_factory=dict)  # a composite's channels', by their `key`
+    has_alpha: bool = False  # the values are colour with alpha
     as_painted: bool = False  # see Display.takes_as_painted
 
     def ends(self, engine: Engine) -> tuple[float, float]:
@@ -53,13 +55,13 @@ def shown_channels(display: Display, channels: int) -> range:
 
 def needs_values(display: Display, shown: Descriptor) -> bool:
     display = display.applied_to(shown)
-    return display.range.mode != "fixed" or display.stretch == "equalize" or bool(display.composite)
+    return display.range.mode != "fixed" or display.stretches_by_data or bool(display.composite)
 
 
 def key(display: Display) -> Hashable:
     """All of the settings that the limits depend on."""
     ranges = tuple(tint.range for tint in display.composite)
-    return display.range, display.stretch == "equalize", display.channel, ranges
+    return display.range, display.stretches_by_data and display.stretch, display.channel, ranges
 
 
 def find(
@@ -72,12 +74,26 @@ def find(
         return Limits((yield from ends.find(engine, root, part, range(3), UNIT)), as_painted=True)
     channels = shown_channels(display, root.extent.channels)
     texture = yield from ends.find(engine, root, part, channels, display.range)
-    if display.stretch != "equalize":
-        return Limits(texture)
+    has_alpha = root.descriptor.has_alpha
+    if not display.stretches_by_data:
+        return Limits(texture, has_alpha=has_alpha)
     low, high = Limits(texture).ends(engine)
     values = (yield from sample(engine, root, part, channels, _scattered_ranks)).astype(np.float64)
     inside = np.concatenate([[low, high], values[(values > low) & (values < high)]])
-    return Limits(texture, Table.of(np.quantile(inside, np.linspace(0, 1, _KNOTS))))
+    tones = np.linspace(0, 1, _KNOTS)
+    knots = np.quantile(inside, tones) if display.stretch == "equalize" else _for_sky(inside, tones)
+    return Limits(texture, Table.of(knots), has_alpha=has_alpha)
+
+
+def _for_sky(values: NDArray[np.float64], tones: NDArray[np.float64]) -> NDArray[np.float64]:
+    """The values with these tones under an asinh that is just so strong as to make the median dark grey."""
+    low, high = values[:2]
+    median = (np.median(values) - low) / (high - low) if low < high else 1
+    strengths = np.geomspace(0.01, 30, 500)  # at a strength s, the tone t has the share sinh(st) / sinh(s)
+    shares = np.sinh(_SKY_TONE * strengths) / np.sinh(strengths)
+    strength = np.interp(-median, -shares, strengths)
+    knots: NDArray[np.float64] = low + (high - low) * np.sinh(strength * tones) / np.sinh(strength)
+    return knots
 
 
 def analyse(
@@ -120,6 +136,8 @@ def unstretched(
             tones = np.sinh(tones * math.asinh(10)) / 10
         case "gamma":
             tones = tones**display.gamma
+        case "srgb":
+            tones = np.where(tones <= 0.04045, tones / 12.92, ((tones + 0.055) / 1.055) ** 2.4)
     return ends[0] * (1 - tones) + ends[1] * tones
 
 

@@ -54,6 +54,10 @@ class Palette:
             "STRETCH": STRETCHES.index(display.stretch),
             "CHANNELS": len(shown),
             "COMPOSITE": bool(tints),
+            "STEPS": display.is_palette,
+            # 2 is premultiplied.
+            "ALPHA": (display.alpha and limits.has_alpha and len(shown) == 3)
+            * (1 + (display.stretch == "srgb")),
             "MARK_INFINITE": display.mark_infinite,
             "MARK_CLIPPED": display.mark_clipped,
         }

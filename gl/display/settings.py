@@ -9,10 +9,19 @@ from ..graph.descriptor import Descriptor
 from ..ranges import BULK, UNIT, Range
 from ..runtime.pyramid import REDUCTIONS
 
-STRETCHES = ("linear", "log", "sqrt", "asinh", "gamma", "equalize")
+STRETCHES = ("linear", "log", "sqrt", "asinh", "gamma", "equalize", "srgb", "sky")
 TINTS = ("#ff0000", "#00ff00", "#0000ff", "#ffffff", "#00ffff", "#ff00ff", "#ffff00", "#ff8000")
 MAX_CHANNELS = len(TINTS)  # of a composite
 MARKS = {"+inf": "#ff00c8", "−inf": "#00e0e0", "above": "#ff2a1a", "below": "#2050ff"}
+_PRIMARIES = dict(zip(("red", "green", "blue"), TINTS, strict=False))
+_DYES = {
+    "#0000ff": r"dapi|hoechst|bfp|\bblue|405",
+    "#00ffff": r"cfp|cyan",
+    "#00ff00": r"gfp|fitc|green|488",
+    "#ffff00": r"yfp|yellow",
+    "#ff00ff": r"cy5|far.?red|magenta|64[07]",
+    "#ff0000": r"rfp|cherry|tritc|tomato|cy3|red\b|56[18]|594",
+}
 FAULTS = {"made_nan": "#ff0000", "made_infinite": "#00ffff", "from_hole": "#ffff00"}
 
 
@@ -45,6 +54,7 @@ class Display:
     nodata: str = "#6e4b32"  # a brown that none of the usual colormaps comes near
     mark_infinite: bool = True  # in the colours of MARKS; off, infinities take the colormap's ends
     mark_clipped: bool = False  # likewise, the values beyond the range
+    alpha: bool = False  # a colour's alpha makes it transparent. With the sRGB stretch it is premultiplied
     composite: tuple[Tint, ...] = ()  # with any, `channel` only says whose figures are given
 
     def __post_init__(self) -> None:
@@ -68,7 +78,16 @@ class Display:
         """One for each of an image's channels. None where it is not shown as a composite."""
         if not self.composite or channels == 1:
             return ()
-        return (*self.composite, *map(Tint, TINTS[len(self.composite) :]))[:channels]
+        further = (Tint(colour, shown=not (channels == 4 and colour == "#ffffff")) for colour in TINTS)
+        return (*self.composite, *[*further][len(self.composite) :])[:channels]  # a fourth may be alpha
+
+    @property
+    def is_palette(self) -> bool:
+        return is_palette(self.colormap)
+
+    @property
+    def stretches_by_data(self) -> bool:
+        return self.stretch in ("equalize", "sky")
 
     def takes_as_painted(self, shown: Descriptor) -> bool:
         """Whether the picture is the painted colours themselves, so that no range or stretch applies."""
@@ -118,13 +137,30 @@ def marking(display: Display) -> Display:
 
 def first_tints(names: Sequence[str], own: Sequence[str] = ()) -> tuple[Tint, ...]:
     """For a new composite of channels with these names, and perhaps colours of their `own`."""
+    named = [_colour_of(name) for name in names]
     if own:
-        return tuple(map(Tint, own))
-    named = dict(zip(("red", "green", "blue"), map(Tint, TINTS), strict=False))
-    if named.keys() <= {name.lower() for name in names}:  # true colour, which others would wash out
-        return tuple(named.get(name.lower(), Tint("#ffffff", shown=False)) for name in names)
-    colours = ("#ff00ff", "#00ff00") if len(names) == 2 else TINTS  # apart for the colour-blind too
-    return tuple(map(Tint, colours[: len(names)]))
+        colours = list(own)
+    elif {*TINTS[:3]} <= {_PRIMARIES.get(name.lower()) for name in names}:  # which others would wash out
+        return tuple(
+            Tint(_PRIMARIES.get(one.lower(), "#ffffff"), shown=one.lower() in _PRIMARIES) for one in names
+        )
+    else:
+        usual = ("#ff00ff", "#00ff00") if len(names) == 2 else TINTS  # apart for the colour-blind too
+        free = (colour for colour in (*usual, *TINTS) if colour not in named)
+        colours = [one if one and one not in named[:index] else next(free) for index, one in enumerate(named)]
+    return tuple(
+        Tint(one, shown=name.lower() not in ("a", "alpha")) for one, name in zip(colours, names, strict=False)
+    )
+
+
+def _colour_of(name: str) -> str:
+    """The one in which a dye or a filter of this name is usually shown, if any."""
+    return next((colour for colour, dyes in _DYES.items() if re.search(dyes, name, re.IGNORECASE)), "")
+
+
+def is_palette(colormap: str) -> bool:
+    """Whether it is a list of colours, between which nothing is interpolated."""
+    return bool(re.fullmatch(r"#[0-9a-fA-F]{6}(,#[0-9a-fA-F]{6}){1,255}", colormap))
 
 
 def rgb(colour: str) -> tuple[float, ...]:

@@ -61,6 +61,8 @@ class Descriptor:
     )
     encoding: Encoding = PLAIN  # of the values on the device
     by_pixel: bool = False  # images of its size are paired with it pixel by pixel, wherever they lie
+    is_light: bool = False  # the file holds linear light, with 1 for white
+    palette: tuple[str, ...] = ()  # the file's colour for each whole value from 0 up, as #rrggbb
     painted: tuple[
         int, ...
     ] = ()  # the steps whose paint its colours are, from the bottom up; see Plan.paints

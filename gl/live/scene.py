@@ -1,18 +1,25 @@
 """One layer of one result on its way from a quick preview to exact pixels."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 
 from ..device.image import Image
 from ..device.ledger import Ledger
+from ..display import bars, limits
+from ..display.settings import Display
 from ..geometry import Part, Region
 from ..graph.cache import Key
 from ..graph.nodes import Held, Node
 from ..graph.plan import Plan
+from ..graph.ranged import Paint
+from ..language.chain import Step
+from ..ranges import Range
 from ..runtime import materialise, pyramid
 from ..runtime.defaults import input_figures
 from ..runtime.engine import Engine
 from ..runtime.pyramid import Patch
+from ..statistics.figures import Analysis
 from ..work import Work, resume
 from .frame import View, covers, is_sharp
 
@@ -190,13 +197,25 @@ class Scene:
 
 def rough_figures(engine: Engine, plan: Plan, layer: int) -> Work[dict[str, float]]:
     """The size of a plan's result, and the `input_figures` of one layer: of a preview, where that is slow."""
-    extent = plan.root().extent
-    scene = Scene(engine, plan, min(layer, extent.layers - 1), "mean")
+    held = yield from _rough(engine, plan, layer)
+    size = {"width": held.extent.width, "height": held.extent.height}
+    return size | (yield from input_figures(engine, held, held.image.part))
+
+
+def rough_analysis(engine: Engine, plan: Plan, layer: int, step: Step, name: str) -> Work[Analysis]:
+    """Likewise, the histogram for a step's range parameter. The plan's result is what that range is about."""
+    held = yield from _rough(engine, plan, layer)
+    paint, part = Paint("", step, held), held.image.part
+    paints = step.stage.legend is step.stage.parameters[name]
+    look = bars.look_of(paint) if paints else Display(range=Range.parse(str(step.value(name))))
+    look = replace(look, channel=None if held.descriptor.is_colour else 0)
+    found = yield from limits.find(engine, held, part, look)
+    analysis = yield from limits.analyse(engine, held, part, look, found, exact=False)
+    return replace(analysis, bars=(bars.of_paint(paint, analysis.limits),) if paints else ())
+
+
+def _rough(engine: Engine, plan: Plan, layer: int) -> Work[Held]:
+    scene = Scene(engine, plan, min(layer, plan.root().extent.layers - 1), "mean")
     level = scene.affordable(None, 0, _FIGURES_SECONDS)
-    root, part = plan.root(level), scene.part(level)
-    image = yield from pyramid.assemble(engine, root, part)
-    return {
-        "width": extent.width,
-        "height": extent.height,
-        **(yield from input_figures(engine, Held.of(root, image), part)),
-    }
+    root = plan.root(level)
+    return Held.of(root, (yield from pyramid.assemble(engine, root, scene.part(level))))

@@ -5,7 +5,7 @@
 uniform sampler2DArray limits;   // (low, high, minimum, maximum), for each channel of a composite
 uniform sampler2DArray colormap; // 256 entries; for a composite, each channel's colour and whether it is shown
 uniform sampler2DArray ramp;     // the colormap in 4081 steps of 8 bits, unless the target is DEEP
-uniform sampler2DArray knots;    // for equalize: KNOTS evenly ranked values
+uniform sampler2DArray knots;    // for equalize and sky: the values of KNOTS evenly spaced tones
 uniform float gamma;
 uniform vec3 nodata, plus_infinity, minus_infinity, above, below;
 
@@ -36,7 +36,7 @@ float equalized(float v, int c) {
 // Here and below there is no early return, which NVIDIA's compiler would turn into a loop.
 float tone(float v, int c) {
     vec2 ends = ends_of(c);
-#if STRETCH == 5
+#if STRETCH == 5 || STRETCH == 7
     float t = equalized(v, c);
 #else
     float t = stretched(share_between(v, ends), STRETCH, gamma);
@@ -61,7 +61,9 @@ vec4 colour(float v[CHANNELS]) {
         mark = !counts || valid(v[c]) ? mark : v[c] > 0.0 ? plus_infinity : minus_infinity;
 #endif
     }
-#if CHANNELS == 1 && DEEP
+#if CHANNELS == 1 && STEPS
+    sum = fs_entry(colormap, int(255.0 * sum.x + 0.5)).rgb;
+#elif CHANNELS == 1 && DEEP
     float place = 255.0 * sum.x;
     int entry = min(int(place), 254);
     sum = mix(fs_entry(colormap, entry).rgb, fs_entry(colormap, entry + 1).rgb, place - float(entry));
@@ -74,4 +76,11 @@ vec4 colour(float v[CHANNELS]) {
 #endif
     bool hole = holes > 0 && (COMPOSITE == 0 || holes == shown);
     return hole ? vec4(nodata, 0.0) : vec4(mark.x >= 0.0 ? mark : min(sum, 1.0), 1.0);
+}
+
+// With the pixel's own alpha, which the result is not multiplied by.
+vec4 colour(float v[CHANNELS], float alpha) {
+    alpha = valid(alpha) ? clamp(alpha, 0.0, 1.0) : 1.0;
+    for (int c = 0; c < CHANNELS; ++c) v[c] = ALPHA == 2 && alpha > 0.0 && valid(v[c]) ? v[c] / alpha : v[c];
+    return colour(v) * vec4(1.0, 1.0, 1.0, alpha);
 }

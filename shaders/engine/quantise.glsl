@@ -9,5 +9,9 @@ uniform ivec2 shown; // the first channel that is shown, and the channels in a l
 vec4 fs_main(ivec2 p, int layer) {
     float v[CHANNELS];
     for (int c = 0; c < CHANNELS; ++c) v[c] = fs_texel(image, place, p, layer * shown.y + shown.x + c).x;
+#if ALPHA
+    return colour(v, fs_texel(image, place, p, layer * shown.y + 3).x);
+#else
     return colour(v);
+#endif
 }

@@ -51,5 +51,12 @@ void main() {
 #endif
     float v[CHANNELS];
     for (int c = 0; c < CHANNELS; ++c) v[c] = value(centre, first_plane + c);
+#if ALPHA
+    vec4 own = colour(v, value(centre, first_plane + 3));
+    ivec2 square = ivec2(gl_FragCoord.xy) >> 3;
+    float board = ((square.x + square.y) & 1) == 0 ? 0.4 : 0.6;
+    fs_target = vec4(mix(vec3(board), own.rgb, colour(v).a == 0.0 ? 1.0 : own.a), 1.0); // no data keeps its colour
+#else
     fs_target = vec4(colour(v).rgb, 1.0);
+#endif
 }

@@ -9,12 +9,13 @@ float share_between(float v, vec2 ends) {
     return clamp(t, 0.0, 1.0);
 }
 
-// Linear (0), log, sqrt, asinh and gamma (4). The constants are astropy's.
+// Linear (0), log, sqrt, asinh, gamma (4) and sRGB (6). The constants of log and asinh are astropy's.
 float stretched(float t, int stretch, float gamma) {
     return stretch == 1 ? log(1000.0 * t + 1.0) / log(1001.0)
          : stretch == 2 ? sqrt(t)
          : stretch == 3 ? asinh(10.0 * t) / asinh(10.0)
          : stretch == 4 ? pow(max(t, 1e-37), 1.0 / gamma)
+         : stretch == 6 ? (t <= 0.0031308 ? 12.92 * t : 1.055 * pow(t, 1.0 / 2.4) - 0.055)
          : t;
 }
 

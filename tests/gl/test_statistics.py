@@ -94,7 +94,7 @@ def test_an_equalized_histogram_is_flat(on_engine):
     np.testing.assert_allclose(found.counts, RASTERS["signed"].size / 256, rtol=0.2)
 
 
-@pytest.mark.parametrize("stretch", STRETCHES[:-1])
+@pytest.mark.parametrize("stretch", STRETCHES[:5])
 def test_the_histogram_follows_the_stretch(on_engine, stretch):
     found = analysis(on_engine, RASTERS["signed"], Display(range=Range("minmax"), stretch=stretch))
     low, high = found.limits

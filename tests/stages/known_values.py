@@ -67,7 +67,14 @@ SPECIALISED = {
     "clahe": [{}],
     **{name: [{"interpolation": "cubic"}] for name in ("resize", "rotate")},
 }
-_LINKS = {"other": "second", "red": "second", "green": "source", "blue": "second", "under": "second"}
+_LINKS = {
+    "other": "second",
+    "red": "second",
+    "green": "source",
+    "blue": "second",
+    "under": "second",
+    "v": "second",
+}
 
 
 def known(expected, tolerance, undecided=False, base=0.0):
@@ -95,7 +102,9 @@ def chain(subject, rank, *steps, sample="image", **settings):
         *(["other back end"] if settings.get("backend") else []),
     ]
     title = "; ".join([" ".join(spec(name, USUAL.get(name, {}) | given) for name, given in steps), *notes])
-    tolerance = max(bound(name) for name, _ in steps) * np.ptp(values[np.isfinite(values)].astype(float))
+    tolerance = max(bound(name) or 1e-4 * given.get("antialias", 0) for name, given in steps) * np.ptp(
+        values[np.isfinite(values)].astype(float)
+    )
     at_north = steps[-1][0] == "aspect" and abs(values - 180) > 179.99  # 0° and 360° are neighbours
     case = Case(title, subject, rank, sample=sample, steps=listed, **settings)
     return case, known(values, tolerance, at_north, 1e9 if sample == "fine detail" else 0.0)
@@ -162,6 +171,7 @@ def tones(values, stretch, low, high):
         "sqrt": visualization.SqrtStretch(),
         "asinh": visualization.AsinhStretch(),
         "gamma": visualization.PowerStretch(1 / Display().gamma),
+        "srgb": lambda t: REFERENCES["srgb"](t, decode=False),
     }[stretch]
     return curve(np.nan_to_num(np.clip((values.astype(float) - low) / (high - low), 0, 1)))
 
@@ -194,7 +204,7 @@ def colour_cases():
 
     yield mapped(ESSENTIAL, "viridis", "linear")
     yield mapped(KERNELS, "magma", "linear", 16)
-    yield from (mapped(KERNELS, "gray", stretch) for stretch in STRETCHES)
+    yield from (mapped(KERNELS, "gray", stretch) for stretch in STRETCHES if stretch != "sky")
     plain, holes = tones(colour, "linear", -12, 14), np.isnan(colour)
     yield picture("true colour", KERNELS, "colour", plain, holes.any(2), **ends)
     mixed = (plain * ~holes) @ np.array([(1, 0, 1), (0, 1, 0), (0, 1, 1)])

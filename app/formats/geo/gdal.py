@@ -35,6 +35,7 @@ from ..access.arrays import MAX_BAND_BYTES
 from ..access.limits import check_size
 from ..contract import ReadRequest, StoredRaster
 from ..failures import silencing_stderr
+from ..palettes import as_palette
 from ..registry import BY_KEY
 from ..tiff.masks import ALPHA_NOTE
 from ..tiff.pages import check_whole, listening
@@ -196,6 +197,9 @@ def _source(file: Any, notes: list[str]) -> StoredRaster:
     )
     if file.colorinterp[0] == ColorInterp.palette:
         notes.append("Values are the indices into its colour table.")
+        header = replace(
+            header, palette=as_palette([colour for _, colour in sorted(file.colormap(1).items())])
+        )
     dtype = np.result_type(*{"complex64" if name == "complex_int16" else name for name in file.dtypes})
     masked = [flags == [MaskFlags.per_dataset] for flags in file.mask_flag_enums]
     with_alpha = file.count == 2 and file.colorinterp[1] == ColorInterp.alpha

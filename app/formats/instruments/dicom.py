@@ -23,6 +23,7 @@ from ..access.arrays import ChunkCache
 from ..access.versions import Versions
 from ..contract import ReadRequest, StoredRaster
 from ..failures import explaining
+from ..palettes import as_palette
 from ..signatures import is_dicom
 from . import axes
 from .dicom_file import DicomFile, Frame, number_in, numbers_in
@@ -122,6 +123,10 @@ def read_series(request: ReadRequest, paths: Sequence[Path]) -> StoredRaster:
     if kind != "PALETTE COLOR":
         return source
     request.notes.append("Values are the indices into its colour table, which --select colour applies.")
+    if first.header.get("BitsStored") == 8:
+        with noting_warnings():
+            table = apply_color_lut(np.arange(256, dtype=np.uint8), first.header)
+        source = source.described(palette=as_palette(table))
 
     def coloured(layer: int, rows: slice, columns: slice) -> NDArray[Any]:
         with noting_warnings():

@@ -27,6 +27,7 @@ from ..axis_record import restored
 from ..contract import ReadRequest, StoredRaster
 from ..geo import rpc
 from ..geo.sidecars import with_world_file, world_file
+from ..palettes import as_palette
 from ..registry import installed
 from . import geokeys, libtiff, masks
 from .calibration import AXIS_NAMES, Calibration, imagej, ome, plain
@@ -164,6 +165,8 @@ def _series_source(
         source = _paged_source(series, calibration)
     if key.photometric == _PALETTE:
         request.notes.append("Values are the indices into its colour table.")
+        table = np.asarray(key.colormap if key.colormap is not None else [[]] * 3).T
+        source = source.described(palette=as_palette(table))
     orientation = key.tags.valueof(274, 1)
     if orientation not in (1, 4):
         request.notes.append(f"Its Orientation tag ({int(orientation)}) is not applied.")

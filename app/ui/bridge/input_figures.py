@@ -1,8 +1,10 @@
 """Keeps sliders' spans, and defaults that come from the data, in step with each stage's input."""
 
+from collections.abc import Callable
 from concurrent.futures import Future
 from dataclasses import dataclass, replace
-from typing import Generic, TypeVar
+from functools import partial
+from typing import Any, Generic, TypeVar
 
 from PySide6.QtCore import QObject, Qt, Signal
 
@@ -24,24 +26,26 @@ class _Query(Generic[T]):
     future: Future[T]
 
     @property
+    def answered(self) -> bool:
+        """A failure is the frame's too, and that goes to the card."""
+        future = self.future
+        return (
+            future.done() and not future.cancelled() and not isinstance(future.exception(), FloatscopeError)
+        )
+
+    @property
     def answer(self) -> T | None:
-        """None until it is there. A failure is the frame's too, and that goes to the card."""
-        if (
-            not self.future.done()
-            or self.future.cancelled()
-            or isinstance(self.future.exception(), FloatscopeError)
-        ):
-            return None
-        return self.future.result()
+        return self.future.result() if self.answered else None
 
 
 class InputFigures(QObject):
     found = Signal(int, object)  # a step's index, and the Figures of its input
+    ranged = Signal(int, str, object)  # a step's index, a range parameter, and its RangeInput or None
 
     def __init__(self, document: Document, renderer: Renderer, parent: QObject) -> None:
         super().__init__(parent)
         self._document, self._renderer = document, renderer
-        self._spans: dict[int, _Query[dict[str, float]]] = {}
+        self._spans: dict[tuple[int, str], _Query[Any]] = {}  # by step, and range parameter if any
         self._defaults: _Query[tuple[Step, ...]] | None = None
         self._mailbox = Mailbox(self)
         for signal in (document.recipe_changed, document.inputs_changed, document.released):
@@ -104,20 +108,28 @@ class InputFigures(QObject):
     def _refresh_spans(self) -> None:
         document, earlier, self._spans = self._document, self._spans, {}
         assert document.dataset
+        subject, layer, inputs = (document.dataset, document.recipe), document.layer, document.inputs
+
+        def asked(
+            key: tuple[int, str], upstream: tuple[object, ...], ask: Callable[[], Future[T]]
+        ) -> _Query[T]:
+            upstream = self._sampled, *upstream
+            if key in earlier and earlier[key].upstream == upstream:
+                self._spans[key] = earlier.pop(key)
+            else:
+                self._spans[key] = _Query(upstream, ask())
+                self._mailbox.when_done(self._spans[key].future, self._refresh)
+            return self._spans[key]
+
         for index, step in enumerate(document.recipe.steps):
             if any(map(follows_input, step.stage.parameters.values())):
-                upstream = (self._sampled, *self._upstream(index), step.label(INPUT))
-                if index in earlier and earlier[index].upstream == upstream:
-                    query = earlier.pop(index)
-                else:
-                    future = self._renderer.slider_figures(
-                        document.dataset, document.recipe, index, document.layer, document.inputs
-                    )
-                    query = _Query(upstream, future)
-                    self._mailbox.when_done(future, self._refresh)
-                self._spans[index] = query
-                if figures := query.answer:
+                ask = partial(self._renderer.slider_figures, *subject, index, layer, inputs)
+                if figures := asked((index, ""), (*self._upstream(index), step.label(INPUT)), ask).answer:
                     self.found.emit(index, figures)
+            for name in (one.name for one in step.stage.ranges if step.uses(one)):
+                look = partial(self._renderer.range_input, *subject, index, name, layer, inputs)
+                if (query := asked((index, name), self._upstream(index + 1), look)).answered:
+                    self.ranged.emit(index, name, query.answer)
             if step.unsettled and not step.bypass and self.busy:
                 break  # the inputs of later steps are about to change
         for stale in earlier.values():

@@ -9,6 +9,7 @@ from typing import Any
 from PySide6.QtCore import QObject, Signal
 
 from floatscope.gl import (
+    INPUT,
     INTERACTIVE,
     Analysis,
     Engine,
@@ -23,6 +24,7 @@ from floatscope.gl import (
     View,
     Work,
     before,
+    rough_analysis,
     rough_figures,
     settle,
 )
@@ -40,6 +42,8 @@ from .mailbox import Mailbox
 from .resets import Resets
 from .values import Values
 
+RangeInput = tuple[dict[str, float], Analysis]  # the figures and the histogram of what a range is about
+
 
 class EngineFault(FloatscopeError):
     """A bug on the engine's thread, which is its cause."""
@@ -55,6 +59,7 @@ class Probe:
     result: tuple[Any, ...]
     source_pixel: Pixel | None = None  # at its centre, where the two grids' pixels do not coincide
     names: tuple[str, ...] = ()  # of the result's channels, where a stage has named them
+    painted: tuple[tuple[str, tuple[Any, ...], str], ...] = ()  # the title, values and unit under each paint
 
 
 class Renderer(QObject):
@@ -165,6 +170,23 @@ class Renderer(QObject):
 
         return self._thread.submit(work)
 
+    def range_input(
+        self, dataset: Content, recipe: Recipe, index: int, name: str, layer: int, inputs: Inputs
+    ) -> Future[RangeInput | None]:
+        """Likewise, of what a step's range parameter is about. None where that is painted, and takes none."""
+        step = recipe.steps[index]
+        reader = step.with_links({INPUT: step.label(step.stage.parameters[name].port or INPUT)})
+
+        def work(engine: Engine) -> Work[RangeInput | None]:
+            sources = named_sources(dataset.viewed(recipe.mesh), inputs, recipe.align, shared=True)
+            plan = Plan(sources, before((*recipe.steps[:index], reader), index), INTERACTIVE)
+            if plan.result.descriptor.painted:
+                return None
+            figures = yield from rough_figures(engine, plan, layer)
+            return figures, (yield from rough_analysis(engine, plan, layer, step, name))
+
+        return self._thread.submit(work)
+
     def close(self) -> None:
         self._mailbox.close()
         self.resets.stop()
@@ -244,4 +266,5 @@ def _probe(values: Values, pixel: Pixel) -> Probe:
     under = pairs.pixel(pixel) if pairs and not pairs.is_one_to_one else None
     if pairs and under and not pairs.source.extent.region().contains(under.bounds):
         source, under = (), None
-    return Probe(*pixel, tuple(source), tuple(values.result(pixel.bounds).ravel()), under, values.names)
+    result = tuple(values.result(pixel.bounds).ravel())
+    return Probe(*pixel, tuple(source), result, under, values.names, tuple(values.under_paint(pixel)))

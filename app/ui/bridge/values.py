@@ -1,7 +1,9 @@
 """The exact values behind a frame, whether or not the frame itself is a preview."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
+from typing import Any
 
 import numpy as np
 
@@ -18,7 +20,7 @@ from floatscope.gl import (
 )
 
 from ...measure.provenance import Provenance
-from ...measure.shapes import Read
+from ...measure.shapes import Pixel, Read
 from ...recipe.rewiring import Steps
 from ...run.processor import Processor
 from ..document import Subject, subject_of
@@ -96,6 +98,19 @@ class Values:
         )
         root = (at_hand and not self.frame.lost and self.frame.held) or self._root
         return self.processor.values(root, Part(layers, region), lambda _: self.check())
+
+    def under_paint(self, pixel: Pixel) -> Iterator[tuple[str, tuple[Any, ...], str]]:
+        """The title, the values and the unit of all that is painted in the picture, but for the source."""
+        plan = self.frame.plan
+        layer = result_layers(plan.root(), self.frame.layer)[0]
+        for paint in plan.paints():
+            given, pairs = paint.given, Provenance.of(plan.result.descriptor, paint.given.descriptor)
+            if paint.title and pairs and given.extent.region().contains(region := pairs.pixel(pixel).bounds):
+                own = pairs.layer(layer)
+                found = self.processor.values(
+                    given, Part(range(own, own + 1), region), lambda _: self.check()
+                )
+                yield paint.title, tuple(found.ravel()), given.descriptor.unit
 
     def counted(self, channels: int) -> range:
         """The channels whose figures the display gives."""

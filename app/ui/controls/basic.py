@@ -17,6 +17,7 @@ from PySide6.QtWidgets import (
     QStyle,
     QToolButton,
     QTreeWidget,
+    QWidget,
 )
 from shiboken6 import isValid
 
@@ -221,3 +222,11 @@ def icon_button(icon: str, tip: str, clicked: Callable[..., object], checkable: 
     button.setCheckable(checkable)
     button.clicked.connect(lambda checked=False: clicked(button.isChecked()) if checkable else clicked())
     return button
+
+
+def pop_up(popup: QWidget, below: QWidget) -> None:
+    """Shows it under a widget, as far as the screen allows."""
+    corner, screen = below.mapToGlobal(below.rect().bottomLeft()), below.screen().availableGeometry()
+    x, y = min(corner.x(), screen.right() - popup.width()), min(corner.y(), screen.bottom() - popup.height())
+    popup.move(x, y + 2)
+    popup.show()

@@ -14,7 +14,7 @@ from floatscope.gl import FloatscopeError, PixelSize
 from ... import formats
 from ...data import samples
 from ...data.dataset import Content
-from ...recipe import Recipe, load_recipe, presets
+from ...recipe import Recipe, compose, load_recipe, presets
 from ..bridge.jobs import Jobs
 from ..canvas.banner import Remedy
 from ..document import Document
@@ -161,7 +161,7 @@ class Opening(QObject):
         sample = samples.SAMPLES[name]
         own = None
         if recipe is None:
-            recipe = own = load_recipe(sample.preset) if sample.preset in presets() else Recipe()
+            recipe = own = load_recipe(sample.preset) if sample.preset in presets() else compose(None, ())
         opener = partial(sample.make, self._software)
         done = partial(self._show, opener, next(self._orders), recipe, sample.layer, own)
         return opener, f"Generating the {name.lower()}", done
@@ -202,7 +202,7 @@ class Opening(QObject):
                 and origin.sample_recipe
                 and document.recipe.has_stages_of(origin.sample_recipe)
             ):
-                recipe = Recipe()
+                recipe = compose(None, ())
         shelf.put(file)
         if dataset.path:
             recent.remember(dataset.path)

@@ -9,21 +9,24 @@ from PySide6.QtCore import QPoint, Qt, Signal
 from PySide6.QtGui import QContextMenuEvent, QMouseEvent, QMoveEvent
 from PySide6.QtWidgets import QApplication, QFrame, QSizePolicy, QToolButton, QWidget
 
-from floatscope.gl import Descriptor, FloatscopeError, Step, Tap
+from floatscope.gl import Descriptor, FloatscopeError, Parameter, Step, Tap
 
 from ...recipe import rewiring
 from ...recipe.rewiring import Steps
+from ..bridge.renderer import RangeInput
 from ..controls import plain, theme
 from ..controls.basic import icon_button, switch
 from ..controls.layout import column, padded, row
-from ..controls.parameter import control_for
+from ..controls.parameter import Control, control_for
 from ..controls.scale import Figures
 from ..document import Document
 from ..monitor.time_bar import TimeBar
 from .card_scope import ScopeForm, axis_of
 from .card_wiring import WiringForm
+from .paint_controls import ColormapControl, RangeControl
 from .step_line import step_line
 
+_CONTROLS: dict[str, Callable[[Parameter], Control]] = {"range": RangeControl, "colormap": ColormapControl}
 _UNUSED = "The picture does not depend on this stage: no later one takes its result."
 
 
@@ -48,8 +51,11 @@ class Card(QFrame):
         self._read: Collection[str] = ()  # the ports that the step reads
         self._given: Descriptor | None = None  # its input, once that is known
         self._notices: list[str] = []
+        self._idle: set[str] = set()  # the ranges of colours that are painted already
 
-        self.controls = {name: control_for(one) for name, one in self.stage.parameters.items()}
+        self.controls = {
+            name: _CONTROLS.get(one.kind, control_for)(one) for name, one in self.stage.parameters.items()
+        }
         for name, control in self.controls.items():
             control.edited.connect(partial(self._set_value, name))
             control.reset.connect(partial(self._reset_value, name))
@@ -126,6 +132,13 @@ class Card(QFrame):
     def show_figures(self, figures: Figures) -> None:
         for control in self.controls.values():
             control.show_figures(figures)
+
+    def show_range_input(self, name: str, found: RangeInput | None) -> None:
+        control = self.controls[name]
+        self._idle = self._idle - {name} if found else self._idle | {name}
+        if found and isinstance(control, RangeControl):
+            control.show_input(*found)
+        self._show_controls(self._step)
 
     def show_input(self, given: Descriptor | None) -> None:
         self._given = given
@@ -251,6 +264,12 @@ class Card(QFrame):
         control, value = self.controls[name], step.value(name)
         control.show_value(value)
         control.show_default(not control.parameter.auto and value == control.parameter.default)
+        self._show_controls(step)
+
+    def _show_controls(self, step: Step) -> None:
+        for name, control in self.controls.items():
+            if control.isHidden() == (wanted := step.uses(control.parameter) and name not in self._idle):
+                control.setVisible(wanted)
 
     def _show_scope(self, step: Step) -> None:
         self.scope.show_step(step, self._given, self.wiring_button.isChecked())

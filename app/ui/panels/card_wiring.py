@@ -48,13 +48,20 @@ class WiringForm(Form):
                 label, options = "" if label == SOURCE else label, [(SOURCE, ""), *taps]
             elif port == INPUT:
                 options.insert(0, ("the stage above", ""))
+            elif port in step.stage.optional_ports:
+                options.insert(0, ("nothing", ""))
             if all(label != tap for _, tap in options):
                 options.insert(0, (f"{label} (missing)" if port in step.links else "choose…", label))
             choice.offer(options)
             choice.show_value(label)
 
     def show_rows(self, step: Step, read: Collection[str], unfolded: bool) -> None:
-        """Folded, it has only what is set, and the further ports that the step has to `read`."""
+        """Folded, it has only what is set, and the further ports that the step has to `read`, or may."""
         self.setRowVisible(self._naming, unfolded or bool(step.name))
         for port, choice in self.ports.items():
-            self.setRowVisible(choice, unfolded or port in step.links or (port != INPUT and port in read))
+            self.setRowVisible(
+                choice,
+                unfolded
+                or port in step.links
+                or (port != INPUT and port in (*read, *step.stage.optional_ports)),
+            )

@@ -9,6 +9,7 @@ from PySide6.QtWidgets import QFrame, QPushButton, QWidget
 from floatscope.gl import Descriptor, Stage, Step, StepError
 
 from ...recipe import rewiring
+from ..bridge.renderer import RangeInput
 from ..controls import plain, theme
 from ..controls.layout import column, padded, row, scrolling
 from ..controls.scale import Figures
@@ -37,7 +38,6 @@ class ChainPanel(QWidget):
 
         self.add_button = QPushButton(theme.icon("add"), " Add stage")
         self.presets_button = QPushButton("Presets")
-        self.presets_button.setObjectName("with-menu")
         for button in (self.add_button, self.presets_button):
             button.setFocusPolicy(Qt.FocusPolicy.TabFocus)
         self.add_button.clicked.connect(self.pick_stage)
@@ -97,6 +97,9 @@ class ChainPanel(QWidget):
 
     def show_figures(self, index: int, figures: Figures) -> None:
         self.cards[index].show_figures(figures)
+
+    def show_range_input(self, index: int, name: str, found: RangeInput | None) -> None:
+        self.cards[index].show_range_input(name, found)
 
     def show_inputs(self, given: Mapping[int, Descriptor]) -> None:
         """By the step's position."""

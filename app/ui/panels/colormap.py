@@ -5,6 +5,8 @@ from numpy.typing import NDArray
 from PySide6.QtCore import QSize
 from PySide6.QtGui import QColor, QIcon, QLinearGradient, QPainter, QPixmap
 
+from floatscope.gl import is_palette
+
 from ...recipe import colormaps
 from ..controls.basic import Choice
 
@@ -18,7 +20,10 @@ class ColormapChoice(Choice):
 
     def show_value(self, value: str) -> None:
         """A name from outside the featured ones joins the list while it is in use."""
-        self.offer((name, name) for name in dict.fromkeys((*colormaps.FEATURED, value)))
+        self.offer(
+            ("palette" if is_palette(name) else name, name)
+            for name in dict.fromkeys((*colormaps.FEATURED, value))
+        )
         super().show_value(value)
         self._draw(self.currentIndex())
 
@@ -31,7 +36,7 @@ class ColormapChoice(Choice):
         if self.itemIcon(index).isNull():
             preview = QPixmap(_PREVIEW * 2)
             with QPainter(preview) as painter:
-                colours = colormaps.table(self.itemText(index))
+                colours = colormaps.table(self._options[index][1])
                 painter.fillRect(preview.rect(), gradient(colours, 0, preview.width()))
             icon = QIcon(preview)
             icon.addPixmap(preview, QIcon.Mode.Selected)  # untinted

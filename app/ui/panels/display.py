@@ -27,11 +27,15 @@ from ..document import Document
 from .colormap import ColormapChoice
 from .composite import CompositeRows
 from .figures import FiguresTable, level
+from .ranges import in_mode, modes_with
 
 if TYPE_CHECKING:
     from .histogram import Histogram
 
-RANGE_MODES = {"percentile": "Percentiles", "minmax": "Min to max", "zscale": "ZScale", "fixed": "Numbers"}
+STRETCH_NAMES = [("sRGB" if word == "srgb" else word.capitalize(), word) for word in STRETCHES]
+_EXPOSURE = Parameter(
+    "exposure", "float", 0.0, -60, 60, (-10, 10), tooltip="In stops: each doubles the light"
+)
 _GAMMA = Parameter(
     "gamma", "float", Display.gamma, 0.05, 20, (0.2, 5), log=True, tooltip="The stretch raises to 1 / gamma"
 )
@@ -59,7 +63,12 @@ class DisplayPanel(QWidget):
         self._form = Form(74)
         self._build_range()
         self._build_colours()
-        padded(self, column(self._plot_area, self.figures, self._form, self.error, spacing=8), 10, 2)
+        padded(
+            self,
+            column(self._plot_area, self.figures, self.painted, self._form, self.error, spacing=8),
+            10,
+            2,
+        )
         document.recipe_changed.connect(self._follow_recipe)
         document.described.connect(self._refresh)
         document.released.connect(self._analysed.request)
@@ -70,7 +79,8 @@ class DisplayPanel(QWidget):
         self._analysed.request()
 
     def set_range(self, range: Range) -> None:
-        self._document.edit_range(range)
+        if not self._document.shows_paint:
+            self._document.edit_range(range)
         self._restore_fields()
 
     def load_histogram(self) -> None:
@@ -92,18 +102,14 @@ class DisplayPanel(QWidget):
         self._analysed.flush()
 
     def set_range_mode(self, mode: str) -> None:
-        if mode == self._document.range.mode:
-            return
-        if mode == "fixed":
-            self._fix_range(*self.limits())
-        else:
-            self.set_range(Range() if mode == "percentile" else Range.parse(mode))
+        if mode != self._document.range.mode:
+            self.set_range(in_mode(mode, self.limits()))
 
     def lock_range(self, locked: bool) -> None:
         self._document.lock_range(self.limits() if locked else None)
 
     def _build_range(self) -> None:
-        self.range_mode = Choice("range", ((text, mode) for mode, text in RANGE_MODES.items()))
+        self.range_mode = Choice("range")
         self.range_mode.setToolTip("Which values the two ends of the colormap stand for")
         self.range_mode.edited.connect(self.set_range_mode)
         self.lock = icon_button(
@@ -114,20 +120,31 @@ class DisplayPanel(QWidget):
             field.setAlignment(Qt.AlignmentFlag.AlignHCenter)
         self.low.edited.connect(lambda text: self._type_end(0, text))
         self.high.edited.connect(lambda text: self._type_end(1, text))
-        self.stretch = Choice("stretch", ((word.capitalize(), word) for word in STRETCHES))
+        self.stretch = Choice("stretch", STRETCH_NAMES)
         self.stretch.edited.connect(lambda word: self._edit(stretch=word))
         self.gamma = NumberControl(_GAMMA)
         self.gamma.caption.setText("Gamma")
         self.gamma.held.connect(self._document.set_dragging)
         self.gamma.edited.connect(self._set_gamma)
         self.gamma.reset.connect(lambda: self._set_gamma(_GAMMA.default))
+        self.exposure = NumberControl(_EXPOSURE)
+        self.exposure.caption.setText("Exposure")
+        self.exposure.held.connect(self._document.set_dragging)
+        self.exposure.edited.connect(self._set_exposure)
+        self.exposure.reset.connect(lambda: self._set_exposure(0))
+        self.painted = plain.Paragraph("muted")
         self.per_layer = switch("Range from each layer", "Off, one range serves the whole stack.")
         self.per_layer.clicked.connect(lambda: self._edit(per_layer=self.per_layer.isChecked()))
-        self._form.add("Range", row(self.range_mode, self.lock, spacing=4))
-        self._form.addRow(row(self.low, plain.Label("to", "muted"), self.high))
+        self._range_rows = (
+            row(self.range_mode, self.lock, spacing=4),
+            row(self.low, plain.Label("to", "muted"), self.high),
+        )
+        self._form.add("Range", self._range_rows[0])
+        self._form.addRow(self._range_rows[1])
         self._form.addRow(self.per_layer)
         self._form.add("Stretch", self.stretch)
         self._form.addRow(self.gamma)
+        self._form.addRow(self.exposure)
 
     def _build_colours(self) -> None:
         self.channel = Choice("channel")
@@ -150,6 +167,9 @@ class DisplayPanel(QWidget):
         self._form.addRow(self.tints)
         self._form.add("Channel", self.channel)
         self._form.add("Colormap", self._colormap_row)
+        self.alpha = switch("Transparency", "Alpha shows a checkerboard, and goes into exported pictures.")
+        self.alpha.clicked.connect(lambda: self._edit(alpha=self.alpha.isChecked()))
+        self._form.addRow(self.alpha)
         self._form.add("Zoomed out", self.reduction)
         self._form.addRow(row(plain.Label("No-data colour", "muted"), None, self.nodata))
 
@@ -168,6 +188,7 @@ class DisplayPanel(QWidget):
         mapped = channels == 1 or display.channel is not None or taken
         self.error.say("")
         composite = self._document.is_composite
+        self.range_mode.offer(modes_with(self._document.range.mode))
         self.range_mode.show_value(self._document.range.mode)
         self.lock.setEnabled(not composite)
         self.composite.setChecked(composite)
@@ -186,13 +207,26 @@ class DisplayPanel(QWidget):
         self.reverse.setEnabled(mapped)
         self.reduction.show_value(display.reduction)
         self.nodata.show_value(display.nodata)
-        self._form.setRowVisible(self.per_layer, self._document.pictured.layers > 1)
-        self._form.setRowVisible(self.gamma, display.stretch == "gamma")
+        stops = (
+            -math.log2(ends.high) if (ends := self._document.range).mode == "fixed" and ends.high > 0 else 0
+        )
+        self.exposure.show_value(digits.snapped(stops, 1e-3))
+        self.exposure.show_default(not stops)
+        self.alpha.setChecked(display.alpha)
+        ranged = not self._document.shows_paint
+        self.painted.say("" if ranged else "The ranges and colours are those of the paint stages.")
+        for rows in (*self._range_rows, self.stretch):
+            self._form.setRowVisible(rows, ranged)
+        self._form.setRowVisible(self.per_layer, ranged and self._document.pictured.layers > 1)
+        self._form.setRowVisible(self.gamma, ranged and display.stretch == "gamma")
+        self._form.setRowVisible(self.exposure, ranged and display.stretch == "srgb")
+        self._form.setRowVisible(self.alpha, self._document.channel_names[3:] == ("Alpha",) and not composite)
         self._form.setRowVisible(self.channel, channels > 1 and not composite)
         self._form.setRowVisible(self.composite, bool(self._document.channel_names))
         self._form.setRowVisible(self.tints, composite)
-        self._form.setRowVisible(self._colormap_row, taken or not composite)
+        self._form.setRowVisible(self._colormap_row, taken or (ranged and not composite))
         if self.histogram:
+            self.histogram.setEnabled(ranged)
             self.histogram.show_colours(pictures.ramp(display, channels))
         self._show_ends()
 
@@ -238,6 +272,13 @@ class DisplayPanel(QWidget):
     def _set_gamma(self, value: Any) -> None:
         try:
             self._edit(gamma=_GAMMA.check(value))
+        except UsageError as error:
+            self._refuse(error)
+
+    def _set_exposure(self, value: Any) -> None:
+        try:
+            white = 2 ** -float(str(_EXPOSURE.check(value)))
+            self._fix_range(0, digits.snapped(white, white / 1e5))
         except UsageError as error:
             self._refuse(error)
 

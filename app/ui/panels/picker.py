@@ -9,7 +9,7 @@ from floatscope.gl import Stage
 from ...recipe import format_spec, user_stages
 from ...recipe.search import Hit, guesses, search
 from ..controls import plain, theme
-from ..controls.basic import table
+from ..controls.basic import pop_up, table
 from ..controls.layout import column, padded
 
 _LIST_KEYS = (Qt.Key.Key_Up, Qt.Key.Key_Down, Qt.Key.Key_PageUp, Qt.Key.Key_PageDown)
@@ -45,13 +45,7 @@ class StagePicker(QFrame):
         self.failures.say("\n".join(listed.failures))
         self.search.clear()
         self._filter("")
-        corner, screen = below.mapToGlobal(below.rect().bottomLeft()), below.screen().availableGeometry()
-        x, y = (
-            min(corner.x(), screen.right() - self.width()),
-            min(corner.y(), screen.bottom() - self.height()),
-        )
-        self.move(x, y + 2)
-        self.show()
+        pop_up(self, below)
         self.search.setFocus()
 
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:

@@ -10,6 +10,7 @@ from ...recipe import presets
 from ..commands import Commands
 from ..controls import plain
 from .card import Card
+from .gallery import PresetGallery
 
 if TYPE_CHECKING:
     from ..window import MainWindow
@@ -64,7 +65,10 @@ def fill_recipe(menu: QMenu, commands: Commands, window: "MainWindow") -> None:
     line = listed.addSeparator()
     commands.add(listed, "Save as Preset…", "Ctrl+Shift+S", files.ask_preset_name)
     listed.aboutToShow.connect(list_presets)
-    chain.presets_button.setMenu(listed)
+    gallery = PresetGallery(window.document, window.renderer.processor, chain)
+    gallery.chosen.connect(files.load)
+    gallery.save_wanted.connect(files.ask_preset_name)
+    chain.presets_button.clicked.connect(lambda: gallery.pop_up(chain.presets_button))
     add("L&oad Recipe…", "Ctrl+L", files.choose_recipe)
     add("&Save Recipe…", "Ctrl+S", files.choose_destination)
     add(

@@ -30,6 +30,7 @@ class StatusBar(QStatusBar):
         self.pixel: Pixel | None = None
         self._values = (_AWAITED, _AWAITED)
         self._result_name = "result"
+        self._painted = ""
         self._zoom = 1.0
         self._world: System | None = None
         self._hint = _HINT
@@ -73,7 +74,7 @@ class StatusBar(QStatusBar):
         """Its values are blank until `show_values`: another pixel's or another recipe's would be wrong."""
         if pixel or self.pixel or not self.position.text():
             self._redraw.defer()
-        self.pixel, self._values = pixel, (_AWAITED, _AWAITED)
+        self.pixel, self._values, self._painted = pixel, (_AWAITED, _AWAITED), ""
 
     def show_values(
         self,
@@ -83,9 +84,17 @@ class StatusBar(QStatusBar):
         units: tuple[str, str],
         under: Pixel | None = None,
         names: Sequence[str] = (),
+        painted: Sequence[tuple[str, Values, str]] = (),
     ) -> None:
-        """`under` is the source's pixel, where that is another. `names` are of the result's channels."""
+        """`under` is the source's pixel, where that is another. `names` are of the result's channels.
+
+        The titles, values and units of what is `painted` take the place of the result's colour.
+        """
         if pixel == self.pixel:
+            self._painted = "   ".join(
+                f"{title} {digits.quantities([*map(digits.pixel_value, values)], unit)}"
+                for title, values, unit in painted
+            )
             self._values = (
                 digits.quantities([*map(digits.pixel_value, source)], units[0])
                 + (" at {}, {}".format(*under) if under else ""),
@@ -126,7 +135,7 @@ class StatusBar(QStatusBar):
         self.place.setVisible(bool(self.place.text()))
         theme.restyle(self.position, "role", "" if self.pixel else "muted")
         self.source.setText(f"source {self._values[0]}" if self.pixel and self._values[0] else "")
-        self.result.setText(f"{self._result_name} {self._values[1]}" if self.pixel else "")
+        self.result.setText(self._painted or f"{self._result_name} {self._values[1]}" if self.pixel else "")
         self.elevation.setText(f"height {self._elevation}" if self.pixel and self._elevation else "")
         self.zoom.setText(f"{digits.rounded(100 * self._zoom, min(1, self._zoom * 10))}%")
 

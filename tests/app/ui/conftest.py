@@ -132,6 +132,13 @@ class User:
             QTest.keyClick(view, Qt.Key.Key_Down)
         QTest.keyClick(view, Qt.Key.Key_Return)
 
+    def choose_preset(self, name):
+        self.click(self.window.chain.presets_button)
+        presets = QApplication.activePopupWidget().list
+        (item,) = presets.findItems(name, Qt.MatchFlag.MatchExactly)
+        presets.scrollToItem(item)
+        QTest.mouseClick(presets.viewport(), LEFT, pos=presets.visualItemRect(item).center())
+
     def press(self, keys):
         """A shortcut, with the focus on the picture."""
         self.window.activateWindow()

@@ -19,9 +19,7 @@ def test_open_a_file_drag_a_slider_read_the_chip_and_export(user, tmp_path):
     user.settle()
     assert window.windowTitle().startswith("hill.npy")
 
-    presets = window.chain.presets_button.menu()
-    presets.aboutToShow.emit()
-    next(action for action in presets.actions() if action.text() == "relief").trigger()
+    user.choose_preset("relief")
     assert user.gray_at(44, 48) > user.gray_at(84, 48) + 80  # lit from the north-west
 
     azimuth = window.chain.cards[2].controls["azimuth"]
