@@ -65,6 +65,7 @@ def run_commands(page):
         ("README.md", "out/b.tif"),
         ("docs/exports.md", "shade.cog.tif"),
         ("docs/surface.md", "slope.png"),
+        ("docs/colour.md", "tint.png"),
     ],
 )
 def test_the_commands(page, made):
