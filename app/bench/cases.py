@@ -216,7 +216,7 @@ def _check(engine: Engine, case: Case, plan: Plan, values: Raster) -> None:
     result = finish(read_values(engine, root, root.whole))[..., 0]
     fills = any(step.stage.fills_holes for step in plan.steps)
     require(case.name, np.array_equal(np.isnan(result), np.isnan(values) & (not fills)))
-    if case.ends_at != "floats" and display.range.mode == "percentile":
+    if case.ends_at != "floats" and limits.needs_values(display, root.descriptor):
         found = finish(limits.find(engine, finish(hold(engine, root, root.whole)), root.whole, display))
         expected = np.percentile(
             result[np.isfinite(result)].astype(float), [display.range.low, display.range.high]

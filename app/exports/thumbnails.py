@@ -9,7 +9,8 @@ from ..data.dataset import Content, from_array
 from ..data.inputs import NO_INPUTS, Inputs, named_sources
 from ..recipe import Recipe
 from ..run.processor import Processor
-from .files import ExportOptions, picture
+from .files import picture
+from .options import ExportOptions
 
 _MOST_LAYERS = 16  # of a longer stack only the layer on view is read
 
