@@ -184,7 +184,7 @@ def test_no_array_is_kept(library):
 
 @on_a_card
 def test_an_array_on_another_gpu_goes_through_the_host(library, traffic, monkeypatch):
-    monkeypatch.setattr(exchange.Exchange, "gpus", [5])
+    monkeypatch.setattr(exchange.Exchange, "gpus", property(lambda _: [5]))
     result = floatscope.process(library.put(HILLS), "scale:factor=2")
     assert HILLS.size in traffic
     assert isinstance(result, library.type)
@@ -218,6 +218,7 @@ def test_work_in_the_producers_stream_is_waited_for(library, later):
     floatscope.process(array, "scale:factor=2")
     stream = module.cuda.Stream(non_blocking=True) if library.name == "cupy" else module.cuda.Stream()
     with stream:
+        array *= slow[:512, :512]  # compiling this would outlast the products
         for _ in range(8):
             product = slow @ slow
         array *= product[:512, :512]

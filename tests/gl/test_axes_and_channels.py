@@ -319,6 +319,10 @@ def test_pairing_channels_with_depth_is_noted(tmp_path):
 
 
 def test_more_inputs_than_a_pass_can_read():
-    inputs = {f"i{number}": IMAGE[:4, :4] + number for number in range(40)}
-    with pytest.raises(floatscope.FloatscopeError, match="Divide them among several steps"):
-        floatscope.process(IMAGE[:4, :4], "expression:formula=" + "+".join(inputs), inputs=inputs)
+    """Software GL takes 32 textures. NVIDIA's driver takes these, and must then read them all."""
+    inputs = {f"i{number}": np.full((4, 4), number, np.float32) for number in range(40)}
+    try:
+        outcome = floatscope.process(IMAGE[:4, :4], "expression:formula=" + "+".join(inputs), inputs=inputs)
+    except floatscope.FloatscopeError as error:
+        outcome = str(error)
+    assert "Divide them among several steps" in outcome if isinstance(outcome, str) else (outcome == 780).all()

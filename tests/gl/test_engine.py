@@ -281,7 +281,10 @@ def test_no_slider_changes_the_general_kernel(name):
         if one.kind in ("int", "float") and not one.auto:
             for end in (*(one.slider or ()), one.minimum, one.maximum):
                 if end is not None and math.isfinite(end):
-                    assert kernels(step.with_values({one.name: end})) <= first, (one.name, end)
+                    least = {"radius": "min_radius", "max_rad": "min_rad"}
+                    bound = {**least, **{low: high for high, low in least.items()}}.get(one.name)
+                    values = dict.fromkeys({one.name, bound} & stage.parameters.keys(), end)
+                    assert kernels(step.with_values(values)) <= first, (one.name, end)
 
 
 def test_a_drag_is_costed_at_the_general_kernels_pace(call, specialised):

@@ -51,6 +51,7 @@ def test_an_export_is_right_or_absent_wherever_the_reset_falls(driver, tmp_path,
         floatscope.export(VALUES, tmp_path / f"{name}.{suffix}", "scale:factor=2", tile=48)
         return floatscope.process(tmp_path / f"{name}.{suffix}")
 
+    export("right")  # a pass of unknown cost takes more draws
     before = driver.draws
     right, outcomes = export("right"), []
     for draws in range(0, driver.draws - before, 3):

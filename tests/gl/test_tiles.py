@@ -28,7 +28,9 @@ float process(ivec2 p) { return sums_at(ivec2(p.x / 16 * 2 + 1, p.y / 8)); }
 @pytest.mark.parametrize("name", built_ins())
 def test_every_stage_agrees_across_tiles_and_back_ends(name):
     data = STACK if built_ins()[name].takes_stack else STACK[:2]
-    name += ":red=source,green=source,blue=source" * (name == "combine")
+    name += "".join(
+        f"{',' if index else ':'}{port}=source" for index, port in enumerate(built_ins()[name].declared_ports)
+    )
     whole = floatscope.process(data, name, backend="compute")
     assert np.isfinite(whole).any()
     assert_close(floatscope.process(data, name, backend="compute", tile=37), whole)
