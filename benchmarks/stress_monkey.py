@@ -48,6 +48,7 @@ class Monkey:
             self.add_a_stage: 7,
             self.drag_on_the_picture: 7,
             self.choose_an_option: 5,
+            self.measure_regions: 4,
             self.type_a_value: 5,
             self.undo: 4,
             self.turn_the_wheel: 3,
@@ -148,6 +149,24 @@ class Monkey:
         if tool:
             self._press(self._window.commands[tool])
         self._drag(self._window.canvas, self._random.choice((LEFT, LEFT, LEFT, RIGHT)))
+
+    def measure_regions(self) -> None:
+        window, commands = self._window, self._window.commands
+        for _ in range(self._random.randint(1, 3)):
+            self._press(commands[tool := self._random.choice(("Rectangle", "Polygon", "Aperture"))])
+            for _ in range(self._random.randint(1, 5) if tool == "Polygon" else 1):
+                self._drag(window.canvas, LEFT, [self._point(window.canvas)] * self._random.randint(0, 1))
+            QTest.keyClick(
+                window.canvas, self._random.choice((Qt.Key.Key_Return,) * 3 + (Qt.Key.Key_Escape,))
+            )
+        after = ("Regions' Means through the Layers", "Regions' Radial Profiles", "Remove Chosen Region")
+        self._press(commands[self._random.choice(after)])
+        for part in (
+            window.measure.region.table,
+            window.measure.plot.plot and window.measure.plot.plot.widget,
+        ):
+            if part and part.isVisible() and part.viewport().width() and part.viewport().height():
+                self._drag(part.viewport(), LEFT)
 
     def turn_the_wheel(self) -> None:
         point, turn = (

@@ -183,24 +183,31 @@ def _base_pixel_size(header: Descriptor) -> tuple[float, float]:
 def distances(grid: Grid, columns: Doubles, rows: Doubles) -> tuple[Doubles, str]:
     """How far each point of a path is from its first, and the unit. On a map in degrees, in metres."""
     across, down = np.diff(columns), np.diff(rows)
+    (a, b, d, e), unit = pixel_sides(grid, columns[:-1] + across / 2, rows[:-1] + down / 2)
+    return np.concatenate([[0], np.cumsum(np.hypot(a * across + b * down, d * across + e * down))]), unit
+
+
+def pixel_sides(grid: Grid, columns: Any, rows: Any) -> tuple[tuple[Any, Any, Any, Any], str]:
+    """(a, b, d, e) and their unit: at these pixels a column's step leads to (a, d), and a row's to (b, e).
+
+    They are arrays only where they vary, as on a map in degrees, for which they are in metres.
+    """
     x, y = grid.pixel_size or (1.0, 1.0)
-    east, north, unit = across * x, down * y, grid.unit or ("px" if (x, y) == (1, 1) else "units")
+    sides, unit = (x, 0.0, 0.0, y), grid.unit or ("px" if (x, y) == (1, 1) else "units")
     if grid.transform:
         a, b, _, d, e, f = grid.transform
         if np.allclose((math.hypot(a, d), math.hypot(b, e)), (x, y), rtol=1e-9, atol=0):  # not overridden
-            east, north = a * across + b * down, d * across + e * down
+            sides = a, b, d, e
         if grid.geographic:
-            latitude = np.radians(
-                d * (columns[:-1] + across / 2 + 0.5) + e * (rows[:-1] + down / 2 + 0.5) + f
-            )
+            latitude = np.radians((d and d * (columns + 0.5)) + e * (rows + 0.5) + f)
             metres = (grid.projection or DEGREES).metres
             squared = _ECCENTRICITY_SQUARED * math.isclose(metres, DEGREES.metres, rel_tol=5e-4)
             squeeze = 1 - squared * np.sin(latitude) ** 2
-            east = metres * east * np.cos(latitude) / squeeze**0.5
-            north = metres * north * (1 - squared) / squeeze**1.5
-            unit = "m"
-    lengths = np.concatenate([[0], np.cumsum(np.hypot(east, north))])
-    return (lengths * 3600, "arcsec") if unit == "deg" and x < 1 / 60 else (lengths, unit)
+            east, north = metres * np.cos(latitude) / squeeze**0.5, metres * (1 - squared) / squeeze**1.5
+            return (east * sides[0], east * sides[1], north * sides[2], north * sides[3]), "m"
+    if unit == "deg" and x < 1 / 60:
+        return (3600 * sides[0], 3600 * sides[1], 3600 * sides[2], 3600 * sides[3]), "arcsec"
+    return sides, unit
 
 
 def _from_fits(header: Descriptor) -> System | None:

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from floatscope.gl import Affine, Axis, Descriptor, Floats, Region
 
-from .shapes import Area, Pixel, Read
+from .shapes import Area, Pixel, Read, Shape
 
 _NUDGE = 1e-6  # of a pixel: a centre that falls on a border goes to the later pixel, whatever the rounding
 
@@ -78,7 +78,7 @@ class Provenance:
         box = Region(int(columns.min()), int(rows.min()), int(columns.max()) + 1, int(rows.max()) + 1)
         return np.where(inside[..., None], read(box)[rows - box.top, columns - box.left], np.nan)
 
-    def ground(self, area: Area) -> "Underlying":
+    def ground(self, area: Shape) -> "Underlying":
         return Underlying(area, self.to_source, self.source.extent.region())
 
 
@@ -86,12 +86,14 @@ class Provenance:
 class Underlying:
     """The source's pixels whose centres lie in the pixels of an area of the result."""
 
-    area: Area
+    area: Shape
     to_source: Affine
     image: Region  # the source's
 
     def tiles(self) -> Iterator[Region]:
-        return Area(self.to_source.covering(self.area.bounds).within(self.image)).tiles()
+        """At least one, even if the area lies off the source."""
+        box = self.to_source.covering(self.area.bounds).within(self.image)
+        return Area(box if box.area else Pixel(0, 0).bounds).tiles()
 
     def inside(self, tile: Region) -> NDArray[np.bool_]:
         if self.to_source.is_shift and all(part.is_integer() for part in map(float, self.to_source)):

@@ -3,13 +3,14 @@
 import math
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 from numpy.typing import NDArray
 
-from floatscope.gl import Summary
+from floatscope.gl import Floats, Region, Summary
 
-from .shapes import Pixels, Read
+from .shapes import Pixel, Pixels, Read
 
 Doubles = NDArray[np.float64]
 HELD_VALUES = 2**23  # a median of more takes further scans
@@ -54,6 +55,26 @@ def figures(read: Read, area: Pixels) -> Figures:
         low, high = (found[rank] for rank in middle)
     with np.errstate(over="ignore", invalid="ignore"):
         return Figures(summary, float(np.sum(sums)), float(low if low == high else low / 2 + high / 2))
+
+
+def less_background(read: Read, aperture: Pixels, annulus: Pixels) -> tuple[float, float]:
+    """The background of a value, which is the annulus's median, and the aperture's sum less that of each.
+
+    Each channel has its own background, and their sums are added. NaN where an annulus has no finite value.
+    """
+    count, background, net = 0, 0.0, 0.0
+    corner = next(aperture.tiles())
+    for channel in range(read(Pixel(corner.left, corner.top).bounds).shape[2]):
+        alone = partial(_channel, read, channel)
+        inside, level = figures(alone, aperture), figures(alone, annulus).median
+        count += inside.summary.count
+        background += (level - background) * (inside.summary.count / count if count else 1)
+        net += inside.sum - inside.summary.count * level
+    return background, net
+
+
+def _channel(read: Read, channel: int, region: Region) -> Floats:
+    return read(region)[..., channel : channel + 1]
 
 
 def _ranked(tiles: Callable[[], Iterator[Doubles]], rank: int) -> float:

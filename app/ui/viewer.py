@@ -124,10 +124,10 @@ class Viewer:
 
     @property
     def regions(self) -> list[Marked]:
-        """What the user has drawn on the result: a rectangle or an ellipse, then a line or a point.
+        """What the user has drawn on the result: the regions in their order, then a line or a point.
 
         Each has its `kind`, the slices `rows` and `columns` of the box around it, its `points` as
-        (row, column), and a boolean `mask`.
+        (row, column), and a boolean `mask`. An aperture's `background` is the mask of its annulus.
 
         >>> viewer = floatscope.view(np.eye(64), block=False)
         >>> viewer.close()

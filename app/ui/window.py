@@ -34,6 +34,7 @@ from .files.opening import Opening
 from .files.recipes import RecipeFiles, holds_recipe
 from .files.tabs import FileTabs
 from .measure.dock import MeasureDock
+from .measure.gestures import hint
 from .monitor.monitor import Monitor
 from .orthogonal.views import OrthogonalViews
 from .panels.chain import ChainPanel
@@ -225,7 +226,8 @@ class MainWindow(QMainWindow):
             self.monitor.panel.visibilityChanged,
             self.monitor.recording.changed,
             self.measure.measurements.curves.changed,
-            self.measure.measurements.region.changed,
+            self.measure.measurements.regions.changed,
+            self.measure.measurements.world.changed,
         ):
             signal.connect(self._refresh_commands)
         canvas.view_changed.connect(lambda: self.status.show_zoom(canvas.magnification))
@@ -276,7 +278,7 @@ class MainWindow(QMainWindow):
     def _show_tool(self) -> None:
         tool = self.measure.marks.tool
         usual = surface_wiring.HINT * self.surface.active
-        self.status.show_hint(f"Drag on the picture to place the {tool}, or press Enter" if tool else usual)
+        self.status.show_hint(hint(tool) if tool else usual)
         self.commands.refresh()
 
     def _drop_on_picture(self, paths: list[Path]) -> None:

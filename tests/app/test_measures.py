@@ -2,12 +2,19 @@
 
 import numpy as np
 import pytest
+import rasterio.warp
+from scipy import ndimage
+from skimage import draw, measure
 
-from floatscope.gl.geometry import Region
+from floatscope.gl import Affine, Grid, Region
 from floatscope.measure.extremes import discrepancy, extreme
+from floatscope.measure.geometry import geometry
+from floatscope.measure.marked import Marked
+from floatscope.measure.means import Rings, layer_means, ring_means
 from floatscope.measure.profile import profile
-from floatscope.measure.region import figures
-from floatscope.measure.shapes import Area, Pixel, Transect
+from floatscope.measure.provenance import Underlying
+from floatscope.measure.region import figures, less_background
+from floatscope.measure.shapes import Aperture, Area, Pixel, Polygon, Transect
 
 IMAGE = Region(0, 0, 90, 70)
 
@@ -87,3 +94,81 @@ def test_the_errors_between_two_rasters(values, scale):
     assert (found.count, found.unmatched) == (6299, 1)
     assert found.rmse / scale == pytest.approx(np.sqrt(np.nanmean(errors**2)), rel=1e-12)
     assert errors[found.largest.pixel[::-1]] == np.nanmax(errors)
+
+
+def mask_of(region):
+    return Marked.of(region, IMAGE).mask
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_a_polygon_has_scikit_images_pixels_area_and_centroid(seed):
+    """Random corners also make outlines that cross themselves."""
+    corners = np.random.default_rng(seed).integers(0, (90, 70), (3 + seed % 7, 2))
+    polygon = Polygon(tuple(Pixel(*corner) for corner in corners.tolist()))
+    expected = measure.grid_points_in_poly((70, 90), corners[:, ::-1])
+    np.testing.assert_array_equal(mask_of(polygon), expected)
+    found = geometry(polygon, Grid((0.5, 2.0), "µm"))
+    (outside,) = measure.regionprops(expected.astype(int), spacing=(2.0, 0.5))
+    assert (found.area, found.unit) == (outside.area, "µm")
+    assert found.centroid == pytest.approx(ndimage.center_of_mass(expected)[::-1], rel=1e-14)
+
+
+def test_a_polygon_on_a_rectangles_corners_is_that_rectangle_also_on_a_finer_source():
+    polygon = Polygon((Pixel(3, 5), Pixel(40, 5), Pixel(40, 33), Pixel(3, 33)))
+    np.testing.assert_array_equal(mask_of(polygon), mask_of(Area(Region(3, 5, 41, 34))))
+    ground = Underlying(polygon, Affine(2, 0, 0, 0, 2, 0), IMAGE)
+    np.testing.assert_array_equal(ground.inside(IMAGE), mask_of(Area(Region(6, 10, 82, 68))))
+
+
+def test_an_area_on_a_map_in_degrees_is_that_of_an_equal_area_projection():
+    grid = Grid.from_transform((0.01, 0, 10, 0, -0.01, 61), "EPSG:4326", geographic=True)
+    x, y = rasterio.warp.transform("EPSG:4326", "EPSG:6933", [10.03, 10.83], [60.95, 60.34])
+    found = geometry(Area(Region(3, 5, 83, 66)), grid)
+    assert (found.area, found.unit) == (pytest.approx(abs(np.diff(x) * np.diff(y)).item(), rel=1e-8), "m")
+    turned = Grid.from_transform((3, -4, 0, 4, 3, 0), "EPSG:32633", "m")
+    assert geometry(Area(Region(0, 0, 2, 3)), turned).area == 6 * 25
+
+
+def test_an_apertures_sum_is_less_its_annuluss_median_in_each_channel(values):
+    aperture, values = Aperture((12.3, 40.6), 7.5, 11, 20), np.dstack([values, 500 + 2 * values[::-1]])
+    values[40, 12, 0] = values[40, 28, 1] = np.nan
+    disc, inner, outer = (np.zeros((70, 90), bool) for _ in range(3))
+    for mask, radius in ((disc, 7.5), (inner, 11), (outer, 20)):
+        mask[draw.disk((40.6, 12.3), radius, shape=mask.shape)] = True
+    np.testing.assert_array_equal(mask_of(aperture), disc)
+    np.testing.assert_array_equal(Marked.of(aperture, IMAGE).background, outer & ~inner)
+    above = values[disc] - np.nanmedian(values[outer & ~inner], axis=0)
+
+    def read(tile):
+        return values[tile.top : tile.bottom, tile.left : tile.right]
+
+    expected = (np.nanmean(values[disc] - above), np.nansum(above))
+    assert less_background(read, aperture, aperture.annulus(IMAGE)) == pytest.approx(expected, rel=1e-12)
+    values[~disc] = np.nan
+    assert np.isnan(less_background(read, aperture, aperture.annulus(IMAGE))).all()
+
+
+@pytest.mark.parametrize("layers", [range(70), range(1, 70, 3)])
+def test_a_regions_mean_in_each_layer_leaves_out_what_is_not_finite(layers):
+    stack = np.random.default_rng(0).normal(1e4, 1, (70, 70, 90, 2)).astype(np.float32)
+    stack[4], stack[7, 30, 40, 0], stack[10, 30, 41, 1] = np.nan, np.nan, np.inf
+    ellipse = Area(Region(3, 5, 83, 66), ellipse=True)
+
+    def read(tile, run):
+        assert run.step == 1
+        return stack[run.start : run.stop, tile.top : tile.bottom, tile.left : tile.right]
+
+    expected = np.ma.masked_invalid(stack[layers][:, mask_of(ellipse)].astype(float)).mean(axis=1)
+    np.testing.assert_allclose(layer_means(read, ellipse, layers), expected.filled(np.nan), rtol=1e-13)
+
+
+def test_a_radial_profile_goes_by_real_distance(values):
+    values[30, 44] = np.nan
+    area, (rows, columns) = Area(Region(3, 5, 83, 66)), np.mgrid[:70, :90]
+    rings = Rings.over(area.bounds, (40.2, 31), Grid((0.5, 1.5), "µm"), 1.5)
+    labels = np.rint(np.hypot(0.5 * (columns - 40.2), 1.5 * (rows - 31)) / 1.5).astype(int)
+    labels[~mask_of(area) | np.isnan(values)] = -1
+    expected = ndimage.mean(values, labels, range(labels.max() + 1))
+    found = ring_means(reader(values), area, rings)[:, 0]
+    np.testing.assert_allclose(found[: len(expected)], expected, rtol=1e-12)
+    assert np.isnan(found[len(expected) :]).all()

@@ -10,13 +10,14 @@ from PySide6.QtWidgets import QDockWidget, QMainWindow, QWidget
 from floatscope.gl import Range, Step, library
 
 from ...exports.targets import Inputs, files_of
+from ...measure.tables import write_table
 from ...run.processor import Processor
 from ..bridge.jobs import Jobs, Progress
 from ..canvas.widget import Canvas
 from ..controls.layout import padded, row
 from ..document import Document
 from ..files import dialogs
-from .curves import Curves, write_csv
+from .curves import write_csv
 from .drawing import draw_marks
 from .gestures import MarkGestures
 from .going import Going
@@ -24,9 +25,9 @@ from .marks import Marks
 from .measurements import Measurements
 from .pixel_values import draw_values
 from .plot_panel import PlotPanel
+from .region_figures import by_region
 from .region_panel import RegionPanel
-
-_HEIGHT = 190
+from .room import LEAST, Room
 
 
 class MeasureDock(QDockWidget):
@@ -43,7 +44,7 @@ class MeasureDock(QDockWidget):
         self.measurements = found = Measurements(document, canvas, marks, processor)
         self.going = Going(canvas, marks, found, jobs)
         self.plot = PlotPanel(document, marks, found.curves, self.ask_csv)
-        self.region = RegionPanel(marks, found.region, self.use_range, self.export_region, self.crop)
+        self.region = RegionPanel(marks, found, self.use_range, self.export_region, self.crop)
         MarkGestures(canvas, marks)
         canvas.drawings += [partial(draw_marks, canvas, marks), partial(draw_values, canvas, found.in_view)]
         marks.changed.connect(canvas.redraw)
@@ -55,29 +56,32 @@ class MeasureDock(QDockWidget):
         self.setObjectName("Measure")
         self.setFeatures(QDockWidget.DockWidgetFeature.NoDockWidgetFeatures)
         self.setTitleBarWidget(QWidget())
-        content = padded(QWidget(), row(self.plot, self.region, spacing=0, grow=self.plot), 0, 0)
-        content.setMinimumHeight(_HEIGHT)
+        panels = row(self.plot, self.region, spacing=0, grow=self.plot)
+        panels.setStretchFactor(self.region, 1)
+        content = padded(QWidget(), panels, 0, 0)
+        content.setMinimumHeight(LEAST)
         self.setWidget(content)
         window.addDockWidget(Qt.DockWidgetArea.BottomDockWidgetArea, self)
-        window.resizeDocks([self], [_HEIGHT], Qt.Orientation.Vertical)
+        Room(self, canvas, window)
         self.hide()
 
     def fit(self) -> None:
         """A tool brings up its panel at once: in the middle of a drag, that would move the picture."""
         marks = self.marks
-        self.plot.setVisible(bool(marks.plotted) or marks.tool in ("line", "point"))
-        self.region.setVisible(bool(marks.area) or marks.tool in ("rectangle", "ellipse"))
-        self.setVisible(bool(marks.plotted or marks.area or marks.tool))
+        plots = marks.tool in ("line", "point")
+        self.plot.setVisible(bool(marks.plotted or marks.region_plot or plots))
+        self.region.setVisible(bool(marks.regions or (marks.tool and not plots)))
+        self.setVisible(bool(marks.plotted or marks.regions or marks.tool))
 
     def has_curves(self) -> bool:
         return self.measurements.curves.current and self.measurements.curves.answer is not None
 
     def has_figures(self) -> bool:
-        return self.measurements.region.current and self.measurements.region.answer is not None
+        return bool(self.measurements.figures)
 
     def use_range(self) -> None:
-        if (found := self.measurements.region.answer) and self.has_figures():
-            summary = found.result.summary
+        if found := self.measurements.figures:
+            summary = found[self.marks.chosen].result.summary
             if summary.count:
                 self.range_chosen.emit(Range("fixed", float(summary.minimum), float(summary.maximum)))
             else:
@@ -101,17 +105,24 @@ class MeasureDock(QDockWidget):
 
     def ask_csv(self) -> None:
         if (curves := self.measurements.curves.answer) and self.has_curves():
-            chosen: Callable[[Path], None] = partial(self._write_csv, curves)
-            dialogs.choose_new_file(
-                self.window(), "Export as CSV", dialogs.usual_folder() / "profile.csv", chosen
+            self._ask_file("profile.csv", partial(write_csv, curves))
+
+    def ask_regions_csv(self) -> None:
+        if found := self.measurements.figures:
+            self._ask_file(
+                "regions.csv", partial(write_table, by_region(found, self.measurements.world.answer))
             )
 
-    def _write_csv(self, curves: Curves, path: Path) -> None:
+    def _ask_file(self, name: str, writer: Callable[[Path], None]) -> None:
+        chosen: Callable[[Path], None] = partial(self._write, writer)
+        dialogs.choose_new_file(self.window(), "Export as CSV", dialogs.usual_folder() / name, chosen)
+
+    def _write(self, writer: Callable[[Path], None], path: Path) -> None:
         inputs = files_of(self._document.dataset, *self._document.inputs.values())
 
         def write(_: Progress) -> None:
             Inputs(inputs).check([path], overwrite=True)
-            write_csv(curves, path)
+            writer(path)
 
         self._jobs.start(
             f"Exporting {path.name}", write, lambda _: self.told.emit(f"Exported {path}"), writes=True

@@ -5,26 +5,26 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any, TypeVar
 
-import numpy as np
 from PySide6.QtCore import QObject
 
-from floatscope.gl import SOURCE, Floats, Frame, Region
+from floatscope.gl import Floats, Frame, Region
 
 from ...data import coordinates
 from ...measure.extremes import Discrepancy
-from ...measure.region import Figures, figures
-from ...measure.shapes import Area, Transect
+from ...measure.shapes import Roi, Transect
 from ...run.processor import Processor
 from ..bridge.inquiry import Check, Inquiry
-from ..bridge.values import Values, units_of
+from ..bridge.values import Values
 from ..canvas.widget import Canvas
 from ..controls.throttle import Throttle
 from ..document import Document, subject_of
 from . import curves
 from .errors import errors
 from .marks import Marks
+from .region_figures import RegionFigures, measured
 
 Answer = TypeVar("Answer")
+Each = Callable[[Values, tuple[Roi, ...]], tuple[Answer, ...]]
 
 LEGIBLE_ZOOM = 44  # the side of a pixel, in the widget's units, from which it shows its value
 _CHEAP = 2**18  # pixels that are computed for a measurement's sake, ahead of the exact picture
@@ -40,13 +40,28 @@ class Window:
     result: Floats
 
 
-@dataclass(frozen=True)
-class RegionFigures:
-    source: Figures | None
-    result: Figures
-    dtype: np.dtype[Any]
-    channels: str  # those that count, where there are several
-    units: tuple[str, str]  # the source's and the result's
+class _Known:
+    """What has been found for each region, so that a drag of one does not measure the others again."""
+
+    def __init__(self) -> None:
+        self._subject: object = None
+        self._found: dict[Roi, Any] = {}
+
+    def each(self, subject: object, measure: Callable[[Values, Roi], Answer]) -> Each[Answer]:
+        """For one inquiry, which works on one thread at a time. A new `subject` makes it forget."""
+        if subject != self._subject:
+            self._subject, self._found = subject, {}
+        found = self._found
+
+        def work(values: Values, regions: tuple[Roi, ...]) -> tuple[Answer, ...]:
+            for gone in found.keys() - set(regions):
+                del found[gone]
+            for region in regions:
+                if region not in found:
+                    found[region] = measure(values, region)
+            return tuple(found[region] for region in regions)
+
+        return work
 
 
 class Measurements(QObject):
@@ -56,16 +71,17 @@ class Measurements(QObject):
         self.shows_pixel_values = True
         self._axis = 0
         self._seen: object = None
+        self._known_figures, self._known_means = _Known(), _Known()
         self.world: Inquiry[coordinates.System | None] = Inquiry(self)
         self.in_view: Inquiry[Window] = Inquiry(self)
         self.curves: Inquiry[curves.Curves] = Inquiry(self)
-        self.region: Inquiry[RegionFigures] = Inquiry(self)
+        self.regions: Inquiry[tuple[RegionFigures, ...]] = Inquiry(self)
         self.errors: Inquiry[dict[str, Discrepancy]] = Inquiry(self)
         self._inquiries: list[Inquiry[Any]] = [
             self.world,
             self.in_view,
             self.curves,
-            self.region,
+            self.regions,
             self.errors,
         ]
         self._measure = Throttle(partial(self._ask, start=True), _REST_MS, self)
@@ -76,13 +92,18 @@ class Measurements(QObject):
     def busy(self) -> bool:
         return not all(inquiry.current for inquiry in self._inquiries)
 
+    @property
+    def figures(self) -> tuple[RegionFigures, ...]:
+        """Of each region. Empty until they, and the coordinates, are those of the document."""
+        return (self.regions.answer or ()) if self.regions.current and self.world.current else ()
+
     def show_frame(self, frame: Frame) -> None:
         if (seen := (frame.request, frame.held is None)) != self._seen:
             self._seen = seen
             self._refresh()
 
     def set_axis(self, axis: int) -> None:
-        """The one along which a point's values are plotted."""
+        """The one along which a point's values and the regions' means are plotted."""
         self._axis = axis
         self._refresh()
 
@@ -116,14 +137,15 @@ class Measurements(QObject):
             return
         values, recipe = self.values() if start else None, document.shown
         display, image, raster = recipe.display, frame.extent.region(), (document.dataset, recipe.mesh)
-        state = (raster, document.inputs, recipe.align, recipe.steps, bool(display.composite), document.layer)
+        stack = (raster, document.inputs, recipe.align, recipe.steps, bool(display.composite))
+        layer, regions = document.layer, marks.regions
 
         def ask(
             inquiry: Inquiry[Answer], where: Any, cost: int, work: Callable[..., Answer], *more: Any
         ) -> None:
             ready = values and (frame.held or cost <= _CHEAP)
             inquiry.ask(
-                where and (state, where, more),
+                (stack, where, more) if where else None,
                 (lambda check: work(values(check), where)) if ready and values else None,
             )
 
@@ -138,17 +160,29 @@ class Measurements(QObject):
         legible = self._canvas.zoom >= LEGIBLE_ZOOM * self._canvas.devicePixelRatioF() and visible.area
         # Aligned, so that a small pan asks nothing new.
         near = visible.grown(4, 4).aligned(4).within(image) if legible and self.shows_pixel_values else None
-        ask(self.in_view, near, 1, _window)
-        if isinstance(marks.plotted, Transect):
-            ask(self.curves, marks.plotted, marks.plotted.bounds.area, curves.along_line)
+        ask(self.in_view, near, 1, _window, layer)
+        pixels, sizes = sum(region.bounds.area for region in regions), frame.extent.stack
+        axis = min(self._axis, len(sizes) - 1)
+        # Stepping along the plotted axis moves only the cursor.
+        along = (axis, curves.first_along(sizes, axis, layer)) if sizes else None
+        if not marks.region_plot:
+            self._known_means = _Known()  # or it would keep a closed file
+        if marks.region_plot == "radius":
+            rings = self._known_means.each((stack, layer), curves.means_by_ring)
+            ask(self.curves, regions, pixels, partial(_radial, rings), "radius", layer)
+        elif marks.region_plot:
+            means = self._known_means.each((stack, along), partial(curves.means_by_layer, along=axis))
+            cost = pixels * sizes[axis] if sizes else 0
+            ask(self.curves, along and regions, cost, partial(_layered, means, axis), along)
+        elif isinstance(marks.plotted, Transect):
+            ask(self.curves, marks.plotted, marks.plotted.bounds.area, curves.along_line, layer)
         else:
-            axis = min(self._axis, len(frame.extent.stack) - 1)
-            point = marks.plotted if axis >= 0 else None
-            ask(self.curves, point, 1, partial(curves.through_layers, along=axis), axis)
-        ask(self.region, marks.area, marks.area.bounds.area if marks.area else 0, _region, display.channel)
+            ask(self.curves, along and marks.plotted, 1, partial(curves.at_point, along=axis), along)
+        figures = self._known_figures.each((stack, layer, display.channel), measured)
+        ask(self.regions, regions, pixels, figures, layer, display.channel)
         reference = document.reference if document.can_compare else ""
         against = partial(errors, steps=document.processing.steps, reference=reference)
-        ask(self.errors, image if reference else None, image.area, against, display.channel, reference)
+        ask(self.errors, image if reference else None, image.area, against, layer, display.channel, reference)
 
 
 def _window(values: Values, region: Region) -> Window:
@@ -156,12 +190,11 @@ def _window(values: Values, region: Region) -> Window:
     return Window(region, values.source(region) if paired else None, values.result(region))
 
 
-def _region(values: Values, area: Area) -> RegionFigures:
-    result = figures(values.shown(values.result), area)
-    source = None if values.is_processed else result
-    if source is None and values.has_source and values.pairs:
-        source = figures(values.shown(partial(values.file, SOURCE)), values.pairs.ground(area))
-    counted = values.counted(count := values.frame.extent.channels)
-    channels = "" if count == 1 else "RGB" if len(counted) > 1 else f"channel {counted[0]}"
-    channels = ", ".join(values.names[counted.start : counted.stop]) or channels
-    return RegionFigures(source, result, values.frame.descriptor.dtype, channels, units_of(values.frame))
+def _radial(each: Each[curves.Samples], values: Values, regions: tuple[Roi, ...]) -> curves.Curves:
+    return curves.about_centres(values, each(values, regions))
+
+
+def _layered(
+    each: Each[curves.Samples], axis: int, values: Values, regions: tuple[Roi, ...]
+) -> curves.Curves:
+    return curves.through_layers(values, each(values, regions), axis)

@@ -12,7 +12,7 @@ from floatscope.gl import OTHER, FloatscopeError
 from ..canvas.compare import PEEK_KEY
 from ..commands import Commands
 from ..panels.inputs import in_window_terms
-from .marks import Tool
+from .marks import RegionPlot, Tool
 
 if TYPE_CHECKING:
     from ..window import MainWindow
@@ -29,13 +29,30 @@ def fill_measure(menu: QMenu, commands: Commands, window: "MainWindow") -> None:
 
         commands.toggle(menu, text, key, lambda: marks.tool == name, take_up, icon=name, enabled=enabled)
 
+    def plot(text: str, key: str, against: RegionPlot, possible: Callable[[], bool]) -> None:
+        commands.toggle(
+            menu,
+            text,
+            key,
+            lambda: marks.region_plot == against,
+            lambda on: marks.plot_regions(against if on else None),
+            enabled=lambda: bool(marks.regions) and possible(),
+        )
+
     tool("&Profile", "T", "line")
     tool("Through the &Layers", "Y", "point", lambda: bool(window.layers.rows))
     tool("&Rectangle", "Q", "rectangle")
     tool("&Ellipse", "Shift+Q", "ellipse")
+    tool("Pol&ygon", "Shift+G", "polygon")
+    tool("Apert&ure", "Shift+S", "aperture")
+    add("Remove C&hosen Region", "Shift+X", marks.remove_area, enabled=lambda: bool(marks.regions))
     add("Re&move Marks", "X", marks.clear, enabled=lambda: bool(marks))
     menu.addSeparator()
+    plot("Regions' Means &through the Layers", "Shift+Z", "layers", lambda: bool(window.layers.rows))
+    plot("Regions' Ra&dial Profiles", "Shift+I", "radius", lambda: True)
+    menu.addSeparator()
     add("Export Plot as &CSV…", "Shift+T", dock.ask_csv, enabled=dock.has_curves)
+    add("Export Region&s as CSV…", "Ctrl+Shift+G", dock.ask_regions_csv, enabled=dock.has_figures)
     add("Range &from Region", "Shift+R", dock.use_range, enabled=dock.has_figures)
     add("Copy Region's F&igures", "Shift+C", dock.region.copy, enabled=dock.has_figures)
     add("Crop t&o Region", "K", dock.crop, enabled=lambda: marks.area is not None)

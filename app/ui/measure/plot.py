@@ -4,22 +4,26 @@ import html
 
 import numpy as np
 import pyqtgraph as pg
-from PySide6.QtCore import QEvent, QPointF, Signal
-from PySide6.QtGui import QColor, QFont, QFontMetrics
+from PySide6.QtCore import QEvent, QObject, QPointF, Qt, Signal
+from PySide6.QtGui import QColor, QFont, QFontMetrics, QMouseEvent, QPen
 from PySide6.QtWidgets import QWidget
 
 from ..controls import digits, theme
 from ..controls.layout import column
 from ..controls.plotting import still_plot
 from .curves import Curves
+from .drawing import region_ink
+from .traces import ANY_REGION, Trace, keys
 
 _LARGEST = 1e150  # pyqtgraph squares its coordinates
+_DASHES = (None, (4, 2), (1, 2), (4, 2, 1, 2), (8, 2), (4, 2, 1, 2, 1, 2), (1, 4), (4, 5))  # one a channel
 
 
 class Plot(QWidget):
     """The result is read on the left axis, and a source that is another quantity on the right."""
 
     pointed = Signal(int)  # the sample nearest the pointer, or -1
+    picked = Signal(int)  # likewise, while the button is held
 
     def __init__(self) -> None:
         super().__init__()
@@ -31,6 +35,7 @@ class Plot(QWidget):
         self.widget.getAxis("right").linkToView(self._right)
         self._left.sigResized.connect(self._align)
         self.widget.scene().sigMouseMoved.connect(self._point)
+        self.widget.viewport().installEventFilter(self)
         font = QFont(self.font())
         font.setPixelSize(10)
         for side in ("left", "right", "bottom"):
@@ -39,6 +44,9 @@ class Plot(QWidget):
             axis.enableAutoSIPrefix(False)
             axis.tickStrings = _tick_texts
         self.lines: dict[str, list[pg.PlotCurveItem]] = {"source": [], "result": []}
+        self.keys: list[tuple[str, QPen]] = []  # for the legend
+        self.layer_line = pg.InfiniteLine()
+        self.layer_line.hide()
         self._shown: tuple[Curves | None, tuple[str, ...], bool] = (None, (), True)
         self.setLayout(column(self.widget))
         self.show_curves(*self._shown)
@@ -57,30 +65,45 @@ class Plot(QWidget):
         for box in (self._left, self._right):
             box.clear()
             box.enableAutoRange(y=True)
-        self.lines = {"source": [], "result": []}
+        self.lines, self.keys = {"source": [], "result": []}, []
+        self.layer_line.setPen(theme.colour("warning"))
+        self._left.addItem(self.layer_line, ignoreBounds=True)
         self._mark_dates()
         if curves is None:
             return
-        for name, values in (
-            ("source", curves.source if curves.processed else None),
-            ("result", curves.result),
-        ):
-            for channel, line in enumerate(() if values is None else values.T):
-                colour = theme.colour("accent" if name == "result" else "muted")
-                if values is not None and values.shape[1] > 1 and channel < len(colours):
-                    colour = theme.legible(QColor(colours[channel]))
-                    colour.setAlpha(255 if name == "result" else 110)
+        sides = {"result": curves.result}
+        sides |= {"source": curves.source} if curves.processed and curves.source is not None else {}
+        for name, values in sides.items():
+            for channel, line in enumerate(values.T):
+                trace = curves.traces[name][channel]
                 drawn = np.where(np.abs(line.astype(float)) < _LARGEST, line, np.nan).astype(float)
-                pen = pg.mkPen(colour, width=self.devicePixelRatio())
+                pen = self._pen(trace, name, colours)
                 item = pg.PlotCurveItem(pen=pen, antialias=len(line) < 2000, connect="finite")
                 if np.isfinite(drawn).any():
                     item.setData(curves.along, drawn)
+                item.setZValue(name == "result")
                 item.setOpacity(1 if current else 0.45)
                 (self._right if apart and name == "source" else self._left).addItem(item)
                 self.lines[name].append(item)
+        shown = {side: curves.traces[side] for side in sides}
+        self.keys = [(text, self._pen(trace, side, colours)) for text, side, trace in keys(shown)]
         padding = 0.15 if 0 < len(curves.dates) < 8 else 0.01  # room for the first date and the last
         for box in (self._left, self._right):
             box.setXRange(curves.along.min(), curves.along.max(), padding=padding)
+
+    def show_layer(self, sample: int | None) -> None:
+        """The cursor, at the sample that is the layer on view."""
+        curves = self._shown[0]
+        self.layer_line.setVisible(bool(curves and sample is not None))
+        if curves and sample is not None:
+            self.layer_line.setValue(curves.along[sample])
+
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        kinds = (QEvent.Type.MouseButtonPress, QEvent.Type.MouseButtonDblClick, QEvent.Type.MouseMove)
+        is_held = isinstance(event, QMouseEvent) and event.buttons() == Qt.MouseButton.LeftButton
+        if isinstance(event, QMouseEvent) and is_held and event.type() in kinds:
+            self.picked.emit(self._sample_at(self.widget.mapToScene(event.position().toPoint())))
+        return False
 
     def changeEvent(self, event: QEvent) -> None:
         if event.type() == QEvent.Type.PaletteChange and self.layout():
@@ -88,6 +111,19 @@ class Plot(QWidget):
 
     def leaveEvent(self, event: QEvent) -> None:
         self.pointed.emit(-1)
+
+    def _pen(self, trace: Trace, side: str, colours: tuple[str, ...]) -> QPen:
+        """Several regions have their colours on the picture, and their channels then differ by dashes."""
+        colour, dash = theme.colour("accent" if side == "result" else "muted"), 0
+        if trace.region is not None:
+            colour = theme.colour("text") if trace.region == ANY_REGION else region_ink(trace.region)
+            dash = trace.channel or 0
+        elif trace.channel is not None:
+            colour = theme.legible(QColor(colours[trace.channel % len(colours)]))
+        if trace.name and side == "source":
+            colour.setAlpha(110)
+        pen: QPen = pg.mkPen(colour, width=self.devicePixelRatio(), dash=_DASHES[dash % len(_DASHES)])
+        return pen
 
     def _align(self) -> None:
         self._right.setGeometry(self._left.sceneBoundingRect())
@@ -105,8 +141,11 @@ class Plot(QWidget):
         axis.setTicks(ticks)
 
     def _point(self, position: QPointF) -> None:
-        if curves := self._shown[0]:
-            self.pointed.emit(int(np.abs(curves.along - self._left.mapSceneToView(position).x()).argmin()))
+        self.pointed.emit(self._sample_at(position))
+
+    def _sample_at(self, position: QPointF) -> int:
+        curves = self._shown[0]
+        return int(np.abs(curves.along - self._left.mapSceneToView(position).x()).argmin()) if curves else -1
 
 
 def _tick_texts(values: list[float], scale: float, spacing: float) -> list[str]:

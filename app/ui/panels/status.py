@@ -1,25 +1,23 @@
 """The status bar: the pixel under the pointer, work in progress, and the zoom."""
 
 from collections.abc import Sequence
-from decimal import Decimal
 from typing import Any
 
 import numpy as np
 from PySide6.QtCore import Qt, QTimer
 from PySide6.QtWidgets import QStatusBar, QWidget
 
-from ...data.coordinates import Plane, System
-from ...data.prefixes import Prefixed, prefixed
+from ...data.coordinates import System
 from ..bridge.jobs import Jobs
 from ..controls import digits, plain, theme
 from ..controls.layout import padded, row
+from ..controls.places import placed
 from ..controls.throttle import Throttle
 
 Pixel = tuple[int, int]  # (column, row)
 Values = Sequence[np.number[Any]]  # one a channel
 
 _MESSAGE_MS = 8000
-_TYPICAL_SIDE = 500  # pixels
 _AWAITED = "…"
 _HINT = "Scroll to zoom, drag to pan, right-drag for contrast"
 
@@ -131,26 +129,10 @@ class StatusBar(QStatusBar):
 
     def _draw(self) -> None:
         self.position.setText("column {}   row {}".format(*self.pixel) if self.pixel else self._hint)
-        self.place.setText(_placed(self._world, self.pixel) if self._world and self.pixel else "")
+        self.place.setText(placed(self._world, self.pixel) if self._world and self.pixel else "")
         self.place.setVisible(bool(self.place.text()))
         theme.restyle(self.position, "role", "" if self.pixel else "muted")
         self.source.setText(f"source {self._values[0]}" if self.pixel and self._values[0] else "")
         self.result.setText(self._painted or f"{self._result_name} {self._values[1]}" if self.pixel else "")
         self.elevation.setText(f"height {self._elevation}" if self.pixel and self._elevation else "")
         self.zoom.setText(f"{digits.rounded(100 * self._zoom, min(1, self._zoom * 10))}%")
-
-
-def _placed(world: System, pixel: Pixel) -> str:
-    shown = _unit_of(world)
-    unit = shown.unit if shown.unit in ("", "°") else f" {shown.unit}"
-    texts = (text if shown.size == 1 else f"{Decimal(text) / shown.size:f}" for text in world.texts(*pixel))
-    return "   ".join(f"{name} {text}{unit}" for name, text in zip(world.names, texts, strict=True) if text)
-
-
-def _unit_of(world: System) -> Prefixed:
-    """One for the whole picture, and never larger than the file's: a map's coordinates are quoted in that."""
-    if not isinstance(world, Plane):
-        return Prefixed(world.unit)
-    texts = (*world.texts(0, 0), *world.texts(_TYPICAL_SIDE, _TYPICAL_SIDE))
-    shown = prefixed(max(abs(float(text)) for text in texts), world.unit)
-    return shown if shown.size < 1 else Prefixed(world.unit)

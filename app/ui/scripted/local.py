@@ -82,7 +82,7 @@ class LocalLink:
         shelf, marks = window.opening.shelf, window.measure.marks
         assert shelf.current
         origins = {name: self._origin(file) for name, file in {SOURCE: shelf.current, **shelf.inputs}.items()}
-        regions = tuple(Marked.of(mark, marks.image) for mark in (marks.area, marks.plotted) if mark)
+        regions = tuple(Marked.of(mark, marks.image) for mark in (*marks.regions, marks.plotted) if mark)
         return Outcome(dumps(window.document.stored), origins, regions)
 
     def _origin(self, file: OpenFile) -> Origin:

@@ -82,7 +82,7 @@ def test_marks_keep_their_ground_and_measure_the_sources_own_pixels(user):
     user.draw("T", (4, 40), (58, 43))
     change(user, "bin:factor=3,mode=sum")
     assert (marks.area, marks.plotted) == (Area(Region(4, 2, 12, 10)), Transect(Pixel(1, 13), Pixel(19, 14)))
-    figures = found.region.answer
+    figures = found.figures[0]
     assert figures.source.summary.count == 9 * figures.result.summary.count
     assert figures.source.sum == figures.result.sum == VALUES[6:30, 12:36].sum()
     along = np.linspace((40, 4), (43, 58), len(found.curves.answer.along))
@@ -90,7 +90,7 @@ def test_marks_keep_their_ground_and_measure_the_sources_own_pixels(user):
     np.testing.assert_allclose(found.curves.answer.source[:, 0], expected, atol=1e-6)
 
     change(user, "rotate:angle=90")
-    assert found.region.answer.result.sum == found.region.answer.source.sum == VALUES[6:30, 12:36].sum()
+    assert found.figures[0].result.sum == found.figures[0].source.sum == VALUES[6:30, 12:36].sum()
     np.testing.assert_allclose(found.curves.answer.result, found.curves.answer.source, atol=1e-6)
     change(user, "rotate:angle=20")
     assert marks.area is None
@@ -227,7 +227,7 @@ def test_named_channels_are_shown_read_out_and_profiled(user, ramp, names, tmp_p
     assert user.colour_at(20, 5) == (*values, 0)[:3]
     assert user.readout(20, 5)[1] == "result " + ", ".join(map("{} {}".format, names, values))
     user.draw("T", (20, 5), (40, 5))
-    assert [key.text() for key in window.measure.plot.channel_keys[:count]] == [f"— {one}" for one in names]
+    assert window.measure.plot.legend.names == [*(f"result {one}" for one in names), "source"]
     write_csv(window.measure.measurements.curves.answer, tmp_path / "line.csv")
     first = next(csv.DictReader((tmp_path / "line.csv").read_text().splitlines()))
     assert tuple(float(first[f"result {name}"]) for name in names) == values
@@ -235,7 +235,10 @@ def test_named_channels_are_shown_read_out_and_profiled(user, ramp, names, tmp_p
     user.draw("Q", (20, 10), (20, 20))
     assert user.gray_at(20, 30) == values[-1]
     region = window.measure.region
-    assert (region.channels.text(), region.cells["Result", "Mean"].text()) == (names[-1], str(values[-1]))
+    assert (region.channels.text(), region.table.cells["Result", "Mean"].text()) == (
+        names[-1],
+        str(values[-1]),
+    )
 
 
 def test_a_region_of_a_new_grid_is_exported_at_its_place(user, dem, tmp_path):

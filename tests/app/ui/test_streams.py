@@ -106,8 +106,8 @@ def test_the_user_can_measure_and_type_while_frames_keep_coming(start, streaming
     streaming(viewer, ramp + 100)
     window = user.window
     user.until(lambda: state.state_of(window).word == state.LIVE)
-    region = window.measure.measurements.region
-    user.until(lambda: region.answer.result.summary.mean == 129)
+    region = window.measure.measurements.regions
+    user.until(lambda: region.answer[0].result.summary.mean == 129)
     assert user.readout(30, 30) == ("source 160", "result 160")
     user.type(window.source.nodata, "12", enter=False)
     received = window.feed.counts.received
@@ -187,7 +187,7 @@ def test_an_ellipse_has_the_pixels_that_the_window_counted(start, ramp):
     viewer, user = start(ramp**2)
     user.draw("Shift+Q", (10, 12), (29, 25))
     (ellipse,) = viewer.regions
-    figures = user.window.measure.measurements.region.answer.result
+    figures = user.window.measure.measurements.figures[0].result
     assert ellipse.kind == "ellipse"
     assert viewer.result[ellipse.mask].mean() == pytest.approx(figures.summary.mean)
     assert ellipse.mask.sum() == pytest.approx(np.pi * 10 * 7, rel=0.03)
@@ -200,3 +200,20 @@ def test_the_result_is_of_a_file_that_the_user_has_opened_since(start, ramp, tmp
     viewer.update(ramp + 3)
     assert user.gray_at(10, 10) == 46
     assert_array_equal(viewer.result, 2 * ramp + 6)
+
+
+def test_a_script_gets_every_region_in_its_order(start, ramp):
+    viewer, user = start(ramp**2)
+    user.draw("Shift+S", (24, 20), (28, 20))
+    for key in ("T", "Return", "Shift+G", "Return", "Q", "Return"):
+        user.press(key)
+    user.settle()
+    figures = user.window.measure.measurements.figures
+    user.window.close()
+    regions, values = viewer.regions, viewer.result.astype(float)
+    assert [one.kind for one in regions] == ["aperture", "polygon", "rectangle", "line"]
+    assert [values[one.mask].sum() for one in regions[:3]] == [one.result.sum for one in figures]
+    star = regions[0]
+    net = (values[star.mask] - np.median(values[star.background])).sum()
+    assert (star.points, net) == (((20, 24),), figures[0].numbers("Result")["Net sum"])
+    assert (len(regions[1].points), regions[1].background.any()) == (3, False)

@@ -35,7 +35,9 @@ def test_small_lengths_and_values_get_prefixes_but_copies_do_not(user, ramp):
 
     user.draw("Q", (20, 20), (30, 30))
     region = window.measure.region
-    assert (region.headings["Result"].text(), region.cells["Result", "Max"].text()) == ("Result (nA)", "60")
+    assert region.table.headings["Result"].text() == "Result (nA)"
+    assert region.table.cells["Result", "Max"].text() == "60"
+    assert region.whereabouts.text() == "Area 184041 nm²   Centroid x 0.975 µm   y 0.975 µm"
     region.copy()
     assert "Max\t5.99" in QGuiApplication.clipboard().text()
 
