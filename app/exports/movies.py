@@ -100,9 +100,14 @@ class Movie:
             yield exported.drawing(node, grade, self._layers[index], exported.region, size)
 
 
+def playable(descriptor: Descriptor) -> Descriptor:
+    """With only the axes that a movie can go along. A step can also name a pixel's channels as one."""
+    return replace(descriptor, channels=1, channel_names=())
+
+
 def _played_layers(exported: Exported) -> range:
     """All of them, or those along one axis through the chosen layer."""
-    descriptor, along = exported.root.descriptor, exported.options.along
+    descriptor, along = playable(exported.root.descriptor), exported.options.along
     if descriptor.layers == 1:
         raise UsageError(
             "A movie needs something to play, and the result has one layer. "

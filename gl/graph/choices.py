@@ -34,7 +34,8 @@ def axis_index(given: Descriptor, name: str) -> int:
             return index
     if not names:
         raise FloatscopeError(f"There is no axis '{name}': the input is a single image.")
-    listed = ", ".join(f"{word} ({axis.size})" for word, axis in zip(names, given.stack, strict=True))
+    axes = given.unfolded().stack
+    listed = ", ".join(f"{word} ({axis.size})" for word, axis in zip(names, axes, strict=True))
     hint = " To work along rows or columns, reslice first." * (name.lower() in ("x", "y"))
     raise FloatscopeError(f"Unknown axis '{name}'. The input has: {listed}.{hint}")
 

@@ -10,7 +10,7 @@ from scipy import ndimage
 
 import floatscope
 from floatscope.data.dataset import from_array
-from floatscope.gl import Part, Plan, Region, needs
+from floatscope.gl import Part, Plan, Region, axis_index, needs
 from floatscope.recipe import compose, dumps, loads
 
 HYPER = (terrain((4, 5, 3, 20, 27)) * np.array([1, 10, 100])[:, None, None]).astype(np.float32)
@@ -325,4 +325,11 @@ def test_more_inputs_than_a_pass_can_read():
         outcome = floatscope.process(IMAGE[:4, :4], "expression:formula=" + "+".join(inputs), inputs=inputs)
     except floatscope.FloatscopeError as error:
         outcome = str(error)
-    assert "Divide them among several steps" in outcome if isinstance(outcome, str) else (outcome == 780).all()
+    assert (
+        "Divide them among several steps" in outcome if isinstance(outcome, str) else (outcome == 780).all()
+    )
+
+
+def test_a_wrong_axis_on_a_colour_stack_is_named():
+    with pytest.raises(floatscope.FloatscopeError, match=r"Unknown axis 'depth'.*channel \(3\)"):
+        axis_index(from_array(np.zeros((2, 4, 5, 3)), colour=True).header, "depth")

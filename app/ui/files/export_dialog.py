@@ -11,6 +11,7 @@ from PySide6.QtWidgets import QLineEdit, QPushButton, QWidget
 from floatscope.gl import Descriptor, FloatscopeError, Progress, Region, UsageError, axis_names
 
 from ... import formats
+from ...exports.movies import playable
 from ...exports.options import ALL_LAYERS, ExportOptions, Kind, settled
 from ...exports.previews import Preview
 from ...exports.targets import STEM, named_after, numbered
@@ -256,7 +257,7 @@ def _areas(scene: OnScreen) -> list[tuple[str, Region | None]]:
 
 
 def _playable(scene: OnScreen) -> list[tuple[str, str]]:
-    axes, descriptor = scene.descriptor.stack, scene.descriptor
+    axes, descriptor = scene.descriptor.stack, playable(scene.descriptor)
     found = [(f"The animation, {animation.frame_count(scene.recipe)} frames", _ANIMATION)]
     found *= animation.plays(scene.recipe)
     found += [

@@ -4,7 +4,7 @@ import numpy as np
 import pypdf
 import tifffile
 from numpy.testing import assert_array_equal
-from PIL import Image
+from PIL import Image, ImageSequence
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QContextMenuEvent
 from PySide6.QtTest import QTest
@@ -157,3 +157,17 @@ def test_a_click_on_a_cell_takes_its_values(user, ramp, tmp_path):
     user.click(dialog.export_button)
     with Image.open(exported(user, user.dialog(ExportDialog), tmp_path / "a.png")) as image:
         assert_array_equal(image, sheet.rgba)
+
+
+def test_a_painted_stack_is_exported_along_one_of_its_axes(user, ramp, tmp_path):
+    user.show(
+        np.stack([[ramp, ramp + 50], [ramp + 100, ramp], [ramp + 20, ramp]]),
+        "paint:colormap=gray,range=(0,255)",
+    )
+    user.press("Ctrl+E")
+    dialog = user.dialog(ExportDialog)
+    user.choose(dialog.content, "A movie")
+    assert dialog.plays.count() == 3  # each axis, and all layers; red, green and blue are no axis
+    with Image.open(exported(user, dialog, tmp_path / "a.gif")) as movie:
+        frames = [np.asarray(frame.convert("L")) for frame in ImageSequence.Iterator(movie)]
+    assert_array_equal(frames, [ramp, ramp + 100, ramp + 20])
