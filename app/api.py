@@ -8,14 +8,15 @@ from typing import Any
 
 from numpy.typing import ArrayLike, DTypeLike, NDArray
 
-from floatscope.gl import PixelSize
+from floatscope.gl import PixelSize, UsageError
 
 from . import formats
 from .data import file_locks
 from .data.dataset import Dataset
 from .data.meshes import from_above
-from .exports import files
+from .exports import files, object_tables
 from .exports.options import ExportOptions, listed, settled, split_animation
+from .exports.targets import files_of
 from .formats import RawLayout, TextOptions
 from .interop import kind_of
 from .recipe import compose, listing, user_stages
@@ -188,7 +189,7 @@ def submit(
 
 def export(
     data: Data | Tiles,
-    path: PathLike,
+    path: PathLike | None,
     *stages: PathLike,
     recipe: PathLike | None = None,
     colormap: str | None = None,
@@ -209,6 +210,7 @@ def export(
     frames: int | None = None,
     fps: float | None = None,
     sweep: str | Sequence[str] | None = None,
+    table: PathLike | None = None,
     overwrite: bool = True,
     stack_range: bool = False,
     log_frames: PathLike | None = None,
@@ -243,6 +245,7 @@ def export(
                  what a movie plays: one or more such as "hillshade.azimuth=0:360", or an axis's name
     sweep        a contact sheet over one or two such as "gaussian.sigma=1:4:4"
     surface      the picture is the 3-D view: True, or settings such as "tilt=55,exaggeration=2"
+    table        a .csv file for the objects that a `label` step finds; `path` may then be None
     overwrite    False refuses to replace a file
     stack_range  one `layer` gets the range of the whole stack
     log_frames   a .csv or .json file for the time that it took
@@ -290,17 +293,30 @@ def export(
         inputs=arguments.opened(given, composed, colour, mosaic),
         **playing,
     )
-    settled(Path(path), composed, options)
-    dataset = arguments.content_of(data, pixel_size, colour, mosaic)
+    outputs = [Path(one) for one in (path, table) if one is not None]
+    if not outputs or (len(outputs) > 1 and outputs[0].resolve() == outputs[1].resolve()):
+        raise UsageError("Give a path, a table, or both with different names.")
+    if path is not None:
+        settled(Path(path), composed, options)
+    dataset, notices = arguments.content_of(data, pixel_size, colour, mosaic), list[str]()
+    if table is not None:
+        object_tables.check(
+            [Path(table)], composed, files_of(dataset, *options.inputs.values()), overwrite=overwrite
+        )
     arguments.warn_of_inputs(dataset, options.inputs, composed)
     with (
-        frame_log.beside(log_frames, [Path(path)]) as log,
+        frame_log.beside(log_frames, outputs) as log,
         headless.processor(arguments.settings_of(backend, tile, gpu_memory)) as processor,
         frame_log.as_one_frame(log, processor, composed.steps),
     ):
-        notices = files.export(processor, dataset, composed, Path(path), options)
+        if path is not None:
+            notices += files.export(processor, dataset, composed, Path(path), options)
+        if table is not None:
+            found = object_tables.measure(processor, dataset, composed, options.inputs, layer)
+            object_tables.write(found.layers, Path(table))
+            notices += found.notes
     file_locks.let_go()
-    arrays.warn(notices, stacklevel=2)
+    arrays.warn(dict.fromkeys(notices), stacklevel=2)
 
 
 def view(

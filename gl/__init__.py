@@ -64,9 +64,10 @@ from .language.commas import split
 from .language.directives import is_directive
 from .language.insides import Inside, inside_of, insides, with_debug
 from .language.parameter import FLOAT32_MAX, Kind, Parameter, Value
-from .language.stage import INPUT, OTHER, Stage
+from .language.stage import INPUT, INTENSITIES, OTHER, Stage
 from .language.tokens import Tokens, is_number
 from .live.frame import Computed, Frame, Request, SurfacePicture, View
+from .live.readings import Readings
 from .live.scene import rough_analysis, rough_figures
 from .live.scheduler import Activity, Live, Pair
 from .live.screen import Placement, Screen
@@ -75,11 +76,13 @@ from .mesh.model import Animation, Doubles, Mesh, Skin
 from .mesh.shot import Shot
 from .mesh.source import MeshSource, describe
 from .mesh.view import MAX_SIDE, OUTPUTS, PARAMETERS, MeshView, parse_settings
+from .objects.sums import Intensities, Shapes
 from .ranges import Range
 from .runtime import halo_check, precision_check, pyramid
 from .runtime.defaults import settle
 from .runtime.engine import Engine
 from .runtime.materialise import hold
+from .runtime.object_sums import Labels
 from .runtime.pyramid import REDUCTIONS, Patch
 from .runtime.readback import Array, Progress, read_into, read_stored, read_values
 from .runtime.schedule import schedule
@@ -108,6 +111,7 @@ __all__ = [
     "FLOAT32_MAX",
     "IDENTITY",
     "INPUT",
+    "INTENSITIES",
     "INTERACTIVE",
     "MARKS",
     "MAX_CHANNELS",
@@ -162,8 +166,10 @@ __all__ = [
     "Grid",
     "Image",
     "Inside",
+    "Intensities",
     "Item",
     "Kind",
+    "Labels",
     "Layout",
     "Ledger",
     "Limits",
@@ -188,12 +194,14 @@ __all__ = [
     "Projection",
     "Range",
     "Reader",
+    "Readings",
     "Region",
     "Request",
     "ResetError",
     "Screen",
     "Section",
     "Settings",
+    "Shapes",
     "Shot",
     "Skin",
     "Source",

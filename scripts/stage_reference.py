@@ -20,6 +20,7 @@ GROUPS = {
     "morphology": "Morphology and backgrounds",
     "terrain": "Terrain",
     "vector": "Vector fields",
+    "objects": "Objects",
     "shape": "Shape",
     "stack": "Across layers",
     "pixel": "Per pixel",
@@ -27,6 +28,7 @@ GROUPS = {
 }
 UNITS = {
     "px": "pixels",
+    "px²": "pixels of area",
     "data": "the input's units",
     "delta": "the input's units",
     "°": "degrees",

@@ -109,9 +109,13 @@ def _parser(command: str) -> _Parser:
             add(
                 "-o",
                 "--output",
-                required=True,
                 metavar="OUT",
                 help="its extension picks the format; {stem} is the input's name",
+            )
+            add(
+                "--table",
+                metavar="FILE.csv",
+                help="the objects that a label stage finds; -o may then be left out",
             )
             add("--overwrite", action="store_true", help="replace an output that exists")
             add("--stack-range", action="store_true", help="with --layer, take the range from all layers")

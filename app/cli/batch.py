@@ -20,7 +20,14 @@ from . import arguments, export_flags
 
 
 def listed(options: argparse.Namespace) -> list[Job]:
-    """Each input with its output."""
+    """Each input with its output, which is its table where there is no other."""
+    if options.output is None and options.table is None:
+        raise UsageError("Say what to write, with -o/--output OUT or --table FILE.csv.")
+    if options.output is None:
+        return [
+            (path, targets.named_after(path, options.table))
+            for path in options.files[: options.mosaic or None]
+        ]
     if options.output.endswith(("/", os.sep)) or (
         Path(options.output).is_dir() and not Path(options.output).suffix
     ):

@@ -9,29 +9,41 @@ from contextlib import ExitStack
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
+from typing import NamedTuple
 
 from tqdm import tqdm
 
 from floatscope.gl import FloatscopeError, Progress, UsageError
 
 from ..data.meshes import MeshContent
+from ..exports import object_tables
 from ..exports.files import export
-from ..exports.targets import Job
+from ..exports.object_tables import Tables
+from ..exports.targets import Job, files_of, named_after
 from ..recipe import Recipe, dumps, loads
 from ..run import headless, inputs, notes
 from ..run.frame_log import FrameLog, as_one_frame, beside
 from ..run.processor import Processor, no_progress
 from . import arguments, batch, export_flags
+from .table_files import TableFiles
 from .terminal import complain
 
-Told = tuple[list[str], list[str]]  # what the user must know of one file, and of the batch as a whole
+
+class Told(NamedTuple):
+    own: list[str]  # what the user must know of one file
+    common: list[str]  # and of the batch as a whole
+    objects: Tables | None
+
+
 Outcome = Callable[[Progress], Told]  # finishes one file
 
 
 def run(options: argparse.Namespace) -> int:
     recipe, jobs = arguments.recipe(options), batch.listed(options)
     inputs.require(recipe, arguments.inputs(options), inputs.as_flags)
-    batch.check(jobs, recipe, options)
+    if options.output is not None:
+        batch.check(jobs, recipe, options)
+    tables = None if options.table is None else TableFiles(options, recipe, jobs)
     failures: list[str] = []
     notices: list[str] = []
     style = "{l_bar}{bar}| {elapsed}<{remaining}"
@@ -48,11 +60,15 @@ def run(options: argparse.Namespace) -> int:
         for done, ((path, output), outcome) in enumerate(zip(jobs, outcomes, strict=True)):
             bar.set_description_str(f"{done + 1}/{len(jobs)}", refresh=False)
             try:
-                own, common = outcome(partial(_advance, bar, done))
+                own, common, objects = outcome(partial(_advance, bar, done))
+                if tables and objects:
+                    tables.take(path, objects)
                 notices += [*(f"{path}: {notice}" for notice in own), *common]
             except FloatscopeError as error:
                 named = path.name in str(error) or (len(jobs) == 1 and output.name in str(error))
                 failures.append(str(error) if named else f"{path}: {error}")
+        if tables:
+            tables.finish()
     for message in (*dict.fromkeys(notices), *failures):
         complain(message)
     if failures and len(jobs) > 1:
@@ -125,6 +141,14 @@ def _render(
         raise FloatscopeError("--size and --mesh are for meshes, and this is a raster.")
     further = {name: opener() for name, opener in arguments.inputs(options).items()}
     choices = replace(export_flags.export_options(options), inputs=further)
+    notices, objects = [*dataset.notes], None
+    if options.table:  # a folder's files are known only now
+        read = files_of(dataset, *further.values())
+        object_tables.check([named_after(path, options.table)], recipe, read, overwrite=True)
     with as_one_frame(log, processor, recipe.steps):
-        notices = export(processor, dataset, recipe, output, choices, progress)
-    return [*dataset.notes, *notices], notes.of_inputs(choices.inputs, recipe)
+        if options.output is not None:
+            notices += export(processor, dataset, recipe, output, choices, progress)
+        if options.table:
+            objects = object_tables.measure(processor, dataset, recipe, further, options.layer, progress)
+            notices += objects.notes
+    return Told(notices, notes.of_inputs(choices.inputs, recipe), objects)

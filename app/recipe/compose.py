@@ -21,7 +21,7 @@ from floatscope.gl import (
 
 from . import animation, colormaps
 from .files import load_recipe
-from .first_picture import DIVERGING, is_difference, open_settings
+from .first_picture import DIVERGING, LABELS, is_difference, is_labels, open_settings
 from .model import Recipe
 from .rewiring import dataset_labels
 from .spec import parse_spec
@@ -82,6 +82,8 @@ def compose(
     if last and last.debug and inside_of(last.stage, last.debug).kind == "faults":
         recipe = replace(recipe, display=marking(recipe.display))
     elif base is None:
+        if is_labels(recipe.steps) and stretch is None and range is None:
+            recipe = replace(recipe, display=LABELS)
         range = "symmetric" if range is None and is_difference(recipe.steps) else range
         colormap = DIVERGING if colormap is None and range == "symmetric" else colormap
         recipe = replace(recipe, unchosen=open_settings(colormap=colormap, stretch=stretch, range=range))

@@ -20,6 +20,7 @@ from .model import Recipe
 
 DIVERGING = "RdBu_r"  # blue below zero, and red above
 _UNIT = Range("fixed", 0, 1)
+LABELS = Display("nipy_spectral", stretch="labels", reduction="max")
 _SHADES = ("hillshade", "shadow", "sky_view", "lic")
 _DIFFERENCES = ("difference", "layer_difference")
 # Settings that are chosen together.
@@ -39,7 +40,9 @@ def display_for(header: Descriptor, steps: Sequence[Step]) -> Display:
     name = maker.stage.name if maker and maker.stage.group else ""
     display = Display()
     if maker and maker.stage.makes_colour:
-        return display
+        return Display(range=_UNIT) if name == "paint_labels" else display
+    if is_labels(steps):
+        return LABELS
     if (axis := channel_axis(header)) is not None and header.stack[axis].name == "channel":
         return Display(composite=first_tints(channel_names(header), channel_colours(header)), channel=0)
     if is_difference(steps):
@@ -64,6 +67,11 @@ def is_difference(steps: Sequence[Step]) -> bool:
     return bool(
         maker and maker.stage.group and maker.stage.name in _DIFFERENCES and not maker.values.get("absolute")
     )
+
+
+def is_labels(steps: Sequence[Step]) -> bool:
+    maker = _maker(steps)
+    return bool(maker and maker.stage.gives_labels)
 
 
 def suited(recipe: Recipe, header: Descriptor) -> Recipe:

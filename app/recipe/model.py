@@ -114,7 +114,7 @@ class Recipe:
     def needed_steps(self, wiring: Wiring) -> set[Tap]:
         """Those of its steps and sources on which the picture depends, a surface's heights included."""
         heights = self.surface.heights if self.surface else ""
-        return wiring.needed((wiring.result, wiring.labels.get(heights, wiring.result)))
+        return wiring.used((wiring.result, wiring.labels.get(heights, wiring.result)))
 
     def idle_inputs(self, given: Collection[str]) -> list[tuple[int, str]]:
         """Notices, as a plan's, for the inputs that nothing uses."""

@@ -115,14 +115,14 @@ def unused(steps: Steps) -> set[int]:
     """The steps that are switched on, but on which the result does not depend."""
     if not (wiring := wiring_of(steps)):
         return set()
-    needed = wiring.needed()
+    needed = wiring.used()
     return {index for index, step in enumerate(steps) if index not in needed and not step.bypass}
 
 
 def needed_inputs(steps: Steps, known: Iterable[str] = ()) -> tuple[str, ...]:
     """The inputs on which the result depends. Only a `known` one can be told from a formula's other names."""
     names = dataset_labels(steps, known)[1:]
-    needed = wiring.needed() if (wiring := wiring_of(steps, names)) else names
+    needed = wiring.used() if (wiring := wiring_of(steps, names)) else names
     return tuple(name for name in names if name in needed)
 
 
@@ -130,7 +130,7 @@ def idle_inputs(steps: Steps, inputs: Collection[str], used: Iterable[str] = ())
     """Notices, as a plan's, for the inputs on which the result does not depend, but for those `used`."""
     if not (inputs and (wiring := wiring_of(steps, inputs))):
         return []
-    needed, notices = {*wiring.needed(), *used}, list[tuple[int, str]]()
+    needed, notices = {*wiring.used(), *used}, list[tuple[int, str]]()
     unwired = [
         (index, step.stage.name)
         for index, step in enumerate(steps)

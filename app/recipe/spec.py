@@ -33,7 +33,7 @@ def parse_spec(spec: str) -> Step:
         settings[name] = _bare(value)
     if settings.get(OTHER) and OTHER not in stage.possible_ports and not stage.debug_calls:
         raise UsageError(f"{stage.name}: This stage takes no second input.")
-    links = {port: settings.pop(port, "") for port in (INPUT, OTHER, *stage.declared_ports)}
+    links = {port: settings.pop(port, "") for port in (INPUT, OTHER, *stage.further_ports)}
     # A stage's own parameter of such a name keeps its meaning.
     axis, channels, debug = (
         "" if word in stage.parameters else settings.pop(word, "") for word in ("axis", "channels", "debug")

@@ -95,7 +95,8 @@ def dumps(recipe: Recipe) -> str:
         entry |= {word: value for word, value in {**words, **limits}.items() if value}
         if not step.stage.group:
             entry["glsl"] = step.stage.text
-        values = {name: step.value(name) for name in step.stage.parameters if name not in step.unsettled}
+        given = (one.name for one in step.stage.parameters.values() if not step.method(one))
+        values = {name: step.value(name) for name in given if name not in step.unsettled}
         chunks.append("[[stage]]\n" + tomli_w.dumps(entry, multiline_strings=True))
         chunks[-1] += f"[stage.inputs]\n{tomli_w.dumps(further)}" if further else ""
         chunks[-1] += f"[stage.parameters]\n{tomli_w.dumps(values)}" if values else ""
@@ -185,7 +186,7 @@ def _step(entry: dict[str, Any]) -> Step:
         raise FloatscopeError("Each [[stage]] needs a line such as 'use = \"gaussian\"'.")
     # A recipe names no files: it carries a user's stage as text.
     stage = parser.parse(entry["glsl"], entry["use"]) if "glsl" in entry else library.built_in(entry["use"])
-    further = _check(entry.get("inputs", {}), dict.fromkeys(stage.declared_ports, str))
+    further = _check(entry.get("inputs", {}), dict.fromkeys(stage.further_ports, str))
     words = {word: entry[word] for word in ("name", "bypass", "axis") if word in entry}
     step = Step(stage, channels=_names(entry, "channels"), **words)
     step = step.with_links({INPUT: entry.get(INPUT, ""), OTHER: entry.get(OTHER, ""), **further})

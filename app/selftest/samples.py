@@ -38,6 +38,13 @@ def _with_holes(values: NDArray[np.float64]) -> NDArray[np.float64]:
     return np.where(np.arange(rows)[:, None] < rows * 7 // 10, values, spoilt)
 
 
+def discs(height: int, width: int) -> NDArray[np.float64]:
+    """1 on -1: as many pairs of touching discs as fit. Each neck lies between two columns."""
+    y, x = np.ogrid[:height, :width]
+    inside = np.hypot(y % 25 - 12, np.abs(x % 44 - 21.5) - 8.5) < 10.2
+    return np.where(inside & (y < height // 25 * 25) & (x < width // 44 * 44), 1.0, -1.0)
+
+
 @functools.cache
 def raster(name: str) -> NDArray[Any]:
     """An image is large enough for some work groups to lie clear of its edges."""
@@ -48,6 +55,7 @@ def raster(name: str) -> NDArray[Any]:
         "image": image,
         "second": image[::-1, ::-1],
         "levels": np.round(image * 5),
+        "discs": discs(*image.shape),
         "colour": np.dstack([image, image[::-1], -image]),
         "stack": _with_holes(_hills(11, 29, 53)),
     }[name].astype(np.float32)

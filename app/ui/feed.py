@@ -104,7 +104,7 @@ class Feed(QObject):
             return True
         if now < self._rest_at:
             return False
-        parts = window.measure.measurements, window.comparison, window.orthogonal
+        parts = window.measure.measurements, window.objects, window.comparison, window.orthogonal
         wanted = any(part.busy for part in parts) or window.renderer.is_probing
         began = max(self._rest_at, self._passed_at)
         if wanted and now < began + _LONGEST_REST:

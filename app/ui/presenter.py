@@ -93,6 +93,11 @@ class Presenter(QObject):
         if not self._document.has_had(subject.dataset):
             return
         window.measure.measurements.show_frame(frame)
+        window.objects.show_frame(frame)
+        if all(
+            a.stage is b.stage for a, b in zip(frame.plan.steps, self._document.recipe.steps, strict=False)
+        ):
+            window.chain.show_readings(frame.readings)
         # Later frames of a request have uploaded more of the source, and may know more.
         window.chain.show_source_notices(text for index, text in frame.plan.notices if index < 0)
         if frame.request is self._answered:

@@ -36,6 +36,7 @@ from .files.tabs import FileTabs
 from .measure.dock import MeasureDock
 from .measure.gestures import hint
 from .monitor.monitor import Monitor
+from .objects.dock import ObjectsDock
 from .orthogonal.views import OrthogonalViews
 from .panels.chain import ChainPanel
 from .panels.display import DisplayPanel
@@ -88,6 +89,8 @@ class MainWindow(QMainWindow):
         self.legend = LegendBar(self.canvas)
         ContrastDrag(self.document, self.canvas, self.display)
         self.orthogonal = OrthogonalViews(self.document, self.canvas, renderer)
+        # Before the marks, which thereby get a click first.
+        self.objects = ObjectsDock(self.document, self.canvas, renderer.processor, self.jobs, self)
         self.measure = MeasureDock(self.document, self.canvas, renderer.processor, self.jobs, self)
         self.comparison = Comparison(self.document, self.canvas, renderer)
         self.surface = SurfaceView(self.document, self.canvas, renderer.processor)
@@ -117,6 +120,7 @@ class MainWindow(QMainWindow):
             and not self.feed.busy
             and not self.jobs.running
             and not self.measure.measurements.busy
+            and not self.objects.busy
             and not self.comparison.busy
             and not self.orthogonal.busy
             and not self.step_inputs.busy
@@ -171,6 +175,7 @@ class MainWindow(QMainWindow):
             self.comparison.peek(False)
             self.orthogonal.set_wanted(False)
             self.measure.measurements.stop()
+            self.objects.set_wanted(False)
             self.jobs.stop_all()
             self.workbench.shut_down()
             self.renderer.close()
@@ -223,6 +228,7 @@ class MainWindow(QMainWindow):
             self.opening.shelf.changed,
             self.comparison.changed,
             self.workbench.visibilityChanged,
+            self.objects.visibilityChanged,
             self.monitor.panel.visibilityChanged,
             self.monitor.recording.changed,
             self.measure.measurements.curves.changed,
@@ -244,6 +250,9 @@ class MainWindow(QMainWindow):
         self.measure.going.went.connect(self.orthogonal.place)
         self.measure.range_chosen.connect(self.display.set_range)
         self.measure.export_wanted.connect(self.exports.ask)
+        self.chain.table_wanted.connect(lambda: self.objects.set_wanted(not self.objects.wanted))
+        self.objects.told.connect(self.status.tell)
+        self.objects.warned.connect(self.banner.tell)
         self.workbench.failed.connect(self.banner.tell)
         self.workbench.recovered.connect(self.banner.withdraw)
         self.workbench.saved.connect(self.status.tell)

@@ -14,9 +14,10 @@ from ..device.tables import Table
 from ..device.texels import TexelFormat
 from ..errors import StepError
 from ..geometry import Part
-from ..graph.calls import FoundRange, InputStatistics
+from ..graph.calls import Found, InputStatistics
 from ..graph.footprints import Along, Resliced, Selected, Shift, Spread
 from ..graph.nodes import Context, Input, Node
+from ..graph.ranged import Level
 from ..language.clock import Clock
 from ..work import Work
 from .kernel import CUT_SHORT
@@ -36,7 +37,7 @@ class Dispatch(Node):
     clock: Clock | None
     tables: Mapping[str, Table]
     statistics: InputStatistics | None
-    ranges: tuple[FoundRange, ...]  # by the names of their uniforms
+    found: tuple[Found, ...]  # by the names of their uniforms
     spares: Callable[[], list[Candidates]] | None  # those of Call.spares
 
     @property
@@ -54,6 +55,11 @@ class Dispatch(Node):
         return context.passes.scratch(run, self.format, part.region) if run else 0
 
     def run(self, context: Context, target: Image, inputs: list[Image]) -> Work[None]:
+        layers, region = target.part
+        if len(layers) > 1 and any(isinstance(one.numbers, Level) for one in self.found):
+            for layer in layers:  # each has its own
+                yield from self.run(context, target.view(Part(range(layer, layer + 1), region)), inputs)
+            return
         uniforms: dict[str, Any] = {"iteration": self.iteration}
         uniforms |= self.clock.uniforms(self.iteration) if self.clock else {}
         fold = 0
@@ -62,9 +68,9 @@ class Dispatch(Node):
                 (yield from self._figures(context, target.part))
             )
             uniforms["fs_first_layer"] = target.part.layers.start
-        for name, ends, (factor, term) in self.ranges:
-            found = yield from context.numbers(ends, target.part.layers.start)
-            uniforms[name] = tuple(end * factor + term for end in found)
+        for name, numbers, (factor, term) in self.found:
+            found = yield from context.numbers(numbers, layers.start)
+            uniforms[name] = tuple(number * factor + term for number in found)
         for name, table in self.tables.items():
             uniforms[name] = context.tables.texture(table)
         for one, image, (image_name, place_name) in zip(self.inputs, inputs, _SLOT_NAMES, strict=False):

@@ -135,10 +135,10 @@ def _made(calls: Sequence[Call], outside: tuple[Input, ...], inputs: tuple[Input
         clock=next((call.binding.clock for call in calls if call.stage.reads_clock), None),
         tables=tables | {COLORMAP: colormap} if colormap else tables,
         statistics=first.statistics,
-        ranges=tuple(
+        found=tuple(
             one._replace(name=prefix_of(position) + one.name)
             for position, call in enumerate(calls)
-            for one in call.ranges
+            for one in call.found
         ),
         spares=_spares(first),
     )

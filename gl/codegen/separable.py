@@ -94,6 +94,8 @@ def joined(second: Dispatch, inner: Input) -> Separable | None:
         or any(member.function.sees_colour for member in (after, *rest))
         or first.statistics
         or second.statistics
+        or first.found
+        or second.found
     ):
         return None
     order = [outer, *others, inner]

@@ -27,6 +27,8 @@ def of_picture(
         for paint in paints:
             bars.append(of_paint(paint, (yield from paint.true_ends(engine))))
         return tuple(bars)
+    if display.stretch == "labels":  # the colours stand for no quantity
+        return ()
     channels = root.extent.channels
     mapped = len(shown_channels(display, channels)) == 1
     ramps: dict[int | None, NDArray[np.float32]] = {None: colours.values if mapped else _GREYS}

@@ -9,7 +9,7 @@ from ..graph.descriptor import Descriptor
 from ..ranges import BULK, UNIT, Range
 from ..runtime.pyramid import REDUCTIONS
 
-STRETCHES = ("linear", "log", "sqrt", "asinh", "gamma", "equalize", "srgb", "sky")
+STRETCHES = ("linear", "log", "sqrt", "asinh", "gamma", "equalize", "srgb", "sky", "labels")
 TINTS = ("#ff0000", "#00ff00", "#0000ff", "#ffffff", "#00ffff", "#ff00ff", "#ffff00", "#ff8000")
 MAX_CHANNELS = len(TINTS)  # of a composite
 MARKS = {"+inf": "#ff00c8", "−inf": "#00e0e0", "above": "#ff2a1a", "below": "#2050ff"}

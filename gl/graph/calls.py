@@ -18,7 +18,7 @@ from .encoding import Floats
 from .footprints import OWN_LAYERS, OWN_PIXELS, Resliced
 from .ground import Ground
 from .nodes import Blame, Input, LayerSummary, Node, ReadLayer
-from .ranged import Ends
+from .ranged import Ends, Level
 
 ALONG = " along"  # after an image's name: the input that serves its reads which name a layer
 
@@ -36,11 +36,11 @@ class InputStatistics(NamedTuple):
     mapping: tuple[float, float]
 
 
-class FoundRange(NamedTuple):
-    """A range parameter that comes from the data, and the map from its ends to what the stage sees."""
+class Found(NamedTuple):
+    """A range or a level that comes from the data, and the map from its numbers to what the stage sees."""
 
     name: str
-    ends: Ends
+    numbers: Ends | Level
     mapping: tuple[float, float]
 
 
@@ -55,7 +55,7 @@ class Call(Node):
     statistics: InputStatistics | None
     interactive: bool  # a window is waiting, so nothing may wait for the compiler
     to_read: Affine | None = None  # from its pixels to those that it reads, where it has a grid of its own
-    ranges: tuple[FoundRange, ...] = ()
+    found: tuple[Found, ...] = ()
     reads_back: bool = False  # what a shader leaves in its buffers is wanted
     pinned: bool = False  # as in Use
     # On a round's first call: all the calls that it can have with any values. They are only for compiling.
@@ -66,7 +66,7 @@ class Call(Node):
         call = cls(key=Key(b"", level), **fields)
         call.inputs = tuple(dict.fromkeys(call.reads.values()))
         call.numbers = (call.statistics.summary,) if call.statistics else ()
-        call.numbers += tuple(one.ends for one in call.ranges)
+        call.numbers += tuple(one.numbers for one in call.found)
         call.key = Key.of(call._identity(), level)
         return call
 
@@ -132,7 +132,7 @@ class Call(Node):
             (self._moment(), self.pinned),
             [(image, one.identity) for image, one in self.reads.items()],
             self.statistics and (self.statistics.summary.key, self.statistics.mapping),
-            [(name, ends.key, mapping) for name, ends, mapping in self.ranges],
+            [(name, numbers.key, mapping) for name, numbers, mapping in self.found],
             (
                 iteration,
                 iterations if stage.reads_round_count or all_at_once else iteration == iterations - 1,

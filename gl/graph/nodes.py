@@ -17,6 +17,7 @@ from ..device.tables import Tables
 from ..device.texels import FLOATS, TexelFormat
 from ..device.timing import Meter
 from ..geometry import PIXELS, Cells, Part, Region
+from ..objects.sums import Objects
 from ..ranges import Range
 from ..settings import Settings
 from ..work import T, Work
@@ -279,6 +280,7 @@ class Context(Protocol):
     slicer: Slicer
     passes: Passes
     exchange: Exchange
+    objects: Objects
     cache: Cache
 
     def state(self, kind: type[S]) -> S:
@@ -303,3 +305,6 @@ class Context(Protocol):
 
     def ends(self, root: Node, part: Part, channels: range, wanted: Range) -> Work[tuple[float, float]]:
         """In stored values; NaN where none is finite."""
+
+    def level(self, root: Node, part: Part, method: str) -> Work[float]:
+        """In stored values. `method` is one of LEVEL_METHODS."""

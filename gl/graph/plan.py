@@ -14,7 +14,7 @@ from .formulas import with_formulas
 from .ground_notes import ground_note
 from .kept import Kept
 from .nodes import Blame, Node
-from .ranged import Ends, Paint
+from .ranged import Ends, Level, Paint
 from .replanning import Planned
 from .source import Source
 from .steps import StepNodes, Use
@@ -35,13 +35,13 @@ class Plan:
         earlier: "Plan | None" = None,
     ) -> None:
         """`then` makes the root out of the chain's result. An `earlier` plan only makes this quicker."""
-        self.sources, self.steps, self._use, self._then = sources, tuple(steps), use, then
+        self.sources, self.steps, self.use, self._then = sources, tuple(steps), use, then
         self.wiring = wired(sources, steps)
         self._levels: dict[int, tuple[Builder, Node]] = {}
         # By level, the latest that is known of each step.
         self._known: dict[int, Mapping[int, Planned]] = {}
         self._uploads: dict[int, dict[str, Node]] = {}
-        alike = earlier and (earlier._use, earlier.wiring.pinned) == (use, self.wiring.pinned)
+        alike = earlier and (earlier.use, earlier.wiring.pinned) == (use, self.wiring.pinned)
         if earlier and alike and _alike(earlier.sources, sources):
             self._known = dict(earlier._known)
             self._uploads = {
@@ -59,7 +59,7 @@ class Plan:
 
     def root(self, level: int = 0) -> Node:
         if level not in self._levels:
-            builder, needed = Builder(self.sources, self.wiring, level, self._use), self.wiring.needed()
+            builder, needed = Builder(self.sources, self.wiring, level, self.use), self.wiring.needed()
             builder.nodes.update(self._uploads.get(level, {}).items())
             known = self._known.get(level, {})
             self._known[level] = {
@@ -124,8 +124,25 @@ class Plan:
     @property
     def ranges(self) -> dict[tuple[int, str], Ends]:
         """The range parameters that come from the data, at level 0, by the step's position and their name."""
-        calls = (node for node in self.result.order() if isinstance(node, Call))
-        return {(call.blame.step, one.name): one.ends for call in calls for one in call.ranges}
+        return {place: numbers for place, numbers in _found(self.result) if isinstance(numbers, Ends)}
+
+    def levels(self, level: int) -> dict[tuple[int, str], Level]:
+        """Likewise, the parameters that a method finds."""
+        return {place: numbers for place, numbers in _found(self.root(level)) if isinstance(numbers, Level)}
+
+    def labels(self, level: int) -> dict[int, Node]:
+        """The results of the steps that label objects, by their positions."""
+        self.root(level)
+        planned = self._known[level].items()
+        return {
+            index: one.result for index, one in planned if one.step.stage.gives_labels and not one.step.debug
+        }
+
+    def of_tap(self, tap: Tap) -> Node:
+        """A step's result or a source, at level 0, whether or not this plan's result needs it."""
+        if isinstance(tap, str) or tap in self._known[0]:
+            return self._levels[0][0].node(tap)
+        return Plan(self.sources, self.steps[: tap + 1], self.use, earlier=self).result
 
     @property
     def buffered(self) -> dict[int, Call]:
@@ -136,6 +153,11 @@ class Plan:
             for call in calls
             if call.stage.plain and any(block.written for block in call.stage.plain.blocks)
         }
+
+
+def _found(root: Node) -> Iterator[tuple[tuple[int, str], Ends | Level]]:
+    calls = (node for node in root.order() if isinstance(node, Call))
+    return (((call.blame.step, one.name), one.numbers) for call in calls for one in call.found)
 
 
 def _alike(old: Mapping[str, Source], new: Mapping[str, Source]) -> bool:

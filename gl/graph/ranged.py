@@ -1,4 +1,4 @@
-"""A step's range parameters, and the legend of a step that paints."""
+"""A step's ranges and levels that come from the data, and the legend of a step that paints."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -52,6 +52,28 @@ class Ends(Numbers[tuple[float, float]]):
         layers, region = whole = self._counted.whole
         counting = context.meter.cost("reduce", 8 * whole.pixels)
         return counting + len(layers) * context.estimate(self._counted, Part(layers[:1], region))
+
+
+class Level(Numbers[tuple[float]]):
+    """The value at which a method parts each layer in two, as it is stored."""
+
+    def __init__(self, counted: Node, method: str) -> None:
+        self.key = Key.of(("level", counted.key, method), counted.level)
+        self.counted, self._method = counted, method
+
+    def compute(self, context: Context, index: int) -> Work[tuple[float]]:
+        return ((yield from context.level(self.counted, self._part(index), self._method)),)
+
+    def true_value(self, context: Context, layer: int) -> Work[float]:
+        (level,) = yield from context.numbers(self, layer)
+        return float(self.counted.encoding.restore(level))
+
+    def cost(self, context: Context, index: int) -> float:
+        part, walks = self._part(index), 40 if self._method == "li" else 2
+        return context.estimate(self.counted, part) + context.meter.cost("reduce", 4 * walks * part.pixels)
+
+    def _part(self, layer: int) -> Part:
+        return Part(range(layer, layer + 1), self.counted.whole.region)
 
 
 @dataclass(frozen=True)

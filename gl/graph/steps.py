@@ -14,15 +14,16 @@ from ..language.stage import COMPONENTS, INPUT, OTHER, OWN_IMAGES, Pass, Stage
 from . import limiting, results, unfolding
 from .arguments import bind, runnable
 from .cache import Key
-from .calls import Call, FoundRange, InputStatistics, Round, timed_calls
+from .calls import Call, Found, InputStatistics, Round, timed_calls
 from .descriptor import Descriptor
 from .encoding import Encoding
 from .footprints import OWN_LAYERS, Along, Resliced, Selected, Shift
+from .labelled import Labelled
 from .laplace import Filled
 from .loop import Loop
 from .nodes import Blame, Given, Input, LayerSummary, Node
 from .pairing import pairing, selections, spreads
-from .ranged import Ends, range_of, stored_ends
+from .ranged import Ends, Level, range_of, stored_ends
 from .shader_job import ShaderJob
 from .step_reads import StepReads
 
@@ -81,7 +82,7 @@ class StepNodes:
             results.lost_detail(node.encoding, apart.get(port, self.seen))
             for port, node in {INPUT: first, **others}.items()
         )
-        fixed, self._ranges = _ranges(step, {"": first, **others}, {"": self.seen, **apart})
+        fixed, self._found = _from_data(step, {"": first, **others}, {"": self.seen, **apart})
         self._binding = self._exact = bind(step, self._level, self.seen, given, fixed)
         if self._level and (stage.region or stage.regrids):  # shapes come from the values at full resolution
             self._exact = bind(step, 0, self.seen, given)
@@ -136,7 +137,7 @@ class StepNodes:
         for function in map(self._binding.chosen, self.stage.passes):
             if function.name == name:
                 break
-            images[function.name] = self._call(function, images, round, done=False)
+            images[function.name] = self._labelled(self._call(function, images, round, done=False))
         return self._call(reader or function, images, round, done=function.name == "process")
 
     def _paired(self, port: str, node: Node) -> Node:
@@ -238,9 +239,18 @@ class StepNodes:
         spares = partial(copy.copy(self)._spares, dict(images), round, last=last) if many else None
         for function in self.passes:
             done = last and function is self.passes[-1]
-            images[function.name] = node = self._call(function, images, round, done=done)
-            node.spares, spares = spares, None
+            call = self._call(function, images, round, done=done)
+            call.spares, spares = spares, None
+            images[function.name] = node = self._labelled(call)
         return node
+
+    def _labelled(self, call: Call) -> Node:
+        """What later passes and steps read of a pass."""
+        if not (rule := call.function.labels):
+            return call
+        read = call.reads.get("at")
+        as_it_is = read and self.stage.copies and read == Input(read.node) and read.node.extent == call.extent
+        return Labelled.of(read.node if read and as_it_is else call, self._blame, rule(self._binding.scope))
 
     @cached_property
     def passes(self) -> list[Pass]:
@@ -279,7 +289,7 @@ class StepNodes:
             given=self._given,
             round=round,
             statistics=self._statistics if function.takes_statistics else None,
-            ranges=tuple(one for one in self._ranges if one.name in function.names),
+            found=tuple(one for one in self._found if one.name in function.names),
             interactive=self._use.interactive,
             reads_back=self._use.reads_buffers,
             pinned=self._use.pinned,
@@ -305,10 +315,10 @@ class StepNodes:
         return {one.name for one in self.stage.passes}
 
 
-def _ranges(
+def _from_data(
     step: Step, inputs: Mapping[str, Node], seen: Mapping[str, Encoding]
-) -> tuple[dict[str, tuple[float, float]], list[FoundRange]]:
-    """Those that are numbers, and those that come from the data. Both mappings go by `Parameter.port`."""
+) -> tuple[dict[str, tuple[float, float]], list[Found]]:
+    """The ranges that are numbers, and what comes from the data. Both mappings go by `Parameter.port`."""
     fixed, found = {}, []
     for one in step.stage.ranges:
         if (node := inputs.get(one.port)) is None:
@@ -317,5 +327,9 @@ def _ranges(
             fixed[one.name] = stored_ends(wanted, seen[one.port])
         else:
             mapping = results.mapping(node.encoding, seen[one.port])
-            found.append(FoundRange(one.name, Ends(node, wanted), mapping))
+            found.append(Found(one.name, Ends(node, wanted), mapping))
+    for one in step.stage.parameters.values():
+        if method := step.method(one):
+            mapping = results.mapping(inputs[""].encoding, seen[""])
+            found.append(Found(one.name, Level(inputs[""], method), mapping))
     return fixed, found

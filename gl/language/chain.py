@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from ..errors import StepError, UsageError, unknown
 from .clock import Clock
 from .parameter import INPUT_FIGURES, Parameter, Value
-from .stage import INPUT, OTHER, Stage
+from .stage import INPUT, INTENSITIES, OTHER, Stage
 
 SOURCE = "source"
 SECOND = "second"  # a second dataset
@@ -61,6 +61,8 @@ class Step:
     def label(self, port: str) -> str:
         """What feeds a port. Unless it is linked, INPUT has "", which is the step before, OTHER has SOURCE,
         an optional port has "", which is nothing, and any other has its own name."""
+        if port == INTENSITIES and port not in self.stage.ports:
+            return self.links.get(port, SOURCE)
         unlinked = "" if port in self.stage.optional_ports else {INPUT: "", OTHER: SOURCE}.get(port, port)
         return self.links.get(port) or unlinked
 
@@ -77,12 +79,20 @@ class Step:
         value = self.value(name) if name in self.stage.parameters else self.label(name)
         return value == choice[0] if choice else bool(value)
 
+    def method(self, parameter: Parameter) -> str:
+        """That finds its value in the data, or nothing."""
+        chosen = parameter.by and str(self.value(parameter.by))
+        return "" if not chosen or chosen == self.stage.parameters[parameter.by].choices[0] else chosen
+
     def with_links(self, links: Mapping[str, str]) -> "Step":
         """An empty label gives a port back its default."""
         return replace(self, links={port: label for port, label in {**self.links, **links}.items() if label})
 
     def with_values(self, values: Mapping[str, Any]) -> "Step":
-        """Checks each value, and converts text. Raises UsageError."""
+        """Checks each value, and converts text. Raises UsageError.
+
+        A level and a method that would find it take each other's place.
+        """
         parameters = self.stage.parameters
         try:
             for name in values.keys() - parameters.keys():
@@ -90,7 +100,14 @@ class Step:
             checked = {name: parameters[name].check(value) for name, value in values.items()}
         except UsageError as error:
             raise UsageError(f"{self.stage.name}: {error}") from None
-        return replace(self, values={**self.values, **checked})
+        step = replace(self, values={**self.values, **checked})
+        for one in (one for one in parameters.values() if one.name in step.values and step.method(one)):
+            if {one.name, one.by} <= checked.keys():
+                raise UsageError(f"{self.stage.name}: {step.method(one)} finds the {one.name}, so give none.")
+            typed = {one.by: parameters[one.by].choices[0]} if one.name in checked else {}
+            kept = {name: value for name, value in step.values.items() if typed or name != one.name}
+            step = replace(step, values=kept | typed)
+        return step
 
     @property
     def takes_colormap(self) -> bool:
@@ -116,8 +133,8 @@ class Step:
     @property
     def unsettled(self) -> tuple[str, ...]:
         """The parameters whose defaults are still to be taken from the data."""
-        parameters = self.stage.parameters.values()
-        return tuple(one.name for one in parameters if one.auto and one.name not in self.values)
+        parameters = (one for one in self.stage.parameters.values() if one.auto and not self.method(one))
+        return tuple(one.name for one in parameters if one.name not in self.values)
 
     @property
     def needs_figures(self) -> bool:
@@ -151,7 +168,8 @@ class Wiring:
         self.labels: dict[str, Tap] = {name: name for name in sources}
         for index, step in enumerate(steps):
             ports = [port for port in step.ports if port == INPUT or port in step.links or not step.bypass]
-            if problem := self._problem(step, ports, steps[index:]):
+            measured = [INTENSITIES] * (INTENSITIES in step.links)
+            if problem := self._problem(step, [*ports, *measured], steps[index:]):
                 raise StepError(f"{step.stage.name}: {problem}", index)
             taps = {
                 port: self.labels[label] if (label := step.label(port)) else self.result for port in ports
@@ -170,6 +188,12 @@ class Wiring:
             if index in needed:
                 needed.update(self.inputs[index].values())
         return needed
+
+    def used(self, taps: Iterable[Tap] = ()) -> set[Tap]:
+        """Likewise, with what the object tables of those steps measure."""
+        needed = self.needed(taps)
+        labels = (self.steps[tap].links.get(INTENSITIES) for tap in needed if isinstance(tap, int))
+        return self.needed({*needed, *(self.labels[label] for label in labels if label)})
 
     def _problem(self, step: Step, ports: Sequence[str], remaining: Sequence[Step]) -> str:
         for port in ports:

@@ -20,6 +20,7 @@ Value = float | int | bool | str | tuple[float, ...]  # a choice or a colormap i
 # What an `auto=` formula may read of the stage's input: figures of its values, and its size.
 INPUT_FIGURES = frozenset({"low", "high", "mean", "std", "p2", "p50", "p98"})
 INPUT_SIZE = ("width", "height")
+LEVEL_METHODS = ("otsu", "triangle", "li")  # that can find the value of a parameter with `by=`
 FLOAT32_MAX = float(np.finfo(np.float32).max)
 
 _KINDS: dict[str, Kind] = {
@@ -31,7 +32,7 @@ _KINDS: dict[str, Kind] = {
     "vec3": "colour",
 }
 _WORDS = ("min", "max", "slider", "log", "odd", "unit", "choices", "auto", "colour")
-_VALUED_WORDS = ("range", "colormap", "of", "when", "parts")  # by itself, one of these is a mere remark
+_VALUED_WORDS = ("range", "colormap", "of", "when", "parts", "by")  # by itself, one of these is a mere remark
 _WORD = re.compile(r"""\s*(?:"([^"]*)"|(\w+)(?:\s*=\s*((?:,\s+|[^\s"])+))?)""")
 _TRUTH = {
     "true": True,
@@ -55,7 +56,7 @@ class Parameter:
     slider: tuple[float, float] | None = None  # a useful span, where the limits are wider or absent
     log: bool = False
     odd: bool = False
-    # "px" scales with the preview level. "data" is a level, and "delta" a difference, in the input's units.
+    # "px" and "px²" scale with a preview. "data" is a level, and "delta" a difference, in the input's units.
     unit: str = ""
     choices: tuple[str, ...] = ()
     auto: Expression | None = None  # takes the default from the input's figures
@@ -63,6 +64,7 @@ class Parameter:
     parts: tuple[str, ...] = ()  # the names of a vector's components
     port: str = ""  # the further input whose values a range is about; empty for the stage's own
     when: tuple[str, ...] = ()  # what its control waits for: a port or a parameter, and perhaps a choice
+    by: str = ""  # a choice parameter, whose choices but the first find this level in each layer
 
     @property
     def glsl_type(self) -> str:
@@ -98,8 +100,9 @@ class Parameter:
 
     def at_level(self, value: Value, level: int) -> Value:
         """The value that gives the same look on an image reduced 2**level times."""
-        if self.unit != "px" or level == 0 or isinstance(value, str | bool):
+        if self.unit not in ("px", "px²") or level == 0 or isinstance(value, str | bool):
             return value
+        level *= 1 + (self.unit == "px²")
         if isinstance(value, tuple):
             each = replace(self, kind="int" if self.kind == "ivec3" else "float")
             return tuple(each._reduced(part, level) for part in value)
@@ -225,6 +228,7 @@ def declare(glsl_type: str, name: str, initial: str | None, annotation: str) -> 
         tooltip=tooltip,
         parts=tuple(split(words["parts"])) if "parts" in words else (),
         when=when,
+        by=words.get("by", ""),
     )
     parameter.check(default)
     return parameter

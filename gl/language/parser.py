@@ -13,11 +13,13 @@ from .declarations import Declarations
 from .directives import Directives, optional_inputs
 from .expression import Expression
 from .forms import Forms
+from .parameter import LEVEL_METHODS
 from .stage import CHANNELS, EDGES, FACTS, INPUT_STATISTICS, OFFSETS, OWN_IMAGES, RESERVED, Pass, Read, Stage
 from .text import Line
 from .tokens import Tokens, is_name
 
 _SAMPLER_EDGES = ("reflect", "nearest", "wrap")  # the default is the first, or for Shadertoy the last
+_LABELS = "label objects of"
 _IN_RUNS = re.compile(r"_(run|hold)$")  # at_run(q) and at_hold(…) read what at(q) does
 
 
@@ -127,6 +129,10 @@ def _check_shape(stage: Stage, directives: Directives) -> None:
         raise directives.lines[moves[0]].error(f"'{moves[0]}' belongs to a stage with one input.")
     passes = {one.name: one for one in stage.passes}
     for key, line in directives.lines.items():
+        if key.startswith(_LABELS):
+            one = passes.get(key.split()[-1])
+            if not one or one.returns != "float" or one.cells or stage.repeat or stage.keeps_alpha:
+                raise line.error(f"'{_LABELS}' names a pass that gives a float, without cells or rounds.")
         if key.startswith("result grid"):
             one = passes.get(key.removeprefix("result grid").strip() or "process")
             if not one or not one.grid or one.cells or one.run or one.team or stage.repeat:
@@ -143,6 +149,13 @@ def _check_annotations(stage: Stage) -> None:
             raise FloatscopeError(f"{stage.name}: {unknown('input', one.port, stage.ports[1:])}")
         if one.when and one.when[0] not in names:
             raise FloatscopeError(f"{stage.name}: {unknown('parameter or input', one.when[0], names)}")
+        choices = stage.parameters[one.by].choices if one.by in stage.parameters else ()
+        fits = (one.kind, one.unit) == ("float", "data") and not stage.plain and stage.layers != "reduce"
+        if one.by and not (fits and choices[1:] and set(choices[1:]) <= set(LEVEL_METHODS)):
+            raise FloatscopeError(
+                f"{stage.name}: by= belongs on a float with unit=data, in a process() that keeps its layers. "
+                f"It names a choice that goes on from its first word with any of {', '.join(LEVEL_METHODS)}."
+            )
 
 
 def _provided(
@@ -293,6 +306,7 @@ def _passes(
             team=forms.teams.get(name),
             grid=grid,
             packs=name == "process" and directives.channel_names(returns) is not None,
+            labels=directives.formula(f"{_LABELS} {name}"),
         )
         holds = [
             one for one in visible if f"{one}_hold" in mentioned and f"{one}_hold" not in names.functions
@@ -317,7 +331,7 @@ def _with_stand_ins(own: Pass, earlier: Mapping[str, Pass], forms: Forms) -> Pas
                 f"To replace '{own.name}', '{name}' must be an earlier pass that gives a {own.returns} for "
                 "each pixel, and that nothing replaces."
             )
-        found.append((condition, replace(one, name=own.name, packs=own.packs)))
+        found.append((condition, replace(one, name=own.name, packs=own.packs, labels=own.labels)))
     return replace(own, stand_ins=tuple(found))
 
 

@@ -21,6 +21,7 @@ EDGES = ("reflect", "mirror", "nearest", "missing", "wrap")
 OFFSETS = ("true", "keeps", "removes", "ignores", "cancels")
 CHANNELS = ("same", "1", "colour", "rgb")
 INPUT, OTHER = "input", "other"  # the ports that a stage has without declaring them
+INTENSITIES = "intensities"  # the port of a stage that labels, which only its object table reads
 RESERVED = ("name", INPUT, OTHER)  # the words that a SPEC or a recipe uses for the step itself
 # What a formula may read beside the parameters: facts of the stage's input, at the level being computed.
 FACTS = ("width", "height", "layer_count", "layer_step", "input_channels", "input_is_colour")
@@ -77,6 +78,7 @@ class Pass:
     # Gives its width, its height, and the Affine from its pixels to those of the images that it reads.
     grid: Expression | None = None
     packs: bool = False  # it is a `process` that gives all channels at once, side by side in one texel
+    labels: Expression | None = None  # gives (connectivity, least area) where its objects get numbers
 
     @property
     def is_simple(self) -> bool:
@@ -194,7 +196,22 @@ class Stage:
     @property
     def possible_ports(self) -> tuple[str, ...]:
         """Those that a step can wire: a formula may come to mention the second input."""
-        return tuple(dict.fromkeys((INPUT, *[OTHER] * self.has_formulas, *self.ports)))
+        ports = INPUT, *[OTHER] * self.has_formulas, *self.ports, *[INTENSITIES] * self.gives_labels
+        return tuple(dict.fromkeys(ports))
+
+    @property
+    def further_ports(self) -> tuple[str, ...]:
+        """Those that a step may link, besides INPUT and OTHER."""
+        return tuple(dict.fromkeys((*self.declared_ports, *[INTENSITIES] * self.gives_labels)))
+
+    @functools.cached_property
+    def finds(self) -> bool:
+        """Whether it may find a level or objects in the data."""
+        return self.gives_labels or any(one.by for one in self.parameters.values())
+
+    @property
+    def gives_labels(self) -> bool:
+        return self.passes[-1].labels is not None
 
     @functools.cached_property
     def ranges(self) -> tuple[Parameter, ...]:
@@ -270,7 +287,8 @@ class Stage:
 
     @functools.cached_property
     def kind(self) -> str:
-        if self.takes_statistics or self.fills_holes or any(one.halo is None for one in self.passes):
+        whole = any(one.halo is None or one.labels for one in self.passes)
+        if self.takes_statistics or self.fills_holes or whole:
             return "global"
         if self.layers is not None:
             return "across layers"

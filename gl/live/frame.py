@@ -26,6 +26,7 @@ from ..runtime.schedule import schedule
 from ..surface.camera import SurfaceCamera
 from ..surface.drawing import Draped
 from ..surface.settings import Surface
+from .readings import Readings
 
 
 @dataclass(frozen=True, eq=False)
@@ -142,6 +143,7 @@ class Frame:
     held: Node | None  # the layer's exact values, quick to scan, once they have been computed
     computed: Computed | None  # the last work that went into its values
     surface: SurfacePicture | None = None  # it is drawn in place of the patches
+    readings: Readings = field(default_factory=Readings)
 
     @property
     def lost(self) -> bool:

@@ -23,6 +23,7 @@ from ..runtime.engine import Engine
 from ..statistics.figures import Analysis
 from ..surface.drawing import SAMPLES
 from ..work import Work
+from . import readings
 from .draping import Draping
 from .frame import Computed, Frame, Request, SurfacePicture, View
 from .live_range import Ranging, spans_stack
@@ -321,7 +322,13 @@ class Live:
             surface = yield from self._draping.draw(
                 engine, self._scene, self._palette(engine, request), samples
             )
-        self._publish(engine, request, view, surface)
+        scene = self._scene
+        assert scene
+        assert scene.overview
+        level = 0 if scene.held else scene.overview.level
+        self._publish(
+            engine, request, view, surface, (yield from readings.read(engine, scene.plan, scene.layer, level))
+        )
 
     def _palette(self, engine: Engine, request: Request) -> Palette:
         assert self._scene
@@ -330,7 +337,12 @@ class Live:
         return Palette.of(engine, request.display, request.colours, self._range.limits, channels)
 
     def _publish(
-        self, engine: Engine, request: Request, view: View | None, surface: SurfacePicture | None
+        self,
+        engine: Engine,
+        request: Request,
+        view: View | None,
+        surface: SurfacePicture | None,
+        read: readings.Readings,
     ) -> None:
         scene, found, last = self._scene, self._range, self._frame
         assert scene
@@ -370,6 +382,7 @@ class Live:
             scene.held,
             computed,
             surface,
+            read,
         )
         self._listener.on_frame(self._frame)
         self._published_at = time.perf_counter()

@@ -23,13 +23,16 @@ from ..graph import tiling
 from ..graph.cache import Cache
 from ..graph.nodes import Given, Input, Node, Numbers, Resolve, S, State, Task
 from ..graph.summary import Summary
+from ..objects.compute import ComputeObjects
+from ..objects.host import HostObjects
+from ..objects.sums import Objects
 from ..ranges import Range
 from ..settings import Settings
 from ..statistics.compute import ComputeStatistics
 from ..statistics.figures import Statistics
 from ..statistics.host import HostStatistics
 from ..work import T, Work
-from . import ends
+from . import ends, levels
 from .accounts import charged, preparing, reporting
 from .schedule import schedule
 
@@ -61,7 +64,9 @@ class Engine:
         self.info = replace(self.device.info, backend=name, memory=settings.memory or self.device.info.memory)
         self.pool.budget, self.settings, self.passes.compute = self.info.memory, settings, name == "compute"
         self.statistics: Statistics = HostStatistics(self.pool, self.meter)
+        self.objects: Objects = HostObjects(self.pool, self.meter)
         if self.passes.compute:
+            self.objects = ComputeObjects(self.device, self.programs, self.pool, self.meter)
             self.statistics = ComputeStatistics(
                 self.device, self.programs, self.pool, self.tables, self.meter
             )
@@ -206,6 +211,9 @@ class Engine:
 
     def ends(self, root: Node, part: Part, channels: range, wanted: Range) -> Work[tuple[float, float]]:
         return ends.read(self, (yield from ends.find(self, root, part, channels, wanted)))
+
+    def level(self, root: Node, part: Part, method: str) -> Work[float]:
+        return levels.find(self, root, part, method)
 
     def _scheduled(self, root: Node) -> Node:
         if not root.inputs and not root.computes:

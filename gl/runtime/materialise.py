@@ -5,6 +5,7 @@ import tempfile
 import threading
 import weakref
 from collections.abc import Callable
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -16,11 +17,13 @@ from ..graph.encoding import Floats
 from ..graph.nodes import Held, Node
 from ..graph.source import Upload
 from ..work import Work
-from .engine import Engine
 from .pyramid import assemble
 
+if TYPE_CHECKING:
+    from .engine import Engine
 
-def fits(engine: Engine, part: Part, channels: int, components: int = 1) -> bool:
+
+def fits(engine: "Engine", part: Part, channels: int, components: int = 1) -> bool:
     """Whether one texture can hold `part` beside the tiles that fill it."""
     region, planes = part.region, len(part.layers) * channels
     return (
@@ -31,7 +34,7 @@ def fits(engine: Engine, part: Part, channels: int, components: int = 1) -> bool
 
 
 def hold(
-    engine: Engine,
+    engine: "Engine",
     root: Node,
     part: Part,
     progress: Callable[[float], None] | None = None,

@@ -4,6 +4,7 @@ from __future__ import annotations  # or each frame would build the type of `vis
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 from ..device.image import Image
 from ..device.passes import engine_shader
@@ -11,7 +12,9 @@ from ..device.texels import R32F, RG32F
 from ..geometry import Part, Region
 from ..graph.nodes import Node
 from ..work import Work
-from .engine import Engine
+
+if TYPE_CHECKING:
+    from .engine import Engine
 
 REDUCTIONS = ("mean", "max", "min")
 SMALLEST = 16  # the longer side below which an image is never halved

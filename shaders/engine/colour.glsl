@@ -36,12 +36,13 @@ float equalized(float v, int c) {
 // Here and below there is no early return, which NVIDIA's compiler would turn into a loop.
 float tone(float v, int c) {
     vec2 ends = ends_of(c);
-#if STRETCH == 5 || STRETCH == 7
-    float t = equalized(v, c);
+#if STRETCH == 8 // labels take no range, and keep clear of the colormap's ends
+    return either(v > 0.0, 0.1 + 0.82 * scattered(max(v, 0.0)), 0.0);
+#elif STRETCH == 5 || STRETCH == 7
+    return tone_within(equalized(v, c), v, ends);
 #else
-    float t = stretched(share_between(v, ends), STRETCH, gamma);
+    return tone_within(stretched(share_between(v, ends), STRETCH, gamma), v, ends);
 #endif
-    return tone_within(t, v, ends);
 }
 
 // No data has an alpha of 0. A composite has none only where all of its shown channels have none.

@@ -24,3 +24,6 @@ float tone_within(float t, float v, vec2 ends) {
     float beyond = either(v > ends.x, 1.0, either(v < ends.y, 0.0, 0.5));
     return either(valid(v), either(v <= ends.x || v >= ends.y, beyond, t), either(v > 0.0, 1.0, 0.0));
 }
+
+// A place from 0 to 1 for a label, far from those of the labels next to it: its multiple of the golden ratio.
+float scattered(float label) { return float(uint(min(label, 4e9)) * 2654435769u >> 8) / 16777216.0; }

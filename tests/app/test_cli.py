@@ -153,7 +153,7 @@ def test_a_files_name_cannot_steer_the_terminal(capsys):
 def test_stages(capsys):
     assert main(["stages", "--json"]) == 0
     listed = {stage["name"]: stage for stage in json.loads(capsys.readouterr().out)}
-    assert [one["name"] for one in listed["sky_view"]["parameters"]] == ["directions", "radius"]
+    assert [one["name"] for one in listed["sky_view"]["parameters"]] == ["directions", "radius", "min_radius"]
     assert main(["stages", "hillshade"]) == 0
     assert "from 0 to 360" in capsys.readouterr().out
 

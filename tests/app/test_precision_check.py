@@ -94,7 +94,7 @@ def test_both_guided_filters_on_the_lidar_terrain(check, shared_data):
 def test_no_built_in_stage_fails(name, check):
     layers = 3 if library.built_in(name).takes_stack else 1
     values = rasters.terrain(48, layers, holes=True).squeeze() + 2700
-    assert check(name, values) == (0, precision_check.PASSED)
+    assert check(name + ":v=source" * (name in ("arrows", "lic")), values) == (0, precision_check.PASSED)
 
 
 @pytest.mark.parametrize(

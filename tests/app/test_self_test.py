@@ -24,7 +24,10 @@ def test_the_stored_values_are_the_references():
     fresh, advice = known_values.every_case(), "Run: PYTHONPATH=tests python -m stages.known_values"
     assert [case.title for case, _ in fresh] == [case.title for case in CASES], advice
     for (case, known), (stored_case, stored) in zip(fresh, cases.load(), strict=True):
-        steps = [step | {"values": pytest.approx(step["values"])} for step in case.steps]
+        steps = [
+            step | {"values": {name: pytest.approx(value) for name, value in step["values"].items()}}
+            for step in case.steps
+        ]
         assert replace(case, steps=steps) == stored_case, advice
         assert (known.shape, known.holes, known.base) == (stored.shape, stored.holes, stored.base), advice
         assert known.tolerance == pytest.approx(stored.tolerance, rel=1e-5), advice
@@ -54,7 +57,10 @@ def test_every_pass_and_every_specialised_kernel_has_a_case(name):
             run |= own
             special |= own if kernels.specialised else set()
             tried |= own if kernels.specialised and case.specialised else set()
-    assert run == {one.function for one in library.built_in(name).passes}
+    stage = library.built_in(name)
+    assert run == {
+        one.function for one in stage.passes if not (one.labels and stage.copies)
+    }  # no copy is made
     assert special == tried
 
 

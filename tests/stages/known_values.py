@@ -35,6 +35,7 @@ USUAL = {
     "rotate": {"angle": 31},
     "rolling_ball": {"radius": 12},
     "paint": {"range": "-99,99", "opacity": 0.8},
+    "paint_labels": {"under_range": "-9,9"},
     "clahe": {"low": -127, "high": 128},
     "contours": {"interval": 4, "base": 0.5 + 2**-17},
 }
@@ -60,11 +61,14 @@ FURTHER = {
 }
 # Stages with specialised kernels. Those are slow to compile, so long tables are cut short.
 SPECIALISED = {
-    **{name: [{}] for name in ("hillshade", "slope", "aspect", "curvature", "contours", "laplacian")},
+    **{name: [{}] for name in ("hillshade", "slope", "aspect", "curvature", "laplacian")},
     "median": [{"size": 3}, {"size": 5}],
     "sky_view": [{"directions": 12, "radius": 5}],
     "openness": [{"directions": 5, "radius": 4}],
-    "clahe": [{}],
+    **{name: [{}] for name in ("clahe", "mstp", "shadow", "arrows", "distance", "split", "paint_labels")},
+    "contours": [{}, {"antialias": True, "width": 2}],
+    "local_dominance": [{"min_rad": 2, "max_rad": 4, "angular_res": 45}],
+    "lic": [{"steps": 3}],
     **{name: [{"interpolation": "cubic"}] for name in ("resize", "rotate")},
 }
 _LINKS = {
@@ -111,9 +115,8 @@ def chain(subject, rank, *steps, sample="image", **settings):
 
 
 def stage_cases(name, stage):
-    sample = (
-        "levels" if name == "clahe" else "stack" if stage.takes_stack and name != "expression" else "image"
-    )
+    stacked = stage.takes_stack and name != "expression"
+    sample = {"clahe": "levels", "split": "discs"}.get(name, "stack" if stacked else "image")
 
     def one(rank, given, **settings):
         return chain(name, rank, (name, given), sample=sample, **settings)
@@ -204,7 +207,7 @@ def colour_cases():
 
     yield mapped(ESSENTIAL, "viridis", "linear")
     yield mapped(KERNELS, "magma", "linear", 16)
-    yield from (mapped(KERNELS, "gray", stretch) for stretch in STRETCHES if stretch != "sky")
+    yield from (mapped(KERNELS, "gray", stretch) for stretch in STRETCHES if stretch not in ("sky", "labels"))
     plain, holes = tones(colour, "linear", -12, 14), np.isnan(colour)
     yield picture("true colour", KERNELS, "colour", plain, holes.any(2), **ends)
     mixed = (plain * ~holes) @ np.array([(1, 0, 1), (0, 1, 0), (0, 1, 1)])

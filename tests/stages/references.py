@@ -387,7 +387,9 @@ def clamp(x, min, max):
 
 
 @reference
-def threshold(x, level, invert):
+def threshold(x, invert, method, level=None):
+    if method != "level":
+        level = getattr(filters, f"threshold_{method}")(x[np.isfinite(x)].astype(np.float32))
     return np.where(np.isnan(x), x, (x > level) != invert)
 
 

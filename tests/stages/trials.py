@@ -5,11 +5,12 @@ import itertools
 
 import numpy as np
 from rasters import error, terrain, with_holes
-from stages import fields, painting, relief  # noqa: F401  # they add their references
+from stages import fields, objects, painting, relief  # noqa: F401  # they add their references
 from stages.references import REFERENCES
 
 import floatscope
 from floatscope.gl.language.library import built_in
+from floatscope.selftest.samples import discs
 
 EXACT = (
     "median",
@@ -20,6 +21,8 @@ EXACT = (
     "tophat",
     "clamp",
     "threshold",
+    "label",
+    "split",
     "mask",
     "contours",
     "shadow",
@@ -135,7 +138,8 @@ VARIATIONS = {
     "log": [{"base": "2", "offset": 5}, {"base": "10"}],
     "power": [{"exponent": exponent} for exponent in (-64, -1, 0, 0.5, 3, 17, 64)],
     "asinh": [{"scale": 1e-30}, {"scale": 1e4, "offset": 3}],
-    "threshold": [{"invert": True}],
+    "threshold": [{"invert": True}, *({"method": method} for method in ("otsu", "triangle", "li"))],
+    "label": [{"connectivity": 2}, {"min_area": 9}],
     "mask": [{"invert": True}],
     "expression": [{"formula": formula} for formula in _FORMULAS],
     "blend": [*({"mode": mode} for mode in _BLENDS), {"opacity": 0}, {"opacity": 0.3}],
@@ -165,6 +169,9 @@ def sample(name, shape, *, holes=False):
     values = terrain(shape) - 300 + ramp
     if name == "clahe":  # on its own levels, where rounding cannot move a pixel to the next bin
         values = np.round((values - values.min()) * (255 / max(np.ptp(values), 1))) - 100
+    if name == "split":  # whose cuts would otherwise go by how ties are broken
+        values = discs(*shape).astype(np.float32)
+        return np.where(np.isnan(with_holes(values)) & (values < 0) & holes, np.nan, values)
     if not holes:
         return values
     spoilt = with_holes(values)
@@ -190,7 +197,7 @@ def settled(name, values, given):
     figures["p98"] += figures["p98"] == figures["p2"]
     figures = {name: float(value) for name, value in figures.items()}
     figures |= {"width": values.shape[-1], "height": values.shape[-2]}
-    parameters = built_in(name).parameters.values()
+    parameters = [one for one in built_in(name).parameters.values() if one.by not in given]
     return {one.name: one.auto(figures) if one.auto else one.default for one in parameters} | given
 
 

@@ -201,8 +201,8 @@ def _refusal(plan: Plan) -> StepError | None:
                 f"{step.stage.name}: Give {names}. A default would need the whole Dask array.", index
             )
     for call in plan.result.order():
-        if isinstance(call, Call) and call.ranges:
-            names = " and ".join(one.name for one in call.ranges)
+        if isinstance(call, Call) and call.found:
+            names = " and ".join(one.name for one in call.found)
             return StepError(
                 f"{call.stage.name}: Give {names} in numbers. Anything else needs the whole Dask array.",
                 call.blame.step,

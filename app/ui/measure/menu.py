@@ -58,6 +58,16 @@ def fill_measure(menu: QMenu, commands: Commands, window: "MainWindow") -> None:
     add("Crop t&o Region", "K", dock.crop, enabled=lambda: marks.area is not None)
     add("E&xport Region…", "Ctrl+Shift+E", dock.export_region, enabled=lambda: marks.area is not None)
     menu.addSeparator()
+    objects = window.objects
+
+    def has_objects() -> bool:
+        return objects.step() is not None
+
+    commands.toggle(
+        menu, "O&bject Table", "Ctrl+T", lambda: objects.wanted, objects.set_wanted, enabled=has_objects
+    )
+    add("Export Ob&jects as CSV…", "Ctrl+Shift+J", objects.ask_csv, enabled=has_objects)
+    menu.addSeparator()
     add("&Go to…", "G", dock.going.ask)
     add("Go to M&aximum", "J", partial(dock.going.to_extreme, True))
     add("Go to Mi&nimum", "Shift+J", partial(dock.going.to_extreme, False))

@@ -9,7 +9,7 @@ from PySide6.QtCore import QPoint, Qt, Signal
 from PySide6.QtGui import QContextMenuEvent, QMouseEvent, QMoveEvent
 from PySide6.QtWidgets import QApplication, QFrame, QSizePolicy, QToolButton, QWidget
 
-from floatscope.gl import Descriptor, FloatscopeError, Parameter, Step, Tap
+from floatscope.gl import Descriptor, FloatscopeError, Parameter, Readings, Step, Tap
 
 from ...recipe import rewiring
 from ...recipe.rewiring import Steps
@@ -23,6 +23,7 @@ from ..document import Document
 from ..monitor.time_bar import TimeBar
 from .card_scope import ScopeForm, axis_of
 from .card_wiring import WiringForm
+from .count import CountButton
 from .paint_controls import ColormapControl, RangeControl
 from .step_line import step_line
 
@@ -33,6 +34,7 @@ _UNUSED = "The picture does not depend on this stage: no later one takes its res
 class Card(QFrame):
     pressed = Signal()
     edit_wanted = Signal()
+    table_wanted = Signal()
     dragged = Signal(QPoint)  # by its background, to this point of the panel
     dropped = Signal(QPoint)
     moved = Signal()  # within the panel
@@ -52,6 +54,7 @@ class Card(QFrame):
         self._given: Descriptor | None = None  # its input, once that is known
         self._notices: list[str] = []
         self._idle: set[str] = set()  # the ranges of colours that are painted already
+        self._levels: dict[str, float] = {}  # that a method has found, by parameter
 
         self.controls = {
             name: _CONTROLS.get(one.kind, control_for)(one) for name, one in self.stage.parameters.items()
@@ -75,6 +78,10 @@ class Card(QFrame):
         self._heading = self._build_heading()
         self.time = TimeBar()
         content = column(self._heading, self._body, self.readout, self.error, self.notice, spacing=4)
+        self.count = CountButton() if self.stage.gives_labels else None
+        if self.count:
+            self.count.clicked.connect(self.table_wanted)
+            content.insertWidget(2, self.count)
         padded(self, column(content, self.time, spacing=0))
         self.collapse(False)
 
@@ -98,8 +105,8 @@ class Card(QFrame):
         (before, rest), step = self._shown, self._step
         if step is not before:
             self._shown, self._refusal = (step, rest), ""
-            for name in self.controls:
-                if step.values.get(name) != before.values.get(name):
+            for name, control in self.controls.items():
+                if step.values.get(name) != before.values.get(name) or control.parameter.by:
                     self._show_value(step, name)
             if self.collapsed:
                 self._show_line(step)
@@ -139,6 +146,15 @@ class Card(QFrame):
         if found and isinstance(control, RangeControl):
             control.show_input(*found)
         self._show_controls(self._step)
+
+    def show_readings(self, readings: Readings) -> None:
+        """Of several channels' levels, a slider shows the first."""
+        if self.count:
+            self.count.show_counts(readings.counts.get(self.index, ()), exact=readings.exact)
+        for (index, name), (level, *_) in readings.levels.items():
+            if index == self.index and level != self._levels.get(name):
+                self._levels[name] = level
+                self._show_value(self._step, name)
 
     def show_input(self, given: Descriptor | None) -> None:
         self._given = given
@@ -262,7 +278,7 @@ class Card(QFrame):
 
     def _show_value(self, step: Step, name: str) -> None:
         control, value = self.controls[name], step.value(name)
-        control.show_value(value)
+        control.show_value(self._levels.get(name, value) if step.method(control.parameter) else value)
         control.show_default(not control.parameter.auto and value == control.parameter.default)
         self._show_controls(step)
 
@@ -286,7 +302,12 @@ class Card(QFrame):
         self.line.setEnabled(not step.bypass)
 
     def _set_value(self, name: str, value: Any) -> None:
-        self._edit_step(lambda step: step.with_values({name: value}))
+        def changed(step: Step) -> Step:
+            """A level that a method has found stays when the method is given up."""
+            after, levels = step.with_values({name: value}), self._levels.items()
+            return after.with_values({one: level for one, level in levels if one in after.unsettled})
+
+        self._edit_step(changed)
 
     def _reset_value(self, name: str) -> None:
         kept = {key: value for key, value in self._step.values.items() if key != name}

@@ -5,14 +5,18 @@ from functools import partial
 
 from PySide6.QtCore import Signal
 
-from floatscope.gl import INPUT, OTHER, SECOND, SOURCE, Stage, Step, Tap
+from floatscope.gl import INPUT, INTENSITIES, OTHER, SECOND, SOURCE, Stage, Step, Tap
 
 from ..controls import plain
 from ..controls.basic import Choice, Field, icon_button
 from ..controls.layout import Form, row
 from ..controls.parameter import CAPTION_WIDTH
 
-_PORT_TIPS = {INPUT: "What this stage works on.", OTHER: "The second input."}
+_PORT_TIPS = {
+    INPUT: "What this stage works on.",
+    OTHER: "The second input.",
+    INTENSITIES: "What the object table measures.",
+}
 
 
 class WiringForm(Form):
@@ -44,7 +48,11 @@ class WiringForm(Form):
         self.name.show_value(step.name)
         for port, choice in self.ports.items():
             label, options = step.label(port), [(SOURCE, SOURCE), *taps]
-            if port == OTHER or (port == INPUT and not earlier):
+            if (
+                port == OTHER
+                or (port == INTENSITIES and port not in step.stage.ports)
+                or (port == INPUT and not earlier)
+            ):
                 label, options = "" if label == SOURCE else label, [(SOURCE, ""), *taps]
             elif port == INPUT:
                 options.insert(0, ("the stage above", ""))

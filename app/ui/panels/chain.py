@@ -6,7 +6,7 @@ from functools import partial
 from PySide6.QtCore import QPoint, Qt, QTimer, Signal
 from PySide6.QtWidgets import QFrame, QPushButton, QWidget
 
-from floatscope.gl import Descriptor, Stage, Step, StepError
+from floatscope.gl import Descriptor, Readings, Stage, Step, StepError
 
 from ...recipe import rewiring
 from ..bridge.renderer import RangeInput
@@ -24,6 +24,7 @@ _MOST_OPEN = 6  # a longer recipe arrives collapsed
 
 class ChainPanel(QWidget):
     selected = Signal()
+    table_wanted = Signal()
     edit_wanted = Signal(int)
     card_made = Signal(object)
     menu_wanted = Signal(QPoint)  # for the current card, at this point of the screen
@@ -105,6 +106,11 @@ class ChainPanel(QWidget):
         """By the step's position."""
         for card in self.cards:
             card.show_input(given.get(card.index))
+
+    def show_readings(self, readings: Readings) -> None:
+        for card in self.cards:
+            if card.stage.finds:
+                card.show_readings(readings)
 
     def show_readouts(self, texts: dict[int, str]) -> None:
         for card in self.cards:
@@ -203,6 +209,7 @@ class ChainPanel(QWidget):
         card = Card(self._document, index)
         card.pressed.connect(partial(self._select, card))
         card.edit_wanted.connect(lambda: self.edit_wanted.emit(card.index))
+        card.table_wanted.connect(self.table_wanted)
         card.moved.connect(self.branches.update)
         card.menu_wanted.connect(self.menu_wanted)
         card.dragged.connect(self._mark_gap)

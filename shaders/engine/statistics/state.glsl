@@ -11,12 +11,4 @@ layout(std430, binding = 0) coherent buffer State {
     uint bins[2 * 2048];
 } state;
 
-// Keys are ordered as their values are. They are searched in digits of 11, 11 and 10 bits.
-uint key_of(float v) {
-    uint bits = floatBitsToUint(v);
-    return bits ^ (uint(int(bits) >> 31) | 0x80000000u);
-}
-
-float value_of(uint key) {
-    return uintBitsToFloat(key >= 0x80000000u ? key ^ 0x80000000u : ~key);
-}
+#include "keys.glsl" // they are searched in digits of 11, 11 and 10 bits

@@ -110,7 +110,9 @@ def test_update_does_not_wait_for_a_window_that_stands_still(start, shows, tmp_p
 def test_files_inputs_meshes_and_memory_that_cannot_be_shared(start, shows, tmp_path, monkeypatch):
     np.save(tmp_path / "ones.npy", ZEROS + 3)
     (tmp_path / "flat.obj").write_text("v 0 0 9\nv 64 0 9\nv 0 48 9\nv 64 48 9\nf 1 2 3\nf 2 4 3\n")
-    viewer = start(tmp_path / "ones.npy", "difference:other=dark", inputs={"dark": ZEROS + 2})
+    viewer = start(
+        tmp_path / "ones.npy", "difference:other=dark", inputs={"dark": ZEROS + 2}, colormap="viridis"
+    )
     shows(YELLOW)
     assert_array_equal(viewer.result, ZEROS + 1)
     made = blocks._file

@@ -48,7 +48,7 @@ def test_the_canvas_notices_a_reset_while_the_engine_is_idle(driver, user, ramp)
 
 def test_a_stage_that_always_resets_is_given_up_until_it_is_changed(driver, user, ramp):
     user.show(ramp, "scale")
-    driver.guilty = "12.92"
+    driver.guilty = "0.04045"
     set_stage(user, "srgb")
     user.until(user.window.banner.isVisible)
     assert "reset the GPU 3 times" in user.window.banner.message.text()

@@ -1,0 +1,1 @@
+"""The live table of the objects that a chain labels."""

@@ -1,0 +1,1 @@
+"""Finds the connected objects of one plane, and sums up their pixels."""
