@@ -22,6 +22,8 @@ SMALL = {
     "monitoring.py": ("--size 64 --rounds 1 --seconds 0", "chip and panel"),
     "mosaic.py": ("--tiles 4 --size 16", "one file"),
     "movie.py": ("--size 64 --rows 32 --frames 4 --runs 1 --only mp4", "ratio"),
+    "objects.py": ("--size 64", "a checkerboard"),
+    "holes.py": ("--size 64", "90%"),
     "opening.py": ("--size 64 --runs 1", "matrix.csv"),
     "out_of_core.py": ("--sizes 64 --window-size 256", "full-resolution pixels"),
     "peers.py": ("96", "sky_view"),

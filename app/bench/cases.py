@@ -56,6 +56,7 @@ class Case:
     ends_at: str = "floats"  # or "range", "picture", or "array" for the API from array to array
     dragged: tuple[str, str] | None = None  # a step or a stage, and its parameter that is new in every frame
     cached: bool = False  # as in a window, the steps that have not changed do not run again
+    local: bool = True  # a corner comes out as it does alone, and holes stay; else the caller checks it
 
     @property
     def recipe(self) -> Recipe:
@@ -171,7 +172,8 @@ def _measure(engine: Engine, case: Case, plan: Plan, values: Raster, by_layer: b
             finish(frame(next(roots)))
         engine.slicer.wait()
 
-    _check(engine, case, plan, values)
+    if case.local:
+        _check(engine, case, plan, values)
     warm_up(engine, partial(run, 1 if engine.info.software else 5))
     engine.meter.measure(0)
     start = time.perf_counter()
@@ -185,6 +187,7 @@ def _again(engine: Engine, plan: Plan) -> Iterator[Node]:
     """Stages that read the whole image leave it in the cache for the next tile."""
     while True:
         engine.cache.retain({plan.sources[SOURCE].digest})
+        engine.cache.drop_numbers()
         yield plan.root()
 
 

@@ -17,8 +17,22 @@ def terrain(size: int, layers: int = 1, *, holes: bool = False) -> NDArray[np.fl
         )
         values += np.outer(rows * (period / 30), columns).astype(np.float32)
     values += 300
-    if holes:
-        cells = -(-size // 8)
-        mask = (random.random((cells, cells)) < 0.01).repeat(8, 0).repeat(8, 1)[:size, :size]
-        values[:, mask] = np.nan
+    return _with_holes(values, random) if holes else values
+
+
+def specks(size: int, *, holes: bool = False) -> NDArray[np.float32]:
+    """One layer of round objects above 0, on noise below it. There is about one for each 30×30 pixels."""
+    random, cells = np.random.default_rng(0), -(-size // 30)
+    y, x, radius = (random.uniform(*span, (cells, 1, cells, 1)) for span in ((11, 19), (11, 19), (3, 11)))
+    along = np.arange(30)
+    inside = radius - np.hypot(along[:, None, None] - y, along - x)
+    values = np.tanh(inside).reshape(1, 30 * cells, -1)[:, :size, :size].astype(np.float32)
+    values += 0.1 * random.standard_normal(values.shape, np.float32)
+    return _with_holes(values, random) if holes else values
+
+
+def _with_holes(values: NDArray[np.float32], random: np.random.Generator) -> NDArray[np.float32]:
+    size = values.shape[-1]
+    cells = -(-size // 8)
+    values[:, (random.random((cells, cells)) < 0.01).repeat(8, 0).repeat(8, 1)[:size, :size]] = np.nan
     return values

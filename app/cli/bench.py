@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from floatscope.gl import Settings, Stage, UsageError, library
 
-from ..bench import cases, rasters, scripts, sliders, sweep, sweep_table
+from ..bench import cases, objects, rasters, scripts, sliders, sweep, sweep_table
 from ..data.dataset import from_array
 from ..recipe import user_stages
 from ..run import headless
@@ -111,6 +111,7 @@ def _fixed_cases(options: argparse.Namespace, sizes: list[int], settings: Settin
                 passes_ms=passes,
             )
         if size == sizes[0]:
+            _objects(size, settings, report)
             _scripts(whole[0], holed[0], settings, report, streams=options.window)
         if options.window:
             from ..ui import stopwatch
@@ -125,7 +126,21 @@ def _fixed_cases(options: argparse.Namespace, sizes: list[int], settings: Settin
                 for zoom in (1, 8):
                     window.document.edit(window.document.recipe.with_surface(zoom=zoom))
                     report_drag(f"the window, orbited at zoom {zoom}", size, stopwatch.orbited(window))
+            with stopwatch.opened(
+                from_array(rasters.specks(size)[0]), objects.COUNTING.recipe, settings
+            ) as window:
+                report_drag(
+                    "the window, objects counted", size, stopwatch.dragged(window, *objects.THRESHOLD)
+                )
     return results
+
+
+def _objects(size: int, settings: Settings, report: Callable[..., None]) -> None:
+    both = rasters.specks(size), rasters.specks(size, holes=True)
+    for name, (timed, target) in objects.WORK.items():
+        whole, holed = (timed(values, settings) for values in both)
+        passes = {label: seconds * 1e3 for label, seconds in whole.passes.items()}
+        report(name, size, whole.seconds, holed.seconds, passes_ms=passes, target=f"{target} ms")
 
 
 def _scripts(

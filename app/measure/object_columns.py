@@ -26,9 +26,9 @@ def of_place(shapes: Shapes, header: Descriptor, world: coordinates.System | Non
 
 def of_values(sums: Intensities, header: Descriptor, suffix: str) -> Columns:
     """Of finite values. Where an object has none, they are NaN."""
-    encoding, count = header.encoding, np.where(sums.count > 0, sums.count, np.nan)
+    encoding, count = header.encoding, np.where(sums.pixels > 0, sums.pixels, np.nan)
     low, high = (
-        encoding.restore(np.where(sums.count > 0, end, np.nan).astype(np.float64))
+        encoding.restore(np.where(sums.pixels > 0, end, np.nan).astype(np.float64))
         for end in (sums.minimum, sums.maximum)
     )
     rise = sums.rises[0] / count
@@ -49,7 +49,7 @@ def of_shape(shapes: Shapes, header: Descriptor) -> Columns:
     across, down, pixel = np.hypot(a, d), np.hypot(b, e), np.abs(a * e - b * d)
     area, (left, top, right, bottom) = shapes.pixels * pixel, shapes.bounds.astype(np.int64)
 
-    # Crofton's formula: the lines of each direction count by their spacing, and by the angle that they stand for.
+    # Crofton's formula: each direction's lines count by their spacing, and by the angle that they stand for.
     slant, (by_rows, by_columns, by_diagonals) = np.arctan2(down, across), shapes.entries
     perimeter = slant * down * by_rows + (math.pi / 2 - slant) * across * by_columns
     perimeter += math.pi / 4 * pixel / np.hypot(across, down) * by_diagonals

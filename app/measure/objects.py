@@ -63,7 +63,7 @@ class Census:
     @cached_property
     def _pairs(self) -> Provenance | None:
         values = self.labels.values
-        return values and Provenance.of(self.header, values.descriptor.on_grid_of(self.header))
+        return Provenance.of(self.header, values.descriptor.on_grid_of(self.header)) if values else None
 
     @property
     def _lost_axes(self) -> list[Axis]:
@@ -82,7 +82,7 @@ class Census:
         varied = [index for index, axis in enumerate(stack) if axis.name in _CHANNELS and axis.size > 1]
         for chosen in itertools.product(*(range(sizes[index]) for index in varied)):
             places = dict(enumerate(own)) | dict(zip(varied, chosen, strict=True))
-            names = (_distinct_captions(stack[index])[places[index]] for index in varied)
+            names = (_distinct_captions(stack[index])[int(places[index])] for index in varied)
             yield "".join(f"_{name}" for name in names), int(np.ravel_multi_index([*places.values()], sizes))
 
     def _place(self, layer: int, taken: Columns) -> Iterator[tuple[str, str | float]]:

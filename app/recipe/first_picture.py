@@ -40,7 +40,7 @@ def display_for(header: Descriptor, steps: Sequence[Step]) -> Display:
     name = maker.stage.name if maker and maker.stage.group else ""
     display = Display()
     if maker and maker.stage.makes_colour:
-        return Display(range=_UNIT) if name == "paint_labels" else display
+        return display
     if is_labels(steps):
         return LABELS
     if (axis := channel_axis(header)) is not None and header.stack[axis].name == "channel":

@@ -17,8 +17,7 @@ from .descriptor import Descriptor
 from .encoding import Floats
 from .footprints import OWN_LAYERS, OWN_PIXELS, Resliced
 from .ground import Ground
-from .nodes import Blame, Input, LayerSummary, Node, ReadLayer
-from .ranged import Ends, Level
+from .nodes import Blame, Input, LayerSummary, Node, Numbers, ReadLayer
 
 ALONG = " along"  # after an image's name: the input that serves its reads which name a layer
 
@@ -40,7 +39,7 @@ class Found(NamedTuple):
     """A range or a level that comes from the data, and the map from its numbers to what the stage sees."""
 
     name: str
-    numbers: Ends | Level
+    numbers: Numbers[Any]  # an Ends or a Level
     mapping: tuple[float, float]
 
 

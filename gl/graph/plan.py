@@ -104,12 +104,13 @@ class Plan:
 
     def paints(self, level: int = 0) -> tuple[Paint, ...]:
         """Those that show in the root, from the bottom up."""
-        painted = self.root(level).descriptor.painted
-        planned = (self._known[level][index] for index in painted)
-        return tuple(
-            Paint(self._title(self.wiring.inputs[index][INPUT]), one.step, one.inputs[INPUT])
-            for index, one in zip(painted, planned, strict=True)
-        )
+        return tuple(self._paint(index, level) for index in self.root(level).descriptor.painted)
+
+    def _paint(self, index: int, level: int) -> Paint:
+        planned = self._known[level][index]
+        assert planned.step.stage.legend
+        port = planned.step.stage.legend.port or INPUT
+        return Paint(self._title(self.wiring.inputs[index][port]), planned.step, planned.inputs[port])
 
     def _title(self, tap: Tap) -> str:
         if isinstance(tap, str):
@@ -155,7 +156,7 @@ class Plan:
         }
 
 
-def _found(root: Node) -> Iterator[tuple[tuple[int, str], Ends | Level]]:
+def _found(root: Node) -> Iterator[tuple[tuple[int, str], object]]:
     calls = (node for node in root.order() if isinstance(node, Call))
     return (((call.blame.step, one.name), one.numbers) for call in calls for one in call.found)
 

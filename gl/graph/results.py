@@ -1,11 +1,12 @@
 """What a step's result is, given what its inputs are."""
 
 import math
+from collections.abc import Mapping
 from dataclasses import replace
 
 from ..errors import FloatscopeError
 from ..language.chain import Step
-from ..language.stage import COMPONENTS, Stage
+from ..language.stage import COMPONENTS, INPUT, Stage
 from .descriptor import Descriptor
 from .encoding import PLAIN, Encoding
 
@@ -82,12 +83,12 @@ def described(stage: Stage, inputs: list[Descriptor], channels: int, encoding: E
     return result.without_axis(given.extent.axis) if stage.layers == "reduce" else result
 
 
-def painted(stage: Stage, position: int, inputs: list[Descriptor], channels: int) -> tuple[int, ...]:
+def painted(stage: Stage, position: int, inputs: Mapping[str, Descriptor], channels: int) -> tuple[int, ...]:
     """Paint lasts through a stage that paints over it, and through one that only moves or mixes values."""
-    given = inputs[0]
-    if stage.legend and channels >= 3:
-        under = (step for one in inputs[1:] for step in one.painted)
-        return tuple(dict.fromkeys((*under, *(given.painted or (position,)))))
+    given, ranged = inputs[INPUT], stage.legend and inputs.get(stage.legend.port or INPUT)
+    if ranged and channels >= 3:
+        under = (step for port, one in inputs.items() if port != INPUT for step in one.painted)
+        return tuple(dict.fromkeys((*under, *(ranged.painted or (position,)))))
     reads = any(read.image == "at" for one in stage.passes for read in one.reads)
     return given.painted if reads and stage.offset == "keeps" and channels == given.channels else ()
 

@@ -100,7 +100,8 @@ class StepNodes:
         result = (
             given if job and not job.plain.result else results.described(stage, described, channels, encoding)
         )
-        result = results.changed(result, painted=results.painted(stage, blame.step, described, channels))
+        by_port = dict(zip((INPUT, *others), described, strict=True))
+        result = results.changed(result, painted=results.painted(stage, blame.step, by_port, channels))
         self._result = results.along_as_before(self._reshaped(result), given, first.descriptor)
         if stage.repeat and (
             result.layers != given.layers or not (stage.packs or channels == given.channels)

@@ -224,8 +224,9 @@ class Stage:
 
     @functools.cached_property
     def legend(self) -> Parameter | None:
-        """The range of a stage that paints: one that spreads a colormap of its own over its input."""
-        return next((one for one in self.ranges if self.own_colormap and not one.port), None)
+        """The range of a stage that paints: that over which it spreads a colormap of its own, or without one
+        that of a further input which it shows in grey."""
+        return next((one for one in self.ranges if bool(self.own_colormap) != bool(one.port)), None)
 
     @property
     def makes_colour(self) -> bool:

@@ -21,9 +21,9 @@ class Shapes(NamedTuple):
 
 
 class Intensities(NamedTuple):
-    """Of the finite values, as they are stored. Where `count` is 0 the others mean nothing."""
+    """Of the finite values, as they are stored. Where `pixels` is 0 the others mean nothing."""
 
-    count: NDArray[np.integer]
+    pixels: NDArray[np.integer]
     minimum: NDArray[np.floating]
     maximum: NDArray[np.floating]
     rises: NDArray[np.float64]  # two rows: the sums of value - minimum, and of its square

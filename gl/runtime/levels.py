@@ -35,8 +35,8 @@ def find(engine: "Engine", root: Node, part: Part, method: str) -> Work[float]:
     if method == "li":
         return (yield from _li(engine, root, part, low))
     # NumPy's edges for float32, unless their span is beyond it.
-    ends = map(np.float32 if high - low < 3e38 else np.float64, (low, high))
-    edges, counts = np.linspace(*ends, _BINS + 1).astype(np.float32), np.zeros(_BINS)
+    first, last = np.array([low, high], np.float32 if high - low < 3e38 else np.float64)
+    edges, counts = np.linspace(first, last, _BINS + 1).astype(np.float32), np.zeros(_BINS)
 
     def count(image: Image) -> None:
         counts[:] += engine.statistics.histogram(image, channels, edges)

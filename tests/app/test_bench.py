@@ -52,8 +52,10 @@ def test_bench_reports_each_case(capsys):
     results = json.loads(capsys.readouterr().out)["results"]
     assert results[0]["fps"] * results[0]["ms"] == pytest.approx(1000)
     assert {"sky_view", "hillshade + blend", "quantise"} <= results[0]["passes_ms"].keys()
-    assert [row["work"] for row in results[-2:]] == ["relief, σ dragged", "relief, azimuth dragged"]
-    assert {"sky_view", "hillshade", "quantise"} <= results[-1]["passes_ms"].keys()  # none from the cache
+    passes = {row["work"]: row["passes_ms"].keys() for row in results}
+    assert {"relief, σ dragged", "label", "the object table"} <= passes.keys()
+    assert {"sky_view", "hillshade", "quantise"} <= passes["relief, azimuth dragged"]  # none from the cache
+    assert "statistics" in passes["threshold by Otsu"]
 
 
 def test_bench_drags_relief_through_new_values(plans):

@@ -5,10 +5,8 @@ import csv
 import numpy as np
 import pytest
 import tifffile
-from maps import save_map
 from numpy.testing import assert_allclose, assert_array_equal
 from PIL import Image
-from rasterio import Affine
 from scipy import ndimage
 from skimage import filters, measure
 from stages.objects import HARD, blobs
@@ -23,7 +21,7 @@ STEPS = "threshold:level=5", "label"
 
 
 def read(path):
-    with open(path, newline="", encoding="utf-8") as file:
+    with path.open(newline="", encoding="utf-8") as file:
         names, *rows = csv.reader(file)
     columns = {name: [row[index] for row in rows] for index, name in enumerate(names)}
     return {name: numbers(cells) for name, cells in columns.items()}
@@ -131,7 +129,9 @@ def test_oblong_pixels(table):
 
 
 def test_places_on_a_map_after_a_crop(table, tmp_path):
-    save_map(tmp_path / "map.tif", IMAGE, transform=Affine(2, 0, 500_000, 0, -2, 5_100_000), crs="EPSG:32633")
+    from maps import save_map  # so that the other tests also run without rasterio
+
+    save_map(tmp_path / "map.tif", IMAGE, transform=(2, 0, 500_000, 0, -2, 5_100_000), crs="EPSG:32633")
     found = table(tmp_path / "map.tif", "crop:column=20,row=10,width=80,height=60", *STEPS)
     part = IMAGE[10:70, 20:100]
     labels = ndimage.label(part > 5)[0]
@@ -193,14 +193,14 @@ def test_a_batch_gives_one_table_or_one_each(tmp_path, monkeypatch, capsys):
     a, b = (one[one >= 10].tolist() for one in sizes)
     words = ["render", "=a.npy", "b.npy", "-r", "count_objects"]
     assert main([*words, "--table", "all.csv"]) == 0
-    found = read("all.csv")
+    found = read(tmp_path / "all.csv")
     assert (found["file"], found["area"].tolist()) == (["'=a.npy"] * len(a) + ["b.npy"] * len(b), a + b)
     assert [*found][:3] == ["file", "layer", "label"]
     assert main([*words, "--table", "out/{stem}.csv", "-o", "out/{stem}.png"]) == 0
-    assert read("out/b.csv")["area"].tolist() == b
+    assert read(tmp_path / "out/b.csv")["area"].tolist() == b
     assert capsys.readouterr().err == ""
     assert main(["render", "gone.npy", *words[1:], "--table", "rest.csv"]) == 1
-    assert read("rest.csv")["area"].tolist() == a + b
+    assert read(tmp_path / "rest.csv")["area"].tolist() == a + b
 
 
 @pytest.mark.parametrize(

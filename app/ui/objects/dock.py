@@ -142,6 +142,7 @@ class ObjectsDock(QDockWidget):
         across.setResizeContentsPrecision(0)  # by the rows in sight
         across.setSortIndicator(0, Qt.SortOrder.AscendingOrder)
         view.setSortingEnabled(True)
+        across.setSortIndicatorShown(False)  # it would cover the end of the name
         down.hide()
         down.setSectionResizeMode(QHeaderView.ResizeMode.Fixed)
         down.setMinimumSectionSize(1)

@@ -67,6 +67,5 @@ class Found:
         left, top, width, height = (
             int(self.table[name][entry]) for name in ("column", "row", "width", "height")
         )
-        return self.pairs and self.pairs.to_source.inverse.covering(
-            Region(left, top, left + width, top + height)
-        )
+        box = Region(left, top, left + width, top + height)
+        return self.pairs.to_source.inverse.covering(box) if self.pairs else None

@@ -65,7 +65,8 @@ class ObjectModel(QAbstractTableModel):
     def headerData(self, section: int, orientation: Qt.Orientation, role: int = _ROLE.DisplayRole) -> Any:
         if orientation != Qt.Orientation.Horizontal or section >= len(self._titles):
             return None
-        return self._titles[section] if role == _ROLE.DisplayRole else None
+        arrow = "↑↓"[self._sorting[1]] + " " if section == self.sorted_column else ""
+        return arrow + self._titles[section] if role == _ROLE.DisplayRole else None
 
     def sort(self, column: int, order: Qt.SortOrder = Qt.SortOrder.AscendingOrder) -> None:
         if 0 <= column < len(self.names):

@@ -279,7 +279,8 @@ class Card(QFrame):
     def _show_value(self, step: Step, name: str) -> None:
         control, value = self.controls[name], step.value(name)
         control.show_value(self._levels.get(name, value) if step.method(control.parameter) else value)
-        control.show_default(not control.parameter.auto and value == control.parameter.default)
+        unset = not control.parameter.auto and value == control.parameter.default
+        control.show_default(unset or bool(step.method(control.parameter)))
         self._show_controls(step)
 
     def _show_controls(self, step: Step) -> None:

@@ -72,7 +72,7 @@ def test_the_table_sorts_and_follows_the_threshold(user, table):
     for level in (5, 12):
         user.type(user.window.chain.cards[0].controls["level"].field, level)
         user.settle()
-        areas = np.bincount(ndimage.label(IMAGE > level)[0].ravel())[1:]
+        areas = np.bincount(ndimage.label(level < IMAGE)[0].ravel())[1:]
         assert column(user, "area", range(table.model.rowCount())) == [*map(str, sorted(areas, reverse=True))]
     user.window.chain.cards[1].remove()
     user.settle()
@@ -82,7 +82,7 @@ def test_the_table_sorts_and_follows_the_threshold(user, table):
 def test_a_click_on_an_object_or_a_row_finds_the_other(user, table):
     sort_by(table, "mean")
     row, place = np.argwhere(
-        ndimage.binary_erosion(LABELS == np.argmax(np.bincount(LABELS.ravel())[1:]) + 1)
+        ndimage.binary_erosion(np.argmax(np.bincount(LABELS.ravel())[1:]) + 1 == LABELS)
     )[0]
     plain = user.screen()
     QTest.mouseClick(user.window.canvas, LEFT, pos=user.point(place, row))
@@ -135,3 +135,4 @@ def test_the_preset_and_the_table_leave_the_picture_half_the_window(user):
     user.settle()
     user.until(lambda: user.window.objects.isVisible() and user.window.canvas.height() >= 360)
     assert user.window.objects.model.rowCount() > 5
+    assert user.legend_ends() == tuple(np.percentile(IMAGE, [0.5, 99.5]).round())
