@@ -6,7 +6,7 @@ import sys
 
 import shiboken6
 from PySide6 import QtCore
-from PySide6.QtCore import QCoreApplication, QLibraryInfo, QObject, Qt, QVersionNumber
+from PySide6.QtCore import QCoreApplication, QEvent, QLibraryInfo, QObject, Qt, QVersionNumber
 from PySide6.QtGui import QGuiApplication, QOffscreenSurface, QOpenGLContext, QSurfaceFormat
 from PySide6.QtWidgets import QWidget
 
@@ -75,6 +75,24 @@ def present_apart(widget: QWidget) -> None:
     widget.setAttribute(Qt.WidgetAttribute.WA_DontCreateNativeAncestors)
     widget.setAttribute(Qt.WidgetAttribute.WA_NativeWindow)
     QCoreApplication.setAttribute(alone, before)
+    _Repainter(widget.window())
+
+
+class _Repainter(QObject):
+    """Beside such a surface Qt does not restore what a menu or a dialog has covered of the window. That shows
+    where no compositor keeps it, as over VNC."""
+
+    def __init__(self, window: QWidget) -> None:
+        super().__init__(window)
+        self._window = window
+        window.installEventFilter(self)
+
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        if event.type() == QEvent.Type.Expose:
+            self._window.update()
+        elif event.type() == QEvent.Type.Show and isinstance(watched, QWidget):  # it has a handle by now
+            watched.windowHandle().installEventFilter(self)
+        return False
 
 
 def wrap(context: QOpenGLContext) -> Device:

@@ -1,12 +1,13 @@
 """A slider under a moving mouse."""
 
 import re
+import sys
 import threading
 
 import numpy as np
 import pytest
 from PySide6.QtCore import QPointF
-from PySide6.QtWidgets import QApplication
+from PySide6.QtWidgets import QApplication, QDialog
 
 from floatscope.gl import UsageError
 from floatscope.gl.device.slicing import Slicer
@@ -101,3 +102,19 @@ def test_a_slow_engine_runs_one_frame_ahead_of_the_window_and_no_more(gpu, user,
     assert done.acquire(timeout=30)
     assert done.acquire(timeout=30)
     assert not done.acquire(timeout=0.3)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="Only X11 leaves it to the window.")
+def test_a_dialog_leaves_nothing_behind_on_the_panels(user, ramp, qtbot):
+    def is_covered():
+        return window.screen().grabWindow(0, spot.x(), spot.y(), 1, 1).toImage().pixelColor(0, 0) == "#ff0000"
+
+    user.show(ramp)
+    window, dialog = user.window, QDialog(user.window, styleSheet="background: #ff0000")
+    spot = window.chain.mapToGlobal(window.chain.rect().center())
+    with qtbot.waitExposed(dialog):
+        dialog.show()
+    dialog.setGeometry(spot.x() - 40, spot.y() - 40, 80, 80)
+    user.until(is_covered)
+    dialog.close()
+    user.until(lambda: not is_covered())
