@@ -23,7 +23,8 @@ def write(path: Path, header: Descriptor, bands: Bands, recipe: str) -> None:
     def encoded(numbered: tuple[int, NDArray[np.uint8]]) -> bytes:
         index, rgba = numbered
         delay = round((index + 1) * hundredths) - round(index * hundredths)  # roundings do not add up
-        image = Image.fromarray(rgba).convert("RGB").quantize(method=Image.Quantize.MEDIANCUT)
+        # Median cut goes by the count of pixels, and so gives a colour bar or a small peak false colours.
+        image = Image.fromarray(rgba).convert("RGB").quantize(method=Image.Quantize.MAXCOVERAGE)
         pieces = GifImagePlugin.getdata(image, duration=10 * delay, include_color_table=True)
         joined = b"".join(pieces)
         pieces.clear()  # it belongs to a class, which only the garbage collector frees

@@ -242,3 +242,10 @@ def test_a_movie_carries_a_long_recipe(tmp_path):
     for suffix in (".gif", ".mp4", ".webm"):
         floatscope.export(RAMP, tmp_path / f"a{suffix}", tmp_path / "my.glsl", animate="my.k=0:1", frames=2)
         assert load_recipe(tmp_path / f"a{suffix}").steps[0].stage.text == stage
+
+
+def test_a_gifs_colour_bar_has_the_colours_that_its_frame_lacks(tmp_path):
+    noise = np.random.default_rng(0).random((200, 200), np.float32)
+    stack, look = np.stack([0.7 + 0.3 * noise, noise]), {"range": (0, 1), "colour_bar": True}
+    floatscope.export(stack, tmp_path / "a.gif", **look)
+    assert np.abs(frames_of(tmp_path / "a.gif")[0][0] - still(tmp_path, stack, layer=0, **look)).max() <= 4
