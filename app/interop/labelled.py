@@ -23,6 +23,7 @@ from .relabelling import Labels, relabelled
 
 # xarray does not apply these, and keeps them when it unpacks the values or computes with them.
 _STALE = ("valid_range", "valid_min", "valid_max")
+_RGBA = ["Red", "Green", "Blue", "Alpha"]
 
 
 class Labelled(Kind):
@@ -39,6 +40,7 @@ class Labelled(Kind):
     def dataset(self, name: str, *, colour: bool, copy: bool) -> Dataset:
         name = name if self._array.name is None else plain(self._array.name, 200)
         notes: list[str] = []
+        colour = colour or _is_rgb(self._array)
         array, self._packing, header = _described(self._array, name, colour, notes)
         self._labels = Labels(array, self._array.dims, header)
         if self.may_change:
@@ -62,6 +64,7 @@ class Labelled(Kind):
             stored_shape=self._array.shape,
             stored_dtype=array.dtype.name,
             nodata=next(map(float, self._packing.missing), None),
+            selection="" if self._array.name is None else name,
             metadata=as_text(array.attrs),
             notes=tuple(notes),
         )
@@ -100,6 +103,13 @@ class _Values:
 
 def _unpacked(block: NDArray[Any], packing: Packing, dtype: np.dtype[Any]) -> NDArray[Any]:
     return packing.unpack(read_only(block), dtype)
+
+
+def _is_rgb(array: Any) -> bool:
+    """Whether its last dimension is labelled as that of a colour result is."""
+    labels = array.coords.get(array.dims[-1]) if array.ndim > 2 else None
+    names = [] if labels is None or labels.size > len(_RGBA) else labels.values.tolist()
+    return names in (_RGBA[:3], _RGBA)
 
 
 def _described(array: Any, name: str, colour: bool, notes: list[str]) -> tuple[Any, Packing, Descriptor]:

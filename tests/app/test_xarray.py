@@ -6,6 +6,7 @@ import pytest
 import rasterio
 import xarray as xr
 from numpy.testing import assert_allclose, assert_array_equal
+from PIL import Image
 from rasters import terrain
 
 import floatscope
@@ -191,3 +192,11 @@ def test_a_window_takes_it_and_gives_it_back(qapp, dem):
     viewer.update(dem[3:])
     viewer.close()
     xr.testing.assert_identical(viewer.result, floatscope.process(dem[3:], "slope"))
+
+
+def test_a_colour_result_is_colour_when_it_comes_back(dem, tmp_path):
+    painted = floatscope.process(dem, "paint")
+    assert_array_equal(floatscope.process(painted, "flip", "flip").channel, ["Red", "Green", "Blue"])
+    floatscope.export(painted, tmp_path / "a.png", range=(0, 1))
+    with Image.open(tmp_path / "a.png") as image:
+        assert_allclose(np.asarray(image)[..., :3], 255 * painted, atol=0.501)
