@@ -1,16 +1,19 @@
 """The ways to an animation or a sweep: a slider's context menu, and the menu bar."""
 
 from collections.abc import Callable, Mapping
+from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QObject, QPoint, Qt
 from PySide6.QtWidgets import QMenu
 
+from floatscope.gl import Range
+
 from ...recipe import tracks
 from ...recipe.tracks import Owner, Track
 from ..commands import Commands
-from ..controls import plain
+from ..controls import digits, plain
 from ..controls.parameter import Control, NumberControl
 from ..controls.scale import scale_for
 from ..panels.card import Card
@@ -91,11 +94,17 @@ class AnimationMenus(QObject):
         action.setChecked(played)
 
     def _span(self, owner: Owner, name: str) -> Track:
-        """That of its slider. What has several numbers starts and stops at its present value."""
+        """That of its slider. A range narrows to its middle half; a pair or a colour stays as it is."""
         recipe = self._document.recipe
         parameter, now = tracks.parameters(recipe, owner)[name], tracks.value_of(recipe, owner, name)
+        if parameter.kind == "range":
+            wide = Range.parse(str(now) if "," in str(now) else "0%,100%")  # a rule has no numbers
+            quarter = (wide.high - wide.low) / 4
+            low, high = (
+                digits.snapped(end, quarter / 100) for end in (wide.low + quarter, wide.high - quarter)
+            )
+            return Track.of(owner, parameter, map(str, (wide, replace(wide, low=low, high=high))))
         if parameter.kind not in ("float", "int"):
-            now = "0%,100%" if isinstance(now, str) and "," not in now else now  # a range that is a rule
             return Track(owner, parameter, now, now)
         cards = self._window.chain.cards
         control = (self._views()[owner] if isinstance(owner, str) else cards[owner].controls).get(name)

@@ -171,3 +171,13 @@ def test_a_painted_stack_is_exported_along_one_of_its_axes(user, ramp, tmp_path)
     with Image.open(exported(user, dialog, tmp_path / "a.gif")) as movie:
         frames = [np.asarray(frame.convert("L")) for frame in ImageSequence.Iterator(movie)]
     assert_array_equal(frames, [ramp, ramp + 100, ramp + 20])
+
+
+def test_a_paints_range_is_swept_in_two_clicks(user, ramp):
+    user.show(ramp, "paint:range=(20,100)")
+    from_menu(user, user.window.chain.cards[0].controls["range"].ends[1].slider, "Sweep")
+    dialog = user.dialog(SweepDialog)
+    user.until(lambda: dialog.view.cells)
+    QTest.mouseClick(dialog.view, Qt.MouseButton.LeftButton, pos=dialog.view.place_of(5).center().toPoint())
+    user.settle()
+    assert user.legend_ends() == (40, 80)
