@@ -24,6 +24,8 @@ def say_json(value: Any) -> None:
 
 def say_table(rows: Iterable[Sequence[object]], indent: str = "") -> None:
     cells = [[str(cell) for cell in row] for row in rows]
-    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
+    columns = zip(*cells, strict=True)
+    # One long cell, such as a list of choices, pushes only its own row to the right.
+    widths = [max((len(cell) for cell in column if len(cell) <= 60), default=0) for column in columns]
     for row in cells:
         say(indent + "  ".join(cell.ljust(width) for cell, width in zip(row, widths, strict=True)).rstrip())
