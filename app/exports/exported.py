@@ -29,6 +29,7 @@ from floatscope.gl import (
 
 from ..data.dataset import Content
 from ..data.meshes import MeshContent
+from ..formats.captions import image_name
 from ..recipe import Recipe
 from ..run.inputs import require
 from ..run.processor import Processor, between, selected
@@ -38,6 +39,7 @@ from .pictures import Drawing, Grade
 from .surfaces import DEFAULT_SIZE, SurfacePictures
 
 Picture = tuple[Descriptor, Iterator[Array]]  # a header, and RGBA bands from the top down
+_LEGIBLE_BARS = 150  # the width in pixels
 
 
 @dataclass(frozen=True)
@@ -103,6 +105,14 @@ class Exported:
             surface and heights_plan(self.plan, surface.heights, self.use).runs_in_time
         )
 
+    def quantity(self, layer: int | None) -> str:
+        """What a bar is called that has no title of its own."""
+        header, result = self.root.descriptor, self.plan.wiring.result
+        if not (header.same_quantity or header.painted) and isinstance(result, int):
+            return self.plan.steps[result].name or self.plan.steps[result].stage.name
+        variable = self.dataset.selection.rpartition("/")[2]
+        return image_name(header.of_layer(layer)) or (variable if variable.isidentifier() else "value")
+
     def note(self, text: str) -> None:
         self.notes[text] = None
 
@@ -134,6 +144,11 @@ class Exported:
             drawing = self.surfaces.drawing(surface, (heights, node), layers, grade, size, reduction)
         else:
             drawing = pictures.flat(node, grade, layer, region, size, _format(self.options), reduction)
+        if grade.limits.as_painted:
+            name = self.quantity(None)
+            drawing = replace(
+                drawing, bars=tuple(replace(bar, title=bar.title or name) for bar in grade.bars)
+            )
         if not self.options.stamp:
             return drawing
         from .overlay import layer_caption
@@ -170,6 +185,10 @@ class Exported:
             self.note("A surface has no one scale, so it gets no scale bar.")
         if options.stamp and not drawing.caption:
             self.note("It has no stamp, since it has neither layers nor an animation.")
+        if options.colour_bar and len(drawing.bars) > 1 and header.width < _LEGIBLE_BARS:
+            self.note(
+                "The picture has no room for the names of its colour bars. Give a larger --output-size."
+            )
         patches = {}
         if lines := [text for text in (options.title, options.stamp and drawing.caption) if text]:
             patches["stamp"] = overlay.stamp(header.width, header.height, lines)

@@ -21,7 +21,6 @@ from floatscope.gl import Array, ColourBar, Progress, UsageError
 
 from ..data.notes import noting_warnings
 from ..formats import documents, png
-from ..formats.captions import image_name
 from ..recipe import dumps
 from ..run.processor import between
 from . import figure_keys
@@ -141,7 +140,7 @@ class Figure:
         columns, rows = exported.own_size if frame else options.size.of(*exported.own_size)
         proportions = columns / rows * (pixel_proportions(self._header) if frame else 1)
         title = figure_keys.title(page, options.title or "", self._width - 2 * _MARGIN)
-        bars = Bars(page, self._bars(), self._quantity())
+        bars = Bars(page, self._bars(), exported.quantity(self._layer))
         compass = figure_keys.Compass(page, frame.compass() if frame else {})
 
         def dots(inches: float) -> float:
@@ -195,13 +194,3 @@ class Figure:
         return tuple(
             replace(bar, title=header.roles[c].name, colours=bar.colours * primaries[c]) for c in shown
         )
-
-    def _quantity(self) -> str:
-        """What a bar is called that has no title of its own."""
-        plan, own = self._exported.plan, image_name(self._header.of_layer(self._layer))
-        variable = self._exported.dataset.selection.rpartition("/")[2]
-        own = own or (variable if variable.isidentifier() else "value")
-        if self._header.same_quantity or self._header.painted or not isinstance(plan.wiring.result, int):
-            return own
-        last = plan.steps[plan.wiring.result]
-        return last.name or last.stage.name

@@ -106,9 +106,12 @@ class _Strip:
             self._caption(labelled[index][1], spans[index][0])
 
     def _caption_of(self, bar: ColourBar, width: int) -> tuple[Prefixed, str]:
-        """The unit of its ticks, and the text beside it. What would take half the width is left out."""
+        """The unit of its ticks, and the text beside it, within half the width. A long title is cut."""
         shown = unit_of(bar)
-        for text in map(self._printable, (caption(bar), shown.unit)):
+        cuts = (
+            replace(bar, title=f"{bar.title[:end]}…") for end in range(min(len(bar.title), 200) - 1, 1, -1)
+        )
+        for text in map(self._printable, (caption(bar), *map(caption, cuts), shown.unit)):
             if self._font.getlength(text) + self.size // 2 <= width / 2:
                 return shown, text
         return Prefixed(""), ""

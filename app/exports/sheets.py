@@ -37,7 +37,10 @@ def draw(exported: Exported, progress: Progress) -> Sheet:
     swept = sweeps.parse(recipe, options.sweep or ())
     cells, apart = sweeps.cells(recipe, swept), recipe.display.per_layer
     owners, samples = {sweep.track.owner for sweep in swept}, 0 if apart else len(cells)
-    one_bar = not (apart or owners.intersection(exported.root.descriptor.painted))
+    painted = exported.root.descriptor.painted
+    paints = [sweep.track.parameter for sweep in swept if sweep.track.owner in painted]
+    # Of a paint's numbers, only these move the ticks of its bar.
+    one_bar = not (apart or any(one.kind == "range" or one.name == "gamma" for one in paints))
     # What is asked for the sheet as a whole is not drawn in each cell.
     own = replace(options, title=None, colour_bar=options.colour_bar and not one_bar)
     each = replace(exported, options=replace(own, scale_bar=options.scale_bar and INSIDE))

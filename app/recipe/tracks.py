@@ -79,10 +79,12 @@ class Track(NamedTuple):
         exact = (n for n in range(most) if np.abs(known.round(n) - known).max() < least * 1e-9)
         decimals = next(exact, most)
         parts = _numbers(self.value(index, count)).ravel()
-        numbers = ", ".join(f"{part:z.{decimals}f}" if decimals < 7 else f"{part:z.10g}" for part in parts)
+        texts = [f"{part:z.{decimals}f}" if decimals < 7 else f"{part:z.10g}" for part in parts]
         unit = "" if self.parameter.unit in _UNSPOKEN else self.parameter.unit.replace("deg", "°")
         unit = "%" if "%" in str(self.start) else unit
-        return f"{numbers}{unit}" if unit in ("°", "%") else f"{numbers} {unit}".strip()
+        if unit in ("°", "%"):
+            return ", ".join(text + unit for text in texts)
+        return f"{', '.join(texts)} {unit}".strip()
 
 
 def _numbers(value: Value) -> NDArray[np.float64]:

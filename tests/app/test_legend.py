@@ -1,7 +1,9 @@
+import re
 from dataclasses import replace
 
 import numpy as np
 import pytest
+import xarray as xr
 from numpy.testing import assert_array_equal
 from PIL import ImageDraw
 
@@ -97,3 +99,20 @@ def test_without_system_fonts_units_are_spelled_in_ascii(written, monkeypatch):
     monkeypatch.setattr(legend, "_FONTS", ())
     strip(replace(PICTURE, grid=Grid((1, 1), "µm")), scale_bar=True)
     assert written == ["200 um"]
+
+
+@pytest.mark.parametrize("swept", [None, "paint.opacity=0:1:3", "paint.range=(0%,100%):(10%,90%):3"])
+def test_a_painted_source_is_named_once_for_each_range(written, swept, tmp_path):
+    values = xr.DataArray(np.arange(64.0).reshape(8, 8), dims=("y", "x"), name="depth", attrs={"units": "m"})
+    floatscope.export(values, tmp_path / "a.png", "paint", colour_bar=True, output_size=300, sweep=swept)
+    ranged = "range" in str(swept)
+    assert written.count("depth (m)") == (3 if ranged else 1)
+    assert ("range = 5%, 95%" in written) == ranged
+
+
+def test_a_long_title_is_cut_and_a_small_picture_says_that_it_has_no_room(written, tmp_path):
+    stages = "paint:name=base", "slope:input=source,name=a_very_long_label_for_a_slope", "paint:under=base"
+    floatscope.export(np.eye(40), tmp_path / "a.png", *stages, pixel_size=1, colour_bar=True, output_size=220)
+    assert [text for text in written if re.fullmatch(r"a_v\w*… \(deg\)", text)]
+    with pytest.warns(RuntimeWarning, match="no room for the names"):
+        floatscope.export(np.eye(40), tmp_path / "a.png", *stages, pixel_size=1, colour_bar=True)

@@ -1,13 +1,14 @@
 """The colour bars, the marks in use and the scale bar. They lie under the picture, and cover none of it."""
 
 import math
+from dataclasses import replace
 
 import numpy as np
 from PySide6.QtCore import QRectF, Qt
-from PySide6.QtGui import QColor, QFont, QPainter, QPaintEvent
+from PySide6.QtGui import QColor, QFont, QPainter, QPaintEvent, QResizeEvent
 from PySide6.QtWidgets import QWidget
 
-from floatscope.gl import MARKS, Analysis, ColourBar
+from floatscope.gl import MARKS, SOURCE, Analysis, ColourBar
 
 from ...data import coordinates
 from ...exports import legend, ticks
@@ -17,13 +18,15 @@ from ..panels.colormap import gradient
 from .widget import Canvas
 
 _MARGIN, _TOP, _BAR, _TEXT = 10, 6, 9, 14
+_ROW = _BAR + _TEXT + 3
 _LONGEST_SCALE, _LONGEST_RAMP = 110, 420
+_NARROWEST, _MOST_ROWS = 170, 3  # bars with less room each go into further rows
 
 
 class LegendBar(QWidget):
     def __init__(self, canvas: Canvas) -> None:
         super().__init__()
-        self.setFixedHeight(_TOP + _BAR + _TEXT + 3)
+        self.setFixedHeight(_ROW + _TOP)
         self.setAccessibleName("colour bar and scale bar")
         self._canvas = canvas
         self._analysis: Analysis | None = None
@@ -33,6 +36,8 @@ class LegendBar(QWidget):
 
     def show_analysis(self, analysis: Analysis | None) -> None:
         self._analysis = analysis
+        if analysis:  # or the picture would jump while there is none
+            self._fit()
         self._repaint.request()
 
     def scale(self) -> tuple[float, str] | None:
@@ -75,6 +80,10 @@ class LegendBar(QWidget):
         names += ["below", "above"] * display.mark_clipped
         return [("no data", display.nodata)] * (summary.holes > 0) + [(name, MARKS[name]) for name in names]
 
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        if self._analysis:
+            self._fit()
+
     def paintEvent(self, event: QPaintEvent) -> None:
         with QPainter(self) as painter:
             font = QFont(self.font())
@@ -87,17 +96,39 @@ class LegendBar(QWidget):
                 self._write(painter, scale[1], right - scale[0] / 2)
             marks = self.marks()
             left, room = float(_MARGIN), right - _LONGEST_SCALE - 2 * _MARGIN - 40 * len(marks)
+            columns = math.ceil(len(self.bars) / self._rows)
             for index in range(len(self.bars) if self._canvas.frame else 0):
-                left += self._draw_bar(painter, index, left, room / len(self.bars))
+                row, column = divmod(index, columns)
+                painter.save()
+                painter.translate(0, row * _ROW)
+                start = left if self._rows == 1 else _MARGIN + column * room / columns
+                left = max(left, start + self._draw_bar(painter, index, start, room / columns))
+                painter.restore()
             for place, (text, colour) in enumerate(marks if room > 0 else ()):
                 middle = left + 40 * place + 16
                 painter.fillRect(QRectF(middle - 9, _TOP, 18, _BAR), QColor(colour))
                 self._write(painter, text, middle)
 
+    @property
+    def _rows(self) -> int:
+        room = self.width() - _LONGEST_SCALE - 3 * _MARGIN
+        return min(math.ceil(len(self.bars) / max(1, room // _NARROWEST)) or 1, _MOST_ROWS)
+
+    def _fit(self) -> None:
+        self.setFixedHeight(_TOP + self._rows * _ROW)
+
+    def caption(self, index: int) -> str:
+        """Among paints, that of the source has no title of its own."""
+        bar, frame = self.bars[index], self._canvas.frame
+        is_paint = frame and frame.request.display.takes_as_painted(frame.descriptor)
+        return legend.caption(replace(bar, title=bar.title or SOURCE) if is_paint else bar)
+
     def _draw_bar(self, painter: QPainter, index: int, left: float, room: float) -> float:
         """With its caption. Gives the width that they take."""
         metrics, bar = painter.fontMetrics(), self.bars[index]
-        caption = metrics.elidedText(legend.caption(bar), Qt.TextElideMode.ElideLeft, min(140, int(room / 2)))
+        caption = metrics.elidedText(
+            self.caption(index), Qt.TextElideMode.ElideMiddle, min(140, int(0.55 * room))
+        )
         after = metrics.horizontalAdvance(caption) + 2 * _MARGIN
         ramp = QRectF(left, _TOP, min(_LONGEST_RAMP, room - after), _BAR)
         if ramp.width() < 20:

@@ -114,3 +114,15 @@ def test_presets_are_chosen_from_thumbnails_of_the_data(user):
     gallery.hide()
     user.choose_preset("tinted_relief")
     assert [step.stage.name for step in user.recipe.steps] == ["hillshade", "paint"]
+
+
+def test_many_bars_take_further_rows_and_the_sources_is_named(user):
+    user.show(RAMP, "paint:name=p0")
+    legend = user.window.legend
+    height = legend.height()
+    further = ((f"scale:input=source,name=s{n}", f"paint:name=p{n},under=p{n - 1}") for n in range(1, 4))
+    user.show(RAMP, "paint:name=p0", *(spec for pair in further for spec in pair))
+    assert [legend.caption(index) for index in range(4)] == ["source", "s1", "s2", "s3"]
+    assert legend.height() > 1.5 * height
+    lower = user.array(legend.grab().toImage())[height:, :, :3].astype(int)
+    assert (np.abs(lower - (253, 231, 37)).max(axis=2) < 12).any()  # the end of viridis
