@@ -11,7 +11,7 @@ import importlib
 import sys
 from collections.abc import Callable
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -105,6 +105,63 @@ def check(stage: str, values: Any, theirs: Any) -> None:
     )
 
 
+class Whole(NamedTuple):
+    """Work on whole images. `timed` is what the peer is timed for, where that is less than `result`."""
+
+    case: cases.Case
+    result: Call
+    timed: Call | None = None
+
+
+def whole_image_calls(arrays: Any, signal: Any, values: Any) -> list[Whole]:
+    """`arrays` and `signal` are NumPy and scipy.signal, or CuPy's."""
+    fft, bead, (height, width) = arrays.fft, arrays.asarray(rasters.bead((31, 31))), values.shape
+    f = arrays.hypot(fft.fftfreq(height)[:, None], fft.rfftfreq(width))
+    gain = ((f * 40) ** 4 / (1 + (f * 40) ** 4) / (1 + (f * 3) ** 4)).astype("f4")
+    y, x = (arrays.linspace(-1, 1, side) for side in values.shape)
+
+    def richardson_lucy() -> Any:
+        estimate = arrays.ones_like(values)
+        for _ in range(10):
+            ratio = values / signal.fftconvolve(estimate, bead, "same")
+            estimate *= signal.fftconvolve(ratio, bead[::-1, ::-1], "same")
+        return estimate
+
+    def flattened() -> Any:
+        """Without holes the three terms are orthogonal, which spares solving for them."""
+        rows, columns = values.mean(axis=1, dtype="f8"), values.mean(axis=0, dtype="f8")
+        across, down = x * (x @ columns / (x @ x)), rows.mean() + y * (y @ rows / (y @ y))
+        return values - across.astype("f4") - down.astype("f4")[:, None]
+
+    def of(stage: str, kernel: tuple[int, ...] = ()) -> cases.Case:
+        return cases.Case(stage, (stage,), local=False, kernel=kernel)
+
+    return [
+        Whole(of("spectrum"), lambda: abs(fft.fftshift(fft.fft2(values))), partial(fft.rfft2, values)),
+        Whole(of("bandpass"), lambda: fft.irfft2(fft.rfft2(values) * gain, values.shape)),
+        Whole(of("convolve", bead.shape), partial(signal.fftconvolve, values, bead, "same")),
+        Whole(of("deconvolve:psf=kernel", bead.shape), richardson_lucy),
+        Whole(of("flatten"), flattened),
+        Whole(of("align_rows"), lambda: values - arrays.median(values, axis=1, keepdims=True)),
+    ]
+
+
+def whole_images(values: Any, cupy: Any = None) -> None:
+    """The peers pad with zeros, so a margin is left out of the comparison."""
+    signal = installed("cupyx.scipy.signal" if cupy else "scipy.signal")
+    inner = np.s_[128:-128, 128:-128]
+    for case, result, timed in whole_image_calls(cupy or np, signal, (cupy or np).asarray(values)):
+        inputs = {"kernel": rasters.bead(case.kernel)} if case.kernel else {}
+        process = partial(floatscope.process, values, *case.stages, inputs=inputs)
+        found, expected = process(), cupy.asnumpy(result()) if cupy else result()
+        np.testing.assert_allclose(found[inner], expected[inner], rtol=0, atol=1e-3 * float(np.ptp(found)))
+        if cupy:
+            ours = cases.measure(case, values[None], Settings()).seconds
+            report(case.name, ours, "CuPy", cupy_seconds(cupy, timed or result))
+        else:
+            report(case.name, cases.median_seconds(process), "SciPy", cases.median_seconds(timed or result))
+
+
 def beside_cupy(cupy: Any, values: Any) -> None:
     ndimage, on_device, settings = installed("cupyx.scipy.ndimage"), cupy.asarray(values), Settings()
     peers = {
@@ -139,7 +196,10 @@ def main() -> None:
     print(f"{info.name}, {size}²: Floatscope, the peer, and how many times faster Floatscope is")
     if not info.software and (cupy := installed("cupy")):
         beside_cupy(cupy, values)
+        whole_images(values, cupy)
         return
+    if installed("scipy.signal"):
+        whole_images(values)
     for peer, calls in processor_peers(values).items():
         for stage, call in calls.items():
             check(stage, values, call())

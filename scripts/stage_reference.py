@@ -17,6 +17,8 @@ MEASURED = "Measured"  # begins every line that depends on the device
 GROUPS = {
     "filter": "Filters",
     "restore": "Denoising and deblurring",
+    "fourier": "Fourier filters",
+    "level": "Levelling",
     "morphology": "Morphology and backgrounds",
     "terrain": "Terrain",
     "vector": "Vector fields",
@@ -38,6 +40,7 @@ UNITS = {
 KINDS = {
     "bool": "`true`, `false`",
     "formula": "text",
+    "frequencies": "a list, such as `[(0.1,0),(0.25,-0.02)]`",
     "range": "as for `--range`",
     "colormap": "as for `--colormap`",
 }

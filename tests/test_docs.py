@@ -15,7 +15,7 @@ import rasterio
 from astropy.io import fits
 from numpy.testing import assert_array_equal
 from PySide6.QtCore import QTimer
-from rasters import terrain
+from rasters import assert_close, terrain
 
 import floatscope
 from floatscope.cli import main
@@ -46,13 +46,14 @@ def files(tmp_path, monkeypatch):
         with rasterio.open(name, "w", "GTiff", 90, 80, 1, "EPSG:32633", transform, "float32") as file:
             file.write(terrain((80, 90)), 1)
     np.save("stack.npy", terrain((3, 20, 30)))
+    np.save("psf.npy", terrain((3, 5, 5)))
     for name in ("raw.fits", "dark.fits"):
         fits.writeto(name, terrain((20, 30)))
 
 
 def run_commands(page):
     """One that would open the window renders the same picture, small."""
-    for line in re.findall(r"(?m)^floatscope (.*)", "".join(blocks(page, "sh"))):
+    for line in re.findall(r"(?m)^floatscope (.*)", "".join(blocks(page, "sh")).replace("\\\n", "")):
         words = shlex.split(line, comments=True)
         window = words[0] not in COMMANDS
         assert main(["render", *words, "--size", "64", "-o", "window.png"] if window else words) == 0, line
@@ -66,6 +67,7 @@ def run_commands(page):
         ("docs/exports.md", "shade.cog.tif"),
         ("docs/surface.md", "slope.png"),
         ("docs/colour.md", "tint.png"),
+        ("docs/fourier.md", "shifts.npy"),
     ],
 )
 def test_the_commands(page, made):
@@ -80,6 +82,12 @@ def test_the_mesh_commands(shared_data):
     shutil.copy(shared_data / "mesh_fox_skinned.glb", "fox.glb")
     run_commands("docs/meshes.md")
     assert Path("fox.png").exists()
+
+
+def test_the_autocorrelation():
+    values = terrain((20, 31)) - 300
+    expected = np.fft.fftshift(np.fft.ifft2(abs(np.fft.fft2(values)) ** 2).real) / values.size
+    assert_close(floatscope.process(values, *blocks("docs/fourier.md", "glsl")), expected)
 
 
 def test_the_recipe():

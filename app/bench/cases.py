@@ -38,6 +38,7 @@ from ..exports import pictures
 from ..recipe import Recipe, compose
 from ..run import headless
 from ..ui.controls.scale import Scale, scale_for
+from . import rasters
 from .sliders import nearby
 
 Raster = NDArray[np.float32]
@@ -57,10 +58,11 @@ class Case:
     dragged: tuple[str, str] | None = None  # a step or a stage, and its parameter that is new in every frame
     cached: bool = False  # as in a window, the steps that have not changed do not run again
     local: bool = True  # a corner comes out as it does alone, and holes stay; else the caller checks it
+    kernel: tuple[int, ...] = ()  # the shape of the input of that name
 
     @property
     def recipe(self) -> Recipe:
-        return compose(self.preset, self.stages)
+        return compose(self.preset, self.stages, inputs=["kernel"] if self.kernel else [])
 
 
 RELIEF = Case("relief, to RGBA8", preset="relief", ends_at="picture")
@@ -89,6 +91,9 @@ CASES = (
     Case("median 5×5", ("median:size=5",)),
     Case("opening 31×31", ("opening:size=31",)),
     Case("nlm 5×5 in 11×11", ("nlm",)),
+    Case("spectrum", ("spectrum",)),
+    Case("convolve 31×31", ("convolve",), kernel=(31, 31)),
+    Case("deconvolve 31×31, 10 rounds", ("deconvolve:psf=kernel",), kernel=(31, 31)),
     Case("exact percentiles", ends_at="range"),
     Case("array, gaussian σ=4, array", ("gaussian:sigma=4",), ends_at="array"),
 )
@@ -137,8 +142,11 @@ def measure(case: Case, values: Raster, settings: Settings, *, by_layer: bool = 
     with headless.processor(settings) as processor:
         dataset, recipe = from_array(values), case.recipe
         source = replace(dataset.source(), resident=True)
-        steps = processor.plan(dataset, recipe.steps).steps
-        plan = Plan({SOURCE: source}, steps, INTERACTIVE if case.dragged else BATCH)
+        inputs = {"kernel": from_array(rasters.bead(case.kernel))} if case.kernel else {}
+        planned = processor.plan(dataset, recipe.steps, inputs=inputs)
+        plan = Plan(
+            {**planned.sources, SOURCE: source}, planned.steps, INTERACTIVE if case.dragged else BATCH
+        )
         return processor.thread.call(lambda engine: _measure(engine, case, plan, values, by_layer))
 
 
@@ -217,6 +225,9 @@ def _check(engine: Engine, case: Case, plan: Plan, values: Raster) -> None:
     """Holes must stay as they are, the range must be NumPy's, and a corner must come out as it does alone."""
     root, display = plan.root(), case.recipe.display
     result = finish(read_values(engine, root, root.whole))[..., 0]
+    if root.descriptor.is_spectrum:
+        _compare_spectra(case, result[0], values[0])
+        return
     fills = any(step.stage.fills_holes for step in plan.steps)
     require(case.name, np.array_equal(np.isnan(result), np.isnan(values) & (not fills)))
     if case.ends_at != "floats" and limits.needs_values(display, root.descriptor):
@@ -225,8 +236,17 @@ def _check(engine: Engine, case: Case, plan: Plan, values: Raster) -> None:
             result[np.isfinite(result)].astype(float), [display.range.low, display.range.high]
         )
         require(case.name, np.allclose(found.ends(engine), expected, 1e-6))
-    corner = Plan({SOURCE: from_array(values[:1, :_CORNER, :_CORNER]).source()}, plan.steps).root()
+    source = from_array(values[:1, :_CORNER, :_CORNER]).source()
+    corner = Plan({**plan.sources, SOURCE: source}, plan.steps).root()
     _compare(case, result, finish(read_values(engine, corner, corner.whole))[..., 0])
+
+
+def _compare_spectra(case: Case, result: Raster, values: Raster) -> None:
+    """But for the mean, which would hide any error."""
+    given = np.nan_to_num(values - np.nanmean(values, dtype=np.float64))
+    expected = np.abs(np.fft.rfft2(given)).ravel()[1:]
+    half = np.fft.ifftshift(result)[:, : values.shape[1] // 2 + 1].ravel()[1:]
+    require(case.name, np.allclose(half, expected, 0, 1e-5 * expected.max(initial=0)))
 
 
 def _compare(case: Case, result: Raster, corner: Raster) -> None:

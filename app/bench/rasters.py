@@ -36,3 +36,10 @@ def _with_holes(values: NDArray[np.float32], random: np.random.Generator) -> NDA
     cells = -(-size // 8)
     values[:, (random.random((cells, cells)) < 0.01).repeat(8, 0).repeat(8, 1)[:size, :size]] = np.nan
     return values
+
+
+def bead(shape: tuple[int, ...]) -> NDArray[np.float32]:
+    """A point spread function that adds up to 1, and is not a product of its sections."""
+    places = np.meshgrid(*(np.linspace(-6, 6, side) for side in shape), indexing="ij")
+    weights = (1 + np.square(places).sum(axis=0)) ** -3
+    return np.asarray(weights / weights.sum(), np.float32)

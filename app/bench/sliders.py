@@ -57,7 +57,8 @@ def sets_the_work(parameter: Parameter) -> bool:
 
 def of_stage(stage: Stage, figures: Figures, *, few: bool) -> Iterator[Slider]:
     """With the spans that the window gives them on an input with these figures."""
-    wired = Step(stage).with_links(dict.fromkeys(stage.optional_ports, SOURCE))
+    images = set(stage.optional_ports).difference(stage.kernel_ports, stage.true_ports)  # no PSF or mask
+    wired = Step(stage).with_links(dict.fromkeys(images, SOURCE))
     (step,) = Recipe((wired.settled(figures),)).steps  # which gives it a colormap
     for parameter in numeric(stage):
         scale = scale_for(parameter, figures)

@@ -36,9 +36,16 @@ class AlignedDataset(Dataset):
     """An input on the first's grid. A plan that uses it has the notes on that among its notices."""
 
     inspect: Callable[[], tuple[str, ...]] = field(kw_only=True)  # as an ArraySource's
+    unaligned: Source = field(kw_only=True)
 
     def source(self) -> ArraySource:
-        return ArraySource(self.header, self.read, stored_dtype=self.stored_dtype, inspect=self.inspect)
+        return ArraySource(
+            self.header,
+            self.read,
+            stored_dtype=self.stored_dtype,
+            inspect=self.inspect,
+            unaligned=self.unaligned,
+        )
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -46,9 +53,10 @@ class Unusable(Content):
     """An input that cannot be had. Only a step that reads it fails."""
 
     reason: str
+    unaligned: Source | None = None
 
     def source(self) -> Source:
-        return _Refusal(self.header, self.reason)
+        return _Refusal(self.header, self.reason, unaligned=self.unaligned)
 
 
 @dataclass(frozen=True, eq=False)
@@ -100,7 +108,7 @@ def attempt(first: Content, other: Content, align: str) -> Aligned:
                 found = _aligned(first, other, align)
             except FloatscopeError as error:
                 reason = f"{other.name} cannot be aligned with the first dataset. {error} {_BY_PIXEL}"
-                found = Aligned(Unusable(other.name, other.header, reason))
+                found = Aligned(Unusable(other.name, other.header, reason, other.source()))
             known[:] = [(grid, found), *known][:_REMEMBERED]
     return found
 
@@ -132,11 +140,11 @@ def _aligned(first: Content, other: Content, align: str) -> Aligned:
     assert isinstance(other, Dataset)
     pairs = LayerPairs(others.stack) if align == "pixels" else layer_pairs(own.stack, others.stack)
     read = _with_layers(resampled(other.read, others, found) if found else other.read, others, pairs)
-    notes, inspect = (*notes, *pairs.notes), other.source().inspect
+    notes, source = (*notes, *pairs.notes), other.source()
     facts = {one.name: getattr(other, one.name) for one in fields(Dataset)}
     along = others.along if pairs.stack == others.stack else own.along
-    facts |= {"header": replace(header, stack=pairs.stack, along=along), "read": read}
-    return Aligned(AlignedDataset(**facts, inspect=lambda: (*notes, *inspect())), notes, placed)
+    facts |= {"header": replace(header, stack=pairs.stack, along=along), "read": read, "unaligned": source}
+    return Aligned(AlignedDataset(**facts, inspect=lambda: (*notes, *source.inspect())), notes, placed)
 
 
 def _on_grid_of(first: Descriptor, other: Descriptor) -> Descriptor:

@@ -49,6 +49,8 @@ def display_for(header: Descriptor, steps: Sequence[Step]) -> Display:
         return Display(DIVERGING, range=Range("symmetric"))
     if name in _SHADES:
         return Display("gray")
+    if name == "spectrum":  # its peaks are single pixels
+        return Display(stretch="log", range=Range("percentile", 1, 99.9), reduction="max")
     if header.palette and not maker:  # the mean of two classes would be a third
         return Display(
             ",".join(header.palette), range=Range("fixed", 0, len(header.palette) - 1), reduction="max"

@@ -20,6 +20,7 @@ from .canvas.banner import Banner
 from .canvas.compare import Comparison
 from .canvas.contrast import ContrastDrag
 from .canvas.legend_bar import LegendBar
+from .canvas.spots import SpotPicker
 from .canvas.widget import Canvas
 from .controls import keyboard, plain, theme
 from .controls.docks import SidePanel, heading
@@ -88,6 +89,7 @@ class MainWindow(QMainWindow):
         self.animation = AnimationBar(self.document, lambda: self.presenter.shows_document())
         self.legend = LegendBar(self.canvas)
         ContrastDrag(self.document, self.canvas, self.display)
+        SpotPicker(self.document, self.canvas, renderer.processor)
         self.orthogonal = OrthogonalViews(self.document, self.canvas, renderer)
         # Before the marks, which thereby get a click first.
         self.objects = ObjectsDock(self.document, self.canvas, renderer.processor, self.jobs, self)

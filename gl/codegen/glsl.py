@@ -123,7 +123,7 @@ def _declarations(member: Member, prefix: str) -> list[Line]:
     """Of the parameters, derived values and tables."""
     constants, lines = dict(member.constants), []
     for parameter in member.stage.parameters.values():
-        if parameter.kind != "formula":
+        if parameter.kind not in ("formula", "frequencies"):
             lines += generated(*_parameter(parameter, prefix, constants))
     for derived in member.stage.derived:
         if derived.table:
@@ -143,7 +143,7 @@ def _body(member: Member, prefix: str, copy: _Copy) -> list[Line]:
             tables[name] = [_literal(types[name], row) for row in value.rows]
     declared = {f"{one.name}_count" if one.table else one.name for one in stage.derived}
     for one in stage.parameters.values():
-        if one.kind != "formula":
+        if one.kind not in ("formula", "frequencies"):
             declared |= {one.name, *(f"{one.name}_{choice}" for choice in one.choices)}
     lines, readers = _readers(member, copy)
     code = stage.tokens

@@ -63,9 +63,13 @@ class Image:
 
     def plane(self, index: int) -> "Image":
         """One of `planes`, as an image whose layers are this one's planes."""
+        return self.flat(range(index, index + 1))
+
+    def flat(self, planes: range) -> "Image":
+        """The same for a run of them."""
         layers, region = self.stored
         stored = Part(range(layers.start * self.channels, layers.stop * self.channels), region)
-        return Image(self.texture, stored, Part(range(index, index + 1), self.part.region), 1)
+        return Image(self.texture, stored, Part(planes, self.part.region), 1)
 
     def runs(self) -> list[range]:
         """The planes, in runs that lie in one fold."""

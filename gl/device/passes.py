@@ -142,6 +142,14 @@ class Passes:
         """The bytes that a pass in runs takes besides its target."""
         return 0 if self.compute else math.prod(runs.packed_size(run, format, region)) * RGBA32F.bytes
 
+    def head(self, fold: int) -> Code:
+        """What any shader that reads images begins with."""
+        macros = {"FS_FOLD": fold, "FS_SAMPLES": self._device.info.software, "FS_KEEPS_NAN": self.keeps_nan}
+        return [
+            *generated(**{name: value for name, value in macros.items() if value}, FS_BRANCHES=self.branches),
+            *engine_code("common"),
+        ]
+
     def _draw_runs(
         self, use: Callable[[], None], run: Run, target: Image, band: Region, place: Uniforms
     ) -> None:
@@ -163,12 +171,7 @@ class Passes:
         return shader.key, format.glsl, fold, flat, self.compute, self.branches, self.keeps_nan
 
     def _code(self, shader: Shader, format: TexelFormat, fold: int, flat: bool) -> Code:
-        macros = {"FS_FOLD": fold, "FS_SAMPLES": self._device.info.software, "FS_KEEPS_NAN": self.keeps_nan}
-        head = [
-            *generated(**{name: value for name, value in macros.items() if value}, FS_BRANCHES=self.branches),
-            *engine_code("common"),
-        ]
-        layout = self._layout(shader)
+        head, layout = list(self.head(fold)), self._layout(shader)
         if isinstance(layout, Run):
             head += runs.macros(layout, format)
         if not self.compute:

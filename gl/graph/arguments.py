@@ -181,6 +181,8 @@ def bind(
         value: Any = parameter.at_level(step.value(name), level)
         if parameter.kind == "choice":
             value = parameter.choices.index(value)
+        elif parameter.kind == "frequencies":  # in a preview's pixels, where they alias as the waves do
+            value = tuple((x * 2**level, y * 2**level) for x, y in parameter.pairs(value))
         elif parameter.kind == "float" and parameter.unit in ("data", "delta"):
             value = seen.store(value) if parameter.unit == "data" else value / seen.scale
             value = max(-FLOAT32_MAX, min(FLOAT32_MAX, value))

@@ -35,6 +35,7 @@ class Base(NamedTuple):
     plane: str = ""  # names the axes that a reslice has made its columns and rows
 
 
+_FREQUENCIES = "frequencies"  # the plane of a spectrum
 RESLICED = "resliced"  # all that a reslice leaves in `native`: its input's descriptor, and its `columns`
 _RGBA = (*(Channel(name, "colour") for name in ("Red", "Green", "Blue")), Channel("Alpha", "alpha"))
 
@@ -192,6 +193,33 @@ class Descriptor:
             base=Base(width, axis.size, f"{name} {axis.name}"),
             along=self.extent.axis,
         )
+
+    @functools.cached_property
+    def in_frequencies(self) -> "Descriptor":
+        """Of its spectrum, as `fftshift` lays that out. The coordinates are cycles for each unit of length,
+        and run the way that this raster's do."""
+        grid = self.grid
+        x, y = grid.pixel_size or (1.0, 1.0)
+        unit = grid.unit if grid.pixel_size else "px"
+        across, down = 1 / (x * self.width), 1 / (y * self.height)
+        a, e = (
+            -across if grid.right_to_left else across,
+            -down if grid.transform and not grid.bottom_up else down,
+        )
+        transform = a, 0.0, -a * (self.width // 2 + 0.5), 0.0, e, -e * (self.height // 2 + 0.5)
+        return replace(
+            self,
+            grid=Grid((across, down), unit and f"1/{unit}", grid.bottom_up, transform),
+            native={},
+            to_base=IDENTITY,
+            base=Base(self.width, self.height, _FREQUENCIES),
+            is_light=False,
+            palette=(),
+        )
+
+    @property
+    def is_spectrum(self) -> bool:
+        return self._base.plane == _FREQUENCIES
 
     @property
     def layer_size(self) -> float | None:

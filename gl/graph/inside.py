@@ -8,6 +8,7 @@ from ..language.chain import Step
 from ..language.insides import Inside, inside_of, recording
 from ..language.library import inner_stage
 from ..language.stage import COMPONENTS, INPUT, OTHER, Pass, Stage
+from .calls import Call
 from .components import Components
 from .encoding import PLAIN
 from .nodes import Blame, Node
@@ -37,6 +38,7 @@ def _value(
 ) -> Node:
     if inside.call is None:
         call = whole.last_round(inside.name)
+        reader = next(one for one in whole.stage.passes if one.name == inside.name)
     else:
         made = recording(whole.stage, inside.call)
         if made.stage.plain:
@@ -44,11 +46,12 @@ def _value(
             parts = [StepNodes(blame, step, inputs, use, stage=stage).main for stage in stages]
             return Components.of(parts, 1, by_channel=False, keep=use.interactive)
         whole = StepNodes(blame, step, inputs, use, stage=made.stage)
-        reader = next(filter(None, map(made.reader, reversed(whole.passes))), None)
-        if reader is None:
+        found = next(filter(None, map(made.reader, reversed(whole.passes))), None)
+        if found is None:
             raise FloatscopeError(f"With these values, no pass gets to {inside}.")
-        call = whole.last_round(reader.name, reader)
-    width, by_channel = COMPONENTS[call.function.returns], _by_channel(whole.stage, call.function)
+        call, reader = whole.last_round(found.name, found), found
+    function = call.function if isinstance(call, Call) else reader
+    width, by_channel = COMPONENTS[function.returns], _by_channel(whole.stage, function)
     return Components.of([call], width, by_channel=by_channel, keep=use.interactive)
 
 
@@ -56,9 +59,13 @@ def _by_channel(stage: Stage, function: Pass) -> bool:
     """Whether the pass can give each channel another value."""
     passes = {one.name: one for one in stage.passes}
     own = {f"at{form}" for form in ("", "_run", "_hold")} | {"channel"}
-    return not own.isdisjoint(function.names) or any(
-        _by_channel(stage, passes[read.image]) if read.image in passes else read.image != "at"
-        for read in function.reads
+    return (
+        bool(function.operation)
+        or not own.isdisjoint(function.names)
+        or any(
+            _by_channel(stage, passes[read.image]) if read.image in passes else read.image != "at"
+            for read in function.reads
+        )
     )
 
 

@@ -14,6 +14,7 @@ from .formulas import with_formulas
 from .ground_notes import ground_note
 from .kept import Kept
 from .nodes import Blame, Node
+from .operations.spectra import Thinned
 from .ranged import Ends, Level, Paint
 from .replanning import Planned
 from .source import Source
@@ -59,7 +60,8 @@ class Plan:
 
     def root(self, level: int = 0) -> Node:
         if level not in self._levels:
-            builder, needed = Builder(self.sources, self.wiring, level, self.use), self.wiring.needed()
+            full = self._levels[0][0] if level else None
+            builder, needed = Builder(self.sources, self.wiring, level, self.use, full), self.wiring.needed()
             builder.nodes.update(self._uploads.get(level, {}).items())
             known = self._known.get(level, {})
             self._known[level] = {
@@ -193,7 +195,16 @@ def blaming(index: int, step: Step) -> Iterator[None]:
 class Builder:
     """Makes the nodes of one level, step by step."""
 
-    def __init__(self, sources: Mapping[str, Source], wiring: Wiring, level: int, use: Use) -> None:
+    def __init__(
+        self,
+        sources: Mapping[str, Source],
+        wiring: Wiring,
+        level: int,
+        use: Use,
+        full: "Builder | None" = None,
+    ) -> None:
+        """`full` has made the nodes of level 0, where this is another."""
+        self._full = full
         self.nodes: dict[Tap, Node] = {}  # later steps read whatever stands here
         self.budget = Budget()  # for the formulas of all the steps
         self._sources, self._wiring, self._level, self._use = sources, wiring, level, use
@@ -207,13 +218,23 @@ class Builder:
     def add(self, index: int, step: Step, before: Planned | None = None) -> Planned:
         """`before` is what an earlier plan of the same sources had in this place."""
         with blaming(index, step), self.budget.in_force():
-            inputs = {port: self.node(tap) for port, tap in self._wiring.inputs[index].items()}
+            inputs = {
+                port: self._kernel(tap) if port in step.stage.kernel_ports else self.node(tap)
+                for port, tap in self._wiring.inputs[index].items()
+            }
             if planned := before and before.on(step, inputs):
                 spend(planned.cost)
             else:
                 planned = self._plan(index, step, inputs)
         self.nodes[index] = Kept.of(planned.result) if index in self._use.kept else planned.result
         return planned
+
+    def _kernel(self, tap: Tap) -> Node:
+        """With all its pixels, and as its file has them: a kernel's place on a map means nothing."""
+        if self._full:
+            return self._full._kernel(tap)
+        unaligned = self._sources[tap].unaligned if isinstance(tap, str) else None
+        return unaligned.node(0) if unaligned else self.node(tap)
 
     def _in_place(self, index: int, step: Step, inputs: Mapping[str, Node]) -> Step:
         """With the names that its formulas may use."""
@@ -224,6 +245,9 @@ class Builder:
         return replace(step, visible=wired.visible._replace(single=single))
 
     def _plan(self, index: int, step: Step, inputs: Mapping[str, Node]) -> Planned:
+        exact = self._full.nodes[index] if self._full else None
+        if exact and exact.descriptor.is_spectrum and not inputs[INPUT].descriptor.is_spectrum:
+            return Planned(step, inputs, Thinned.of(exact, self._level), (), 0)
         left, notices = self.budget.left, list[str]()
         blame, placed = Blame(index, step.stage.name), self._in_place(index, step, inputs)
         use = replace(self._use, pinned=True) if index in self._wiring.pinned else self._use

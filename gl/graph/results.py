@@ -127,7 +127,8 @@ def axis_notes(step: Step, given: Descriptor) -> tuple[str, ...]:
     """What is doubtful about the axis along which a step works."""
     stage, notes = step.stage, []
     names = stage.values_read.union(*(one.names for one in stage.passes))
-    if step.axis and not (stage.takes_stack or stage.plain or names & {"layer", "layer_count", "layer_step"}):
+    across = stage.takes_stack or stage.kernel_ports
+    if step.axis and not (across or stage.plain or names & {"layer", "layer_count", "layer_step"}):
         notes.append(f"It takes each layer by itself, so axis={step.axis} changes nothing.")
     if given.extent.depth == 1:
         return tuple(notes)

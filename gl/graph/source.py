@@ -40,6 +40,8 @@ class Source:
     header: Descriptor
     digest: bytes = field(default_factory=lambda: Key.unique().digest, init=False)
     losses: list[Loss] = field(default_factory=list, init=False)  # of uploads, each worse than the one before
+    # Where it was brought onto another's grid: the same data as their file has them.
+    unaligned: "Source | None" = field(default=None, kw_only=True)
 
     def node(self, level: int, *, keep: bool = False) -> Node:
         raise NotImplementedError

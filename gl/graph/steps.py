@@ -11,17 +11,19 @@ from ..geometry import PIXELS
 from ..language.chain import Step
 from ..language.library import inner_stage
 from ..language.stage import COMPONENTS, INPUT, OTHER, OWN_IMAGES, Pass, Stage
-from . import limiting, results, unfolding
+from . import limiting, operations, results, unfolding
 from .arguments import bind, runnable
 from .cache import Key
 from .calls import Call, Found, InputStatistics, Round, timed_calls
 from .descriptor import Descriptor
-from .encoding import Encoding
+from .encoding import PLAIN, Encoding
 from .footprints import OWN_LAYERS, Along, Resliced, Selected, Shift
 from .labelled import Labelled
 from .laplace import Filled
 from .loop import Loop
 from .nodes import Blame, Given, Input, LayerSummary, Node
+from .operations.convolution import StackSummary
+from .operations.weights import Weights
 from .pairing import pairing, selections, spreads
 from .ranged import Ends, Level, range_of, stored_ends
 from .shader_job import ShaderJob
@@ -73,13 +75,23 @@ class StepNodes:
         results.check_input(stage, given)
         self.notices += results.axis_notes(step, given)
         self._shifts, self._layers = dict[str, Shift](), dict(layers)  # by image
-        others = {port: self._paired(port, inputs[port]) for port in step.ports[1:]}
+        self._kernels = {
+            port: Weights.of(inputs[port], port, given, self._level, blame)
+            for port in step.ports
+            if port in stage.kernel_ports
+        }
+        self.notices += tuple(note for one in self._kernels.values() for note in one.notices)
+        others = {
+            port: self._kernels.get(port) or self._paired(port, inputs[port]) for port in step.ports[1:]
+        }
         self.seen, encoding = results.encodings(stage, given.encoding)
         # An input with a range of its own is another quantity, so it is not converted to match.
         ranged = {one.port: others[one.port] for one in stage.ranges if one.port in others}
         apart = {port: results.encodings(stage, node.encoding)[0] for port, node in ranged.items()}
+        apart |= dict.fromkeys((*stage.true_ports, *stage.kernel_ports), PLAIN)
         self.lost_detail = max(
             results.lost_detail(node.encoding, apart.get(port, self.seen))
+            * (port != INPUT or not operations.only_transform(stage))
             for port, node in {INPUT: first, **others}.items()
         )
         fixed, self._found = _from_data(step, {"": first, **others}, {"": self.seen, **apart})
@@ -89,7 +101,9 @@ class StepNodes:
         self._reads = StepReads(self._binding, given, self.seen, self._shifts, self._layers, apart)
         self._statistics = None
         if stage.takes_statistics:
-            self._statistics = InputStatistics(LayerSummary(first), self._reads.mapping(first))
+            deep = any(one.shape[2] > 1 for one in self._kernels.values())
+            summary = StackSummary(first, given.extent) if deep else LayerSummary(first)
+            self._statistics = InputStatistics(summary, self._reads.mapping(first))
 
         descriptors = {image: node.descriptor for image, node in {"at": first, **others}.items()}
         job = ShaderJob(self._binding, descriptors, self._level) if stage.plain else None
@@ -130,7 +144,7 @@ class StepNodes:
             merged = StepNodes(blame, limit.step, {INPUT: whole, OTHER: self.result}, use, limit.layers)
             self.result, self.lost_detail = merged.result, max(self.lost_detail, merged.lost_detail)
 
-    def last_round(self, name: str, reader: Pass | None = None) -> Call:
+    def last_round(self, name: str, reader: Pass | None = None) -> Node:
         """One pass in the last round, whether or not the result needs it. `reader` takes its place."""
         if self._last is None:
             raise FloatscopeError("With no rounds, it computes no pass.")
@@ -138,8 +152,9 @@ class StepNodes:
         for function in map(self._binding.chosen, self.stage.passes):
             if function.name == name:
                 break
-            images[function.name] = self._labelled(self._call(function, images, round, done=False))
-        return self._call(reader or function, images, round, done=function.name == "process")
+            if self._has_operands(function, images):
+                images[function.name] = self._labelled(self._pass(function, images, round, done=False))
+        return self._pass(reader or function, images, round, done=function.name == "process")
 
     def _paired(self, port: str, node: Node) -> Node:
         given = self._given
@@ -237,17 +252,19 @@ class StepNodes:
         self._last = (dict(images), round) if last else None
         # A copy, because a cycle of references would keep the inputs' textures from the pool.
         many = self.stage.has_forms and len(self.stage.passes) > 1
+        many = many and not any(one.operation for one in self.passes)
         spares = partial(copy.copy(self)._spares, dict(images), round, last=last) if many else None
         for function in self.passes:
             done = last and function is self.passes[-1]
-            call = self._call(function, images, round, done=done)
-            call.spares, spares = spares, None
-            images[function.name] = node = self._labelled(call)
+            node = self._pass(function, images, round, done=done)
+            if isinstance(node, Call):
+                node.spares, spares = spares, None
+            images[function.name] = node = self._labelled(node)
         return node
 
-    def _labelled(self, call: Call) -> Node:
+    def _labelled(self, call: Node) -> Node:
         """What later passes and steps read of a pass."""
-        if not (rule := call.function.labels):
+        if not (isinstance(call, Call) and (rule := call.function.labels)):
             return call
         read = call.reads.get("at")
         as_it_is = read and self.stage.copies and read == Input(read.node) and read.node.extent == call.extent
@@ -267,14 +284,30 @@ class StepNodes:
         images, calls = dict(inputs), []
         stand_ins = {one.function for function in self.stage.passes for _, one in function.stand_ins}
         for function in self.stage.passes:
+            if function.operation or not self._has_operands(function, images):
+                continue
             done = last and function is self.stage.passes[-1]
-            calls += [self._call(one, images, round, done=done) for _, one in function.stand_ins]
+            others = (one for _, one in function.stand_ins if self._has_operands(one, images))
+            calls += [self._call(one, images, round, done=done) for one in others]
             images[function.name] = call = self._call(function, images, round, done=done)
             calls += [call] * (function.name not in stand_ins)
         return calls
 
+    def _has_operands(self, function: Pass, images: Mapping[str, Node]) -> bool:
+        """False for an operation on an input that is not wired, and for what follows from one."""
+        needed = (one.image for one in function.reads if function.operation or one.image in self._pass_names)
+        return all(image in images for image in needed)
+
+    def _pass(self, function: Pass, images: Mapping[str, Node], round: Round, *, done: bool) -> Node:
+        if not function.operation:
+            return self._call(function, images, round, done=done)
+        if not self._has_operands(function, images):
+            raise FloatscopeError(f"The pass '{function.name}' needs an input that is not wired.")
+        return operations.node(function.operation, images, self._kernels, self._reads, self._blame)
+
     def _call(self, function: Pass, images: Mapping[str, Node], round: Round, *, done: bool) -> Call:
         descriptor, to_read = self._result if done else self._inner, None
+        descriptor = descriptor.in_frequencies if function.in_frequencies else descriptor
         if self.stage.regrids:
             descriptor, to_read = self._regridded(function, images, descriptor)
         return Call.of(

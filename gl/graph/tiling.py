@@ -1,5 +1,6 @@
 """What a part needs of each node, and how large a tile can therefore be."""
 
+import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -145,14 +146,25 @@ def _central(root: Node, part: Part, size: TileSize) -> Part:
 
 def _excess(context: Context, tasks: Sequence[Task], room: int) -> str:
     """What the tasks need that there is not, or nothing."""
-    info = context.info
+    side = 0
     for task in filter(size, tasks):
         layers, region = task.part
-        folds = -(-len(layers) * task.node.extent.channels // info.max_layers)
-        if max(region.width, region.height * folds) > info.max_size:
-            return f"more than the {info.max_size:,} pixels a side that {info.name} can hold"
-    if peak(context, tasks) > room:
-        return "more GPU memory than there is. Raise --gpu-memory, or make its reach smaller"
+        folds = -(-len(layers) * task.node.extent.channels // context.info.max_layers)
+        side = max(side, region.width, region.height * folds)
+    return shortage(context, peak(context, tasks), room, side)
+
+
+def shortage(context: Context, needed: int, room: int, side: int) -> str:
+    """The same for work that needs so many bytes, and a texture with a side of this length."""
+    info = context.info
+    if side > info.max_size:
+        return f"more than the {info.max_size:,} pixels a side that {info.name} can hold"
+    if needed > room:
+        budget = context.pool.budget / 2**20  # of which `room` is a share
+        return (
+            f"more GPU memory than there is: about {math.ceil(budget * needed / room):,} MiB, against "
+            f"{budget:,.0f}. Raise --gpu-memory, or make the image or its reach smaller"
+        )
     return ""
 
 

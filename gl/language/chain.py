@@ -75,9 +75,10 @@ class Step:
         """False where its `when` does not hold."""
         if not parameter.when:
             return True
-        name, *choice = parameter.when
+        condition, *choice = parameter.when
+        name = condition.removeprefix("!")
         value = self.value(name) if name in self.stage.parameters else self.label(name)
-        return value == choice[0] if choice else bool(value)
+        return (value == choice[0] if choice else bool(value)) == (name == condition)
 
     def method(self, parameter: Parameter) -> str:
         """That finds its value in the data, or nothing."""

@@ -77,13 +77,16 @@ class Declarations:
                 raise FloatscopeError(unknown("type", glsl_type, COMPONENTS))
             formula = Expression.parse(self._continued(annotation[1:], row), self.known)
             self.derived[name] = Derived(name, glsl_type, formula, table)
-        elif table:
+        elif table and not re.search(r"\bfrequencies\s*=", annotation):
             raise FloatscopeError(f"The table '{name}' needs a formula: '// = [...]'.")
         elif name in RESERVED:
             raise FloatscopeError(f"A parameter cannot be called '{name}': a step uses that word.")
         else:
             initial = code.text(after + 1, end) if code[after] == "=" else None
-            self.parameters[name] = declare(glsl_type, name, initial, annotation)
+            self.parameters[name] = declare(glsl_type + "[]" * table, name, initial, annotation)
+            if table:  # the shader reads it as it does any other
+                entries = Expression.parse(f"[pair for pair in {name}]", {name})
+                self.derived[name] = Derived(name, glsl_type, entries, table)
             if self.parameters[name].kind in ("range", "colormap"):
                 if self._plain:
                     raise FloatscopeError("A range or a colormap belongs to a stage with process().")

@@ -132,8 +132,15 @@ class Directives:
             )
         return unit[1]
 
-    def offsets(self, parameters: Mapping[str, Parameter]) -> tuple[str, tuple[str, ...]] | None:
-        for name in self.named("offset"):
+    def true_inputs(self, ports: Container[str]) -> tuple[str, ...]:
+        """Those with `// offset NAME: true`."""
+        names = (name for name in self.named("offset") if name in ports)
+        return tuple(name for name in names if self.word(f"offset {name}", ("true",)))
+
+    def offsets(
+        self, parameters: Mapping[str, Parameter], ports: Container[str]
+    ) -> tuple[str, tuple[str, ...]] | None:
+        for name in (name for name in self.named("offset") if name not in ports):
             key = f"offset {name}"
             words = tuple(commas.split(self.texts[key]))
             if (

@@ -14,8 +14,12 @@ from .commas import split
 from .expression import Expression
 from .formula.syntax import Formula
 
-Kind = Literal["float", "int", "bool", "choice", "vec2", "ivec3", "colour", "formula", "range", "colormap"]
-Value = float | int | bool | str | tuple[float, ...]  # a choice or a colormap is its name, a range its text
+Kind = Literal[
+    "float", "int", "bool", "choice", "vec2", "ivec3", "colour", "formula", "range", "colormap", "frequencies"
+]
+Value = (
+    float | int | bool | str | tuple[float, ...]
+)  # a choice or a colormap is its name, a range or a list its text
 
 # What an `auto=` formula may read of the stage's input: figures of its values, and its size.
 INPUT_FIGURES = frozenset({"low", "high", "mean", "std", "p2", "p50", "p98"})
@@ -32,7 +36,9 @@ _KINDS: dict[str, Kind] = {
     "vec3": "colour",
 }
 _WORDS = ("min", "max", "slider", "log", "odd", "unit", "choices", "auto", "colour")
-_VALUED_WORDS = ("range", "colormap", "of", "when", "parts", "by")  # by itself, one of these is a mere remark
+# By itself, one of these is a mere remark.
+_VALUED_WORDS = ("range", "colormap", "of", "when", "parts", "by", "frequencies")
+_MOST_PAIRS = 256
 _WORD = re.compile(r"""\s*(?:"([^"]*)"|(\w+)(?:\s*=\s*((?:,\s+|[^\s"])+))?)""")
 _TRUTH = {
     "true": True,
@@ -65,6 +71,7 @@ class Parameter:
     port: str = ""  # the further input whose values a range is about; empty for the stage's own
     when: tuple[str, ...] = ()  # what its control waits for: a port or a parameter, and perhaps a choice
     by: str = ""  # a choice parameter, whose choices but the first find this level in each layer
+    picked_on: str = ""  # the pass on which the mouse picks a list of frequencies
 
     @property
     def glsl_type(self) -> str:
@@ -90,6 +97,8 @@ class Parameter:
                 return str(Range.parse(",".join(map(str, value)) if listed else str(value)))
             case "colormap":
                 return str(value).strip()  # a recipe looks it up
+            case "frequencies":
+                return f"[{','.join(f'({x!r},{y!r})' for x, y in self.pairs(value))}]"
             case "vec2" | "colour":
                 return self._vector(value, 2 if self.kind == "vec2" else 3)
             case "ivec3":
@@ -97,6 +106,18 @@ class Parameter:
             case "int":
                 return self._whole(value)
         return self._number(value)
+
+    def pairs(self, value: Any) -> tuple[tuple[float, float], ...]:
+        """The frequencies in a list, or in its text."""
+        text = str(value.tolist() if isinstance(value, np.ndarray) else value)
+        words = [word for word in re.split(r"np\.float\d+|[\s,()\[\]]", text) if word]
+        found = list(map(self._number, words))
+        if len(found) % 2 or len(found) > 2 * _MOST_PAIRS or any(abs(one) > 0.5 for one in found):
+            raise UsageError(
+                f"{self.name} must be up to {_MOST_PAIRS} pairs of cycles per pixel, from -0.5 to 0.5, "
+                f"such as [(0.1,0),(0.25,-0.02)], not '{text[:80]}'."
+            )
+        return tuple(zip(found[::2], found[1::2], strict=True))
 
     def at_level(self, value: Value, level: int) -> Value:
         """The value that gives the same look on an image reduced 2**level times."""
@@ -175,13 +196,19 @@ class Parameter:
 
 def declare(glsl_type: str, name: str, initial: str | None, annotation: str) -> Parameter:
     """The parameter for `uniform TYPE NAME = INITIAL; // ANNOTATION`. A #define has the type "formula"."""
-    kind = "formula" if glsl_type == "formula" else _KINDS.get(glsl_type)
+    kind = "formula" if glsl_type == "formula" else _KINDS.get(glsl_type.removesuffix("[]"))
     if kind is None:
         raise FloatscopeError(
             f"A parameter is a float, int, bool, vec2, ivec3 or vec3 (a colour), not a {glsl_type}."
         )
     words, tooltip = _words(annotation)
     when = tuple(filter(None, words.get("when", "").split(":", 1)))
+    if "frequencies" in words:
+        if glsl_type != "vec2[]" or initial is not None:
+            raise FloatscopeError("frequencies= belongs on a table of vec2, such as 'uniform vec2 spots[];'.")
+        return Parameter(
+            name, "frequencies", "[]", tooltip=tooltip, when=when, picked_on=words["frequencies"]
+        )
     for word, needed in (("range", "vec2"), ("colormap", "int")):
         if word in words:
             if kind != needed or initial is not None:

@@ -8,13 +8,25 @@ from pathlib import Path
 from typing import Literal
 
 from ..errors import FloatscopeError, unknown
-from . import clock, debugging, glsl_scan, interface, reads, shadertoy, shift_invariance, text
+from . import clock, debugging, glsl_scan, interface, operations, reads, shadertoy, shift_invariance, text
 from .declarations import Declarations
 from .directives import Directives, optional_inputs
 from .expression import Expression
 from .forms import Forms
 from .parameter import LEVEL_METHODS
-from .stage import CHANNELS, EDGES, FACTS, INPUT_STATISTICS, OFFSETS, OWN_IMAGES, RESERVED, Pass, Read, Stage
+from .stage import (
+    CHANNELS,
+    EDGES,
+    FACTS,
+    INPUT_STATISTICS,
+    OFFSETS,
+    OTHER,
+    OWN_IMAGES,
+    RESERVED,
+    Pass,
+    Read,
+    Stage,
+)
 from .text import Line
 from .tokens import Tokens, is_name
 
@@ -86,7 +98,8 @@ def from_lines(name: str, lines: tuple[Line, ...]) -> Stage:
         passes=passes,
         edge=directives.word("edge", _SAMPLER_EDGES[:: -1 if toy else 1] if plain else EDGES),
         offset=directives.word("offset", OFFSETS),
-        offsets=directives.offsets(declared.parameters),
+        offsets=directives.offsets(declared.parameters, ports),
+        true_ports=directives.true_inputs(ports),
         requirements=tuple(directives.requirements()),
         layers=_layers(directives, passes),
         repeat=repeat,
@@ -113,6 +126,7 @@ def from_lines(name: str, lines: tuple[Line, ...]) -> Stage:
         plain=plain,
     )
     _check_shape(stage, directives)
+    _check_operations(stage, directives)
     _check_annotations(stage)
     if stage.has_forms and (
         stage.keeps_alpha or (passes[-1].returns == "vec3" and not stage.packs) or stage.layers
@@ -142,12 +156,27 @@ def _check_shape(stage: Stage, directives: Directives) -> None:
                 )
 
 
+def _check_operations(stage: Stage, directives: Directives) -> None:
+    read = {one.image for function in stage.passes if not function.operation for one in function.reads}
+    read |= {one.image for one in stage.operations}
+    for function in stage.passes:
+        if one := function.operation:
+            line = directives.lines[f"pass {function.name}"]
+            if stage.regrids or (stage.repeat and (stage.packs or one.kind == "drift")):
+                raise line.error(f"{one.kind}() does not go with this stage's 'result grid' or 'repeat'.")
+            if one.kernel in read:
+                raise line.error(f"'{one.kernel}' is a kernel, so it cannot also be read as an image.")
+
+
 def _check_annotations(stage: Stage) -> None:
     names = *stage.parameters, *stage.ports[1:]
+    spectra = [one.name for one in stage.passes[:-1] if one.in_frequencies]
     for one in stage.parameters.values():
         if one.port and one.port not in stage.ports[1:]:
             raise FloatscopeError(f"{stage.name}: {unknown('input', one.port, stage.ports[1:])}")
-        if one.when and one.when[0] not in names:
+        if one.kind == "frequencies" and one.picked_on not in spectra:
+            raise FloatscopeError(f"{stage.name}: {unknown('pass on a spectrum', one.picked_on, spectra)}")
+        if one.when and one.when[0].removeprefix("!") not in names:
             raise FloatscopeError(f"{stage.name}: {unknown('parameter or input', one.when[0], names)}")
         choices = stage.parameters[one.by].choices if one.by in stage.parameters else ()
         fits = (one.kind, one.unit) == ("float", "data") and not stage.plain and stage.layers != "reduce"
@@ -192,9 +221,10 @@ def _supplied(
 def _ports(declared: Declarations, names: glsl_scan.Globals, directives: Directives) -> dict[str, Line]:
     """`// input: NAME` is a mere remark unless the code calls a NAME_at that nothing else provides."""
     provided, ports = _provided(declared, names, directives, ("colour",)), {}
+    operands = operations.images_named(directives.texts[f"pass {name}"] for name in directives.named("pass"))
     for name, line in directives.inputs():
         called = any(f"{name}_at{form}" in declared.code.names for form in ("", "_run", "_hold"))
-        if called and f"{name}_at" not in provided:
+        if (called or name in operands) and f"{name}_at" not in provided:
             if name in (*RESERVED, *OWN_IMAGES) or name in declared.parameters:
                 raise line.error(f"An input cannot be called '{name}': that name is taken.")
             ports[name] = line
@@ -260,6 +290,12 @@ def _passes(
     passes, coarse = dict[str, Pass](), set()
     for name in [*(name for name in declared if name != "process"), "process"]:
         key = f"pass {name}" if name in declared else "halo"
+        if name in declared and operations.is_operation(directives.texts[key]):
+            ports = set(readers.values()) - {*OWN_IMAGES, OTHER, *passes}
+            with directives.lines[key].blamed():
+                passes[name] = operations.parse(name, directives.texts[key], passes, sorted(ports), known)
+            readers[f"{name}_at"] = name
+            continue
         per_pixel = name in names.functions or name not in forms.runs
         functions = [name] * per_pixel + forms.functions(name)
         start = next((code.rows[i] for i in code.find(functions[0], "(") if _is_type(code[i - 1])), None)
@@ -307,6 +343,8 @@ def _passes(
             grid=grid,
             packs=name == "process" and directives.channel_names(returns) is not None,
             labels=directives.formula(f"{_LABELS} {name}"),
+            in_frequencies=bool(images)
+            and all(one.image in passes and passes[one.image].in_frequencies for one in images),
         )
         holds = [
             one for one in visible if f"{one}_hold" in mentioned and f"{one}_hold" not in names.functions

@@ -58,6 +58,15 @@ class Team(NamedTuple):
     size: Expression  # of that rectangle: one number, or (width, height)
 
 
+class Operation(NamedTuple):
+    """What the engine computes in place of a pass's function. operations.py lists the kinds."""
+
+    kind: str
+    image: str
+    kernel: str  # a port, or nothing
+    numbers: tuple[Expression, ...]
+
+
 @dataclass(frozen=True)
 class Pass:
     """One function of the stage that is computed for every pixel. The last is `process`, or `main`."""
@@ -79,6 +88,8 @@ class Pass:
     grid: Expression | None = None
     packs: bool = False  # it is a `process` that gives all channels at once, side by side in one texel
     labels: Expression | None = None  # gives (connectivity, least area) where its objects get numbers
+    operation: Operation | None = None
+    in_frequencies: bool = False  # it is a spectrum, or reads nothing but spectra
 
     @property
     def is_simple(self) -> bool:
@@ -138,6 +149,7 @@ class Stage:
     ]  # those of the engine's `PI`, `hypot`, `colormap`, `frame` and `time` that it uses
     debug_calls: tuple[DebugCall, ...]  # which `tokens` lack
     carries_on: bool = False  # `repeat` gives the rounds of each frame, which go on from the frame before
+    true_ports: tuple[str, ...] = ()  # further inputs that it sees in true values, whatever its `offset`
     plain: "Interface | None" = None  # where it has its own `main`
     group: str = ""  # the folder of a built-in stage; empty for a user's
     path: Path | None = None
@@ -163,6 +175,15 @@ class Stage:
     @functools.cached_property
     def has_forms(self) -> bool:
         return not all(one.is_simple for one in self.passes)
+
+    @functools.cached_property
+    def operations(self) -> tuple[Operation, ...]:
+        return tuple(one.operation for one in self.passes if one.operation)
+
+    @functools.cached_property
+    def kernel_ports(self) -> frozenset[str]:
+        """Those that are taken as they are, and not laid over the input."""
+        return frozenset(one.kernel for one in self.operations if one.kernel)
 
     @functools.cached_property
     def regrids(self) -> bool:
@@ -268,18 +289,21 @@ class Stage:
 
     @property
     def takes_stack(self) -> bool:
-        return bool(self.layers or self.selection or self.reslice)
+        drifts = any(one.kind == "drift" for one in self.operations)
+        return bool(self.layers or self.selection or self.reslice or drifts)
 
     @property
     def takes_axis(self) -> bool:
         """Whether a step's `axis` can make a difference."""
         counts = any(not one.names.isdisjoint(("layer", "layer_count")) for one in self.passes)
-        return "axis" not in self.parameters and (self.takes_stack or self.reads_layer_step or counts)
+        across = self.takes_stack or bool(self.kernel_ports)
+        return "axis" not in self.parameters and (across or self.reads_layer_step or counts)
 
     @property
     def takes_channels(self) -> bool:
         """Whether a step's `channels` can leave the others as they are."""
         moves = self.region or self.selection or self.reslice or self.regrids
+        moves = moves or self.passes[-1].in_frequencies
         return "channels" not in self.parameters and not moves and self.layers != "reduce"
 
     @property

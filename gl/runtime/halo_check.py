@@ -38,7 +38,7 @@ def applies(stage: Stage) -> bool:
 
 def _bounded(stage: Stage, function: Pass) -> bool:
     """Whether the pass looks around within a limit that it declares."""
-    return not function.cells and any(
+    return not (function.cells or function.operation) and any(
         (read.around and function.halo) or (read.across and isinstance(stage.layers, Expression))
         for read in function.reads
     )

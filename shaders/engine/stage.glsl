@@ -74,13 +74,7 @@ vec4 fs_widen(vec4 v) { return v; }
 #define FS_THIS_CHANNEL(call) fs_value = vec4(call);
 #define FS_EACH_CHANNEL(call) { vec4 next; for (channel = 0; channel < FS_CHANNELS; ++channel) next[channel] = call; fs_value = next; channel = fs_channel; }
 
-// Brings i into 0..n-1. The edge modes are numbered as in stage.EDGES. One reflection needs no division.
-int fs_inside(int i, int n, int edge, bool far) {
-    if (edge == 4) return i < 0 ? n - 1 - (far ? (-1 - i) % n : -1 - i) : far ? i % n : i < n ? i : i - n;
-    int period = max(1, 2 * (n - edge)), folded = max(i, edge - 1 - i);
-    folded = far ? folded % period : folded;
-    return edge >= 2 ? clamp(i, 0, n - 1) : min(folded, period + edge - 1 - folded);
-}
+#include "edges.glsl"
 
 // The same for i, i + 1, … with one division in all: fs_step gives each in turn, from the phase of the first.
 int fs_period(int n) { return FS_EDGE == 4 ? n : max(1, 2 * (n - FS_EDGE)); }

@@ -90,7 +90,7 @@ def test_both_guided_filters_on_the_lidar_terrain(check, shared_data):
     assert np.abs(floatscope.process(values, REMEDIED) - guided(values)).max() <= np.spacing(values.max())
 
 
-@pytest.mark.parametrize("name", [name for name in library.names() if name != "combine"])
+@pytest.mark.parametrize("name", [name for name in library.names() if name not in ("combine", "convolve")])
 def test_no_built_in_stage_fails(name, check):
     layers = 3 if library.built_in(name).takes_stack else 1
     values = rasters.terrain(48, layers, holes=True).squeeze() + 2700

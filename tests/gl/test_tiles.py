@@ -5,6 +5,7 @@ import pytest
 from PIL import Image
 from rasters import assert_close, terrain, with_holes
 from scipy import ndimage
+from stages.trials import wired
 
 import floatscope
 from floatscope.gl.device.pool import Pool
@@ -28,13 +29,11 @@ float process(ivec2 p) { return sums_at(ivec2(p.x / 16 * 2 + 1, p.y / 8)); }
 @pytest.mark.parametrize("name", built_ins())
 def test_every_stage_agrees_across_tiles_and_back_ends(name):
     data = STACK if built_ins()[name].takes_stack else STACK[:2]
-    name += "".join(
-        f"{',' if index else ':'}{port}=source" for index, port in enumerate(built_ins()[name].declared_ports)
-    )
-    whole = floatscope.process(data, name, backend="compute")
+    chain, inputs = wired(name)
+    whole = floatscope.process(data, chain, inputs=inputs, backend="compute")
     assert np.isfinite(whole).any()
-    assert_close(floatscope.process(data, name, backend="compute", tile=37), whole)
-    assert_close(floatscope.process(data, name, backend="fragment", tile=48), whole)
+    assert_close(floatscope.process(data, chain, inputs=inputs, backend="compute", tile=37), whole)
+    assert_close(floatscope.process(data, chain, inputs=inputs, backend="fragment", tile=48), whole)
 
 
 @pytest.mark.parametrize("tile", [7, 40])

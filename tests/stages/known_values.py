@@ -37,6 +37,8 @@ USUAL = {
     "paint": {"range": "-99,99", "opacity": 0.8},
     "paint_labels": {"under_range": "-9,9"},
     "clahe": {"low": -127, "high": 128},
+    "notch": {"spots": "[(0.03,0.05)]"},
+    "flatten": {"order": 3},
     "contours": {"interval": 4, "base": 0.5 + 2**-17},
 }
 _WIDE = [{"size": 101}]
@@ -62,6 +64,8 @@ FURTHER = {
 # Stages with specialised kernels. Those are slow to compile, so long tables are cut short.
 SPECIALISED = {
     **{name: [{}] for name in ("hillshade", "slope", "aspect", "curvature", "laplacian")},
+    **{name: [{}] for name in ("spectrum", "bandpass")},  # transforms in shared memory
+    "convolve": [{"method": "fft"}],
     "median": [{"size": 3}, {"size": 5}],
     "sky_view": [{"directions": 12, "radius": 5}],
     "openness": [{"directions": 5, "radius": 4}],
@@ -78,6 +82,7 @@ _LINKS = {
     "blue": "second",
     "under": "second",
     "v": "second",
+    "kernel": "kernel",
 }
 
 
@@ -116,7 +121,9 @@ def chain(subject, rank, *steps, sample="image", **settings):
 
 def stage_cases(name, stage):
     stacked = stage.takes_stack and name != "expression"
-    sample = {"clahe": "levels", "split": "discs"}.get(name, "stack" if stacked else "image")
+    sample = {"clahe": "levels", "split": "discs", "align": "drifting"}.get(
+        name, "stack" if stacked else "image"
+    )
 
     def one(rank, given, **settings):
         return chain(name, rank, (name, given), sample=sample, **settings)

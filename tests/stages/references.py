@@ -242,7 +242,7 @@ def nlm(x, patch_size, patch_distance, h, sigma):
 
 
 @neighbourhood
-def deconvolve(x, sigma, num_iter):
+def deconvolve(x, sigma, num_iter, method="auto"):
     """With reflected edges and holes. test_peers.py compares the interior with scikit-image itself."""
     lift = -min(np.nanmin(x), 0)
     estimate = np.where(np.isnan(x), np.nan, 1)

@@ -21,7 +21,11 @@ from floatscope.gl.language.library import built_ins
 
 INSIDE = (slice(1, -1),) * 2
 ON_THE_GROUND = ["hillshade", "slope", "aspect", "curvature", "sky_view", "openness"]
-FILTERS = [name for name, stage in built_ins().items() if stage.group in ("filter", "morphology", "restore")]
+FILTERS = [
+    name
+    for name, stage in built_ins().items()
+    if stage.group in ("filter", "morphology", "restore", "fourier", "level")
+]
 
 
 @pytest.fixture(scope="module")

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from rasters import ODD_SHAPES, error
 from stages.references import REFERENCES
-from stages.trials import VARIATIONS, bound, measured, results, sample, spec, worst
+from stages.trials import VARIATIONS, bound, measured, results, sample, spec, wired, worst
 
 import floatscope
 from floatscope.gl.language.library import built_in, built_ins
@@ -93,13 +93,13 @@ def test_any_magnitude(name):
 @every_stage
 def test_defaults_from_the_data_leave_no_new_holes(name):
     stage = built_in(name)
-    values, chain = sample(name, (61, 67)), spec(name, dict.fromkeys(stage.declared_ports, "source"))
+    values, (chain, inputs) = sample(name, (61, 67)), wired(name)
     for data in (values * 1e-9, values * 1e15, np.zeros_like(values), np.full_like(values, 7e30)):
-        result = floatscope.process(data, chain)
-        assert name in ("log", "mask", "aspect") or not np.isnan(result).any()
+        result = floatscope.process(data, chain, inputs=inputs)
+        assert name in ("log", "mask", "aspect", "align") or not np.isnan(result).any()
         if stage.offset == "keeps" and name != "set_channel" and not np.ptp(data):
             assert (result == data.flat[0]).all()
-    assert np.isnan(floatscope.process(np.full_like(values, np.nan), chain)).all()
+    assert np.isnan(floatscope.process(np.full_like(values, np.nan), chain, inputs=inputs)).all()
 
 
 @pytest.mark.parametrize(

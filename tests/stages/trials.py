@@ -5,7 +5,8 @@ import itertools
 
 import numpy as np
 from rasters import error, terrain, with_holes
-from stages import fields, objects, painting, relief  # noqa: F401  # they add their references
+from scipy import ndimage
+from stages import fields, objects, painting, relief, whole_image  # noqa: F401  # they add their references
 from stages.references import REFERENCES
 
 import floatscope
@@ -81,6 +82,15 @@ VARIATIONS = {
         {"sigma": 2},
     ],
     "deconvolve": [{"sigma": 0.3, "num_iter": 200}, {"sigma": 20, "num_iter": 1}],
+    "spectrum": [{"window": "hann"}],
+    "bandpass": [
+        {"shortest": 0, "longest": 9, "order": 16},
+        {"shortest": 12, "longest": 0, "order": 1, "mean": "keep"},
+    ],
+    "notch": [{"spots": "[(0.03,0.05),(0.5,-0.2)]"}, {"spots": "[(0,0.04)]", "sigma": 0.3}],
+    "convolve": [{"method": method, "weights": "normalized"} for method in ("direct", "fft")],
+    "flatten": [{"order": order} for order in (0, 2, 3, 4)],
+    "align": [{"interpolation": "nearest", "reference": 10}, {"interpolation": "cubic"}],
     "hillshade": [
         {"azimuth": 0, "altitude": 0},
         {"azimuth": 360, "altitude": 90, "z_factor": 20},
@@ -167,6 +177,10 @@ def sample(name, shape, *, holes=False):
     shape = shape if not built_in(name).takes_stack or name == "expression" else (11, *shape)
     ramp = np.add.outer(*(np.linspace(-6, 6, side, dtype=np.float32) for side in shape[-2:]))
     values = terrain(shape) - 300 + ramp
+    if name == "align":  # one scene, which drifts
+        scene = terrain((shape[1] + 10, shape[2] + 10)) - 300
+        views = (ndimage.shift(scene, (0.29 * k, -0.41 * k), mode="mirror") for k in range(11))
+        values = np.stack([view[5:-5, 5:-5] for view in views])
     if name == "clahe":  # on its own levels, where rounding cannot move a pixel to the next bin
         values = np.round((values - values.min()) * (255 / max(np.ptp(values), 1))) - 100
     if name == "split":  # whose cuts would otherwise go by how ties are broken
@@ -208,6 +222,15 @@ def spec(name, parameters):
     return f"{name}:{words}" if words else name
 
 
+def wired(name):
+    """The SPEC with the source as each further image, and the inputs that it needs besides. A mask is left
+    out, since the source would cover all."""
+    stage = built_in(name)
+    links = {port: "source" for port in stage.declared_ports if port not in stage.true_ports}
+    links |= dict.fromkeys(stage.kernel_ports, "kernel")
+    return spec(name, links), {"kernel": whole_image.KERNEL} if stage.kernel_ports else {}
+
+
 _MIRRORED = "// offset: keeps\nfloat process(ivec2 p) { return at(image_size - 1 - p); }"
 
 
@@ -223,6 +246,8 @@ def results(name, values, given=None, **options):
     if "v" in built_in(name).ports:
         extras = {"v": values[::-1, ::-1]}
         stages = [_MIRRORED, "crop:name=turned", spec(name, {**parameters, "input": "source", "v": "turned"})]
+    if name == "convolve":
+        options["inputs"] = {"kernel": whole_image.KERNEL}
     if name == "combine":
         extras = {"red": values[::-1, ::-1], "green": values, "blue": values[::-1, ::-1]}
         stages = [_MIRRORED, "crop:name=turned", "combine:red=turned,green=source,blue=turned"]

@@ -76,13 +76,14 @@ def process_lazily(
     """
     inputs = {name: drawn.as_dataset(one) for name, one in inputs.items()}
     planned = named_sources(first, inputs, recipe.align, shared=False, expected=dataset_labels(recipe.steps))
-    sources = {name: _unread(source) for name, source in planned.items()}
+    kernels = _kernels(planned, recipe)
+    sources = {name: _unread(kernels.get(name, source)) for name, source in planned.items()}
     plan = Plan(sources, recipe.steps)
     if (refusal := _refusal(plan)) and not any_stage:
         raise refusal
     root, needed = plan.root(), plan.wiring.needed()
     flats = {
-        name: _flat(one, first, recipe.align)
+        name: _flat(one, first, "pixels" if name in kernels else recipe.align)
         for name, one in {SOURCE: first, **inputs}.items()
         if name in needed
     }
@@ -131,7 +132,25 @@ def process_lazily(
 
 def _unread(source: Source) -> Source:
     """Planning then looks at no value."""
-    return replace(source, sample=np.empty(0), inspect=tuple) if isinstance(source, ArraySource) else source
+    if not isinstance(source, ArraySource):
+        return source
+    return replace(source, sample=np.empty(0), inspect=tuple, unaligned=None)
+
+
+def _kernels(sources: Mapping[str, Source], recipe: Recipe) -> dict[str, Source]:
+    """The inputs that serve as kernels, as their files have them. A task gets each input in one form only."""
+    uses = [(index, step, port) for index, step in enumerate(recipe.steps) for port in step.ports]
+    images = {step.label(port) for _, step, port in uses if port not in step.stage.kernel_ports}
+    found = {}
+    for index, step, port in uses:
+        source = sources.get(name := step.label(port))
+        if port in step.stage.kernel_ports and source and source.unaligned:
+            if name in images and source.unaligned.header != source.header:
+                raise StepError(
+                    f"{step.stage.name}: On Dask, '{name}' cannot be a kernel and an image.", index
+                )
+            found[name] = source.unaligned
+    return found
 
 
 def _flat(content: Content, first: Chunked, align: str) -> Any:

@@ -6,7 +6,7 @@ from typing import Any
 
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QColor
-from PySide6.QtWidgets import QSizePolicy, QWidget
+from PySide6.QtWidgets import QPushButton, QSizePolicy, QWidget
 
 from floatscope.gl import Axis, Kind, Parameter, Value
 
@@ -221,10 +221,32 @@ class FormulaControl(Control):
         super().__init__(parameter)
         self.field = Field(parameter.name)
         self.field.edited.connect(self.edited)
-        self.setLayout(column(row(self.caption, None, self.reset_button), self.field, spacing=2))
+        self._column = column(row(self.caption, None, self.reset_button), self.field, spacing=2)
+        self.setLayout(self._column)
 
     def show_value(self, value: str) -> None:
         self.field.show_value(value)
+
+
+class FrequenciesControl(FormulaControl):
+    picking = Signal(bool)
+
+    def __init__(self, parameter: Parameter) -> None:
+        super().__init__(parameter)
+        self.pick = QPushButton("Pick on the spectrum")
+        self.pick.setCheckable(True)
+        self.pick.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+        self.pick.clicked.connect(self.picking)
+        self._hint = plain.Paragraph("muted")
+        for widget in (self.pick, self._hint):
+            self._column.addWidget(widget)
+        self.show_picking(False)
+
+    def show_picking(self, picking: bool) -> None:
+        self.pick.setChecked(picking)
+        self._hint.say(
+            "Click a bright spot to add it, and a ring to remove it. Shift picks that very pixel." * picking
+        )
 
 
 _CONTROLS: dict[Kind, type[Control]] = {
@@ -236,6 +258,7 @@ _CONTROLS: dict[Kind, type[Control]] = {
     "ivec3": VectorControl,
     "colour": ColourControl,
     "formula": FormulaControl,
+    "frequencies": FrequenciesControl,
 }
 
 

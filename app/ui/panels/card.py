@@ -12,12 +12,13 @@ from PySide6.QtWidgets import QApplication, QFrame, QSizePolicy, QToolButton, QW
 from floatscope.gl import Descriptor, FloatscopeError, Parameter, Readings, Step, Tap
 
 from ...recipe import rewiring
+from ...recipe.inside import Look
 from ...recipe.rewiring import Steps
 from ..bridge.renderer import RangeInput
 from ..controls import plain, theme
 from ..controls.basic import icon_button, switch
 from ..controls.layout import column, padded, row
-from ..controls.parameter import Control, control_for
+from ..controls.parameter import Control, FrequenciesControl, control_for
 from ..controls.scale import Figures
 from ..document import Document
 from ..monitor.time_bar import TimeBar
@@ -63,6 +64,8 @@ class Card(QFrame):
             control.edited.connect(partial(self._set_value, name))
             control.reset.connect(partial(self._reset_value, name))
             control.held.connect(document.set_dragging)
+            if isinstance(control, FrequenciesControl):
+                control.picking.connect(partial(self._pick, control.parameter.picked_on))
         self.wiring = WiringForm(self.stage)
         self.name, self.ports = self.wiring.name, self.wiring.ports
         self.wiring.renamed.connect(self._rename)
@@ -93,6 +96,10 @@ class Card(QFrame):
         self.down_button.setEnabled(index < len(steps) - 1)
         theme.restyle(self, "inspected", index == self._document.inspected)
         theme.restyle(self, "unused", unused)
+        look = self._document.look
+        for control in self.controls.values():
+            if isinstance(control, FrequenciesControl):
+                control.show_picking(bool(look and look[:2] == (index, control.parameter.picked_on)))
         self.unused, earlier = unused, [(one.stage, one.name) for one in steps[:index]]
         self._shown = step, (earlier, [*self._document.inputs], [*read], unused)
         if self._shown != shown:
@@ -309,6 +316,11 @@ class Card(QFrame):
             return after.with_values({one: level for one, level in levels if one in after.unsettled})
 
         self._edit_step(changed)
+
+    def _pick(self, name: str, picking: bool) -> None:
+        document = self._document
+        display = document.look.display if document.look else document.recipe.display
+        document.look_inside(Look(self.index, name, display) if picking else None)
 
     def _reset_value(self, name: str) -> None:
         kept = {key: value for key, value in self._step.values.items() if key != name}

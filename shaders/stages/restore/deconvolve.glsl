@@ -1,11 +1,14 @@
-// Richardson-Lucy deconvolution: undoes a gaussian blur.
-// From a flat start, each round multiplies the estimate by gaussian(input / gaussian(estimate)). A layer with
-// negative values is lifted until its least is 0, and lowered again afterwards.
+// Richardson-Lucy deconvolution: undoes a gaussian blur, or that of a measured point spread function.
+// From a flat start, each round multiplies the estimate by blur(input / blur(estimate)). A layer with negative values
+// is lifted until its least is 0, and lowered again afterwards. The PSF is a kernel as for convolve, of any scale: one
+// with layers deconvolves a z-stack in 3-D, and then the whole stack is lifted alike.
 // Reference: skimage.restoration.richardson_lucy with clip=False, away from the edges, which it pads with zeros.
+// optional input: psf
 // repeat: num_iter
 // result unit: "{value}"
-uniform float sigma = 1.5; // min=0.3 max=20 log unit=px "Standard deviation of the blur to undo"
+uniform float sigma = 1.5; // min=0.3 max=20 log unit=px when=!psf "Standard deviation of the blur to undo"
 uniform int num_iter = 10; // min=1 max=200 slider=1,50 "Rounds. More give a sharper and noisier result"
+uniform int method = 0;    // choices=auto,direct,fft when=psf "As for convolve"
 
 #include <gauss.glsl>
 
@@ -70,8 +73,25 @@ vec2[16] ratio_rows_run(ivec2 p) {
     return rows;
 }
 
+// pass seen: convolve(at, psf, 1, method)
+// pass measured_ratios:
+float measured_ratios(ivec2 p) {
+    float below = iteration == 0 ? 1.0 : seen_at(p), v = original(p);
+    float gain = below > 1e37 ? 0.25 : 1.0;
+    precise float ratio = (gain * (v - min(input_min, 0.0))) / (gain * below);
+    return !valid(v) ? NO_DATA : valid(ratio) && below > 0.0 ? ratio : 0.0;
+}
+
+// pass factors: correlate(measured_ratios, psf, 1, method)
+// pass measured:
+float measured(ivec2 p) {
+    float before = at(p), lowered = iteration == iterations - 1 ? min(input_min, 0.0) : 0.0;
+    return valid(before) ? (iteration == 0 ? 1.0 : before) * max(factors_at(p), 0.0) + lowered : before;
+}
+
 // halo: 0, span
 // run process: 1, 16
+// replace process: measured if psf
 // replace process: at_once if narrow
 float[16] process_run(ivec2 p) {
     float factor[16];

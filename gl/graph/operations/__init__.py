@@ -1,0 +1,49 @@
+"""The nodes of the passes that the engine computes for a stage. language/operations.py reads them."""
+
+from collections.abc import Mapping
+
+from ...language.stage import OWN_IMAGES, Operation, Stage
+from ..nodes import Blame, Node
+from ..step_reads import StepReads
+from .convolution import Convolution
+from .drift import Drift
+from .fitting import Fit
+from .medians import RowMedians
+from .planes import Operand
+from .spectra import Inverse, Spectrum
+from .weights import Weights
+
+
+def node(
+    operation: Operation,
+    images: Mapping[str, Node],
+    kernels: Mapping[str, Weights],
+    reads: StepReads,
+    blame: Blame,
+) -> Node:
+    """In a loop's body, `images` has stand-ins for the `kernels`."""
+    given, binding = images[operation.image], reads.binding
+    seen = reads.apart.get(operation.image, reads.seen)
+    operand = Operand(given, reads.mapping(given, operation.image), seen, reads.given, blame)
+    numbers = [binding.count(one, f"An argument of {operation.kind}()") for one in operation.numbers]
+    match operation.kind:
+        case "fft":
+            return Spectrum.of(operand)
+        case "ifft":
+            return Inverse.of(operand)
+        case "fit":
+            return Fit.of(operand, *numbers)
+        case "row_median":
+            return RowMedians.of(operand)
+        case "drift":
+            return Drift.of(operand, *numbers)
+    shape, turned = kernels[operation.kernel].shape, operation.kind == "correlate"
+    return Convolution.of(
+        operand, images[operation.kernel], shape, binding.stage.edge, *numbers, turned=turned
+    )
+
+
+def only_transform(stage: Stage) -> bool:
+    """Whether nothing but `fft` reads its input. An offset then reaches only the mean, and costs nothing."""
+    readers = [one for one in stage.passes if any(read.image in OWN_IMAGES for read in one.reads)]
+    return bool(readers) and all(one.operation and one.operation.kind == "fft" for one in readers)
