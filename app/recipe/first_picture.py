@@ -52,9 +52,12 @@ def display_for(header: Descriptor, steps: Sequence[Step]) -> Display:
     if name == "spectrum":  # its peaks are single pixels
         return Display(stretch="log", range=Range("percentile", 1, 99.9), reduction="max")
     if header.palette and not maker:  # the mean of two classes would be a third
-        return Display(
-            ",".join(header.palette), range=Range("fixed", 0, len(header.palette) - 1), reduction="max"
-        )
+        colours = list(header.palette)
+        while (
+            len(colours) > 2 and colours[-1] == colours[-2]
+        ):  # files pad it, and the bar would be mostly that
+            colours.pop()
+        return Display(",".join(colours), range=Range("fixed", 0, len(colours) - 1), reduction="max")
     if header.is_light:
         encoded = any(step.stage.name == "srgb" and not step.value("decode") for step in _lineage(steps))
         return Display("gray", stretch="linear" if encoded else "srgb", range=_UNIT, alpha=header.has_alpha)

@@ -45,6 +45,7 @@ class ColormapChoice(Choice):
 
 def gradient(colours: NDArray[np.float32], left: float, right: float) -> QLinearGradient:
     ramp = QLinearGradient(left, 0, right, 0)
-    for share in np.linspace(0, 1, 33).tolist():
+    is_smooth = np.abs(np.diff(colours, axis=0)).max(initial=0) < 0.1  # a palette is not
+    for share in np.linspace(0, 1, 33 if is_smooth else len(colours)).tolist():
         ramp.setColorAt(share, QColor.fromRgbF(*colours[round(share * (len(colours) - 1))].tolist()))
     return ramp

@@ -139,3 +139,15 @@ def test_a_difference_is_exported_about_zero_on_a_diverging_map(tmp_path, offset
     assert (row[0, 2] > row[0, 0], row[40, 0] > row[40, 2]) == (True, True)
     floatscope.export(RAMP, tmp_path / "b.png", range="symmetric", colormap="gray")
     assert np.asarray(Image.open(tmp_path / "b.png"))[0, [0, 20, 40, 100], 0].tolist() == [96, 128, 159, 255]
+
+
+def test_a_padded_palette_has_a_bar_of_its_own_colours(user, tmp_path):
+    palette = np.zeros((3, 256), int)
+    palette[:, :4] = np.random.default_rng(0).integers(1, 256, (3, 4))
+    classes = np.uint8([[0, 1, 2, 3, 4, 255]] * 4)
+    tifffile.imwrite(tmp_path / "a.tif", classes, colormap=np.uint16(palette * 257))
+    user.open(tmp_path / "a.tif")
+    assert [list(user.colour_at(column, 1)) for column in range(6)] == palette.T[classes[0]].tolist()
+    assert user.legend_ends() == (0, 4)
+    shown = user.array(user.window.legend.grab().toImage())[..., :3]
+    assert all((shown == colour).all(axis=2).sum() > 200 for colour in palette.T[:4])
