@@ -31,6 +31,7 @@ from .options import DPI, FIGURE_WIDTH
 from .overlay import layer_caption
 
 _MARGIN, _GAP = 0.04, 0.1  # inches
+_HALF_TEXT = TEXT_SIZE / 144
 _TALLEST = 1.25  # a picture's height over the figure's width
 _NARROWEST = 0.25  # inches, of a picture's shorter side
 _OWN_PIXELS = 2**23  # up to which a PDF or an SVG holds every pixel, whatever the dpi
@@ -170,7 +171,12 @@ class Figure:
         self._mark(axes, width, flat=bool(frame))
         title.place(left + width / 2, self.inches[1] - _MARGIN)
         compass.place(right, top)
-        bars.place(right, bottom, top - compass.height, _MARGIN, self._width - 2 * _MARGIN)
+        # The labels at an upright bar's ends stand out by half their height.
+        ends = (
+            max(bottom, _MARGIN + _HALF_TEXT),
+            min(top - compass.height, self.inches[1] - _MARGIN - _HALF_TEXT),
+        )
+        bars.place(right, *ends, _MARGIN, self._width - 2 * _MARGIN)
         return page, axes, (max(1, round(width * self.dpi)), max(1, round(height * self.dpi)))
 
     def _mark(self, axes: Axes, width: float, *, flat: bool) -> None:

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from PySide6.QtCore import QEvent
+from PySide6.QtCore import QEvent, Qt
 from PySide6.QtGui import QGuiApplication
 from PySide6.QtWidgets import QWidget
 
@@ -40,7 +40,8 @@ class RegionPanel(QWidget):
         self.crop_button = icon_button("crop", "Crop to the region", crop)
         self.copy_button = icon_button("copy", "Copy the figures, with every digit", self.copy)
         self.error = plain.Paragraph("error")
-        self.whereabouts, self.channels = plain.ElidedLabel(role="small"), plain.ElidedLabel(role="tag")
+        self.whereabouts = plain.ElidedLabel(role="small", cut=Qt.TextElideMode.ElideRight)
+        self.channels = plain.ElidedLabel(role="tag")
         self.table = RegionTable()
         self.table.chosen.connect(marks.choose)
         remove = icon_button("close", "Remove", marks.remove_area)
@@ -73,7 +74,8 @@ class RegionPanel(QWidget):
         self.title.setText(f"REGION {index + 1}" if several else "REGION")
         self.error.say(inquiry.failure)
         self.channels.setText(chosen.channels if chosen else "")
-        text = _whereabouts(chosen, world.answer if world.current else None) if chosen else ""
+        text = _centroid(chosen, world.answer if world.current else None) if chosen else ""
+        text = f"Area {area_text(chosen)}   {text}" if chosen and not several else text  # or the table has it
         self.whereabouts.setText(text)
         self.whereabouts.setToolTip(plain.tooltip(text))
         self.whereabouts.setEnabled(inquiry.current)
@@ -82,7 +84,7 @@ class RegionPanel(QWidget):
         self.table.show_figures(found, index, inquiry.current)
 
 
-def _whereabouts(found: RegionFigures, world: System | None) -> str:
+def _centroid(found: RegionFigures, world: System | None) -> str:
     centroid = found.geometry.centroid
     place = (world and placed(world, centroid)) or placed(PIXELS, centroid)
-    return f"Area {area_text(found)}   Centroid {place}"
+    return f"Centroid {place}"

@@ -18,6 +18,7 @@ Pixel = tuple[int, int]  # (column, row)
 Values = Sequence[np.number[Any]]  # one a channel
 
 _MESSAGE_MS = 8000
+_FULL_PAINTS = 3  # the values of more have no room for all their digits
 _AWAITED = "…"
 _HINT = "Scroll to zoom, drag to pan, right-drag for contrast"
 
@@ -89,9 +90,9 @@ class StatusBar(QStatusBar):
         The titles, values and units of what is `painted` take the place of the result's colour.
         """
         if pixel == self.pixel:
+            text = digits.pixel_value if len(painted) <= _FULL_PAINTS else _brief
             self._painted = "   ".join(
-                f"{title} {digits.quantities([*map(digits.pixel_value, values)], unit)}"
-                for title, values, unit in painted
+                f"{title} {digits.quantities([*map(text, values)], unit)}" for title, values, unit in painted
             )
             self._values = (
                 digits.quantities([*map(digits.pixel_value, source)], units[0])
@@ -136,3 +137,12 @@ class StatusBar(QStatusBar):
         self.result.setText(self._painted or f"{self._result_name} {self._values[1]}" if self.pixel else "")
         self.elevation.setText(f"height {self._elevation}" if self.pixel and self._elevation else "")
         self.zoom.setText(f"{digits.rounded(100 * self._zoom, min(1, self._zoom * 10))}%")
+
+
+def _brief(value: np.number[Any]) -> str:
+    """Four digits, or all those before the point."""
+    return (
+        digits.rounded(float(value), min(1, abs(float(value)) / 1e3))
+        if np.isfinite(value)
+        else digits.pixel_value(value)
+    )

@@ -98,7 +98,7 @@ def test_several_regions_are_tabled_exported_chosen_and_removed(user, tmp_path):
         panel.table.viewport(), LEFT, pos=panel.table.visualItemRect(panel.table.item(0, 0)).center()
     )
     user.settle()
-    assert panel.whereabouts.text() == "Area 640 m²   Centroid x 5024.0 m   y 8978.0 m"
+    assert panel.whereabouts.text() == "Centroid x 5024.0 m   y 8978.0 m"
     user.draw("", (40, 12), (42, 14))  # takes hold of the polygon
     user.draw("", (47, 22), (50, 24))
     assert marks.area == Polygon(((32, 7), (60, 10), (50, 24), (57, 42), (34, 38)))
