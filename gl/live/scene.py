@@ -12,7 +12,7 @@ from ..geometry import Part, Region
 from ..graph.cache import Key
 from ..graph.nodes import Held, Node
 from ..graph.plan import Plan
-from ..graph.ranged import Paint
+from ..graph.ranged import Ends, Paint
 from ..language.chain import Step
 from ..ranges import Range
 from ..runtime import materialise, pyramid
@@ -209,6 +209,9 @@ def rough_analysis(engine: Engine, plan: Plan, layer: int, step: Step, name: str
     paints = step.stage.legend is step.stage.parameters[name]
     look = bars.look_of(paint) if paints else Display(range=Range.parse(str(step.value(name))))
     look = replace(look, channel=None if held.descriptor.is_colour else 0)
+    if plan.root().extent.layers > 1 and look.range.mode != "fixed":  # the step takes it from all layers
+        low, high = yield from Ends(plan.root(), look.range).true_values(engine)
+        look = replace(look, range=Range("fixed", low, high)) if low <= high else look
     found = yield from limits.find(engine, held, part, look)
     analysis = yield from limits.analyse(engine, held, part, look, found, exact=False)
     return replace(analysis, bars=(bars.of_paint(paint, analysis.limits),) if paints else ())

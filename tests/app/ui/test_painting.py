@@ -120,9 +120,19 @@ def test_many_bars_take_further_rows_and_the_sources_is_named(user):
     user.show(RAMP, "paint:name=p0")
     legend = user.window.legend
     height = legend.height()
-    further = ((f"scale:input=source,name=s{n}", f"paint:name=p{n},under=p{n - 1}") for n in range(1, 4))
-    user.show(RAMP, "paint:name=p0", *(spec for pair in further for spec in pair))
-    assert [legend.caption(index) for index in range(4)] == ["source", "s1", "s2", "s3"]
+    further = ((f"scale:input=source,name=s{n}", f"paint:name=p{n},under=p{n - 1}") for n in range(1, 5))
+    user.show(RAMP / 7, "paint:name=p0", *(spec for pair in further for spec in pair))
+    assert [legend.caption(index) for index in range(5)] == ["source", "s1", "s2", "s3", "s4"]
     assert legend.height() > 1.5 * height
     lower = user.array(legend.grab().toImage())[height:, :, :3].astype(int)
     assert (np.abs(lower - (253, 231, 37)).max(axis=2) < 12).any()  # the end of viridis
+    assert user.readout(10, 5)[1] == "s1 -1.429   s2 -1.429   s3 -1.429   s4 -1.429"
+
+
+def test_on_a_stack_the_card_shows_the_range_of_all_layers(user):
+    user.show(np.stack([RAMP, RAMP + 100]), "paint:range=minmax")
+    control = user.window.chain.cards[0].controls["range"]
+    user.until(lambda: control.histogram)
+    colour = user.colour_at(50, 5)
+    user.choose(control.mode, "Numbers")
+    assert (user.colour_at(50, 5), user.legend_ends()) == (colour, (-20, 180))
