@@ -73,7 +73,7 @@ def root_of(case: Case, processor: Processor) -> Node:
         Step(library.built_in(one["stage"])).with_links(one["links"]).with_values(one["values"])
         for one in case.steps
     ]
-    inputs = {name: from_array(samples.raster(name)) for name in ("second", "kernel")}
+    inputs = {name: from_array(samples.raster(name)) for name in ("second", "kernel", "mask")}
     return processor.plan(
         _content(case), Recipe(tuple(steps)).steps, inputs=inputs, use=Use(case.interactive)
     ).root()

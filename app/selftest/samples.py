@@ -57,6 +57,7 @@ def raster(name: str) -> NDArray[Any]:
         "levels": np.round(image * 5),
         "discs": discs(*image.shape),
         "colour": np.dstack([image, image[::-1], -image]),
+        "mask": image > 5,
         "kernel": _noise(7, 4, 5) + 1,
         "drifting": np.stack([image[k : k + 60, 9 - 2 * k : 99 - 2 * k] for k in range(3)]),
         "stack": _with_holes(_hills(11, 29, 53)),

@@ -46,7 +46,8 @@ _WIDE = [{"size": 101}]
 FURTHER = {
     "gaussian": [{"sigma": 1}, {"sigma": 9}],
     "unsharp": [{"sigma": 1}],
-    "deconvolve": [{"sigma": 1, "num_iter": 3}],
+    "deconvolve": [{"sigma": 1, "num_iter": 3}, {"psf": "kernel", "num_iter": 3, "method": "fft"}],
+    **{name: [{"mask": "mask"}] for name in ("flatten", "align_rows")},
     "gradient": [{"sigma": 4}],
     "median": [{"size": size} for size in (5, 9, 19)],
     **dict.fromkeys(("box", "local_std", "erode", "dilate", "opening", "closing", "tophat"), _WIDE),
@@ -64,7 +65,10 @@ FURTHER = {
 # Stages with specialised kernels. Those are slow to compile, so long tables are cut short.
 SPECIALISED = {
     **{name: [{}] for name in ("hillshade", "slope", "aspect", "curvature", "laplacian")},
-    **{name: [{}] for name in ("spectrum", "bandpass")},  # transforms in shared memory
+    "align": [{}, {"interpolation": "cubic"}],
+    # A GPU's transforms in shared memory.
+    "spectrum": [{"window": "hann"}],
+    "bandpass": [{}],
     "convolve": [{"method": "fft"}],
     "median": [{"size": 3}, {"size": 5}],
     "sky_view": [{"directions": 12, "radius": 5}],
@@ -98,6 +102,7 @@ def chain(subject, rank, *steps, sample="image", **settings):
         parameters = settled(name, values, USUAL.get(name, {}) | given)
         stage = built_ins()[name]
         links = {port: _LINKS[port] for port in _LINKS if port in stage.ports}
+        links |= {port: parameters.pop(port) for port in stage.ports if port in given}
         others = {
             port: samples.raster(sample if label == "source" else label) for port, label in links.items()
         }

@@ -241,14 +241,31 @@ def nlm(x, patch_size, patch_distance, h, sigma):
     return weighted_mean(x, (weighted(*tap) for tap in square(patch_distance)))
 
 
+def convolved(x, kernel, apply=ndimage.convolve):
+    """SciPy reflects wrongly beyond a few times the image's size, so NumPy pads."""
+    margins = [(side // 2,) * 2 for side in kernel.shape]
+    inner = tuple(slice(margin, margin + side) for (margin, _), side in zip(margins, x.shape, strict=True))
+
+    def summed(values):
+        return apply(np.pad(values, margins, "symmetric"), kernel)[inner]
+
+    total, known, lost = kernel.sum(), summed(np.nan_to_num(x)), summed(np.isnan(x) * 1.0)
+    leaves_out = (kernel.min() >= 0 or kernel.max() <= 0) & (abs(total - lost) > 1e-3 * abs(total))
+    return np.where(leaves_out, known * total / (total - lost), known + lost * x) + 0 * x
+
+
 @neighbourhood
-def deconvolve(x, sigma, num_iter, method="auto"):
-    """With reflected edges and holes. test_peers.py compares the interior with scikit-image itself."""
+def deconvolve(x, num_iter, sigma=None, method="auto", psf=None):
+    """With reflected edges and holes. Other tests compare the interior with scikit-image itself."""
+    blur = back = functools.partial(gaussian, sigma=sigma)
+    if psf is not None:
+        blur = functools.partial(convolved, kernel=psf / np.sum(psf, dtype=float))
+        back = functools.partial(blur, apply=ndimage.correlate)
     lift = -min(np.nanmin(x), 0)
     estimate = np.where(np.isnan(x), np.nan, 1)
     for _ in range(num_iter):
-        blurred = gaussian(estimate, sigma=sigma)
-        estimate = estimate * gaussian(np.where(blurred == 0, 0, (x + lift) / blurred), sigma=sigma)
+        blurred = blur(estimate)
+        estimate = estimate * back(np.where(blurred == 0, 0, (x + lift) / blurred))
     return estimate - lift
 
 

@@ -6,8 +6,7 @@ import xarray as xr
 from rasters import assert_close, terrain, with_holes
 from scipy import ndimage
 from skimage import restoration
-from stages.references import REFERENCES
-from stages.whole_image import measured_deconvolve
+from stages.trials import REFERENCES
 
 import floatscope
 from floatscope import FloatscopeError
@@ -158,7 +157,7 @@ def test_deconvolve_with_holes_signs_tiles_and_an_even_psf(method):
     stage = f"deconvolve:psf=psf,num_iter=5,method={method}"
     for tile in (None, 24):
         found = floatscope.process(values, stage, inputs={"psf": psf}, tile=tile)
-        assert_close(found, measured_deconvolve(values, psf=psf, num_iter=5), 1e-4)
+        assert_close(found, REFERENCES["deconvolve"](values, psf=psf, num_iter=5), 1e-4)
 
 
 @both_ways
@@ -167,6 +166,6 @@ def test_beads_on_black_stay_finite_and_keep_their_light(method):
     beads[[20, 50, 55], [30, 60, 25]] = 1e4, 300, 7
     values = ndimage.convolve(beads, psf / psf.sum())
     found = floatscope.process(values, f"deconvolve:psf=psf,num_iter=30,method={method}", inputs={"psf": psf})
-    assert_close(found, measured_deconvolve(values, psf=psf, num_iter=30), 1e-3)
+    assert_close(found, REFERENCES["deconvolve"](values, psf=psf, num_iter=30), 1e-3)
     assert found.min() >= 0
     assert found.sum() == pytest.approx(beads.sum(), 1e-4)

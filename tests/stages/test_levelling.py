@@ -6,8 +6,8 @@ import xarray as xr
 from rasters import assert_close, terrain, with_holes
 from scipy import ndimage
 from skimage import data, registration
-from stages.references import REFERENCES
 from stages.test_hard_cases import awkward
+from stages.trials import REFERENCES
 
 import floatscope
 from floatscope import FloatscopeError

@@ -2,7 +2,7 @@
 
 import numpy as np
 from scipy import ndimage, signal
-from stages.references import REFERENCES, neighbourhood, reference, spline_coefficients
+from stages.references import convolved, neighbourhood, reference, spline_coefficients
 from stages.relief import fill_holes
 
 from floatscope.gl.language.parameter import Parameter
@@ -48,38 +48,10 @@ def notch(x, spots, sigma):
     return filtered(x, gain)
 
 
-def weighted(x, kernel, apply=ndimage.convolve):
-    """SciPy reflects wrongly beyond a few times the image's size, so NumPy pads."""
-    margins = [(side // 2,) * 2 for side in kernel.shape]
-    inner = tuple(slice(margin, margin + side) for (margin, _), side in zip(margins, x.shape, strict=True))
-
-    def summed(values):
-        return apply(np.pad(values, margins, "symmetric"), kernel)[inner]
-
-    total, known, lost = kernel.sum(), summed(np.nan_to_num(x)), summed(np.isnan(x) * 1.0)
-    leaves_out = (kernel.min() >= 0 or kernel.max() <= 0) & (abs(total - lost) > 1e-3 * abs(total))
-    return np.where(leaves_out, known * total / (total - lost), known + lost * x) + 0 * x
-
-
 @neighbourhood
 def convolve(x, weights="as_given", method="auto", kernel=KERNEL):
     kernel = np.asarray(kernel, float)
-    return weighted(x, kernel / kernel.sum() if weights == "normalized" else kernel)
-
-
-@neighbourhood
-def measured_deconvolve(x, psf, num_iter):
-    psf, lift = np.asarray(psf, float) / np.sum(psf, dtype=float), -min(np.nanmin(x), 0)
-    estimate = np.where(np.isnan(x), np.nan, 1)
-    for _ in range(num_iter):
-        blurred = weighted(estimate, psf)
-        estimate = estimate * weighted(
-            np.where(blurred <= 0, 0, (x + lift) / blurred), psf, ndimage.correlate
-        )
-    return estimate - lift
-
-
-del REFERENCES["measured_deconvolve"]  # a form of `deconvolve`
+    return convolved(x, kernel / kernel.sum() if weights == "normalized" else kernel)
 
 
 def background(x, mask):
