@@ -39,7 +39,7 @@ def peers(cupy: Any, values: Any) -> dict[str, Call]:
     if (filters := installed("cucim.skimage.filters")) and not cupy.isnan(values).any():
         measure, columns = installed("cucim.skimage.measure"), ["area", "centroid", "intensity_mean"]
         calls["threshold by Otsu"] = lambda: values > filters.threshold_otsu(values)
-        calls["the object table"] = partial(
+        calls["area, centroid and mean"] = partial(
             measure.regionprops_table, ndimage.label(mask)[0], values, columns
         )
     return calls
@@ -49,7 +49,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--size", type=int, default=4096)
     size, cupy = parser.parse_args().size, installed("cupy")
-    print(f"{'':40}{'ms':>9}{'on device':>11}{'peer':>9}")
+    print(f"{'':44}{'ms':>9}{'on device':>11}{'peer':>9}")
     for mask, values in masks(size).items():
         given = np.asarray(values, np.float32)
         calls = peers(cupy, cupy.asarray(given)) if cupy and mask == "specks" else {}
@@ -57,7 +57,7 @@ def main() -> None:
             timing = timed(given[None], Settings())
             theirs = f"{cupy_seconds(cupy, calls[name]) * 1e3:9.2f}" if name in calls else ""
             device = sum(timing.passes.values()) * 1e3
-            print(f"{mask:20}{name:20}{timing.seconds * 1e3:9.2f}{device:11.2f}{theirs}", flush=True)
+            print(f"{mask:20}{name:24}{timing.seconds * 1e3:9.2f}{device:11.2f}{theirs}", flush=True)
 
 
 if __name__ == "__main__":

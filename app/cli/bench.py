@@ -140,7 +140,8 @@ def _objects(size: int, settings: Settings, report: Callable[..., None]) -> None
     for name, (timed, target) in objects.WORK.items():
         whole, holed = (timed(values, settings) for values in both)
         passes = {label: seconds * 1e3 for label, seconds in whole.passes.items()}
-        report(name, size, whole.seconds, holed.seconds, passes_ms=passes, target=f"{target} ms")
+        more = {"target": f"{target} ms"} if target else {}
+        report(name, size, whole.seconds, holed.seconds, passes_ms=passes, **more)
 
 
 def _scripts(

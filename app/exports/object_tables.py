@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
-from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -52,8 +51,7 @@ def measure(
     channels, layers = plan.result.extent.channels, selected(plan.result.extent, layer).layers
     planes = range(layers.start * channels, layers.stop * channels)
     measured = plan.result.descriptor.measured_channels
-    works = [partial(census.table, layer=plane) for plane in planes if plane % channels in measured]
-    found = list(processor.each(works, len(works), progress))
+    found = census.tables(processor, [plane for plane in planes if plane % channels in measured], progress)
     return Tables(found, [*(text for _, text in plan.notices), *filter(None, [census.note])])
 
 

@@ -2,14 +2,26 @@
 
 import itertools
 from collections.abc import Iterable, Iterator, Sequence
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
 
-from floatscope.gl import INTENSITIES, Axis, Descriptor, Engine, Labels, Plan, Step, UsageError, Work
+from floatscope.gl import (
+    INTENSITIES,
+    Axis,
+    Descriptor,
+    Intensities,
+    Labels,
+    Plan,
+    Progress,
+    Shapes,
+    Step,
+    UsageError,
+)
 
 from ..data import coordinates
+from ..run.processor import Processor
 from . import object_columns
 from .object_columns import Columns, constant
 from .provenance import Provenance
@@ -44,11 +56,18 @@ class Census:
         )
         return interpolated * self.labels.interpolated
 
-    def table(self, engine: Engine, layer: int) -> Work[Columns]:
-        """Of one layer of the labels."""
+    def tables(self, processor: Processor, layers: Sequence[int], progress: Progress) -> list[Columns]:
+        """One for each of these layers of the labels. Only the sums take the engine's time."""
+        works = (
+            partial(self.labels.sums, layer=one, measured=dict(self._measured(one)).values())
+            for one in layers
+        )
+        sums = processor.each(works, len(layers), progress)
+        return [self._table(layer, *own) for layer, own in zip(layers, sums, strict=True)]
+
+    def _table(self, layer: int, shapes: Shapes, intensities: Sequence[Intensities]) -> Columns:
         measured = dict(self._measured(layer))
-        shapes, intensities = yield from self.labels.sums(engine, layer, measured.values())
-        found = object_columns.of_place(shapes, self.header, self.world)
+        found = object_columns.of_place(shapes, self.header, self._world)
         for suffix, sums in zip(measured, intensities, strict=True):
             assert self.labels.values
             found |= object_columns.of_values(sums, self.labels.values.descriptor, suffix)
@@ -57,7 +76,7 @@ class Census:
         return place | found
 
     @cached_property
-    def world(self) -> coordinates.System | None:
+    def _world(self) -> coordinates.System | None:
         return coordinates.world(self.header)
 
     @cached_property

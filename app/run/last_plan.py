@@ -26,10 +26,11 @@ def reused(dataset: Content, steps: tuple[Step, ...], use: Use) -> Iterator[Plan
     if not sizable(array.sample()).size:
         yield None
         return
-    asked = dataset.header, array.gpu, steps, use
+    asked = dataset.header, array.gpu, use
     known, plan, own = _last.pop() if _last else (None, None, array)
     if plan and known == asked:
         own.take(array)
+        plan = plan if plan.steps == steps else Plan(plan.sources, steps, use, earlier=plan)
     else:
         own = replace(array)
         plan = Plan({SOURCE: ArraySource(dataset.header, own)}, steps, use)

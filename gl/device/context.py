@@ -70,6 +70,7 @@ class Device:
         software, compute = bool(_SOFTWARE.search(name)), self.context.version_code >= 430
         block = self.gl.integer("GetIntegerv", bindings.MAX_SHADER_STORAGE_BLOCK_SIZE) if compute else 0
         self._reset_status = resets.status_query(self.gl, self.context.version_code, self.context.extensions)
+        self._verified = False
         self._canary: resets.Canary | None = None
         self.info = DeviceInfo(
             name=name,
@@ -121,6 +122,7 @@ class Device:
 
     def dispatch(self, x: int, y: int, z: int) -> None:
         """Runs these work groups of the current program. Later commands see all that they wrote."""
+        self._verified = False
         self.gl.DispatchCompute(x, y, z)
         self.barrier()
 
@@ -133,6 +135,7 @@ class Device:
 
     def fill(self, left: int, top: int, width: int, height: int) -> None:
         """Runs the current program's fragment shader over a rectangle of the bound framebuffer."""
+        self._verified = False
         self.gl.Viewport(left, top, width, height)
         self.gl.BindVertexArray(self._vertices)
         self.gl.DrawArrays(bindings.TRIANGLES, 0, 3)
@@ -148,11 +151,15 @@ class Device:
         if errors:
             raise FloatscopeError(f"{self.info.name} reported the OpenGL error {min(errors):#06x}.")
 
-    def verify(self) -> None:
+    def verify(self, *, early: bool = False) -> None:
         """Raises ResetError if there has been a reset since the first call, with notice or without.
 
-        It waits for the device, so it is for the end of a piece of work.
+        It waits for the device, so it is for the end of a piece of work. An `early` call takes the place of
+        the next, unless a pass runs in between.
         """
+        done, self._verified = self._verified and not early, early
+        if done and not self.lost:
+            return
         self._canary = self._canary or resets.Canary(self.gl, self.attach)
         self._check_reset(not self._canary.lives())
 

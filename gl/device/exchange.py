@@ -121,6 +121,7 @@ class Exchange:
             with cuda.on(into.gpu) as stream:
                 buffer.handle.for_opengl(stream)
                 self._convert(buffer.handle, into, image.view(piece), (width, 1), mapping, inward=False)
+                self._device.verify(early=True)  # later, the GPU would have to switch back from CUDA for it
                 address = buffer.handle.for_cuda(stream)
                 for offset, layer, rows in _runs(into, piece, width, 0):
                     inside = Rows(kind=cuda.DEVICE, device=address + offset, pitch=width * into.pixel_bytes)

@@ -4,11 +4,10 @@ from collections.abc import Mapping
 from typing import NamedTuple
 
 from ..display.composite import result_layers
-from ..graph.cache import Key
-from ..graph.nodes import Context, Node, Numbers
+from ..graph.nodes import Node
 from ..graph.plan import Plan
 from ..runtime.engine import Engine
-from ..runtime.object_sums import counted
+from ..runtime.object_sums import Counts
 from ..work import Work
 
 
@@ -18,17 +17,6 @@ class Readings(NamedTuple):
     levels: Mapping[tuple[int, str], tuple[float, ...]] = {}  # also by the parameter's name
     counts: Mapping[int, tuple[int, ...]] = {}
     exact: bool = True  # False where they are a preview's
-
-
-class _Counts(Numbers[tuple[int, ...]]):
-    def __init__(self, engine: Engine, labels: Node) -> None:
-        self.key, self._engine, self._labels = Key.of(("counts", labels.key), labels.level), engine, labels
-
-    def compute(self, context: Context, index: int) -> Work[tuple[int, ...]]:
-        counts = []
-        for channel in self._labels.descriptor.measured_channels:
-            counts.append((yield from counted(self._engine, self._labels, index, channel)))
-        return tuple(counts)
 
 
 def read(engine: Engine, plan: Plan, layer: int, level: int) -> Work[Readings]:
@@ -48,5 +36,5 @@ def read(engine: Engine, plan: Plan, layer: int, level: int) -> Work[Readings]:
             levels[place] = *levels.get(place, ()), (yield from numbers.true_value(engine, one))
     for index, node in plan.labels(level).items():
         for one in on_view(node):
-            counts[index] = *counts.get(index, ()), *(yield from engine.numbers(_Counts(engine, node), one))
+            counts[index] = *counts.get(index, ()), *(yield from engine.numbers(Counts(engine, node), one))
     return Readings(levels, counts, exact=level == 0)

@@ -20,6 +20,7 @@ from .sums import MAX_OBJECTS, Intensities, Objects, Shapes
 _WORD = 32  # pixels of a row, which hold up to 16 runs
 _TAPS = 8  # for a pixel in all passes of `label`, roughly
 _BATCH = 2**20  # objects whose sums are on the device at a time
+_PAGE = 2**17  # bytes; buffers have whole pages, so that a similar count finds one in the pool
 _SHAPE_WORDS, _INTENSITY_WORDS = 18, 8  # for each object, as in objects/sums.glsl
 
 
@@ -77,7 +78,7 @@ class ComputeObjects:
         found = [np.empty((0, words), np.uint32)]
         for first in range(0, count, _BATCH):
             batch = min(_BATCH, count - first)
-            buffer = self._pool.buffer(4 * words << max(10, (batch - 1).bit_length()))  # so that it is reused
+            buffer = self._pool.buffer(-(-4 * words * batch // _PAGE) * _PAGE)
             buffer.clear()
             own = {**uniforms, "size": (width, height), "batch": (first + 1, batch)}
             with self._meter.timing("object table"):

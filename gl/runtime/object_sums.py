@@ -5,7 +5,8 @@ from typing import NamedTuple
 
 from ..affine import IDENTITY
 from ..geometry import Part
-from ..graph.nodes import Blame, Held, Node
+from ..graph.cache import Key
+from ..graph.nodes import Blame, Context, Node, Numbers
 from ..graph.pairing import onto_grid
 from ..graph.plan import Plan
 from ..graph.steps import StepNodes
@@ -49,7 +50,7 @@ class Labels(NamedTuple):
     ) -> Work[tuple[Shapes, list[Intensities]]]:
         """For one layer of labels, and these layers of the values."""
         image = yield from assemble(engine, self.node, _whole(self.node, layer))
-        count = yield from counted(engine, Held.of(self.node, image), layer)
+        (count,) = yield from engine.numbers(Counts(engine, self.node), layer)
         shapes, found = (yield from engine.objects.shapes(image, count)), []
         for one in measured:
             assert self.values
@@ -58,11 +59,19 @@ class Labels(NamedTuple):
         return shapes, found
 
 
-def counted(engine: Engine, labels: Node, layer: int, channel: int = 0) -> Work[int]:
-    """The highest label."""
-    ends = yield from percentiles(engine, labels, _whole(labels, layer), range(channel, channel + 1), 0, 100)
-    highest = read_texel(engine, ends)[1]
-    return int(highest) if highest > 0 else 0
+class Counts(Numbers[tuple[int, ...]]):
+    """The highest label in each channel of a layer."""
+
+    def __init__(self, engine: Engine, labels: Node) -> None:
+        self.key, self._engine, self._labels = Key.of(("counts", labels.key), labels.level), engine, labels
+
+    def compute(self, context: Context, index: int) -> Work[tuple[int, ...]]:
+        engine, labels, counts = self._engine, self._labels, []
+        for c in labels.descriptor.measured_channels:
+            ends = yield from percentiles(engine, labels, _whole(labels, index), range(c, c + 1), 0, 100)
+            highest = read_texel(engine, ends)[1]
+            counts.append(int(highest) if highest > 0 else 0)
+        return tuple(counts)
 
 
 def _whole(node: Node, layer: int) -> Part:

@@ -40,17 +40,23 @@ float gap(ivec2 p) {
     return min(above == 0 ? beyond.x : float(k - findMSB(above)), below == 0 ? beyond.y : float(findLSB(below)));
 }
 
+vec2 better(vec2 best, ivec2 p, int x, float aspect) {
+    vec2 away = vec2(x - p.x, aspect * gap_at(ivec2(x, p.y)));
+    float squared = dot(away, away);
+    return squared < best.y ? vec2(x, squared) : best;
+}
+
 // The best column from feet.x to feet.y, and the squared distance by it, in pixels' widths. None is better that lies
 // further off than the background of p's own column.
 vec2 searched(ivec2 p, vec2 feet) {
     float aspect = pixel_size.y / pixel_size.x, own = aspect * gap_at(p);
     vec2 best = vec2(p.x, own * own);
-    int last = int(min(max(feet.x, feet.y), float(p.x) + own));
-    for (int x = int(max(min(feet.x, feet.y), float(p.x) - own)); x <= last; ++x) {
-        vec2 away = vec2(x - p.x, aspect * gap_at(ivec2(x, p.y)));
-        float squared = dot(away, away);
-        best = squared < best.y ? vec2(x, squared) : best;
-    }
+    int x = int(max(min(feet.x, feet.y), float(p.x) - own)), last = int(min(max(feet.x, feet.y), float(p.x) + own));
+    for (; x + 15 <= last; x += 16) // a few searches are long, and must not wait for each read in turn
+        for (int k = 0; k < 16; ++k) best = better(best, p, x + k, aspect);
+    for (; x + 3 <= last; x += 4)
+        for (int k = 0; k < 4; ++k) best = better(best, p, x + k, aspect);
+    for (; x <= last; ++x) best = better(best, p, x, aspect);
     return best;
 }
 

@@ -53,7 +53,7 @@ def test_bench_reports_each_case(capsys):
     assert results[0]["fps"] * results[0]["ms"] == pytest.approx(1000)
     assert {"sky_view", "hillshade + blend", "quantise"} <= results[0]["passes_ms"].keys()
     passes = {row["work"]: row["passes_ms"].keys() for row in results}
-    assert {"relief, σ dragged", "label", "the object table"} <= passes.keys()
+    assert {"relief, σ dragged", "label", "the whole object table"} <= passes.keys()
     assert {"sky_view", "hillshade", "quantise"} <= passes["relief, azimuth dragged"]  # none from the cache
     assert "statistics" in passes["threshold by Otsu"]
 

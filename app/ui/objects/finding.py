@@ -1,7 +1,6 @@
 """The objects of the layer on view, and which of them lies under a pixel."""
 
 from dataclasses import dataclass
-from functools import partial
 
 import numpy as np
 
@@ -33,9 +32,7 @@ class Found:
         if pairs and (labels.layers == 1 or None not in pairs.partners):
             layers = sorted({pairs.layer(one) for one in result_layers(frame.plan.root(), frame.layer)})
         planes = [one * labels.channels + channel for one in layers for channel in labels.measured_channels]
-        works = (partial(census.table, layer=plane) for plane in planes)
-        census.world  # noqa: B018  # it can take a while, which the engine's thread should not spend
-        tables = list(values.processor.each(works, len(planes), lambda _: values.check()))
+        tables = census.tables(values.processor, planes, lambda _: values.check())
         firsts = np.cumsum([0, *(len(table["label"]) for table in tables[:-1])]).tolist()
         return cls(values, census, objects.joined(tables), dict(zip(planes, firsts, strict=True)), pairs)
 

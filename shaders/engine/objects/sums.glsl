@@ -1,5 +1,6 @@
 // Sums over each object's pixels. They are whole numbers, so the order of the atomics changes no bit.
-// An invocation goes down 32 rows of a column, and adds to an object's sums when it leaves the object.
+// An invocation goes down 32 rows of a column, and adds to an object's sums when it leaves the object. Atomics on one
+// address wait for each other, so a work group first gathers what it can in slots of shared memory.
 
 #include "../common.glsl"
 #include "../statistics/keys.glsl"
@@ -17,13 +18,40 @@ float label_at(ivec2 p) {
     return missing(v) || p.x < 0 || p.y < 0 || p.x >= size.x ? 0.0 : v;
 }
 
+#ifdef SHAPES
+const uint WORDS = 18u; // five moments of two words, the pixels, the four bounds, and the three kinds of entries
+#else
+const uint WORDS = 8u; // the count, the least and the greatest key, the rises in two words, and their squares in three
+#endif
+const uint SLOTS = 64u, NONE = ~0u;
+shared uint owners[SLOTS], slots[SLOTS * WORDS];
+uint words[WORDS]; // that are to be added
+bool in_slot;      // or else in `sums`
+
+// Returns the carry.
+uint add(uint index, uint term) {
+    if (term == 0u) return 0u;
+    uint before, carry;
+    if (in_slot) before = atomicAdd(slots[index], term);
+    else before = atomicAdd(sums[index], term);
+    uaddCarry(before, term, carry);
+    return carry;
+}
+
 // Adds to a number of two words, the low one first, and returns what it carries beyond them.
-uint add(uint index, uvec2 term) {
-    uint carry, over, beyond = 0u;
-    uaddCarry(atomicAdd(sums[index], term.x), term.x, carry);
-    uint high = uaddCarry(term.y, carry, over);
-    if (high != 0u) uaddCarry(atomicAdd(sums[index + 1u], high), high, beyond);
-    return over + beyond;
+uint add(uint index, uint low, uint high) {
+    uint over, rest = uaddCarry(high, add(index, low), over);
+    return over + add(index + 1u, rest);
+}
+
+void raise(uint index, uint least) {
+    if (in_slot) atomicMax(slots[index], least);
+    else atomicMax(sums[index], least);
+}
+
+void put(uint index, uvec2 wide) {
+    words[index] = wide.x;
+    words[index + 1u] = wide.y;
 }
 
 uvec2 product(uint a, uint b) {
@@ -38,8 +66,6 @@ uvec2 plus(uvec2 a, uvec2 b) {
 }
 
 #ifdef SHAPES
-// The five moments in two words each, the pixels, the four bounds, and the three kinds of entries.
-const uint WORDS = 18u;
 vec3 above; // the labels of the three pixels above
 uvec3 entries;
 
@@ -51,24 +77,27 @@ void take(ivec2 p, float label) {
     above = row;
 }
 
-void end(uint first, uint x, uint top, uint n) {
+void end(uint x, uint top, uint n) {
     uint steps = n * (n - 1u) / 2u, ys = n * top + steps;
-    add(first, uvec2(n * x, 0u));
-    add(first + 2u, uvec2(ys, 0u));
-    add(first + 4u, product(n * x, x));
-    add(first + 6u, plus(product(top, ys + steps), uvec2(steps * (2u * n - 1u) / 3u, 0u)));
-    add(first + 8u, product(x, ys));
-    atomicAdd(sums[first + 10u], n);
-    uvec4 bounds = uvec4(~x, ~top, x, top + n - 1u);
-    for (uint k = 0u; k < 4u; ++k) atomicMax(sums[first + 11u + k], bounds[k]);
-    for (uint k = 0u; k < 3u; ++k)
-        if (entries[k] != 0u) atomicAdd(sums[first + 15u + k], entries[k]);
+    put(0u, uvec2(n * x, 0u));
+    put(2u, uvec2(ys, 0u));
+    put(4u, product(n * x, x));
+    put(6u, plus(product(top, ys + steps), uvec2(steps * (2u * n - 1u) / 3u, 0u)));
+    put(8u, product(x, ys));
+    put(10u, uvec2(n, ~x));
+    put(12u, uvec2(~top, x));
+    put(14u, uvec2(top + n - 1u, entries.x));
+    put(16u, entries.yz);
+}
+
+void merge(uint first) {
+    for (uint k = 0u; k < 10u; k += 2u) add(first + k, words[k], words[k + 1u]);
+    add(first + 10u, words[10]);
+    for (uint k = 11u; k < 15u; ++k) raise(first + k, words[k]);
+    for (uint k = 15u; k < 18u; ++k) add(first + k, words[k]);
 }
 
 #else
-// The count, the least and the greatest key, the sum of the rises in two words, and that of their squares in three.
-const uint WORDS = 8u;
-
 float value_at(ivec2 p) { return texelFetch(image, image_start + ivec3(p, 0), 0).x; }
 
 #ifdef EXTREMES
@@ -81,10 +110,15 @@ void take(ivec2 p, float label) {
     if (valid(v)) own = uvec3(own.x + 1u, max(own.y, ~key_of(v)), max(own.z, key_of(v)));
 }
 
-void end(uint first, uint x, uint top, uint n) {
-    atomicAdd(sums[first], own.x);
-    atomicMax(sums[first + 1u], own.y);
-    atomicMax(sums[first + 2u], own.z);
+void end(uint x, uint top, uint n) {
+    words[0] = own.x;
+    put(1u, own.yz);
+}
+
+void merge(uint first) {
+    add(first, words[0]);
+    raise(first + 1u, words[1]);
+    raise(first + 2u, words[2]);
 }
 
 #else
@@ -112,31 +146,58 @@ void take(ivec2 p, float label) {
     beyond += uint(squares.y < before);
 }
 
-void end(uint first, uint x, uint top, uint n) {
-    add(first + 3u, rises);
-    beyond += add(first + 5u, squares);
-    if (beyond != 0u) atomicAdd(sums[first + 7u], beyond);
+void end(uint x, uint top, uint n) {
+    put(3u, rises);
+    put(5u, squares);
+    words[7] = beyond;
+}
+
+void merge(uint first) {
+    add(first + 3u, words[3], words[4]);
+    add(first + 7u, words[7] + add(first + 5u, words[5], words[6]));
 }
 #endif
 #endif
 
-void main() {
-    ivec2 p = ivec2(gl_GlobalInvocationID.xy) * ivec2(1, 32);
-    if (p.x >= size.x) return;
+void leave(uint entry) {
+    uint slot = entry % SLOTS, owner = atomicCompSwap(owners[slot], NONE, entry);
+    in_slot = owner == NONE || owner == entry;
+    merge(WORDS * (in_slot ? slot : entry));
+}
+
+void walk(ivec2 p) {
 #ifdef SHAPES
     above = vec3(label_at(p - 1), label_at(p - ivec2(0, 1)), label_at(p + ivec2(1, -1)));
 #endif
     int top = p.y, bottom = min(p.y + 32, size.y);
-    uint entry = ~0u;
-    for (; p.y <= bottom; ++p.y) {
+    for (uint entry = NONE; p.y <= bottom; ++p.y) {
         float label = p.y < bottom ? label_at(p) : 0.0;
-        uint next = uint(int(label) - batch.x) < uint(batch.y) ? uint(int(label) - batch.x) : ~0u;
+        uint next = uint(int(label) - batch.x) < uint(batch.y) ? uint(int(label) - batch.x) : NONE;
         if (next != entry) {
-            if (entry != ~0u) end(WORDS * entry, uint(p.x), uint(top), uint(p.y - top));
-            if (next != ~0u) begin(WORDS * next);
+            if (entry != NONE) {
+                end(uint(p.x), uint(top), uint(p.y - top));
+                leave(entry);
+            }
+            if (next != NONE) begin(WORDS * next);
             entry = next;
             top = p.y;
         }
         if (p.y < bottom) take(p, label);
+    }
+}
+
+void main() {
+    uint slot = gl_LocalInvocationIndex;
+    if (slot < SLOTS) {
+        owners[slot] = NONE;
+        for (uint k = 0u; k < WORDS; ++k) slots[WORDS * slot + k] = 0u;
+    }
+    barrier();
+    if (int(gl_GlobalInvocationID.x) < size.x) walk(ivec2(gl_GlobalInvocationID.xy) * ivec2(1, 32));
+    barrier();
+    if (slot < SLOTS && owners[slot] != NONE) {
+        for (uint k = 0u; k < WORDS; ++k) words[k] = slots[WORDS * slot + k];
+        in_slot = false;
+        merge(WORDS * owners[slot]);
     }
 }

@@ -2,6 +2,7 @@
 // Holes stay, and are no background. Without any background it is infinite. Each layer must fit on the device whole.
 // Reference: SciPy's distance_transform_edt.
 // halo: all
+// edge: nearest
 // result unit: "{ground}"
 
 #include <distances.glsl>
