@@ -209,6 +209,7 @@ def from_array(
     return dataset.override(nodata=nodata, pixel_size=pixel_size)
 
 
+@functools.lru_cache(maxsize=8)
 def stand_in(shape: tuple[int, ...], dtype: DTypeLike, *, name: str, colour: bool) -> Dataset:
     """What `from_array` would make of an array that lies elsewhere. Its own values are zeros."""
     return from_array(np.broadcast_to(np.zeros((), dtype), shape), name=name, colour=colour)

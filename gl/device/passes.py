@@ -1,9 +1,10 @@
 """Runs a function of a pixel over an image, as a compute or a fragment pass."""
 
 import math
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass, field
 from functools import cache, partial
+from typing import Any, NamedTuple
 
 from ..errors import FloatscopeError
 from ..geometry import Region, Run
@@ -15,6 +16,7 @@ from .pool import Pool
 from .programs import Code, Program, Programs, Uniforms, engine_code, generated
 from .slicing import Slicer
 from .texels import RGBA32F, TexelFormat
+from .textures import Texture
 from .work_groups import WIDTH, Block, Team, repeated
 
 
@@ -28,10 +30,20 @@ class Shader:
     layout: Block | Run | Team = field(default_factory=Block)
 
 
+class Job(NamedTuple):
+    """A pass whose target is one plane."""
+
+    shader: Shader
+    uniforms: Uniforms
+    target: Image
+    fold: int = 0
+
+
 def engine_shader(name: str, **macros: int) -> Shader:
     return Shader((name, *macros.items()), lambda _: [*generated(**macros), *engine_code(name)])
 
 
+_SMALL = 2**22  # pixels of several passes that may go into one slice
 _COPY = engine_shader("copy")
 
 
@@ -105,10 +117,7 @@ class Passes:
             band = Region(left, top + row, right, top + row + rows)
             place = {"fs_first": (left, band.top, plane), "fs_start": (x, y + row, layer)}
             if self.compute:
-                strip, *groups = _groups(layout, band, count, fixed or {})
-                program.use({**uniforms, **place, "fs_band": (width, rows), "fs_strip": strip}, fixed)
-                texture.bind_image(device, 0)
-                device.dispatch(groups[0], groups[1], count)
+                self._dispatch(program, layout, {**uniforms, **place}, fixed, texture, band, count)
                 return
             for index in range(count):
                 place["fs_first"] = left, band.top, plane + index
@@ -126,6 +135,26 @@ class Passes:
             yield from self._slicer.run(
                 label, cost_key, len(planes) * height, width, taps, program, fit, submit
             )
+
+    def run_all(self, jobs: Sequence[Job], label: str, taps: int) -> Work[None]:
+        """As `run` for each in turn. Small ones share a slice, or Python would take longer than they do."""
+        programs = [self.find(job.shader, job.target.texture.shape.format, job.fold) for job in jobs]
+        ready = [program for program in programs if program and program.runs]
+        pixels = sum(job.target.part.pixels for job in jobs)
+        if not self.compute or len(ready) < len(jobs) or pixels > _SMALL:
+            for shader, uniforms, target, fold in jobs:
+                yield from self.run(shader, uniforms, target, label, shader.key, taps, fold)
+            return
+
+        def submit(*_: object) -> None:
+            for program, (shader, uniforms, target, _fold) in zip(ready, jobs, strict=True):
+                plane = target.planes.start
+                place = {"fs_first": (*target.part.region[:2], plane), "fs_start": target.texel(plane)}
+                self._dispatch(
+                    program, shader.layout, {**uniforms, **place}, None, target.texture, target.part.region, 1
+                )
+
+        yield from self._slicer.run(label, label, 1, pixels, taps, lambda: ready[0], lambda *_: 1, submit)
 
     def copy(self, image: Image, target: Image, label: str, shift: int = 0) -> Work[None]:
         """Gives each pixel of the target the value of that pixel of `image`, `shift` planes further on."""
@@ -149,6 +178,22 @@ class Passes:
             *generated(**{name: value for name, value in macros.items() if value}, FS_BRANCHES=self.branches),
             *engine_code("common"),
         ]
+
+    def _dispatch(
+        self,
+        program: Program,
+        layout: Block | Run | Team,
+        uniforms: dict[str, Any],
+        fixed: Uniforms | None,
+        texture: Texture,
+        band: Region,
+        planes: int,
+    ) -> None:
+        uniforms["fs_strip"], across, down = _groups(layout, band, planes, fixed or {})
+        uniforms["fs_band"] = band.width, band.height
+        program.use(uniforms, fixed)
+        texture.bind_image(self._device, 0)
+        self._device.dispatch(across, down, planes)
 
     def _draw_runs(
         self, use: Callable[[], None], run: Run, target: Image, band: Region, place: Uniforms

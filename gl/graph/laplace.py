@@ -13,7 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..device.image import Image
-from ..device.passes import engine_shader
+from ..device.passes import Job, engine_shader
 from ..device.texels import R32F, RG32F, RGBA32F, TexelFormat
 from ..errors import FloatscopeError, StepError
 from ..geometry import Part, Region
@@ -102,7 +102,7 @@ class _Solver:
     def fill(self, target: Image) -> Work[None]:
         context = self._context
         survey = _blank(context, -(-self._width // _SIDE), -(-self._height // _SIDE), R32F)
-        yield from self._run("SURVEY", self._pixels, survey)
+        yield from self._run(self._job("SURVEY", self._pixels, survey))
         found = survey.read(context.pool)[0, :, :, 0]
         if not found.any() or (found == _SIDE**2).all():
             yield from context.passes.copy(self._image, target, "copies")
@@ -114,71 +114,77 @@ class _Solver:
             )
         levels = [_Level(context, wanted) for wanted in _pyramid(found)]
         pixels = self._pixels | levels[0].uniforms()
-        yield from self._run("EQUATIONS", pixels, levels[0].equations)
+        jobs = [self._job("EQUATIONS", pixels, levels[0].equations)]
         for finer, level in pairwise(levels):
             uniforms = level.uniforms() | finer.uniforms("finer_") | {"equations": finer.equations.texture}
-            yield from self._run("COARSEN", uniforms, level.equations)
-        high = (yield from self._totals("RIM", pixels | {"scaling": (1, 1)}, levels[0]))[3]
+            jobs.append(self._job("COARSEN", uniforms, level.equations))
+        high = (yield from self._totals("RIM", pixels | {"scaling": (1, 1)}, levels[0], *jobs))[3]
         low = -(yield from self._totals("RIM", pixels | {"scaling": (-1, 1)}, levels[0]))[3]
         middle = float(np.float32((low + high) / 2))
         pixels["scaling"] = middle, max(high - middle, middle - low)
         state = yield from self._solve(levels, pixels, flat=low == high)
-        yield from self._run("pixels", pixels | {"state": state.texture}, target)
+        yield from self._run(self._job("pixels", pixels | {"state": state.texture}, target))
 
     def _solve(self, levels: list[_Level], pixels: Mapping[str, Any], *, flat: bool) -> Work[Image]:
         """The state. Residuals are computed afresh in each round, so that no rounding adds up."""
-        level = levels[0]
+        level, cycle = levels[0], [*self._cycle(levels)]
         state, spare, curvature = level.blank(RG32F), level.blank(RG32F), 1.0
-        yield from self._run("START", {}, state)
+        step = self._job("START", {}, state)
         uniforms = level.uniforms() | {
             name: getattr(level, name).texture for name in ("equations", "residuals", "corrections")
         }
-        for _ in range(0 if flat else _MOST_ROUNDS):
-            yield from self._run("RESIDUAL", {**pixels, "state": state.texture}, level.residuals)
-            yield from self._cycle(levels)
+        if flat:
+            yield from self._run(step)
+            return state
+        for _ in range(_MOST_ROUNDS):
+            residual = self._job("RESIDUAL", {**pixels, "state": state.texture}, level.residuals)
             uniforms["state"] = state.texture
-            rz, zaz, daz, largest = yield from self._totals("PRODUCTS", uniforms, level)
+            rz, zaz, daz, largest = yield from self._totals(
+                "PRODUCTS", uniforms, level, step, residual, *cycle
+            )
             if largest < _TOLERANCE:
-                break
+                return state
             kept = -daz / curvature
             curvature = zaz + kept * daz
-            yield from self._run("gradients", uniforms | {"lengths": (rz / curvature, kept)}, spare)
+            step = self._job("gradients", uniforms | {"lengths": (rz / curvature, kept)}, spare)
             state, spare = spare, state
-        else:
-            if not flat:
-                raise FloatscopeError(f"The values in these holes did not settle in {_MOST_ROUNDS} rounds.")
-        return state
+        raise FloatscopeError(f"The values in these holes did not settle in {_MOST_ROUNDS} rounds.")
 
-    def _cycle(self, levels: list[_Level]) -> Work[None]:
+    def _cycle(self, levels: list[_Level]) -> Iterator[Job]:
         """From the first level's residuals to its corrections."""
 
         def system(level: _Level) -> dict[str, Any]:
             return {"equations": level.equations.texture, "residuals": level.residuals.texture}
 
         for finer, level in pairwise(levels):
-            uniforms = level.uniforms() | finer.uniforms("finer_") | system(finer)
-            yield from self._run("cycle", uniforms, level.residuals)
-        yield from self._run("RISE", levels[-1].uniforms() | system(levels[-1]), levels[-1].corrections, 2)
+            yield self._job(
+                "cycle", level.uniforms() | finer.uniforms("finer_") | system(finer), level.residuals
+            )
+        yield self._job("RISE", levels[-1].uniforms() | system(levels[-1]), levels[-1].corrections, 2)
         for coarser, level in pairwise(reversed(levels)):
             below = coarser.uniforms("coarser_") | {"coarser": coarser.corrections.texture}
-            yield from self._run("RISE", level.uniforms() | system(level) | below, level.corrections)
+            yield self._job("RISE", level.uniforms() | system(level) | below, level.corrections)
 
-    def _totals(self, name: str, uniforms: Mapping[str, Any], level: _Level) -> Work[tuple[float, ...]]:
+    def _totals(
+        self, name: str, uniforms: Mapping[str, Any], level: _Level, *before: Job
+    ) -> Work[tuple[float, ...]]:
         """Of a pass over the rows of the blocks: three sums, and the largest of the last component."""
         width, height = level.shape[0], _SIDE * level.shape[1]
         rows, totals = (_blank(self._context, width, side, RGBA32F) for side in (height, -(-height // 32)))
-        yield from self._run(name, uniforms, rows)
-        yield from self._run("TOTALS", {"rows": rows.texture, "row_count": (width, height)}, totals)
+        summing = self._job("TOTALS", {"rows": rows.texture, "row_count": (width, height)}, totals)
+        yield from self._run(*before, self._job(name, uniforms, rows), summing)
         found = np.empty((totals.part.region.height, width, 4), np.float32)
         self._context.pool.read(totals.texture, 0, 0, 0, found)
-        return *found[..., :3].sum(axis=(0, 1), dtype=np.float64).tolist(), float(found[..., 3].max())
+        return *(float(found[..., k].sum(dtype=np.float64)) for k in range(3)), float(found[..., 3].max())
 
-    def _run(self, name: str, uniforms: Mapping[str, Any], target: Image, value: int = 1) -> Work[None]:
+    def _job(self, name: str, uniforms: Mapping[str, Any], target: Image, value: int = 1) -> Job:
         """`name` is the macro that selects a pass, or for the last pass of a file, that file's."""
         file = next(file for file, macros in _PASSES.items() if name in (file, *macros))
         shader = engine_shader(f"laplace/{file}", **{one: value * (one == name) for one in _PASSES[file]})
-        fold = self._image.fold if file == "pixels" else 0
-        return self._context.passes.run(shader, uniforms, target, "filling holes", shader.key, _TAPS, fold)
+        return Job(shader, uniforms, target, self._image.fold if file == "pixels" else 0)
+
+    def _run(self, *jobs: Job) -> Work[None]:
+        return self._context.passes.run_all(jobs, "filling holes", _TAPS)
 
 
 def _pyramid(unknowns: NDArray[np.float32]) -> Iterator[Blocks]:

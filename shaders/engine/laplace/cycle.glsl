@@ -62,7 +62,7 @@ vec4 fs_main(ivec2 texel, int plane) {
 #if RISE // 2 is the coarsest level
     ivec2 q = cell_of(texel);
     vec4 own = stored_at(equations, texel);
-    if (own.x == 0.0) return vec4(0.0);
+    if (own.x * own.w == 1.0 || own.x == 0.0) return vec4(own.x * stored_at(residuals, texel).x); // it has no links
     if (((q.x + q.y) & 1) == 1) return vec4(black_at(q, own));
     return vec4(own.x * (stored_at(residuals, texel).x + pull_on(q, own)));
 #else

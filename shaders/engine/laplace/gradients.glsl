@@ -11,10 +11,11 @@ uniform ivec2 row_count; // the size of `rows`
 // For each row of a block: r·z, z·Az, d·Az and the largest |z|.
 vec4 fs_main(ivec2 row, int plane) {
     vec4 sums = vec4(0.0);
-    for (int x = 0; x < 8; ++x) {
-        ivec2 texel = ivec2(8 * row.x + x, row.y), q = cell_of(texel);
+    int unknowns = 0; // found first, so that neighbouring invocations work on theirs at the same time
+    for (int x = 0; x < 8; ++x) unknowns |= int(stored_at(equations, ivec2(8 * row.x + x, row.y)).x != 0.0) << x;
+    for (; unknowns != 0; unknowns &= unknowns - 1) {
+        ivec2 texel = ivec2(8 * row.x + findLSB(unknowns), row.y), q = cell_of(texel);
         vec4 own = stored_at(equations, texel);
-        if (own.x == 0.0) continue;
         float z = stored_at(corrections, texel).x, image = own.w * z;
         for (int k = 0; k < 4; ++k) {
             ivec2 next = texel_of(slots, size, q + STEPS[k]);

@@ -34,10 +34,13 @@ vec4 fs_main(ivec2 texel, int plane) {
 vec4 fs_main(ivec2 row, int plane) {
     ivec2 first = cell_of(ivec2(8 * row.x, row.y));
     float most = -3.4e38;
-    for (int i = 0; i < 32; ++i) {
-        ivec2 q = first + ivec2(i >> 2, 0);
-        float v = value_at(q + STEPS[i & 3]);
-        most = unknown(q) && valid(v) ? max(most, scaling.x * v) : most;
+    int holes = 0;
+    for (int x = 0; x < 8; ++x) holes |= int(unknown(first + ivec2(x, 0))) << x;
+    for (; holes != 0; holes &= holes - 1) {
+        for (int k = 0; k < 4; ++k) {
+            float v = value_at(first + ivec2(findLSB(holes), 0) + STEPS[k]);
+            most = valid(v) ? max(most, scaling.x * v) : most;
+        }
     }
     return vec4(0.0, 0.0, 0.0, most);
 }
