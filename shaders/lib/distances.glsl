@@ -1,6 +1,6 @@
 // The exact distance to the nearest pixel of background: one that is not above 0. Holes are no background.
 // Gives `float distance_from(ivec2 p)`, in the unit of `pixel_size`, to a pass with the halo `all`. Without any
-// background it is infinite. Its passes are `clear`, `nearest`, `gap` and `foot_N`.
+// background it is infinite. Its passes are `clear`, `nearest`, `gap`, `offers` and `foot_N`.
 //
 // First each pixel gets its gap to the background in its own column. The column that is then best for a pixel, its
 // foot, never moves left as the pixel moves right. So the feet of every 512th pixel bound the search for those of every
@@ -70,9 +70,25 @@ vec2 feet_for(ivec2 p, int width, float before, float after) {
     return vec2(before, cell_after(p, width).x > p.x / width ? after : float(image_size.x - 1));
 }
 
+// pass offers: all
+// cells offers: 512, 1, 32
+// Nothing bounds the first searches, so 32 invocations share each.
+vec2 offers(ivec2 entry) {
+    ivec2 p = first_of(ivec2(entry.x / 32, entry.y), 512);
+    float stretch = float((image_size.x + 31) / 32), first = stretch * float(entry.x % 32), last = float(image_size.x - 1);
+    return searched(p, min(vec2(first, first + stretch - 1.0), last));
+}
+
 // pass foot_512: all
 // cells foot_512: 512, 1, 1
-float foot_512(ivec2 cell) { return searched(first_of(cell, 512), vec2(0, image_size.x - 1)).x; }
+float foot_512(ivec2 cell) {
+    vec2 best = offers_at(ivec2(32 * cell.x, cell.y));
+    for (int k = 1; k < 32; ++k) {
+        vec2 offer = offers_at(ivec2(32 * cell.x + k, cell.y));
+        best = offer.y < best.y ? offer : best;
+    }
+    return best.x;
+}
 
 // pass foot_64: all
 // cells foot_64: 64, 1, 1
