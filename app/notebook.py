@@ -2,19 +2,22 @@
 
 import base64
 import html
-import math
-import tempfile
+import io
 from dataclasses import replace
-from pathlib import Path
 
-from floatscope.gl import Affine, FloatscopeError, Settings
+from PIL import Image
+
+from floatscope.gl import FloatscopeError, Settings
 
 from .data import file_locks
-from .data.dataset import Dataset, from_array
+from .data.dataset import Dataset
+from .data.inputs import NO_INPUTS
 from .data.summary import facts
-from .exports import files
+from .exports.thumbnails import thumbnail
 from .recipe import Recipe
+from .recipe.first_picture import display_for
 from .run import headless
+from .run.processor import no_progress
 
 _SIDE = 256  # pixels, at most
 
@@ -44,16 +47,11 @@ def as_html(dataset: Dataset) -> str:
 
 
 def _thumbnail(dataset: Dataset) -> bytes:
-    """A preview of the middle layer, as an export would colour it."""
-    header = dataset.header
-    step = 2 ** max(0, math.ceil(math.log2(max(header.width, header.height) / _SIDE)))
-    values = dataset.read(header.layers // 2, slice(0, header.height, step), slice(0, header.width, step))
+    """A preview of the middle layer, in the colours that suit the file."""
+    header, png = dataset.header, io.BytesIO()
+    recipe = Recipe(display=replace(display_for(header, ()), composite=(), channel=None))
+    with headless.processor(Settings()) as processor:
+        rgba = thumbnail(processor, dataset, recipe, NO_INPUTS, header.layers // 2, _SIDE, no_progress)
     file_locks.let_go()
-    colour = header.channels > 1 and not header.channel_names
-    small = from_array(values if colour else values[..., 0], colour=colour)
-    grid = header.grid.through(Affine(a=step, e=step))
-    small = replace(small, header=replace(small.header, grid=grid))
-    with tempfile.TemporaryDirectory() as folder, headless.processor(Settings()) as processor:
-        path = Path(folder, "thumbnail.png")
-        files.export(processor, small, Recipe(), path, files.ExportOptions())
-        return path.read_bytes()
+    Image.fromarray(rgba).save(png, "PNG")
+    return png.getvalue()

@@ -67,6 +67,7 @@ def run_commands(page):
         ("docs/exports.md", "shade.cog.tif"),
         ("docs/surface.md", "slope.png"),
         ("docs/colour.md", "tint.png"),
+        ("docs/objects.md", "batch.csv"),
         ("docs/fourier.md", "shifts.npy"),
     ],
 )

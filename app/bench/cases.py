@@ -228,7 +228,7 @@ def _check(engine: Engine, case: Case, plan: Plan, values: Raster) -> None:
     if root.descriptor.is_spectrum:
         _compare_spectra(case, result[0], values[0])
         return
-    fills = any(step.stage.fills_holes for step in plan.steps)
+    fills = any(one.kind == "fill" for step in plan.steps for one in step.stage.operations)
     require(case.name, np.array_equal(np.isnan(result), np.isnan(values) & (not fills)))
     if case.ends_at != "floats" and limits.needs_values(display, root.descriptor):
         found = finish(limits.find(engine, finish(hold(engine, root, root.whole)), root.whole, display))

@@ -18,8 +18,6 @@ from .calls import Call, Found, InputStatistics, Round, timed_calls
 from .descriptor import Descriptor
 from .encoding import PLAIN, Encoding
 from .footprints import OWN_LAYERS, Along, Resliced, Selected, Shift
-from .labelled import Labelled
-from .laplace import Filled
 from .loop import Loop
 from .nodes import Blame, Given, Input, LayerSummary, Node
 from .operations.convolution import StackSummary
@@ -70,7 +68,6 @@ class StepNodes:
         step, given, self.notices = runnable(step, first.descriptor)
         step = replace(step, stage=stage) if stage else step
         stage = self.stage = step.stage
-        first = Filled.of(first, blame) if stage.fills_holes else first
         self._given, self._level = given, first.level
         results.check_input(stage, given)
         self.notices += results.axis_notes(step, given)
@@ -91,7 +88,7 @@ class StepNodes:
         apart |= dict.fromkeys((*stage.true_ports, *stage.kernel_ports), PLAIN)
         self.lost_detail = max(
             results.lost_detail(node.encoding, apart.get(port, self.seen))
-            * (port != INPUT or not operations.only_transform(stage))
+            * (port != INPUT or not operations.loses_no_detail(stage))
             for port, node in {INPUT: first, **others}.items()
         )
         fixed, self._found = _from_data(step, {"": first, **others}, {"": self.seen, **apart})
@@ -153,7 +150,7 @@ class StepNodes:
             if function.name == name:
                 break
             if self._has_operands(function, images):
-                images[function.name] = self._labelled(self._pass(function, images, round, done=False))
+                images[function.name] = self._pass(function, images, round, done=False)
         return self._pass(reader or function, images, round, done=function.name == "process")
 
     def _paired(self, port: str, node: Node) -> Node:
@@ -256,19 +253,10 @@ class StepNodes:
         spares = partial(copy.copy(self)._spares, dict(images), round, last=last) if many else None
         for function in self.passes:
             done = last and function is self.passes[-1]
-            node = self._pass(function, images, round, done=done)
+            images[function.name] = node = self._pass(function, images, round, done=done)
             if isinstance(node, Call):
                 node.spares, spares = spares, None
-            images[function.name] = node = self._labelled(node)
         return node
-
-    def _labelled(self, call: Node) -> Node:
-        """What later passes and steps read of a pass."""
-        if not (isinstance(call, Call) and (rule := call.function.labels)):
-            return call
-        read = call.reads.get("at")
-        as_it_is = read and self.stage.copies and read == Input(read.node) and read.node.extent == call.extent
-        return Labelled.of(read.node if read and as_it_is else call, self._blame, rule(self._binding.scope))
 
     @cached_property
     def passes(self) -> list[Pass]:

@@ -13,7 +13,6 @@ from .text import Line
 
 _DIRECTIVE = re.compile(
     r"\s*//\s*(halo|edge|offset|layers|repeat|channels|filter|invocations|(?:pass|cells|offset)\s+\w+"
-    r"|input\s+holes(?=\s*:\s*filled\s*$)|label\s+objects\s+of\s+\w+"
     r'|result\s+(?:region|layers|reslice|grid(?:\s+\w+)?)|result\s+unit(?=\s*:\s*"))\s*:(.*)'
 )
 _PORT = re.compile(r"\s*//\s*(optional\s+)?input\s*:\s*([A-Za-z_]\w*)\s*(?://.*)?$", re.ASCII)
@@ -58,7 +57,7 @@ class Directives:
 
     def check_kind(self, *, plain: bool) -> None:
         for key, line in self.lines.items():
-            for_process = key.split()[0] in ("pass", "cells", "layers", "label") or key.startswith(_SHAPES)
+            for_process = key.split()[0] in ("pass", "cells", "layers") or key.startswith(_SHAPES)
             for_process = for_process or (key == "channels" and self.texts[key] in ("colour", "rgb"))
             if for_process if plain else key in ("filter", "invocations"):
                 kind = "process()" if plain else "its own main()"

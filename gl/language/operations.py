@@ -27,6 +27,8 @@ _SIGNATURES = {
     "fit": _Signature("vec2", ("order",)),
     "row_median": _Signature("vec2"),
     "drift": _Signature("vec2", ("reference",)),
+    "label": _Signature("float", ("connectivity", "min_area")),
+    "fill": _Signature("float"),
 }
 _CALL = re.compile(rf"({'|'.join(_SIGNATURES)})\s*\((.*)\)")
 

@@ -31,7 +31,6 @@ from .text import Line
 from .tokens import Tokens, is_name
 
 _SAMPLER_EDGES = ("reflect", "nearest", "wrap")  # the default is the first, or for Shadertoy the last
-_LABELS = "label objects of"
 _IN_RUNS = re.compile(r"_(run|hold)$")  # at_run(q) and at_hold(…) read what at(q) does
 
 
@@ -109,7 +108,6 @@ def from_lines(name: str, lines: tuple[Line, ...]) -> Stage:
         reads_channels=reads_channels,
         declared_ports=tuple(ports),
         optional_ports=tuple(port for port in optional_inputs(lines) if port in ports),
-        fills_holes="input holes" in directives.lines,
         unit=directives.unit(),
         region=directives.formula("result region"),
         span=directives.span(),
@@ -121,6 +119,10 @@ def from_lines(name: str, lines: tuple[Line, ...]) -> Stage:
         and "iterations" not in known
         and (pastes or reads.round_count(code)),
         copies=len(passes) == 1 and reads.only_copies(names),
+        gives_labels=any(
+            one.operation and one.operation.kind == "label" and reads.only_copies(names, f"{one.name}_at")
+            for one in passes
+        ),
         supplied=_supplied(declared, names, plain),
         debug_calls=debug_calls,
         plain=plain,
@@ -143,10 +145,6 @@ def _check_shape(stage: Stage, directives: Directives) -> None:
         raise directives.lines[moves[0]].error(f"'{moves[0]}' belongs to a stage with one input.")
     passes = {one.name: one for one in stage.passes}
     for key, line in directives.lines.items():
-        if key.startswith(_LABELS):
-            one = passes.get(key.split()[-1])
-            if not one or one.returns != "float" or one.cells or stage.repeat or stage.keeps_alpha:
-                raise line.error(f"'{_LABELS}' names a pass that gives a float, without cells or rounds.")
         if key.startswith("result grid"):
             one = passes.get(key.removeprefix("result grid").strip() or "process")
             if not one or not one.grid or one.cells or one.run or one.team or stage.repeat:
@@ -342,7 +340,6 @@ def _passes(
             team=forms.teams.get(name),
             grid=grid,
             packs=name == "process" and directives.channel_names(returns) is not None,
-            labels=directives.formula(f"{_LABELS} {name}"),
             in_frequencies=bool(images)
             and all(one.image in passes and passes[one.image].in_frequencies for one in images),
         )
@@ -369,7 +366,7 @@ def _with_stand_ins(own: Pass, earlier: Mapping[str, Pass], forms: Forms) -> Pas
                 f"To replace '{own.name}', '{name}' must be an earlier pass that gives a {own.returns} for "
                 "each pixel, and that nothing replaces."
             )
-        found.append((condition, replace(one, name=own.name, packs=own.packs, labels=own.labels)))
+        found.append((condition, replace(one, name=own.name, packs=own.packs)))
     return replace(own, stand_ins=tuple(found))
 
 

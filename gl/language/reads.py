@@ -98,8 +98,8 @@ def round_count(code: Tokens) -> bool:
     return len(code.uses("iterations")) > len(tests)
 
 
-def only_copies(names: Globals) -> bool:
-    """Whether `process` returns its input as it is."""
+def only_copies(names: Globals, reader: str = "at") -> bool:
+    """Whether `process` returns what that function reads, as it is."""
     process = [(one.returns, *one.arguments, *one.body) for one in names.functions.get("process", ())]
-    copy = ("float", "ivec2", "p", "return", "at", "(", "p", ")", ";")
+    copy = ("float", "ivec2", "p", "return", reader, "(", "p", ")", ";")
     return process == [copy] and names.reach("process") == {"process"}

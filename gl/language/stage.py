@@ -87,7 +87,6 @@ class Pass:
     # Gives its width, its height, and the Affine from its pixels to those of the images that it reads.
     grid: Expression | None = None
     packs: bool = False  # it is a `process` that gives all channels at once, side by side in one texel
-    labels: Expression | None = None  # gives (connectivity, least area) where its objects get numbers
     operation: Operation | None = None
     in_frequencies: bool = False  # it is a spectrum, or reads nothing but spectra
 
@@ -134,7 +133,6 @@ class Stage:
     reads_channels: bool  # it calls the engine's `channels_at`
     declared_ports: tuple[str, ...]  # each is read as NAME_at(q)
     optional_ports: tuple[str, ...]  # those of them that have no data unless they are wired
-    fills_holes: bool  # it reads its input with the holes filled
     unit: str | None  # of the result, with {value} and {ground} for the input's; None follows `offset`
     region: Expression | None  # gives (column, row, width, height): the part of the input that is kept
     span: Expression | None  # gives (first, last): the positions along the axis that "reduce" reads
@@ -144,6 +142,7 @@ class Stage:
     reads_round: bool  # it uses `iteration`
     reads_round_count: bool  # it uses `iterations` for more than to recognise the last round
     copies: bool  # it returns its input as it is
+    gives_labels: bool  # it returns the result of `label` as it is
     supplied: frozenset[
         str
     ]  # those of the engine's `PI`, `hypot`, `colormap`, `frame` and `time` that it uses
@@ -230,10 +229,6 @@ class Stage:
         """Whether it may find a level or objects in the data."""
         return self.gives_labels or any(one.by for one in self.parameters.values())
 
-    @property
-    def gives_labels(self) -> bool:
-        return self.passes[-1].labels is not None
-
     @functools.cached_property
     def ranges(self) -> tuple[Parameter, ...]:
         return tuple(one for one in self.parameters.values() if one.kind == "range")
@@ -312,8 +307,7 @@ class Stage:
 
     @functools.cached_property
     def kind(self) -> str:
-        whole = any(one.halo is None or one.labels for one in self.passes)
-        if self.takes_statistics or self.fills_holes or whole:
+        if self.takes_statistics or any(one.halo is None for one in self.passes):
             return "global"
         if self.layers is not None:
             return "across layers"

@@ -15,7 +15,7 @@ from ..device.programs import Programs, Uniforms, engine_code, generated
 from ..device.timing import Meter
 from ..work import Work
 from .host import HostObjects
-from .sums import MAX_OBJECTS, Intensities, Objects, Shapes
+from .sums import MAX_OBJECTS, Intensities, Objects, Rule, Shapes
 
 _WORD = 32  # pixels of a row, which hold up to 16 runs
 _TAPS = 8  # for a pixel in all passes of `label`, roughly
@@ -35,15 +35,15 @@ class ComputeObjects:
     def scratch(self, width: int, height: int) -> int:
         return sum(_buffer_sizes(width, height))
 
-    def label(self, image: Image, target: Image, *, diagonal: bool, min_area: int) -> Work[int]:
+    def label(self, image: Image, target: Image, rule: Rule) -> Work[int]:
         width, height = image.part.region[2:]
         words, sizes = -(-width // _WORD), _buffer_sizes(width, height)
-        on_host = partial(self._host.label, image, target, diagonal=diagonal, min_area=min_area)
+        on_host = partial(self._host.label, image, target, rule)
         if max(sizes) > self._device.info.max_buffer:
             return (yield from on_host())
         buffers = [*map(self._pool.buffer, sizes)]
-        uniforms = {**_reading("image", image), "size": (width, height, words), "min_area": min_area}
-        uniforms |= {"diagonal": int(diagonal), "start": target.texel(target.planes.start)}
+        uniforms = {**_reading("image", image), "size": (width, height, words), **rule._asdict()}
+        uniforms["start"] = target.texel(target.planes.start)
         run, by_word = partial(self._run, "label", uniforms, buffers), (-(-words // 8), -(-height // 32))
         with self._meter.timing("labelling", "labelling", _TAPS * width * height):
             for name in ("PACK", "JOIN", "FLATTEN"):

@@ -11,7 +11,7 @@ from ..device.ledger import COMPUTE
 from ..device.pool import Pool
 from ..device.timing import Meter
 from ..work import Work
-from .sums import Intensities, Shapes
+from .sums import Intensities, Rule, Shapes
 
 _BAND = 2**20  # pixels that are summed up at a time
 
@@ -28,17 +28,17 @@ class HostObjects:
     def scratch(self, width: int, height: int) -> int:
         return 0
 
-    def label(self, image: Image, target: Image, *, diagonal: bool, min_area: int) -> Work[int]:
+    def label(self, image: Image, target: Image, rule: Rule) -> Work[int]:
         """It joins runs: stretches of a row. A column of background on each side keeps rows apart."""
         with self._timed("labelling"):
             values = self._read(image)
-            inside = np.pad(values > 0, ((0, 0), (1, 1)))
+            inside = np.pad(values > np.float32(rule.level), ((0, 0), (1, 1)))
             borders = np.flatnonzero(np.diff(inside.ravel())) + 1
             starts, ends = borders[::2], borders[1::2]
         yield
         with self._timed("labelling"):
-            firsts = _first_runs(len(starts), *_touching(starts, ends, inside.shape[1], int(diagonal)))
-            kept = np.bincount(firsts, ends - starts, len(starts)) >= max(min_area, 1)
+            firsts = _first_runs(len(starts), *_touching(starts, ends, inside.shape[1], int(rule.diagonal)))
+            kept = np.bincount(firsts, ends - starts, len(starts)) >= rule.min_area
             numbers = np.zeros(len(borders) + 1, np.float32)
             numbers[1::2] = (np.cumsum(kept) * kept)[firsts]
             labels = np.repeat(numbers, np.diff(borders, prepend=0, append=inside.size))

@@ -11,6 +11,14 @@ from ..work import Work
 MAX_OBJECTS = 2**24  # float32 holds no more whole numbers
 
 
+class Rule(NamedTuple):
+    """What an object is."""
+
+    level: float  # its pixels lie above this
+    diagonal: bool  # they also touch by their corners
+    min_area: int
+
+
 class Shapes(NamedTuple):
     """In pixels. x is the column and y the row."""
 
@@ -38,7 +46,7 @@ class Objects(Protocol):
     def scratch(self, width: int, height: int) -> int:
         """The bytes of device memory that `label` takes."""
 
-    def label(self, image: Image, target: Image, *, diagonal: bool, min_area: int) -> Work[int]:
+    def label(self, image: Image, target: Image, rule: Rule) -> Work[int]:
         """Numbers the objects in the order of their first pixels, and keeps holes.
 
         Returns their count, or any number up to MAX_OBJECTS if there are no more than that.

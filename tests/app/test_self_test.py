@@ -59,8 +59,7 @@ def test_every_pass_and_every_specialised_kernel_has_a_case(name):
             tried |= own if kernels.specialised and case.specialised else set()
     stage = library.built_in(name)
     shown = {one.picked_on for one in stage.parameters.values()}  # no result depends on those
-    compiled = (one for one in stage.passes if not (one.operation or one.name in shown))
-    assert run == {one.function for one in compiled if not (one.labels and stage.copies)}  # no copy is made
+    assert run == {one.function for one in stage.passes if not (one.operation or one.name in shown)}
     assert special == tried
 
 

@@ -78,12 +78,12 @@ def test_labels_are_the_same_in_tiles_layers_and_channels(backend):
 
 
 def test_labels_go_by_true_values():
-    given = noise((40, 50), 0.97) * RANDOM.normal(1000.123456789, 10, (40, 50))
+    given = noise((40, 50), 0.97) * RANDOM.normal(1000.123456789, 1e-4, (40, 50))
     assert_array_equal(floatscope.process(given, "label"), objects.label(given))
 
 
 def test_more_objects_than_float32_can_number_are_refused(monkeypatch, backend):
-    for module in ("graph.labelled", "objects.compute"):
+    for module in ("graph.operations.labelling", "objects.compute"):
         monkeypatch.setattr(f"floatscope.gl.{module}.MAX_OBJECTS", 3000)
     with pytest.raises(FloatscopeError, match="There are 3,249 objects, and float32 can number only 3,000"):
         floatscope.process(HARD["a checkerboard"], "label", backend=backend)
@@ -185,9 +185,9 @@ def test_a_users_stage_can_label_a_pass_and_have_a_level_found():
     uniform int how = 1; // choices=typed,otsu
     uniform float cut;   // unit=data by=how
     // pass dark: 0
-    // label objects of dark: 2, 4
+    // pass spots: label(dark, 2, 4)
     float dark(ivec2 p) { return float(at(p) <= cut); }
-    float process(ivec2 p) { return -dark_at(p); }
+    float process(ivec2 p) { return -spots_at(p); }
     """
     image = IMAGES["two kinds"]
     assert_array_equal(
@@ -199,11 +199,10 @@ def test_a_users_stage_can_label_a_pass_and_have_a_level_found():
 @pytest.mark.parametrize(
     ("line", "message"),
     [
-        ("// label objects of nothing: 1, 0", "names a pass that gives a float"),
-        ("// label objects of process: 3, 0", "a connectivity of 1 or 2"),
-        ("uniform float cut; // unit=data by=how", "by= belongs on a float"),
+        ("// pass found: label(at, 3)", "a connectivity of 1 or 2"),
+        ("// pass found: fill(at)\nuniform float cut; // unit=data by=how", "by= belongs on a float"),
     ],
 )
 def test_a_stage_that_asks_wrongly(line, message):
     with pytest.raises(FloatscopeError, match=message):
-        floatscope.process(TWO_KINDS, f"{line}\nfloat process(ivec2 p) {{ return at(p); }}")
+        floatscope.process(TWO_KINDS, f"{line}\nfloat process(ivec2 p) {{ return found_at(p); }}")

@@ -8,6 +8,8 @@ from ..step_reads import StepReads
 from .convolution import Convolution
 from .drift import Drift
 from .fitting import Fit
+from .labelling import Labelled
+from .laplace import Filled
 from .medians import RowMedians
 from .planes import Operand
 from .spectra import Inverse, Spectrum
@@ -35,6 +37,10 @@ def node(
             return Fit.of(operand, *numbers)
         case "row_median":
             return RowMedians.of(operand)
+        case "label":
+            return Labelled.of(operand, *numbers)
+        case "fill":
+            return Filled.of(given, blame)
         case "drift":
             return Drift.of(operand, *numbers)
     shape, turned = kernels[operation.kernel].shape, operation.kind == "correlate"
@@ -43,7 +49,7 @@ def node(
     )
 
 
-def only_transform(stage: Stage) -> bool:
-    """Whether nothing but `fft` reads its input. An offset then reaches only the mean, and costs nothing."""
+def loses_no_detail(stage: Stage) -> bool:
+    """Whether nothing but `fft` or `label` reads its input. An offset reaches only their mean or level."""
     readers = [one for one in stage.passes if any(read.image in OWN_IMAGES for read in one.reads)]
-    return bool(readers) and all(one.operation and one.operation.kind == "fft" for one in readers)
+    return bool(readers) and all(one.operation and one.operation.kind in ("fft", "label") for one in readers)

@@ -20,9 +20,9 @@ from ...work import Work
 from .. import tiling
 from ..cache import Key
 from ..descriptor import Descriptor
-from ..laplace import Filled
 from ..nodes import Context, Held, Node, Numbers
 from . import fft, spectra
+from .laplace import Filled
 from .planes import Operand, OperationNode, blank, extremes, fetched, reading, reduced, run
 
 _MOST_ROUNDS = 10

@@ -1,4 +1,4 @@
-// The layout of a level of graph/laplace.py. Only its 8×8 blocks that have unknown cells are stored, side by side.
+// The layout of a level of operations/laplace.py. Only its 8×8 blocks that have unknown cells are stored, side by side.
 
 // The texel of a cell, or (-1, -1). `slots` has each block's number plus one, or 0. `size` is the number of blocks
 // across and down, and then of those in a row of the stored ones.

@@ -1,4 +1,4 @@
-// The passes of a multigrid cycle of graph/laplace.py. Each level relaxes its red cells and then its black ones on
+// The passes of a multigrid cycle of operations/laplace.py. Each level relaxes its red cells and then its black ones on
 // the way down, and the other way round on the way up. Only the second relaxation is stored.
 
 #include "blocks.glsl"

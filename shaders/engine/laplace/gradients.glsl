@@ -1,4 +1,4 @@
-// The passes of the conjugate gradients of graph/laplace.py. r is the residual, z the cycle's correction for it,
+// The passes of the conjugate gradients of operations/laplace.py. r is the residual, z the cycle's correction for it,
 // d the last search direction, and A the equations.
 
 #include "blocks.glsl"

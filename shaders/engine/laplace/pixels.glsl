@@ -1,4 +1,4 @@
-// The passes of graph/laplace.py that read the image. The solver sees a value as (value - scaling.x) / scaling.y.
+// The passes of operations/laplace.py that read the image. The solver sees a value as (value - scaling.x) / scaling.y.
 
 #include "blocks.glsl"
 

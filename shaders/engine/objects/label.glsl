@@ -4,6 +4,7 @@
 // the order of their pixels, and a set's root is its lowest, so ranking the roots gives SciPy's labels.
 
 #include "../common.glsl"
+#include "../statistics/keys.glsl"
 
 #ifdef PAINT
 #define ACCESS readonly
@@ -21,6 +22,7 @@ layout(std430, binding = 3) ACCESS buffer Totals {
 uniform sampler2DArray image;
 uniform ivec3 image_start, start; // the first texels of the input and of the labels
 uniform ivec3 size;               // columns, rows, and words in a row
+uniform float level;
 uniform int diagonal, min_area;
 
 uint index_of(ivec2 word) { return uint(word.y * size.z + word.x); }
@@ -49,7 +51,7 @@ void main() {
     uvec2 own = uvec2(0u);
     for (int bit = 0; bit < 32; ++bit) {
         float v = texelFetch(image, image_start + ivec3(min(32 * word.x + bit, size.x - 1), word.y, 0), 0).x;
-        own |= uvec2(floatBitsToInt(v) > 0, missing(v)) << bit;
+        own |= uvec2(key_of(v) > key_of(level), missing(v)) << bit;
     }
     own.x &= ~own.y & 0xffffffffu >> max(0, 32 * word.x + 32 - size.x);
     uint first = 16u * index_of(word);

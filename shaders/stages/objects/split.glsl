@@ -66,7 +66,6 @@ bool is_deep(ivec2 p) {
 }
 
 // pass bodies: all
-// label objects of bodies: 2, 0
 // The basins without their borders. Where a border runs deep there is no neck, and the two stay joined.
 float bodies(ivec2 p) {
     if (!is_inside(p)) return 0.0;
@@ -81,8 +80,9 @@ float bodies(ivec2 p) {
     return float(deep || !borders);
 }
 
+// pass numbers: label(bodies, 2)
 // pass part: all
-float part(ivec2 p) { return bodies_at(summit_of(p)); }
+float part(ivec2 p) { return numbers_at(summit_of(p)); }
 
 float process(ivec2 p) {
     float own = part_at(p), kept = float(own > 0.0);

@@ -3,7 +3,7 @@
 // with that plane. Towards the image's edge the filling levels out. Valid values and infinities stay as they are.
 // Each layer must fit on the device whole.
 // Reference: scipy.sparse.linalg.spsolve.
-// input holes: filled
 // offset: keeps
+// pass filled: fill(at)
 
-float process(ivec2 p) { return at(p); }
+float process(ivec2 p) { return filled_at(p); }

@@ -1,4 +1,4 @@
-"""For `input holes: filled`: solves Laplace's equation in the holes of each plane.
+"""`fill`: solves Laplace's equation in the holes of each plane.
 
 Conjugate gradients, preconditioned by a multigrid cycle, take about ten rounds for holes of any size.
 Only the blocks that have holes are stored and worked on. The passes are in shaders/engine/laplace/.
@@ -12,15 +12,15 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ..device.image import Image
-from ..device.passes import Job, engine_shader
-from ..device.texels import R32F, RG32F, RGBA32F, TexelFormat
-from ..errors import FloatscopeError, StepError
-from ..geometry import Part, Region
-from ..work import Work
-from .cache import Key
-from .footprints import Everywhere
-from .nodes import Blame, Context, Input, Node
+from ...device.image import Image
+from ...device.passes import Job, engine_shader
+from ...device.texels import R32F, RG32F, RGBA32F, TexelFormat
+from ...errors import FloatscopeError, StepError
+from ...geometry import Part, Region
+from ...work import Work
+from ..cache import Key
+from ..footprints import Everywhere
+from ..nodes import Blame, Context, Input, Node
 
 _SIDE = 8  # of a block
 _TOLERANCE = 1e-6  # of the last correction, where the values on the rims span 2
