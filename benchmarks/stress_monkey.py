@@ -49,6 +49,7 @@ class Monkey:
             self.drag_on_the_picture: 7,
             self.choose_an_option: 5,
             self.measure_regions: 4,
+            self.count_objects: 2,
             self.type_a_value: 5,
             self.undo: 4,
             self.turn_the_wheel: 3,
@@ -167,6 +168,17 @@ class Monkey:
         ):
             if part and part.isVisible() and part.viewport().width() and part.viewport().height():
                 self._drag(part.viewport(), LEFT)
+
+    def count_objects(self) -> None:
+        window, table = self._window, self._window.objects
+        if table.step() is None:
+            self._trial.drop(presets()["count_objects"])
+        if not table.wanted:
+            self._press(window.commands["Object Table"])
+        self._trial.pause(self._random.choice((0, 300)))
+        for part in (table.view.horizontalHeader().viewport(), table.view.viewport(), window.canvas):
+            if part.isVisible() and part.width() and part.height():
+                QTest.mouseClick(part, LEFT, pos=self._point(part))
 
     def turn_the_wheel(self) -> None:
         point, turn = (

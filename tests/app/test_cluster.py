@@ -54,7 +54,12 @@ def test_stacks_colour_and_other_types(values, chunks, stage, options):
 
 @pytest.mark.parametrize(
     ("stage", "message"),
-    [("threshold", "threshold: Give level"), ("float process(ivec2 p) { return input_max; }", "whole image")],
+    [
+        ("threshold", "threshold: Give level"),
+        ("threshold:method=otsu", "threshold: Give level in numbers"),
+        ("label", "whole image"),
+        ("float process(ivec2 p) { return input_max; }", "whole image"),
+    ],
 )
 def test_a_stage_that_needs_the_whole_array_is_refused_by_name(stage, message):
     with pytest.raises(floatscope.FloatscopeError, match=message):
@@ -78,6 +83,16 @@ def test_render_spreads_tiles_and_keeps_ranges_and_statistics_global(client):
     assert main([*words, "local.png"]) == 0
     assert main([*words, "spread.png", "--scheduler", client.scheduler.address]) == 0
     np.testing.assert_array_equal(np.asarray(Image.open("spread.png")), np.asarray(Image.open("local.png")))
+
+
+@pytest.mark.parametrize("files", [["in.npy"], ["in.npy", "other.npy"]])
+def test_objects_are_the_same_on_a_cluster(client, files):
+    np.save("other.npy", -VALUES)
+    for name, more in (("local", []), ("spread", ["--scheduler", client.scheduler.address])):
+        words = ["-s", "threshold:method=otsu", "-s", "label", "--tile", "64", "--table", f"{name}.csv"]
+        assert main(["render", *files, *words, "-o", f"{name}/{{stem}}.npy", *more]) == 0
+    assert Path("spread.csv").read_text() == Path("local.csv").read_text()
+    np.testing.assert_array_equal(np.load("spread/in.npy"), np.load("local/in.npy"))
 
 
 def test_a_worker_killed_midway_changes_nothing(client, monkeypatch):
