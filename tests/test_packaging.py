@@ -15,6 +15,7 @@ from rasters import terrain
 ROOT = Path(__file__).parents[1]
 FOLDERS = {
     "app": "floatscope",
+    "docs": "floatscope/docs",
     "gl": "floatscope/gl",
     "shaders": "floatscope/shaders",
     "resources": "floatscope/resources",

@@ -74,6 +74,14 @@ def guesses(text: str, stages: Sequence[Stage]) -> list[Hit]:
     return search(meant[0], stages) if meant else []
 
 
+def named(text: str, name: str) -> bool:
+    """Whether each word of the text begins one of the name's, however it is spelled or ends."""
+    pairs = zip(_plain(text), _stems(text), strict=True)
+    return all(
+        stem in _stems(name) or any(one.startswith(word) for one in _plain(name)) for word, stem in pairs
+    )
+
+
 def _mentions(prose: str, text: str) -> bool:
     return all(any(one.startswith(word) for one in _plain(prose)) for word in _plain(text))
 

@@ -1,10 +1,11 @@
 """Menu actions whose state is read from the document, so that a menu and a panel cannot disagree."""
 
-from collections.abc import Callable, Iterable
+import re
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
 from PySide6.QtGui import QAction, QActionGroup, QKeySequence
-from PySide6.QtWidgets import QMenu
+from PySide6.QtWidgets import QMenu, QMenuBar
 
 from .controls import plain, theme
 
@@ -14,7 +15,21 @@ Condition = Callable[[], bool]
 
 def bare(text: str) -> str:
     """A menu's text, less its ampersand and ellipsis."""
-    return text.replace("&", "").removesuffix("…")
+    return re.sub("&(.)", r"\1", text).removesuffix("…")
+
+
+def leaves(menu: QMenu | QMenuBar, *, filled: bool = False) -> Iterator[tuple[tuple[str, ...], QAction]]:
+    """Each command, with the titles of the menus that lead to it. `filled` includes the options and files
+    that a menu gets only when it opens."""
+    # Before PySide 6.12, `QAction.menu` has the menu deleted along with the action's Python wrapper.
+    submenus = {one.menuAction(): one for one in menu.findChildren(QMenu)}
+    if filled and isinstance(menu, QMenu):
+        menu.aboutToShow.emit()
+    for action in menu.actions():
+        if not (inner := submenus.get(action)):
+            yield from [((), action)] * (not action.isSeparator())
+        elif inner.isEnabled() or not filled:
+            yield from (((bare(inner.title()), *titles), one) for titles, one in leaves(inner, filled=filled))
 
 
 class Commands:

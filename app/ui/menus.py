@@ -21,6 +21,8 @@ from .measure.menu import fill_compare, fill_measure
 from .monitor import menu as monitor_menu
 from .panels.display import STRETCH_NAMES
 from .panels.key_sheet import KeySheet
+from .panels.manual import Manual
+from .panels.palette import Palette
 from .panels.ranges import RANGE_MODES
 from .panels.recipe_menu import fill_recipe
 from .panels.self_test import open_self_test
@@ -272,6 +274,8 @@ def _help(menu: QMenu, commands: Commands, window: "MainWindow") -> None:
         box.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         box.open()
 
+    commands.add(menu, "&Find a Command…", "Ctrl+K", Palette(window).open)
+    commands.add(menu, "&Manual", "Ctrl+F1", lambda: Manual(window).show())
     commands.add(menu, "&Keys", "F1", lambda: KeySheet(window).show())
     commands.add(menu, "&Self-Test…", "Ctrl+Shift+F1", lambda: open_self_test(window))
     commands.add(menu, "&About Floatscope", "Shift+F1", about)

@@ -266,7 +266,7 @@ class MainWindow(QMainWindow):
         self.layers.rate.valueChanged.connect(self.exports.set_layer_rate)
         self.exports.warned.connect(self.banner.tell)
         surface_wiring.connect(self)
-        keyboard.FocusKeys(self)
+        keyboard.FocusKeys(self, canvas)
         DropTarget(self, self._drop_on_picture)
         for dock in self._docks:
             DropTarget(dock, each(self._drop_on_panel))

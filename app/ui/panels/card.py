@@ -250,7 +250,7 @@ class Card(QFrame):
         self.share.setAccessibleName("share of the time")
         self.share.hide()
         self.wiring_button = icon_button(
-            "link", "Name, input, axis and channels", lambda _: self._show_step(), True
+            "link", "Name, place, input, axis and channels", lambda _: self._show_step(), True
         )
         self.up_button = icon_button("up", "Move up", lambda: self.move_to(self.index - 1))
         self.down_button = icon_button("down", "Move down", lambda: self.move_to(self.index + 1))
@@ -259,7 +259,7 @@ class Card(QFrame):
             "edit", "Edit a copy" if self.stage.group else "Edit", self.edit_wanted.emit
         )
         self._buttons, heading = QWidget(), QWidget()
-        buttons = self.edit_button, self.wiring_button, self.up_button, self.down_button, self.remove_button
+        buttons = self.up_button, self.down_button, self.edit_button, self.wiring_button, self.remove_button
         self._buttons.setLayout(row(*buttons, spacing=0))
         first = row(self.collapse_button, self.switch, spacing=0)
         heading.setLayout(
@@ -304,7 +304,10 @@ class Card(QFrame):
     def _show_line(self, step: Step) -> None:
         text = " · ".join(filter(None, ("unused" * self.unused, step_line(step)))) if self.collapsed else ""
         self._tag.setText(step.name)
-        self._tag.setVisible(self.collapsed and bool(step.name))
+        unfolded = self.wiring_button.isChecked() and not self.collapsed
+        self._tag.setVisible(bool(step.name) and not unfolded)
+        for button in (self.up_button, self.down_button):
+            button.setVisible(unfolded)
         self.line.setText(text)
         self.line.setToolTip(plain.tooltip(text))
         self.line.setEnabled(not step.bypass)

@@ -65,7 +65,7 @@ class WiringForm(Form):
 
     def show_rows(self, step: Step, read: Collection[str], unfolded: bool) -> None:
         """Folded, it has only what is set, and the further ports that the step has to `read`, or may."""
-        self.setRowVisible(self._naming, unfolded or bool(step.name))
+        self.setRowVisible(self._naming, unfolded)
         for port, choice in self.ports.items():
             self.setRowVisible(
                 choice,

@@ -8,7 +8,8 @@ from PySide6.QtWidgets import QFrame, QPushButton, QWidget
 
 from floatscope.gl import Descriptor, Readings, Stage, Step, StepError
 
-from ...recipe import rewiring
+from ...recipe import rewiring, user_stages
+from ...recipe.search import guesses, search
 from ..bridge.renderer import RangeInput
 from ..controls import plain, theme
 from ..controls.layout import column, padded, row, scrolling
@@ -17,7 +18,7 @@ from ..document import Document
 from .branches import Branches, links_of
 from .card import Card
 from .mesh import MeshCard
-from .picker import StagePicker
+from .picker import Entry, Picker
 
 _MOST_OPEN = 6  # a longer recipe arrives collapsed
 
@@ -42,8 +43,9 @@ class ChainPanel(QWidget):
         for button in (self.add_button, self.presets_button):
             button.setFocusPolicy(Qt.FocusPolicy.TabFocus)
         self.add_button.clicked.connect(self.pick_stage)
-        self.picker = StagePicker(self)
-        self.picker.chosen.connect(self.add_step)
+        self.picker = Picker(
+            self, "Search by name, group or purpose, such as denoise or flat field", (130, 90)
+        )
 
         self._empty = plain.Paragraph("muted")
         self._empty.setAlignment(Qt.AlignmentFlag.AlignCenter)
@@ -71,7 +73,14 @@ class ChainPanel(QWidget):
         self._above.addWidget(widget)
 
     def pick_stage(self) -> None:
-        self.picker.pop_up(self.add_button if self.add_button.isVisible() else self.window())
+        stages, failures = user_stages.listed()
+
+        def find(text: str) -> list[Entry]:
+            return [
+                Entry.of_stage(hit, self.add_step) for hit in search(text, stages) or guesses(text, stages)
+            ]
+
+        self.picker.pop_up(self.add_button if self.add_button.isVisible() else self.window(), find, failures)
 
     def add_stage(self, stage: Stage) -> None:
         self.add_step(Step(stage))

@@ -1,12 +1,10 @@
 """The help sheet. It is made from the menus, so it cannot fall behind them."""
 
-from collections.abc import Iterator
-
 from PySide6.QtCore import Qt
-from PySide6.QtGui import QAction, QKeySequence
-from PySide6.QtWidgets import QDialog, QGridLayout, QMainWindow, QMenu, QWidget
+from PySide6.QtGui import QKeySequence
+from PySide6.QtWidgets import QDialog, QGridLayout, QMainWindow, QWidget
 
-from ..commands import bare
+from ..commands import bare, leaves
 from ..controls import plain
 from ..controls.layout import column, padded, row, scrolling
 
@@ -29,8 +27,10 @@ class KeySheet(QDialog):
         super().__init__(window)
         self.setWindowTitle("Keys")
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        menus = map(_menus_by_action(window.menuBar()).get, window.menuBar().actions())
-        self.sections = {bare(menu.title()): list(_keys(menu)) for menu in menus if menu}
+        self.sections: dict[str, Rows] = {}
+        for (title, *_), action in leaves(window.menuBar()):
+            if keys := action.shortcut().toString(QKeySequence.SequenceFormat.NativeText):
+                self.sections.setdefault(title, []).append((bare(action.text()), keys))
         self.sections["On the picture"] = _MOUSE
         columns, lengths = [column(spacing=14) for _ in range(_COLUMNS)], [0] * _COLUMNS
         for title, rows in self.sections.items():
@@ -44,20 +44,6 @@ class KeySheet(QDialog):
         area.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
         padded(self, column(area), 0, 0)
         self.resize(content.sizeHint().boundedTo(self.screen().availableSize() * 0.94))
-
-
-def _menus_by_action(owner: QWidget) -> dict[QAction, QMenu]:
-    """Before PySide 6.12, `QAction.menu` has the menu deleted along with the action's Python wrapper."""
-    return {menu.menuAction(): menu for menu in owner.findChildren(QMenu)}
-
-
-def _keys(menu: QMenu) -> Iterator[tuple[str, str]]:
-    submenus = _menus_by_action(menu)
-    for action in menu.actions():
-        if inner := submenus.get(action):
-            yield from _keys(inner)
-        elif action.shortcuts():
-            yield bare(action.text()), action.shortcut().toString(QKeySequence.SequenceFormat.NativeText)
 
 
 def _section(title: str, rows: Rows) -> QGridLayout:

@@ -1,13 +1,17 @@
-"""The searchable list from which a stage is added."""
+"""A list that is searched by typing: of stages, or of all that the window can do."""
 
-from PySide6.QtCore import QEvent, QObject, Qt, Signal
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import NamedTuple
+
+from PySide6.QtCore import QEvent, QObject, Qt
 from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QApplication, QFrame, QLineEdit, QTreeWidgetItem, QWidget
 
-from floatscope.gl import Stage
+from floatscope.gl import Step
 
 from ...recipe import format_spec, user_stages
-from ...recipe.search import Hit, guesses, search
+from ...recipe.search import Hit
 from ..controls import plain, theme
 from ..controls.basic import pop_up, table
 from ..controls.layout import column, padded
@@ -15,23 +19,34 @@ from ..controls.layout import column, padded
 _LIST_KEYS = (Qt.Key.Key_Up, Qt.Key.Key_Down, Qt.Key.Key_PageUp, Qt.Key.Key_PageDown)
 
 
-class StagePicker(QFrame):
-    chosen = Signal(object)  # a Step
+class Entry(NamedTuple):
+    name: str
+    group: str
+    summary: str
+    run: Callable[[], object] | None  # None while it cannot be done
+    tooltip: str = ""
 
-    def __init__(self, parent: QWidget) -> None:
+    @classmethod
+    def of_stage(cls, hit: Hit, add: Callable[[Step], None]) -> "Entry":
+        step, stage = hit.step, hit.step.stage
+        tooltip = format_spec(step) if step.values else stage.description
+        return cls(stage.name, user_stages.group(stage), hit.summary, partial(add, step), tooltip)
+
+
+class Picker(QFrame):
+    def __init__(self, parent: QWidget, prompt: str, widths: tuple[int, int]) -> None:
+        """`widths` are those of the names and the groups."""
         super().__init__(parent, Qt.WindowType.Popup)
         self.setObjectName("picker")
-        self.resize(640, 400)
-        self._stages: list[Stage] = []
-        self._matches: list[Hit] = []
-        self.search = QLineEdit(
-            placeholderText="Search by name, group or purpose, such as denoise or flat field"
-        )
+        self.resize(420 + sum(widths), 400)
+        self._find: Callable[[str], Sequence[Entry]] = lambda _: ()
+        self._matches: Sequence[Entry] = ()
+        self.search = QLineEdit(placeholderText=prompt)
         self.list = table(3)
         self.list.setFocusPolicy(Qt.FocusPolicy.NoFocus)
-        self.list.setColumnWidth(0, 130)
-        self.list.setColumnWidth(1, 90)
-        self._nothing = plain.Label("No stage matches.", "muted")
+        for index, width in enumerate(widths):
+            self.list.setColumnWidth(index, width)
+        self._nothing = plain.Label("Nothing matches.", "muted")
         self.failures = plain.Paragraph("error")
         padded(self, column(self.search, self._nothing, self.list, self.failures), 8, 8)
         self.search.textChanged.connect(self._filter)
@@ -39,11 +54,11 @@ class StagePicker(QFrame):
         self.search.installEventFilter(self)
         self.list.itemClicked.connect(self._choose)
 
-    def pop_up(self, below: QWidget) -> None:
-        listed = user_stages.listed()
-        self._stages = listed.stages
-        self.failures.say("\n".join(listed.failures))
+    def pop_up(self, below: QWidget, find: Callable[[str], Sequence[Entry]], failures: Sequence[str]) -> None:
+        """`find` gives the entries for a text, best first."""
         self.search.clear()
+        self._find = find
+        self.failures.say("\n".join(failures))
         self._filter("")
         pop_up(self, below)
         self.search.setFocus()
@@ -59,18 +74,19 @@ class StagePicker(QFrame):
         return False
 
     def _filter(self, text: str) -> None:
-        self._matches = search(text, self._stages) or guesses(text, self._stages)
+        self._matches = self._find(text)
         self.list.clear()
-        for step, summary in self._matches:
-            item = QTreeWidgetItem(self.list, [step.stage.name, user_stages.group(step.stage), summary])
-            item.setForeground(1, theme.colour("accent"))
-            item.setForeground(2, theme.colour("muted"))
-            item.setToolTip(2, plain.tooltip(format_spec(step) if step.values else step.stage.description))
+        for entry in self._matches:
+            item = QTreeWidgetItem(self.list, [*entry[:3]])
+            item.setForeground(1, theme.colour("accent" if entry.run else "muted"))
+            for index in (2,) if entry.run else (0, 2):
+                item.setForeground(index, theme.colour("muted"))
+            item.setToolTip(2, plain.tooltip(entry.tooltip))
         self._nothing.setVisible(not self._matches)
         if first := self.list.topLevelItem(0):
             self.list.setCurrentItem(first)
 
     def _choose(self) -> None:
-        if self._matches:
+        if self._matches and (run := self._matches[self.list.currentIndex().row()].run):
             self.hide()
-            self.chosen.emit(self._matches[self.list.currentIndex().row()].step)
+            run()

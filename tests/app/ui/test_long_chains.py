@@ -69,6 +69,7 @@ def test_a_step_is_duplicated_with_a_label_of_its_own(user, ramp):
     user.show(ramp, "scale:factor=2,name=gain", "scale:offset=1,name=gain2")
     chain, before = user.window.chain, user.recipe
     assert not chain.branches.isVisible()
+    user.click(chain.cards[0].wiring_button)
     user.click(chain.cards[0].wiring.duplicate_button)
     assert [step.name for step in user.recipe.steps] == ["gain", "gain3", "gain2"]
     assert user.gray_at(10, 0) == 81

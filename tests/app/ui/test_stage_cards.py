@@ -62,6 +62,7 @@ def test_stages_are_added_by_search_reordered_bypassed_and_removed(user, ramp):
     assert names(user) == ["scale", "power"]
     assert user.gray_at(2, 0) == 49
 
+    user.click(chain.cards[1].wiring_button)
     user.click(chain.cards[1].up_button)
     assert user.gray_at(2, 0) == 19
     user.drag(chain.cards[0], QPoint(4, 4), QPoint(4, 60), QPoint(4, 400))
