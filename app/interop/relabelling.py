@@ -62,7 +62,8 @@ def relabelled(labels: Labels, values: Any, header: Descriptor, layer: int | Non
                 {"units": axis.full_unit} if axis.unit else {},
             )
     dims = [run.dim for run in runs]
-    frame = xarray.Dataset(coords=coords).assign_coords(made | _aslant(labels, header, dims))
+    placed = _frequencies(header, dims) if header.is_spectrum else _aslant(labels, header, dims)
+    frame = xarray.Dataset(coords=coords).assign_coords(made | placed)
     if layer is not None:
         stack, dims = dims[: len(header.stack)], dims[len(header.stack) :]
         index = np.unravel_index(layer, header.extent.stack)
@@ -86,6 +87,8 @@ def _runs(labels: Labels, header: Descriptor) -> list[_Run]:
         known[name], columns = (across, down) if by_columns else (down, across)
         rows = stack[along]
     stack = [_of_axis(axis, known.get(axis.name)) for axis in header.stack]
+    if header.is_spectrum:
+        return [*stack, _Run(f"freq_{rows.dim}", None), _Run(f"freq_{columns.dim}", None)]
     a, b, c, d, e, f = header.to_base
     ys, xs = np.arange(header.height) + 0.5, np.arange(header.width) + 0.5
     if _is_aslant(header.to_base):
@@ -128,6 +131,16 @@ def _aslant(labels: Labels, header: Descriptor, dims: list[Hashable]) -> dict[Ha
     return made
 
 
+def _frequencies(header: Descriptor, dims: list[Hashable]) -> dict[Hashable, Any]:
+    """A spectrum that has been turned has none."""
+    assert header.grid.transform
+    a, b, c, d, e, f = header.grid.transform
+    rows, columns = dims[len(header.stack) :][:2]
+    found = {rows: e * (np.arange(header.height) + 0.5) + f, columns: a * (np.arange(header.width) + 0.5) + c}
+    unit = {"units": header.grid.unit} if header.grid.unit else {}
+    return {} if b or d else {dim: (dim, values, unit) for dim, values in found.items()}
+
+
 def _has_numbers(array: Any, dim: Hashable) -> bool:
     return dim in array.coords and array[dim].dtype.kind in "iufM" and array.sizes[dim] > 1
 
@@ -164,7 +177,7 @@ def _with_transform(result: Any, labels: Labels, header: Descriptor) -> Any:
     for name, one in list(result.coords.items()):
         if "GeoTransform" in one.attrs:
             attributes = {key: value for key, value in one.attrs.items() if key != "GeoTransform"}
-            if header.grid.transform:
+            if header.grid.transform and not header.is_spectrum:
                 a, b, c, d, e, f = header.grid.transform
                 attributes["GeoTransform"] = " ".join(map(repr, map(float, (c, a, b, f, d, e))))
             result = result.assign_coords({name: (one.dims, one.values, attributes)})

@@ -25,14 +25,7 @@ class Look(NamedTuple):
         if display.composite and display.composite == self.display.composite:
             display = replace(display, composite=(), channel=None)
         if any(one.picked_on == self.name for one in step.stage.parameters.values()):
-            display = _for_picking(display, self.display)
+            display = replace(display, reduction="max")  # a spot must show however far out the view is
         if insides(step.stage)[self.name].kind == "faults":
             display = marking(display)
         return replace(recipe.with_steps((*recipe.steps[: self.step], step)), display=display)
-
-
-def _for_picking(display: Display, before: Display) -> Display:
-    """A spot is one pixel, far brighter than the rest, and must show however far out the view is."""
-    wide = Range("percentile", 5, 100) if display.range in (before.range, Range()) else display.range
-    stretch = "linear" if display.stretch == before.stretch else display.stretch
-    return replace(display, range=wide, stretch=stretch, reduction="max")

@@ -100,10 +100,13 @@ def _compared(
     middle = Region(x, y, x, y).grown(_SIDE, _SIDE).within(whole)
     part = Part(range(shown, shown + 1), middle)
     wide = yield from read_stored(engine, root, part)
+    # The rounding of a convolution by FFT differs with the tile.
+    finite, convolves = wide[np.isfinite(wide)], not step.stage.kernel_ports.isdisjoint(step.ports)
+    slack = 1e-5 * float(np.abs(finite).max(initial=0)) * convolves
     for tile in part.region.tiles(_TILE, _TILE):
         alone = yield from read_stored(engine, root, part._replace(region=tile))
         left, top, right, bottom = tile.moved(-middle.left, -middle.top)
-        if not np.array_equal(alone, wide[:, top:bottom, left:right], equal_nan=True):
+        if not np.allclose(alone, wide[:, top:bottom, left:right], 0, slack, equal_nan=True):
             return [f"{step.stage.name}: A pass uses pixels beyond its halo. Tiles would show seams."]
     return []
 

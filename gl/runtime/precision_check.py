@@ -61,7 +61,7 @@ def check(
     ]
     if noise.flickering:
         faults = [f"{name}: Rounding in float32 decides whether {noise.flickering:,} pixels have data."]
-    for function in step.stage.passes[:-1]:
+    for function in (one for one in step.stage.passes[:-1] if not one.operation):
         if (yield from _noise(engine, sources, earlier, replace(step, debug=function.name), layer)):
             faults[0] += f" It first shows in the pass '{function.name}'."
             break

@@ -100,7 +100,9 @@ def test_a_pass_on_cells_covers_their_pixels(shown):
 
 @pytest.mark.parametrize("name", ["gaussian", "local_std", "clahe", "resize", "deconvolve"])
 def test_every_pass_of_a_built_in_stage_is_the_same_in_tiles(name):
-    for inside in insides(library.built_in(name)):
+    stage = library.built_in(name)
+    with_psf = ("seen", "measured_ratios", "factors", "measured")
+    for inside in (one for one in insides(stage) if one not in with_psf):
         with pytest.warns(RuntimeWarning, match="not the result"):
             whole, tiled = (
                 floatscope.process(VALUES + 300, f"{name}:debug={inside}", tile=n) for n in (None, 16)

@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+import xarray as xr
 from rasters import assert_close, terrain, with_holes
 from skimage import filters
 from stages.references import REFERENCES
@@ -63,6 +64,17 @@ def test_a_wave_has_its_amplitude_at_its_frequency(tmp_path):
     assert (a * (column + 0.5) + c, e * (row + 0.5) + f) == pytest.approx((8 / 32, 5 / 22.5))
     assert grid.unit == "1/µm"
     assert root.descriptor.pixels_in(dataset.header) is None
+
+
+def test_a_labelled_array_gets_frequencies_as_coordinates():
+    places = {
+        "y": ("y", np.arange(20) * 0.5, {"units": "m"}),
+        "x": ("x", np.arange(31) * 0.25, {"units": "m"}),
+    }
+    found = floatscope.process(xr.DataArray(noise(3, 20, 31), places, ("time", "y", "x")), "spectrum")
+    assert (found.dims, found.freq_x.units) == (("time", "freq_y", "freq_x"), "1/m")
+    np.testing.assert_allclose(found.freq_y, np.fft.fftshift(np.fft.fftfreq(20, 0.5)), atol=1e-12)
+    np.testing.assert_allclose(found.freq_x, np.fft.fftshift(np.fft.fftfreq(31, 0.25)), atol=1e-12)
 
 
 @pytest.mark.parametrize("window", ["none", "hann"])

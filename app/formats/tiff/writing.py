@@ -106,6 +106,8 @@ def _flavour(header: Descriptor, *, named: bool) -> str:
         return "ome"
     if header.flavour == "cog":
         return "geotiff"
+    if header.is_spectrum:  # it lies on no map, and a plain TIFF takes any unit
+        return "tiff"
     if header.grid.transform or (header.flavour == "geotiff" and RESLICED not in header.native):
         return "geotiff"
     calibrated = (

@@ -146,7 +146,7 @@ def _peaks(
         for axis, (line, at) in enumerate(((logs[y], x), (logs[:, x], y))):
             if not exactly and 0 < at < len(line) - 1 and np.isfinite(line[at]):
                 before, _, after = 10.0 ** np.minimum(line[at - 1 : at + 2] - line[at], 0)
-                place[axis] += after / (1 + after) if after > before else -before / (1 + before)
+                place[axis] += np.sign(after - before) * max(before, after) / (1 + max(before, after))
         fx, fy = (
             round(float(np.clip((at - side // 2) / side, -0.5, 0.5)), len(str(side)) + 1) + 0.0
             for at, side in zip(place, (extent.width, extent.height), strict=True)

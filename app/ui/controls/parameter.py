@@ -233,7 +233,7 @@ class FrequenciesControl(FormulaControl):
 
     def __init__(self, parameter: Parameter) -> None:
         super().__init__(parameter)
-        self.pick = QPushButton("Pick on the spectrum")
+        self.pick = QPushButton()
         self.pick.setCheckable(True)
         self.pick.setFocusPolicy(Qt.FocusPolicy.TabFocus)
         self.pick.clicked.connect(self.picking)
@@ -244,6 +244,7 @@ class FrequenciesControl(FormulaControl):
 
     def show_picking(self, picking: bool) -> None:
         self.pick.setChecked(picking)
+        self.pick.setText("Done" if picking else "Pick on the spectrum")
         self._hint.say(
             "Click a bright spot to add it, and a ring to remove it. Shift picks that very pixel." * picking
         )

@@ -4,7 +4,7 @@
 // Reference: NumPy's FFT.
 // pass waves: fft(at)
 // pass kept:
-// pass spectrum:
+// pass spectrum: 2
 // pass filtered: ifft(kept)
 // offset: keeps
 uniform vec2 spots[];      // frequencies=spectrum "Each is (x, y) in cycles per pixel, along the columns and the rows"
@@ -24,10 +24,15 @@ vec2 kept(ivec2 p) {
     return k == vec2(0.0) ? waves_at(p) : gain * waves_at(p);
 }
 
-// To pick on: the logarithm of what is kept. A notch is shown no deeper than a hundredth.
+// To pick on: the logarithm of what is kept. A notch is shown no deeper than a hundredth, and a peak glows with a tenth
+// of its strength, since a single pixel is easily overlooked.
 float spectrum(ivec2 p) {
-    vec2 before = waves_at(p), after = kept_at(p);
-    float strength = max(hypot(after.x, after.y), 0.01 * hypot(before.x, before.y));
+    vec2 before = waves_at(p);
+    float strength = 0.01 * hypot(before.x, before.y);
+    for (int i = 0; i < 25; ++i) {
+        vec2 after = kept_at(p + ivec2(i % 5, i / 5) - 2);
+        strength = max(strength, (i == 12 ? 1.0 : 0.1) * hypot(after.x, after.y));
+    }
     return valid(before.x) && strength > 0.0 ? log2(strength) * 0.30103 : NO_DATA;
 }
 
