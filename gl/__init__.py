@@ -42,7 +42,6 @@ from .graph.choices import axis_index, axis_names, channel_choices
 from .graph.choices import channels as chosen_channels
 from .graph.descriptor import RESLICED, Descriptor
 from .graph.encoding import PLAIN, Floats
-from .graph.footprints import members
 from .graph.formulas import formula_names, formulas_renamed, with_formulas
 from .graph.grid import DEGREES, EARTH_RADIUS, Grid, Projection
 from .graph.lengths import ANGLES, angle_symbol, length_symbol, metres_in
@@ -266,7 +265,6 @@ __all__ = [
     "library",
     "limits",
     "marking",
-    "members",
     "merged",
     "metres_in",
     "name_problem",

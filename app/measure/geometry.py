@@ -9,6 +9,8 @@ from floatscope.gl import Grid
 from ..data.coordinates import pixel_sides
 from .shapes import Shape
 
+_GAUSS = 12**-0.5  # the points of Gauss's two-point rule, from a pixel's centre
+
 
 class Geometry(NamedTuple):
     """Of all its pixels, whatever their values."""
@@ -24,8 +26,10 @@ def geometry(shape: Shape, grid: Grid) -> Geometry:
         inside = shape.inside(tile)
         columns, rows = np.arange(tile.left, tile.right), np.arange(tile.top, tile.bottom)
         by_column, by_row = inside.sum(axis=0), inside.sum(axis=1)
-        (a, b, d, e), unit = pixel_sides(grid, columns, rows[:, None])
-        each = np.abs(a * e - b * d)
+        each = np.zeros(())
+        for offset in (-_GAUSS, _GAUSS):  # in degrees, the scale changes within a coarse pixel
+            (a, b, d, e), unit = pixel_sides(grid, columns, rows[:, None] + offset)
+            each = each + np.abs(a * e - b * d) / 2
         area += float((each * inside).sum() if np.ndim(each) else each * by_row.sum())
         count += int(by_row.sum())
         moments = [moments[0] + int(by_column @ columns), moments[1] + int(by_row @ rows)]

@@ -120,9 +120,11 @@ def test_a_polygon_on_a_rectangles_corners_is_that_rectangle_also_on_a_finer_sou
     np.testing.assert_array_equal(ground.inside(IMAGE), mask_of(Area(Region(6, 10, 82, 68))))
 
 
-def test_an_area_on_a_map_in_degrees_is_that_of_an_equal_area_projection():
-    grid = Grid.from_transform((0.01, 0, 10, 0, -0.01, 61), "EPSG:4326", geographic=True)
-    x, y = rasterio.warp.transform("EPSG:4326", "EPSG:6933", [10.03, 10.83], [60.95, 60.34])
+@pytest.mark.parametrize("step", [0.01, 1.5])
+def test_an_area_on_a_map_in_degrees_is_that_of_an_equal_area_projection(step):
+    grid = Grid.from_transform((step, 0, 10, 0, -step, 61), "EPSG:4326", geographic=True)
+    corners = [10 + 3 * step, 10 + 83 * step], [61 - 5 * step, 61 - 66 * step]
+    x, y = rasterio.warp.transform("EPSG:4326", "EPSG:6933", *corners)
     found = geometry(Area(Region(3, 5, 83, 66)), grid)
     assert (found.area, found.unit) == (pytest.approx(abs(np.diff(x) * np.diff(y)).item(), rel=1e-8), "m")
     turned = Grid.from_transform((3, -4, 0, 4, 3, 0), "EPSG:32633", "m")

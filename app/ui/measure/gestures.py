@@ -127,7 +127,6 @@ class MarkGestures(QObject):
             marks.place(mark)
 
     def _pixel(self, point: QPointF) -> Pixel:
-        """An annulus may reach beyond the image, but its handles cannot be dragged there."""
         at, image = self._canvas.pixel_at(point), self._marks.image
         return Pixel(min(max(at[0], 0), image.right - 1), min(max(at[1], 0), image.bottom - 1))
 

@@ -152,6 +152,7 @@ class Marks(QObject):
             self._kept = [one for one in self._kept if one.now and image.contains(one.now.bounds)]
             for one, region in zip(self._kept, self.regions, strict=True):
                 one.drawn, one.lattice = region, lattice
+            self._region_plot = self.region_plot  # it goes with the last region
         self.outline = self.outline if lattice == self._lattice else ()
         self._raster, self._lattice, self.image = raster, lattice, image
         if (image, self.plotted, self.regions, self.found, self.outline) != before:

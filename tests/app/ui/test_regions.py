@@ -201,6 +201,9 @@ def test_regions_keep_their_ground_and_the_source_keeps_its_pixels(user):
     user.window.document.edit_steps((parse_spec("project"),))
     user.settle()
     assert "only one layer" in user.window.measure.plot.error.text()
+    user.show(NOISE[:8, :8])
+    press(user, "Q", "Return")
+    assert (len(marks.regions), user.window.measure.plot.isVisible()) == (1, False)
 
 
 def test_with_a_measurement_open_the_picture_keeps_half_of_a_small_window(user, tmp_path):
