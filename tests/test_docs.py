@@ -16,6 +16,7 @@ from astropy.io import fits
 from numpy.testing import assert_array_equal
 from PySide6.QtCore import QTimer
 from rasters import assert_close, terrain
+from skimage.feature import corner_harris
 
 import floatscope
 from floatscope.cli import main
@@ -25,6 +26,7 @@ from floatscope.gl.codegen import glsl
 from floatscope.gl.graph.plan import Plan
 from floatscope.gl.runtime.schedule import schedule
 from floatscope.recipe import compose, loads
+from floatscope.ui.panels.manual import slug
 from floatscope.ui.viewer import Viewer
 
 ROOT = Path(__file__).parents[1]
@@ -160,8 +162,26 @@ def test_the_script_that_feeds_a_window(qapp):
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_links_lead_somewhere(page):
-    targets = re.findall(r"\]\((?!https?:)([^)#]+)", page.read_text(encoding="utf-8"))
-    assert [target for target in targets if not (page.parent / target).exists()] == []
+    prose = re.sub(r"```.*?```|`[^`\n]*`", "", page.read_text(encoding="utf-8"), flags=re.DOTALL)
+    for path, anchor in re.findall(r"\]\((?!https:)([^)#]*)#?([^)]*)\)", prose):
+        target = page.parent / path if path else page
+        assert target.is_relative_to(ROOT / "docs"), path  # only that folder is installed
+        assert target.exists(), path
+        headings = re.findall(r"(?m)^#+ (.*)", target.read_text(encoding="utf-8")) if anchor else []
+        assert not anchor or anchor in map(slug, headings), f"{path}#{anchor}"
+    assert page.name in ("README.md", "index.md") or f"({page.name})" in (ROOT / "docs/index.md").read_text()
+
+
+def test_porting_an_algorithm(capsys):
+    for name, text in zip(("draft", "harris"), blocks("docs/porting.md", "glsl"), strict=True):
+        Path(f"{name}.glsl").write_text(text)
+    lines = "".join(blocks("docs/porting.md", "sh")).splitlines()
+    assert [main(shlex.split(line)[1:]) for line in lines] == [1, 0, 0, 0, 0]
+    said = capsys.readouterr()
+    assert "'means' reads up to 12, 12 pixels away, but its halo is 6, 6" in said.err
+    assert re.findall(r"(?m)^  (\w+) +[\d.]+ +\d+%$", said.out) == ["products", "means", "process"]
+    expected = corner_harris(terrain((80, 90)).astype(float), sigma=3)
+    assert_close(np.asarray(floatscope.load("corners.tif"))[14:-14, 14:-14], expected[14:-14, 14:-14])
 
 
 def test_the_annotated_kernel_is_what_is_generated():

@@ -19,6 +19,7 @@ from floatscope.gl import (
     Node,
     Part,
     Plan,
+    Positions,
     Source,
     Step,
     Work,
@@ -44,6 +45,7 @@ class Timed(NamedTuple):
     title: str
     seconds: float  # on the device
     traffic: int  # bytes that its passes read and write, each image counted once a pass
+    passes: dict[str, float]  # as FrameTimes.passes gives them
 
     @property
     def bandwidth(self) -> float:
@@ -137,9 +139,11 @@ def _repeated(processor: Processor, frame: Callable[[], FrameTimes]) -> list[Fra
 
 def _by_step(frames: list[FrameTimes], names: list[str]) -> list[Timed]:
     traffic = by_steps(frames[-1].work.traffic.items())
-    return [
-        Timed(
-            names[steps[0]], statistics.median(one.steps.get(steps, 0) for one in frames), int(traffic[steps])
-        )
-        for steps in frames[-1].steps
-    ]
+
+    def timed(steps: Positions) -> Timed:
+        each = [one.passes(steps) for one in frames]
+        passes = {name: statistics.median(one.get(name, 0) for one in each) for name in each[-1]}
+        seconds = statistics.median(one.steps.get(steps, 0) for one in frames)
+        return Timed(names[steps[0]], seconds, int(traffic[steps]), passes)
+
+    return list(map(timed, frames[-1].steps))

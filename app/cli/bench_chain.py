@@ -72,6 +72,7 @@ def _figures(timing: ChainTiming) -> dict[str, Any]:
         "steps": [
             {"step": step.title, "share": step.seconds / total, **figures(step)}
             | {"of_copy": step.bandwidth / copy.bandwidth}
+            | {"passes_ms": {name: seconds * 1e3 for name, seconds in step.passes.items()}}
             for step in timing.steps
         ],
         "copy": figures(copy),
@@ -86,6 +87,8 @@ def _print(report: dict[str, Any]) -> None:
     for step in report["steps"]:
         figures = f"{step['ms']:10.3f}{step['share']:8.0%}{step['gb_per_s']:10.2f}{step['of_copy']:11.0%}"
         say(f"{step['step']:{width}}{figures}")
+        for name, ms in step["passes_ms"].items():
+            say(f"  {name:{width - 2}}{ms:10.3f}{step['share'] * ms / step['ms']:8.0%}")
     say(f"{'a copy':{width}}{report['copy']['ms']:10.3f}{'':8}{report['copy']['gb_per_s']:10.2f}\n")
     rate = report["pixels"] * report["fps"] / 1e6
     say(f"{'the whole chain':{width}}{report['ms']:10.3f}  {report['fps']:,.1f} FPS, {rate:,.1f} Mpx/s")

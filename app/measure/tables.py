@@ -8,6 +8,7 @@ from typing import Any
 
 from ..formats.access.atomic import replacing
 from ..formats.failures import explaining
+from ..formats.text.cells import as_text
 
 Rows = Iterable[Iterable[Any]]
 
@@ -30,6 +31,6 @@ def for_clipboard(rows: Rows) -> str:
 
 
 def _cell(value: Any) -> str:
-    if isinstance(value, str):  # from a file, and a spreadsheet would run it as a formula
-        return f"'{value}" if value.lstrip().startswith(("=", "+", "-", "@")) else value
+    if isinstance(value, str):
+        return as_text(value)
     return "" if math.isnan(value) else str(value)

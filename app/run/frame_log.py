@@ -14,6 +14,7 @@ from typing import Any, Self
 from floatscope.gl import COMPUTE, Computed, Engine, FloatscopeError, Step, UsageError, Work
 
 from ..formats.failures import explaining
+from ..formats.text.cells import as_text
 from .frame_times import PHASES, PRESENT, FrameTimes, engine_title
 from .processor import Processor
 
@@ -86,7 +87,7 @@ class FrameLog:
             f"{work.finished - self._began:.6f}",
             *("" if seconds is None else f"{seconds * 1e3:.4f}" for seconds in times),
             *(work.pixels, int(computed.preview), f"{computed.memory / 2**20:.1f}"),
-            f"'{lines}" if lines.lstrip().startswith(("=", "+", "-", "@")) else lines,  # never a formula
+            as_text(lines),
         ]
 
     def _events(self, frame: FrameTimes) -> Iterator[dict[str, Any]]:

@@ -1,5 +1,6 @@
 """A computed frame's time, in the user's terms: by step and by phase."""
 
+import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -91,6 +92,16 @@ class FrameTimes:
                 title = f"({engine_title(item)})"
                 lines[title] = lines.get(title, 0.0) + seconds
         return lines
+
+    def passes(self, steps: Positions) -> dict[str, float]:
+        """By name, where these steps begin with a user's stage of several passes, and else none."""
+        stage, found = self.computed.steps[steps[0]].stage, dict[str, float]()
+        for item, seconds in self.work.times.items() if not stage.group and steps[0] < self.own else ():
+            if item.phase == COMPUTE and item.steps[:1] == steps[:1]:
+                own = re.findall(rf"(?:^| \+ ){re.escape(stage.name)}(?: \((\w+)\))?(?=$| \+ )", item.label)
+                name = " + ".join(one or "process" for one in own) or item.label
+                found[name] = found.get(name, 0.0) + seconds
+        return found if len(stage.passes) > 1 else {}
 
     def title(self, steps: Positions) -> str:
         return " + ".join(self._titles[position] for position in dict.fromkeys(self._folded(steps)))

@@ -86,3 +86,8 @@ def decimal_sign(lines: Sequence[str], delimiter: str) -> str:
         f"'{doubtful}' could have a decimal sign or a thousands separator. "
         "Say which sign is the decimal one, with --text decimal=comma or --text decimal=point"
     )
+
+
+def as_text(cell: str) -> str:
+    """For writing: a spreadsheet would run some names as formulas."""
+    return f"'{cell}" if cell.lstrip().startswith(("=", "+", "-", "@")) else cell

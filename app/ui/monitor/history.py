@@ -32,6 +32,7 @@ class Spread(NamedTuple):
 class _Runs(NamedTuple):
     chain: tuple[Step, ...]
     seconds: deque[float]
+    passes: dict[str, float]  # of the last
 
 
 class History:
@@ -53,8 +54,10 @@ class History:
             runs = self._runs.get(steps)
             if runs is None or runs.chain is not chain:
                 self._runs = {one: old for one, old in self._runs.items() if set(one).isdisjoint(steps)}
-                runs = self._runs[steps] = _Runs(chain, deque(maxlen=_RUNS))
+                runs = self._runs[steps] = _Runs(chain, deque(maxlen=_RUNS), {})
             runs.seconds.append(seconds)
+            if passes := frame.passes(steps):
+                self._runs[steps] = runs._replace(passes=passes)
 
     def add_painting(self, now: float) -> None:
         self._paintings.append(now)
@@ -118,6 +121,10 @@ class History:
             for steps, runs in sorted(self._runs.items())
             if all(stands(position, runs.chain) for position in steps)
         }
+
+    def pass_times(self, steps: Positions) -> dict[str, float]:
+        """For a key of `step_times`: its last run, as `FrameTimes.passes` gives it."""
+        return self._runs[steps].passes
 
 
 def _rate(times: Sequence[float], now: float, least: int) -> float | None:

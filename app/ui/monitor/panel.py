@@ -94,7 +94,7 @@ class Panel(Dock):
             self.plot = FramePlot()
             self._column.insertWidget(0, self.plot)
         self.plot.show_frames(list(history.frames)[-BARS:])
-        self.steps.show_lines(_step_lines(times, titles))
+        self.steps.show_lines(_step_lines(times, titles, history))
         self.apart.setVisible(self.apart.isChecked() or any(len(steps) > 1 for steps in times))
         self.rates.show_lines(_rate_lines(reading, history))
         self.phases.show_lines(_phase_lines(history.phases()))
@@ -109,13 +109,15 @@ class Panel(Dock):
         super().changeEvent(event)
 
 
-def _step_lines(times: Mapping[Positions, float], titles: Sequence[str]) -> list[Line]:
+def _step_lines(times: Mapping[Positions, float], titles: Sequence[str], history: History) -> list[Line]:
     total, lines = sum(times.values()), []
     for (first, *fused), seconds in times.items():
         names = " + ".join(titles[position] for position in (first, *fused))
         tip = f"{names}: {'together, ' * bool(fused)}the last run at full resolution"
         figure = f"{wording.duration(seconds)} · {seconds / total:.0%}"
         lines.append(Line(titles[first], figure, tip, first, seconds / total))
+        for name, own in history.pass_times((first, *fused)).items():
+            lines.append(Line(f"    {name}", wording.duration(own), f"A pass of {names}", None, own / total))
         lines += [Line(f"+ {titles[position]}", "fused, counted above", tip, first) for position in fused]
     return lines
 

@@ -1,7 +1,5 @@
 """What a newcomer sees, and how they find the rest."""
 
-import re
-from pathlib import Path
 
 import pytest
 from PySide6.QtCore import QUrl
@@ -21,9 +19,7 @@ from floatscope.data.dataset import from_array
 from floatscope.gl import library
 from floatscope.recipe import compose, presets
 from floatscope.ui.commands import bare, leaves
-from floatscope.ui.panels.manual import Manual, slug
-
-ROOT = Path(__file__).parents[3]
+from floatscope.ui.panels.manual import Manual
 
 
 def test_a_first_start_has_no_more_controls_than_the_first_release(user, ramp):
@@ -105,17 +101,3 @@ def test_help_opens_the_manual_and_its_links_lead_to_their_headings(user):
     user.click(manual.back)
     assert pages.toPlainText().startswith("The Floatscope manual")
     manual.close()
-
-
-@pytest.mark.parametrize(
-    "page", [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))], ids=lambda one: one.name
-)
-def test_every_link_of_the_manual_leads_somewhere(page):
-    prose = re.sub(r"```.*?```|`[^`\n]*`", "", page.read_text(encoding="utf-8"), flags=re.DOTALL)
-    for path, anchor in re.findall(r"\]\((?!https:)([^)#]*)#?([^)]*)\)", prose):
-        target = page.parent / path if path else page
-        assert target.is_relative_to(ROOT / "docs"), path  # only that folder is installed
-        assert target.exists(), path
-        headings = re.findall(r"(?m)^#+ (.*)", target.read_text(encoding="utf-8")) if anchor else []
-        assert not anchor or anchor in map(slug, headings), f"{path}#{anchor}"
-    assert page.name in ("README.md", "index.md") or f"({page.name})" in (ROOT / "docs/index.md").read_text()

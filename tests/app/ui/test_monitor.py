@@ -300,3 +300,14 @@ def test_the_flag_and_the_keyword(qapp, ramp, tmp_path, monkeypatch):
             qapp.processEvents()
     viewer.close()
     assert len((tmp_path / "log.csv").read_text().splitlines()) in (4, 5)
+
+
+def test_a_users_stage_has_a_line_for_each_pass(user, ramp):
+    stage = """// pass twice: 0
+    float twice(ivec2 p) { return 2.0 * at(p); }
+    float process(ivec2 p) { return twice_at(p); }"""
+    user.show(ramp, "gaussian", stage)
+    user.press("Shift+P")
+    user.settle()
+    captions = [line.caption.strip() for line in user.window.monitor.panel.steps.lines]
+    assert (captions[0], captions[2:]) == ("gaussian", ["twice", "process"])
