@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from ..device.buffers import Buffer
 from ..device.context import Device
 from ..device.image import Image
+from ..device.keys import values_of
 from ..device.pool import Pool
 from ..device.programs import Programs, Uniforms, engine_code, generated
 from ..device.timing import Meter
@@ -65,7 +66,7 @@ class ComputeObjects:
     def intensities(self, labels: Image, values: Image, count: int) -> Work[Intensities]:
         uniforms = _reading("labels", labels) | _reading("image", values)
         words = yield from self._sums(["EXTREMES", "RISES"], uniforms, labels, count, _INTENSITY_WORDS)
-        low, high = _values(~words[:, 1]), _values(words[:, 2])
+        low, high = values_of(~words[:, 1]), values_of(words[:, 2])
         with np.errstate(invalid="ignore"):  # where no value is finite
             unit = np.ldexp(1.0, _exponent(np.float32(0.5) * high - np.float32(0.5) * low) - 29)
         rises = np.stack([words[:, 3:5] @ [1.0, 2.0**32], words[:, 5:] @ [1.0, 2.0**32, 2.0**64] * unit])
@@ -110,11 +111,6 @@ def _buffer_sizes(width: int, height: int) -> tuple[int, ...]:
 
 def _reading(name: str, image: Image) -> dict[str, Any]:
     return {name: image.texture, f"{name}_start": image.texel(image.planes.start)}
-
-
-def _values(keys: NDArray[np.uint32]) -> NDArray[np.float32]:
-    """The inverse of `key_of` in statistics/keys.glsl."""
-    return np.where(keys >> 31, keys ^ np.uint32(2**31), ~keys).view(np.float32)
 
 
 def _exponent(half_spans: NDArray[np.float32]) -> NDArray[np.int32]:

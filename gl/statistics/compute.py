@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from ..device.buffers import Buffer
 from ..device.context import Device
 from ..device.image import Image
+from ..device.keys import values_of
 from ..device.pool import Pool
 from ..device.programs import Programs, Uniforms, engine_code, generated
 from ..device.tables import Table, Tables
@@ -51,7 +52,7 @@ class ComputeStatistics:
         infinite = image.part.region.area * groups[2] - count - holes
         if not count:
             return Summary(0, holes, infinite)
-        low, high = _value(~words[0]), _value(words[1])
+        low, high = values_of(np.array([~words[0], words[1]])).tolist()
         pivot, unit = map(float, words[4:6].view(np.float32))
         mean = float(counts @ means) / count
         std = math.sqrt(float(squares.sum() + counts @ (means - mean) ** 2) / count)
@@ -135,7 +136,3 @@ class ComputeStatistics:
 def _groups(image: Image, channels: range) -> tuple[int, int, int]:
     layers, (left, top, right, bottom) = image.part
     return -((left - right) // _WIDTH), -((top - bottom) // _HEIGHT), len(layers) * len(channels)
-
-
-def _value(key: np.uint32) -> float:
-    return float((key ^ np.uint32(0x80000000) if key >> 31 else ~key).view(np.float32))

@@ -10,11 +10,13 @@ from PySide6.QtWidgets import (
     QCheckBox,
     QColorDialog,
     QComboBox,
+    QHeaderView,
     QLineEdit,
     QPushButton,
     QSizePolicy,
     QSlider,
     QStyle,
+    QTableView,
     QToolButton,
     QTreeWidget,
     QWidget,
@@ -230,3 +232,16 @@ def pop_up(popup: QWidget, below: QWidget) -> None:
     x, y = min(corner.x(), screen.right() - popup.width()), min(corner.y(), screen.bottom() - popup.height())
     popup.move(x, y + 2)
     popup.show()
+
+
+def style_for_figures(view: QTableView, name: str) -> None:
+    """Dense rows of numbers, which Tab passes over."""
+    view.setObjectName("figures")
+    view.setAccessibleName(name)
+    view.setShowGrid(False)
+    view.setWordWrap(False)
+    view.setTabKeyNavigation(False)
+    view.setHorizontalScrollMode(QTableView.ScrollMode.ScrollPerPixel)
+    view.horizontalHeader().setDefaultAlignment(Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
+    view.verticalHeader().setSectionResizeMode(QHeaderView.ResizeMode.Fixed)
+    view.verticalHeader().setMinimumSectionSize(1)

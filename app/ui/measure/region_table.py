@@ -11,6 +11,7 @@ from PySide6.QtWidgets import QAbstractItemView, QHeaderView, QTableWidget, QTab
 
 from ...data.prefixes import Prefixed, prefixed
 from ..controls import digits, theme
+from ..controls.basic import style_for_figures
 from .drawing import region_ink
 from .region_figures import NAMES, SIDES, RegionFigures, names_in, square
 
@@ -27,20 +28,12 @@ class RegionTable(QTableWidget):
         self.cells: dict[tuple[str, str], QTableWidgetItem] = {}  # the chosen region's, by side and name
         self.headings: dict[str, QTableWidgetItem] = {}  # likewise, by side
         self._regions: list[int] = []  # of each row, where there are several
-        self.setObjectName("figures")
-        self.setAccessibleName("figures of the regions")
-        self.setShowGrid(False)
-        self.setWordWrap(False)
-        self.setTabKeyNavigation(False)
+        style_for_figures(self, "figures of the regions")
         self.setCornerButtonEnabled(False)
         self.setAutoScroll(False)
         self.setEditTriggers(QAbstractItemView.EditTrigger.NoEditTriggers)
         self.setSelectionMode(QAbstractItemView.SelectionMode.NoSelection)
-        self.setHorizontalScrollMode(QAbstractItemView.ScrollMode.ScrollPerPixel)
-        self.horizontalHeader().setDefaultAlignment(_RIGHT)
         self.horizontalHeader().setSectionsClickable(False)
-        self.verticalHeader().setSectionResizeMode(QHeaderView.ResizeMode.Fixed)
-        self.verticalHeader().setMinimumSectionSize(1)
         self.cellPressed.connect(self._choose_row)
         self.verticalHeader().sectionPressed.connect(self._choose_row)
         self._index = -1

@@ -9,7 +9,6 @@ from PySide6.QtWidgets import (
     QAbstractItemView,
     QApplication,
     QDockWidget,
-    QHeaderView,
     QMainWindow,
     QTableView,
     QWidget,
@@ -27,7 +26,7 @@ from ..bridge.jobs import Jobs, Progress
 from ..bridge.values import Values
 from ..canvas.widget import Canvas
 from ..controls import plain
-from ..controls.basic import icon_button
+from ..controls.basic import icon_button, style_for_figures
 from ..controls.layout import column, padded, row
 from ..controls.throttle import Throttle
 from ..document import Document
@@ -129,23 +128,15 @@ class ObjectsDock(QDockWidget):
     def _lay_out(self, window: QMainWindow) -> None:
         view, across, down = self.view, self.view.horizontalHeader(), self.view.verticalHeader()
         view.setModel(self.model)
-        view.setObjectName("figures")
-        view.setAccessibleName("objects")
-        view.setShowGrid(False)
-        view.setWordWrap(False)
-        view.setTabKeyNavigation(False)
+        style_for_figures(view, "objects")
         view.setSelectionBehavior(QAbstractItemView.SelectionBehavior.SelectRows)
         view.setSelectionMode(QAbstractItemView.SelectionMode.SingleSelection)
-        view.setHorizontalScrollMode(QAbstractItemView.ScrollMode.ScrollPerPixel)
-        across.setDefaultAlignment(Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
         across.setHighlightSections(False)
         across.setResizeContentsPrecision(0)  # by the rows in sight
         across.setSortIndicator(0, Qt.SortOrder.AscendingOrder)
         view.setSortingEnabled(True)
         across.setSortIndicatorShown(False)  # it would cover the end of the name
         down.hide()
-        down.setSectionResizeMode(QHeaderView.ResizeMode.Fixed)
-        down.setMinimumSectionSize(1)
         down.setDefaultSectionSize(self.fontMetrics().height() + 2)
         close = icon_button("close", "Close the table", partial(self.set_wanted, False))
         heading = row(self.count, None, self.export_button, close, spacing=0)

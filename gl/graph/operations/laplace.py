@@ -16,11 +16,12 @@ from ...device.image import Image
 from ...device.passes import Job, engine_shader
 from ...device.texels import R32F, RG32F, RGBA32F, TexelFormat
 from ...errors import FloatscopeError, StepError
-from ...geometry import Part, Region
+from ...geometry import Part
 from ...work import Work
 from ..cache import Key
 from ..footprints import Everywhere
 from ..nodes import Blame, Context, Input, Node
+from .planes import blank, fetched, uploaded
 
 _SIDE = 8  # of a block
 _TOLERANCE = 1e-6  # of the last correction, where the values on the rims span 2
@@ -75,13 +76,13 @@ class _Level:
         slots[rows, columns] = np.arange(1, len(rows) + 1)
         blocks = np.full((self.shape[1] * across, 2), -2, np.float32)  # the spare ones lie outside
         blocks[: len(rows)] = np.column_stack([columns, rows])
-        self._slots, self._size = _uploaded(context, slots, R32F), (*wanted.shape[::-1], across)
-        self._blocks = _uploaded(context, blocks.reshape(-1, across, 2), RG32F)
+        self._slots, self._size = uploaded(context, slots[..., None]), (*wanted.shape[::-1], across)
+        self._blocks = uploaded(context, blocks.reshape(-1, across, 2))
         self._context = context
         self.equations, self.residuals, self.corrections = map(self.blank, (RGBA32F, R32F, R32F))
 
     def blank(self, format: TexelFormat) -> Image:
-        return _blank(self._context, _SIDE * self.shape[0], _SIDE * self.shape[1], format)
+        return blank(self._context, (_SIDE * self.shape[0], _SIDE * self.shape[1], 1), format)
 
     def uniforms(self, role: str = "") -> dict[str, Any]:
         """Without a `role`, of the level that a pass computes."""
@@ -101,7 +102,7 @@ class _Solver:
 
     def fill(self, target: Image) -> Work[None]:
         context = self._context
-        survey = _blank(context, -(-self._width // _SIDE), -(-self._height // _SIDE), R32F)
+        survey = blank(context, (-(-self._width // _SIDE), -(-self._height // _SIDE), 1), R32F)
         yield from self._run(self._job("SURVEY", self._pixels, survey))
         found = survey.read(context.pool)[0, :, :, 0]
         if not found.any() or (found == _SIDE**2).all():
@@ -170,12 +171,13 @@ class _Solver:
     ) -> Work[tuple[float, ...]]:
         """Of a pass over the rows of the blocks: three sums, and the largest of the last component."""
         width, height = level.shape[0], _SIDE * level.shape[1]
-        rows, totals = (_blank(self._context, width, side, RGBA32F) for side in (height, -(-height // 32)))
+        rows, totals = (
+            blank(self._context, (width, side, 1), RGBA32F) for side in (height, -(-height // 32))
+        )
         summing = self._job("TOTALS", {"rows": rows.texture, "row_count": (width, height)}, totals)
         yield from self._run(*before, self._job(name, uniforms, rows), summing)
-        found = np.empty((totals.part.region.height, width, 4), np.float32)
-        self._context.pool.read(totals.texture, 0, 0, 0, found)
-        return *(float(found[..., k].sum(dtype=np.float64)) for k in range(3)), float(found[..., 3].max())
+        found = fetched(self._context, totals).reshape(-1, 4).T
+        return *(float(one.sum()) for one in found[:3]), float(found[3].max())
 
     def _job(self, name: str, uniforms: Mapping[str, Any], target: Image, value: int = 1) -> Job:
         """`name` is the macro that selects a pass, or for the last pass of a file, that file's."""
@@ -205,13 +207,3 @@ def _halved(blocks: Blocks) -> Blocks:
     halved = rows[:, ::2].copy()
     halved[:, : rows.shape[1] // 2] |= rows[:, 1::2]
     return halved
-
-
-def _blank(context: Context, width: int, height: int, format: TexelFormat) -> Image:
-    return Image.blank(context.pool, Part(range(1), Region(0, 0, width, height)), 1, format)
-
-
-def _uploaded(context: Context, values: NDArray[np.float32], format: TexelFormat) -> Image:
-    image = _blank(context, values.shape[1], values.shape[0], format)
-    context.pool.write(image.texture, 0, 0, 0, values)
-    return image

@@ -1,6 +1,5 @@
 """What a newcomer sees, and how they find the rest."""
 
-
 import pytest
 from PySide6.QtCore import QUrl
 from PySide6.QtGui import QKeySequence
