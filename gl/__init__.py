@@ -46,6 +46,7 @@ from .graph.formulas import formula_names, formulas_renamed, with_formulas
 from .graph.grid import DEGREES, EARTH_RADIUS, Grid, Projection
 from .graph.lengths import ANGLES, angle_symbol, length_symbol, metres_in
 from .graph.nodes import Context, Node
+from .graph.operations.weights import Weights
 from .graph.plan import BATCH, INTERACTIVE, Plan, before, wired
 from .graph.ranged import Paint
 from .graph.rebasing import Loss, merged, sample_of, sizable
@@ -225,6 +226,7 @@ __all__ = [
     "Vector",
     "View",
     "Visible",
+    "Weights",
     "Wiring",
     "Work",
     "angle_symbol",

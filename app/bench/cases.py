@@ -24,6 +24,7 @@ from floatscope.gl import (
     Range,
     Settings,
     Value,
+    Weights,
     Work,
     finish,
     hold,
@@ -192,9 +193,10 @@ def _measure(engine: Engine, case: Case, plan: Plan, values: Raster, by_layer: b
 
 
 def _again(engine: Engine, plan: Plan) -> Iterator[Node]:
-    """Stages that read the whole image leave it in the cache for the next tile."""
+    """Stages that read the whole image leave it in the cache for the next tile. Only the inputs stay."""
+    kernels = {node.key.digest for node in plan.root().order() if isinstance(node, Weights)}
     while True:
-        engine.cache.retain({plan.sources[SOURCE].digest})
+        engine.cache.retain({plan.sources[SOURCE].digest, *kernels})
         engine.cache.drop_numbers()
         yield plan.root()
 

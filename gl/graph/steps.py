@@ -288,7 +288,8 @@ class StepNodes:
 
     def _pass(self, function: Pass, images: Mapping[str, Node], round: Round, *, done: bool) -> Node:
         if not function.operation:
-            return self._call(function, images, round, done=done)
+            call = self._call(function, images, round, done=done)
+            return operations.in_place_of(call) or call
         if not self._has_operands(function, images):
             raise FloatscopeError(f"The pass '{function.name}' needs an input that is not wired.")
         return operations.node(function.operation, images, self._kernels, self._reads, self._blame)

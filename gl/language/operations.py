@@ -22,8 +22,8 @@ class _Signature(NamedTuple):
 _SIGNATURES = {
     "fft": _Signature("vec2"),
     "ifft": _Signature("float"),
-    "convolve": _Signature("float", ("normalized", "method"), kernel=True),
-    "correlate": _Signature("float", ("normalized", "method"), kernel=True),
+    "convolve": _Signature("float", ("normalized", "method", "same_holes"), kernel=True),
+    "correlate": _Signature("float", ("normalized", "method", "same_holes"), kernel=True),
     "fit": _Signature("vec2", ("order",)),
     "row_median": _Signature("vec2"),
     "drift": _Signature("vec2", ("reference",)),

@@ -59,7 +59,8 @@ def test_every_pass_and_every_specialised_kernel_has_a_case(name):
             tried |= own if kernels.specialised and case.specialised else set()
     stage = library.built_in(name)
     shown = {one.picked_on for one in stage.parameters.values()}  # no result depends on those
-    assert run == {one.function for one in stage.passes if not (one.operation or one.name in shown)}
+    spared = shown | ({"process"} if name == "convolve" else set())  # it would only copy
+    assert run == {one.function for one in stage.passes if not (one.operation or one.name in spared)}
     assert special == tried
 
 

@@ -1,9 +1,12 @@
 """The nodes of the passes that the engine computes for a stage. language/operations.py reads them."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 
+from ...language.reads import only_copies
 from ...language.stage import OWN_IMAGES, Operation, Stage
-from ..nodes import Blame, Node
+from ..calls import Call
+from ..nodes import Blame, Input, Node
 from ..step_reads import StepReads
 from .convolution import Convolution
 from .drift import Drift
@@ -43,13 +46,25 @@ def node(
             return Filled.of(given, blame)
         case "drift":
             return Drift.of(operand, *numbers)
-    shape, turned = kernels[operation.kernel].shape, operation.kind == "correlate"
-    return Convolution.of(
-        operand, images[operation.kernel], shape, binding.stage.edge, *numbers, turned=turned
-    )
+    weights, shape, edge = images[operation.kernel], kernels[operation.kernel].shape, binding.stage.edge
+    normalized, method, same_holes = numbers
+    like, turned = images["original"] if same_holes else None, operation.kind == "correlate"
+    return Convolution.of(operand, weights, shape, edge, normalized, method, turned=turned, like=like)
 
 
 def loses_no_detail(stage: Stage) -> bool:
     """Whether nothing but `fft` or `label` reads its input. An offset reaches only their mean or level."""
     readers = [one for one in stage.passes if any(read.image in OWN_IMAGES for read in one.reads)]
     return bool(readers) and all(one.operation and one.operation.kind in ("fft", "label") for one in readers)
+
+
+def in_place_of(call: Call) -> Node | None:
+    """The convolution itself, where `process` would only copy its result."""
+    if call.function.function != "process" or len(call.reads) != 1 or call.stage.repeat:
+        return None
+    ((image, read),) = call.reads.items()
+    given = read.node
+    if not (isinstance(given, Convolution) and only_copies(call.stage.names, f"{image}_at")):
+        return None
+    alike = read == Input(given) and given.extent == call.extent
+    return replace(given, descriptor=call.descriptor, keep=call.keep) if alike else None

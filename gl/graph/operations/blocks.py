@@ -12,10 +12,11 @@ from ...device.image import Image
 from ...geometry import Region
 from ...work import Work
 from ..cache import Key
-from ..nodes import Context, State
+from ..nodes import Context
 from . import fft
 from .fft import Source, Transforms
 from .planes import Size, each_run, reading, run
+from .weights import Prepared
 
 _LONGEST = 4096  # of a block, unless the kernel is longer
 _SPECTRA_KEPT = 8
@@ -40,19 +41,6 @@ def _along(span: int, kernel: int) -> tuple[int, int]:
     lengths = {one for one in lengths if kernel <= one <= _LONGEST} or {*fft.quick_lengths(kernel)}
     options = ((length, -(-span // (length - kernel + 1))) for length in sorted(lengths))
     return min(options, key=lambda one: math.prod(one) * (12 + math.log2(one[0]) + one[0].bit_count()))
-
-
-class _Spectra(State):
-    """Those of the kernels used last."""
-
-    def __init__(self, context: Context) -> None:
-        self.known: dict[object, Image] = {}
-
-    def evict(self) -> bool:
-        return bool(self.known) and bool(self.known.pop(next(iter(self.known))))
-
-    def trim(self) -> None:
-        self.known.clear()
 
 
 class Blocks:
@@ -112,15 +100,15 @@ class Blocks:
 
     def _gains(self, periods: Size) -> Work[Image]:
         """The kernel's spectrum."""
-        context, spectra = self._context, self._context.state(_Spectra)
+        context, prepared = self._context, self._context.state(Prepared)
         key = self._key, periods, self._facts["turned"], context.settings
-        if (gains := spectra.known.pop(key, None)) is None:
+        if (gains := prepared.spectra.pop(key, None)) is None:
             source = Source("KERNEL", {**self._facts, "periods": periods})
             for axis in self._axes:
                 gains = yield from Transforms(context, self._label, periods).along(axis, source)
                 source = Source.of(gains)
         assert gains
-        spectra.known[key] = gains
-        if len(spectra.known) > _SPECTRA_KEPT:
-            spectra.evict()
+        prepared.spectra[key] = gains
+        if len(prepared.spectra) > _SPECTRA_KEPT:
+            prepared.evict()
         return gains

@@ -30,16 +30,17 @@ class Team(NamedTuple):
     lanes: int  # invocations that share a line
     lines: int  # in a work group
 
-    @classmethod
-    def of(cls, length: int) -> "Team":
-        lanes = length // _stages(length)[0]
-        lanes = -(-lanes // -(-lanes // _MOST_LANES))
-        return cls(lanes, max(1, min(_GROUP_POINTS // length, 256 // lanes)))
+
+@functools.cache
+def team(length: int) -> Team:
+    lanes = length // _stages(length)[0]
+    lanes = -(-lanes // -(-lanes // _MOST_LANES))
+    return Team(lanes, max(1, min(_GROUP_POINTS // length, 256 // lanes)))
 
 
 def body(length: int, *, filtered: bool) -> list[str]:
     """`filtered` goes on to multiply the transform and to undo it, with the stages in reverse."""
-    stages, lanes = _stages(length), Team.of(length).lanes
+    stages, lanes = _stages(length), team(length).lanes
     held = max(radix * -(-length // radix // lanes) for radix in stages)
     code = [line for radix in sorted(set(stages)) for line in _function(radix)]
     code += ["void transform() {", f"vec2 {', '.join(f'v{k}' for k in range(held))}, {_POWERS};"]
@@ -63,7 +64,7 @@ def _stages(length: int) -> tuple[int, ...]:
 
 def _butterflies(length: int, radix: int) -> list[str]:
     """Those of one invocation. One that has too few repeats the last, which spares a branch."""
-    lanes, count = Team.of(length).lanes, length // radix
+    lanes, count = team(length).lanes, length // radix
     return [
         f"(lane + {first}u)" if first + lanes <= count else f"min(lane + {first}u, {count - 1}u)"
         for first in range(0, count, lanes)

@@ -6,8 +6,6 @@ import statistics
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
-import numpy as np
-
 from ...device.image import Image
 from ...device.passes import Shader, engine_shader
 from ...device.texels import R32F, RG32F
@@ -20,7 +18,8 @@ from ..footprints import OWN_LAYERS, Across, Along, Broadcast, Everywhere, Halo,
 from ..nodes import Context, Input, LayerSummary, Node
 from ..summary import Summary
 from . import blocks, fft
-from .planes import Extremes, Operand, OperationNode, Size, each_run, extremes, fetched, reading
+from .planes import Extremes, Operand, OperationNode, Size, each_run, extremes, reading
+from .weights import Prepared, Sums
 
 AUTO, DIRECT, BY_FFT = range(3)
 _RUN = Run(1, 8)
@@ -33,9 +32,10 @@ _WORTH = 32  # times as long may the direct way then take
 _FLAT = 2**29  # the depth of a stack whose planes have nothing to do with each other
 
 
-class _Sums(NamedTuple):
-    total: float
-    magnitude: float  # of the weights' absolute values
+class _Survey(NamedTuple):
+    pivot: float  # as near to all values as 0 is, or nearer
+    holes: bool
+    outliers: bool
 
 
 @dataclass(eq=False, kw_only=True)
@@ -59,7 +59,9 @@ class Convolution(OperationNode):
         method: int,
         *,
         turned: bool,
+        like: Node | None,
     ) -> "Convolution":
+        """`like` has its holes and outliers where the operand has."""
         if method == DIRECT and _steps(shape) > _MOST_STEPS:
             raise FloatscopeError(
                 f"A kernel of {math.prod(shape):,} weights is too large for the direct method."
@@ -69,7 +71,9 @@ class Convolution(OperationNode):
         if edge == "wrap":
             across = Everywhere()
             along = Positions(0, operand.descriptor.extent.depth - 1) if shape[2] > 1 else OWN_LAYERS
-        inputs = operand.input(across, along), Input(weights, Everywhere(), Broadcast())
+        inputs: tuple[Input, ...] = operand.input(across, along), Input(weights, Everywhere(), Broadcast())
+        if like and like.whole == operand.node.whole and like.extent.channels == operand.node.extent.channels:
+            inputs += (inputs[0]._replace(node=like),)
         return cls.made(
             operand, inputs, 1, shape=shape, edge=edge, normalized=normalized, method=method, turned=turned
         )
@@ -88,11 +92,11 @@ class Convolution(OperationNode):
         return RG32F.bytes * (3 * math.prod(size) + 2 * math.prod(periods))
 
     def run(self, context: Context, target: Image, inputs: list[Image]) -> Work[None]:
-        image, weights = inputs
+        image, weights, *_ = inputs
         facts, stage = self._facts(weights, self._sums(context, weights)), self.blame.stage
         for planes in self._batches(target):
             if not self._is_direct(context):
-                pivot, holes, outliers = yield from self._survey(context, image, target.part, planes)
+                pivot, holes, outliers = yield from self._surveyed(context, inputs, target.part, planes)
                 if not (outliers and self._is_direct(context, _WORTH)):
                     key, uniforms = self.inputs[1].node.key, facts | {"pivot": pivot}
                     by_fft = blocks.Blocks(context, f"{stage} (fft)", key, uniforms, self._macros)
@@ -114,7 +118,7 @@ class Convolution(OperationNode):
     def _direct(self) -> Shader:
         return replace(engine_shader("operations/direct", **self._macros), layout=_RUN)
 
-    @property
+    @functools.cached_property
     def _axes(self) -> int:
         return 3 - self.shape.count(1)
 
@@ -142,13 +146,8 @@ class Convolution(OperationNode):
         by_fft = each * self._axes * math.prod(blocks.layout(span, self.shape).size) + once
         return steps <= _MOST_STEPS and steps * math.prod(span) / _RUN.height <= patience * by_fft
 
-    def _sums(self, context: Context, weights: Image) -> _Sums:
-        key = self.inputs[1].node.key
-        sums: _Sums | None = context.cache.find_numbers(key, "sums")
-        if sums is None:
-            values = fetched(context, weights)
-            sums = _Sums(float(values.sum()), float(np.abs(values).sum()))
-            context.cache.add_numbers(key, "sums", sums, bulky=False)
+    def _sums(self, context: Context, weights: Image) -> Sums:
+        sums = context.state(Prepared).sums(self.inputs[1].node.key, weights)
         if not sums.magnitude < 2.0**126:
             raise StepError(
                 f"{self.blame.stage}: The kernel's weights are too large for float32.", self.blame.step
@@ -160,7 +159,7 @@ class Convolution(OperationNode):
             )
         return sums
 
-    def _facts(self, weights: Image, sums: _Sums) -> dict[str, Any]:
+    def _facts(self, weights: Image, sums: Sums) -> dict[str, Any]:
         """The uniforms of engine/operations/kernel.glsl."""
         scale = 2.0 ** max(-126, math.frexp(sums.magnitude)[1])
         gain, (factor, term) = 1 / sums.total if self.normalized else 1.0, self.inputs[0].mapping
@@ -192,26 +191,36 @@ class Convolution(OperationNode):
         )
         return [stack[first::step] for stack in stacks for first in range(min(step, len(stack)))]
 
-    def _survey(
-        self, context: Context, image: Image, part: Part, planes: range
-    ) -> Work[tuple[float, bool, bool]]:
-        """Of all that these planes read: the value nearest to 0, and whether there are holes and outliers."""
-        layers, region = self.inputs[0].needed(part)
+    def _surveyed(self, context: Context, inputs: list[Image], part: Part, planes: range) -> Work[_Survey]:
+        """It waits for the device, so one look at the step's input serves all rounds, where that may."""
+        if len(inputs) < 3:
+            return (yield from self._survey(context, inputs[0], self.inputs[0].needed(part), planes))
+        key, index = self.inputs[2].node.key, ("survey", inputs[2].part, planes, self._deep, self.edge)
+        survey: _Survey | None = context.cache.find_numbers(key, index)
+        if survey is None:
+            survey = (yield from self._survey(context, inputs[2], inputs[2].part, planes))._replace(pivot=0)
+            context.cache.add_numbers(key, index, survey, bulky=False)
+        return survey
+
+    def _survey(self, context: Context, image: Image, needed: Part, planes: range) -> Work[_Survey]:
+        """Of all within `needed` that these planes may read."""
+        region = needed.region
         read, rows = planes, list[Extremes]()
         if self._deep:
-            block, every = planes.step * self.extent.depth, image.view(Part(layers, region)).planes
+            block, every = planes.step * self.extent.depth, image.view(needed).planes
             stack = range(planes.start // block * block + planes.start % planes.step, every.stop, planes.step)
             read = stack[: self.extent.depth][max(0, -(-(every.start - stack.start) // planes.step)) :]
         for first in range(read.start, read[-1] + 1, context.pool.max_layers):
             some = range(first, min(first + context.pool.max_layers, read[-1] + 1))
             rows += yield from extremes(context, f"{self.blame.stage} (fft)", image, some, region)
-        nearest, holes, largest, usual = zip(*rows[:: read.step], strict=True)
-        pivot, usual = (
-            min(nearest, key=abs),
-            (statistics.median(usual),) * len(usual) if self._deep else usual,
+        rows = rows[:: read.step]
+        low, high = min(one.low for one in rows), max(one.high for one in rows)
+        usual = statistics.median(one.usual for one in rows) if self._deep else 0
+        return _Survey(
+            min(max(0, low), high) if low <= high else 0,
+            self.edge == "missing" or any(one.has_holes for one in rows),
+            any(one.largest > _OUTLIER * (usual or one.usual) for one in rows),
         )
-        outliers = any(one > _OUTLIER * bulk for one, bulk in zip(largest, usual, strict=True))
-        return pivot * (abs(pivot) <= max(largest)), any(holes) or self.edge == "missing", outliers
 
 
 class StackSummary(LayerSummary):

@@ -153,7 +153,7 @@ class Transforms:
         fold: int,
     ) -> Work[None]:
         context, (length, _, radix) = self._context, uniforms["stage"]
-        lines, team = _with(size, axis, size[axis] // radix), butterflies.Team.of(radix)
+        lines, team = _with(size, axis, size[axis] // radix), butterflies.team(radix)
         macros = (*macros, ("WHOLE", int(radix == length)))
 
         def code() -> Code:

@@ -153,10 +153,14 @@ def reduced(
 class Extremes(NamedTuple):
     """Of a plane's finite values."""
 
-    nearest: float  # to 0
+    low: float  # above `high` where there are none
+    high: float
     has_holes: bool
-    largest: float  # in size
     usual: float  # a size that few values exceed, whatever outliers there are
+
+    @property
+    def largest(self) -> float:
+        return max(-self.low, self.high)
 
 
 def extremes(
@@ -166,7 +170,5 @@ def extremes(
     found = fetched(
         context, (yield from reduced(context, label, "EXTREMES", image, planes, region, _FETCHED))
     )
-    groups = found.reshape(len(found), len(planes), -1, 4).transpose(1, 3, 0, 2).reshape(len(planes), 4, -1)
-    nearest = groups[range(len(planes)), 0, abs(groups[:, 0]).argmin(axis=1)]
-    rows = zip(nearest.tolist(), groups.max(axis=2).tolist(), groups[:, 3].min(axis=1).tolist(), strict=True)
-    return [Extremes(one, most[1] > 0, most[2], usual) for one, most, usual in rows]
+    rows = found.reshape(len(found), len(planes), -1, 4).max(axis=(0, 2)).tolist()
+    return [Extremes(-low, high, holes > 0, -usual) for low, high, holes, usual in rows]

@@ -1,25 +1,25 @@
 """A kernel, as a convolution takes it: its weights in one row after the other, whatever its shape."""
 
 import math
-from dataclasses import dataclass, replace
-from typing import Self
+from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from ...device.image import Image
 from ...errors import FloatscopeError
-from ...geometry import Extent, Part
+from ...geometry import Extent
 from ...work import Work
-from ..cache import Cache, Key
+from ..cache import Key
 from ..descriptor import Descriptor
 from ..footprints import Along, Everywhere
 from ..lengths import converted
-from ..nodes import Blame, Context, Input, Node
-from .planes import Size
+from ..nodes import Blame, Context, Input, Node, State
+from .planes import Size, fetched
 
 WIDTH = 4096  # as in engine/operations/kernel.glsl
-_REMEMBERED = 2**14  # weights of a kernel that is kept on the host
+_SUMS_KEPT = 64
 
 
 @dataclass(frozen=True)
@@ -37,7 +37,6 @@ class Weights(Node):
     shape: Size
     halvings: int
     notices: tuple[str, ...]
-    known: NDArray[np.float32] | None = None
 
     @classmethod
     def of(cls, kernel: Node, port: str, given: Descriptor, level: int, blame: Blame) -> "Weights":
@@ -59,32 +58,51 @@ class Weights(Node):
             key=Key.of(("weights", kernel.key, kernel.descriptor.identity, level), 0),
             descriptor=Descriptor(-(-count // WIDTH), min(count, WIDTH)),
             inputs=(Input(kernel, Everywhere(), _AllLayers()),),
+            keep=True,
             blame=blame,
             shape=shape,
             halvings=level,
             notices=tuple(_mismatches(port, kernel.descriptor, given)),
         )
 
-    def resumed(self, cache: Cache, part: Part) -> Self:
-        known = cache.find_numbers(self.key, "weights")
-        return self if known is None else replace(self, known=known, inputs=())
-
     def run(self, context: Context, target: Image, inputs: list[Image]) -> Work[None]:
-        weights = self.known
-        if weights is None:
-            kernel = self.inputs[0].node
-            stored = inputs[0].view(kernel.whole).read(context.pool)[..., 0].astype(np.float64)
-            true = np.where(np.isfinite(stored), kernel.encoding.restore(stored), 0)
-            if self.halvings:
-                down, across = (_shares(side, self.halvings) for side in true.shape[1:])
-                true = down @ true @ across.T
-            weights = np.zeros((self.extent.height, self.extent.width, 1), np.float32)
-            with np.errstate(over="ignore"):
-                weights.reshape(-1)[: true.size] = true.ravel()
-            if true.size <= _REMEMBERED:
-                context.cache.add_numbers(self.key, "weights", weights, bulky=False)
+        kernel = self.inputs[0].node
+        stored = inputs[0].view(kernel.whole).read(context.pool)[..., 0].astype(np.float64)
+        true = np.where(np.isfinite(stored), kernel.encoding.restore(stored), 0)
+        if self.halvings:
+            down, across = (_shares(side, self.halvings) for side in true.shape[1:])
+            true = down @ true @ across.T
+        weights = np.zeros((self.extent.height, self.extent.width, 1), np.float32)
+        with np.errstate(over="ignore"):
+            weights.reshape(-1)[: true.size] = true.ravel()
         target.write(context.pool, 0, weights)
         yield from ()
+
+
+class Sums(NamedTuple):
+    total: float
+    magnitude: float  # of the weights' absolute values
+
+
+class Prepared(State):
+    """What is known of the kernels used last, which serves any image."""
+
+    def __init__(self, context: Context) -> None:
+        self.spectra: dict[object, Image] = {}  # the oldest first
+        self._context, self._sums = context, dict[Key, Sums]()
+
+    def sums(self, key: Key, weights: Image) -> Sums:
+        if key not in self._sums:
+            values = fetched(self._context, weights)
+            self._sums = dict([*self._sums.items()][-_SUMS_KEPT:])
+            self._sums[key] = Sums(float(values.sum()), float(np.abs(values).sum()))
+        return self._sums[key]
+
+    def evict(self) -> bool:
+        return bool(self.spectra) and bool(self.spectra.pop(next(iter(self.spectra))))
+
+    def trim(self) -> None:
+        self.spectra.clear()
 
 
 def _shares(side: int, level: int) -> NDArray[np.float64]:

@@ -1,8 +1,8 @@
 // Merges up to 16×16 texels into one. They lie a whole result apart, so that neighbours read neighbours.
 // The last pass lays the planes side by side. Of a plane's finite values, the result has:
 //   MEAN      their mean and their number
-//   EXTREMES  the one nearest to 0; 1 if any value is not finite; the largest in size; and the least such
-//             largest of any group of the first pass, unless that is 0, which tells what is usual
+//   EXTREMES  minus the lowest; the highest; 1 if any value is not finite; and minus what is a usual size: the least,
+//             other than 0, that is the largest in any group of the first pass
 //   PEAK      the highest, its column and its row
 
 #include "operand.glsl"
@@ -27,10 +27,10 @@ vec4 finished(vec4 sum, float share) {
     return vec4(sum.z + rise + rise, sum.y, 0.0, 0.0);
 }
 #elif EXTREMES
-const vec4 START = vec4(HUGE, 0.0, 0.0, HUGE);
-vec4 of_value(float v, ivec2 q) { return valid(v) ? vec4(v, 0.0, abs(v), HUGE) : vec4(HUGE, 1.0, 0.0, HUGE); }
-vec4 merged(vec4 a, vec4 b, float share) { return vec4(abs(b.x) < abs(a.x) ? b.x : a.x, max(a.yz, b.yz), min(a.w, b.w)); }
-vec4 finished(vec4 a, float share) { return vec4(a.xyz, FIRST == 1 && a.z > 0.0 ? a.z : a.w); }
+const vec4 START = vec4(-HUGE, -HUGE, 0.0, -HUGE);
+vec4 of_value(float v, ivec2 q) { return valid(v) ? vec4(-v, v, START.zw) : vec4(START.xy, 1.0, START.w); }
+vec4 merged(vec4 a, vec4 b, float share) { return max(a, b); }
+vec4 finished(vec4 a, float share) { return vec4(a.xyz, FIRST == 1 && max(a.x, a.y) > 0.0 ? -max(a.x, a.y) : a.w); }
 #else
 const vec4 START = vec4(-HUGE, 0.0, 0.0, 0.0);
 vec4 of_value(float v, ivec2 q) { return valid(v) ? vec4(v, q, 0.0) : START; }

@@ -73,7 +73,7 @@ vec2[16] ratio_rows_run(ivec2 p) {
     return rows;
 }
 
-// pass seen: convolve(at, psf, 1, method)
+// pass seen: convolve(at, psf, 1, method, 1)
 // pass measured_ratios:
 float measured_ratios(ivec2 p) {
     float below = iteration == 0 ? 1.0 : seen_at(p), v = original(p);
@@ -82,7 +82,7 @@ float measured_ratios(ivec2 p) {
     return !valid(v) ? NO_DATA : valid(ratio) && below > 0.0 ? ratio : 0.0;
 }
 
-// pass factors: correlate(measured_ratios, psf, 1, method)
+// pass factors: correlate(measured_ratios, psf, 1, method, 1)
 // pass measured:
 float measured(ivec2 p) {
     float before = at(p), lowered = iteration == iterations - 1 ? min(input_min, 0.0) : 0.0;
