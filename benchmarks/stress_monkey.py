@@ -15,6 +15,7 @@ from PySide6.QtWidgets import (
     QComboBox,
     QDialog,
     QLineEdit,
+    QMenu,
     QMessageBox,
     QPushButton,
     QSlider,
@@ -24,14 +25,19 @@ from shiboken6 import isValid
 from stress_trial import LEFT, PLAIN, RIGHT, Trial
 
 from floatscope.data.samples import SAMPLES
-from floatscope.recipe import presets
+from floatscope.recipe import compose, presets
+from floatscope.ui.animation.sweep import SheetView
 from floatscope.ui.controls.docks import Dock
+from floatscope.ui.controls.parameter import FrequenciesControl
 from floatscope.ui.files.export_dialog import ExportDialog
+from floatscope.ui.panels.palette import Palette
 from floatscope.ui.window import MainWindow
 
 Widget = TypeVar("Widget", bound=QWidget)
 TYPED = ("0", "1", "2", "3.5", "9", "-1", "nan", "", "one", "é")
 CODE = ("\n", "// note\n", "}", "float x;", "// halo: 2\n")
+SOUGHT = ("blur", "label", "spectrum", "flatten", "paint", "tinted", "colormap", "theme", "undo", "zzz")
+EXPORTED = (".png", ".jpg", ".tif", ".npy", ".nc", ".csv", ".pdf", ".gif", ".mp4")
 
 
 class Monkey:
@@ -50,6 +56,10 @@ class Monkey:
             self.choose_an_option: 5,
             self.measure_regions: 4,
             self.count_objects: 2,
+            self.find_a_command: 2,
+            self.pick_spots: 1,
+            self.animate: 1,
+            self.sweep: 1,
             self.type_a_value: 5,
             self.undo: 4,
             self.turn_the_wheel: 3,
@@ -180,6 +190,35 @@ class Monkey:
             if part.isVisible() and part.width() and part.height():
                 QTest.mouseClick(part, LEFT, pos=self._point(part))
 
+    def find_a_command(self) -> None:
+        self._press(self._window.commands["Find a Command"])
+        for palette in self._shown(Palette):
+            palette.search.insert(self._random.choice(SOUGHT))
+            QTest.keyClick(palette.search, Qt.Key.Key_Return)
+
+    def pick_spots(self) -> None:
+        window = self._window
+        window.document.adopt(compose(None, ("notch",)))
+        self._trial.pause(10)
+        for control in self._some(FrequenciesControl):
+            QTest.mouseClick(control.pick, LEFT)
+            for _ in range(self._random.randint(0, 3)):
+                self._trial.pause(self._random.choice((0, 100)))
+                QTest.mouseClick(window.canvas, LEFT, pos=self._point(window.canvas))
+
+    def animate(self) -> None:
+        self._press(self._window.commands["Animate"])
+        if isinstance(menu := QApplication.activePopupWidget(), QMenu):
+            self._random.choice(menu.actions()).trigger()
+            menu.close()
+            self._press(self._window.commands["Play Animation"])
+
+    def sweep(self) -> None:
+        self._press(self._window.commands["Sweep"])
+        for sheet in self._shown(SheetView):
+            self._trial.pause(self._random.choice((0, 500)))
+            QTest.mouseClick(sheet, LEFT, pos=self._point(sheet))
+
     def turn_the_wheel(self) -> None:
         point, turn = (
             QPointF(self._point(self._window.canvas)),
@@ -211,7 +250,7 @@ class Monkey:
         for dialog in self._shown(ExportDialog):
             QTest.keyClick(dialog.layers, self._random.choice((Qt.Key.Key_Up, Qt.Key.Key_Down)))
             dialog.path.selectAll()
-            suffix = self._random.choice((".png", ".jpg", ".tif", ".npy"))
+            suffix = self._random.choice(EXPORTED)
             dialog.path.insert(str(self._trial.folder / f"export{suffix}"))
             QTest.keyClick(dialog.path, Qt.Key.Key_Return)
 

@@ -121,6 +121,7 @@ def test_planted_errors_are_found_and_nothing_else_is_blamed(driver):
     assert wrong(report) == {
         *("srgb", "srgb; other back end", "gray, log, 8 bits"),
         *("threshold", "threshold:invert=True", "threshold; other back end"),
+        *(f"threshold:method={method}" for method in ("otsu", "li", "triangle")),
         *(f"mesh height, turned; {kind} rasteriser" for kind in ("compute", "hardware")),
     }
     assert not report.passed
