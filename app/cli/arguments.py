@@ -204,7 +204,7 @@ def _add_processing(parser: _Parser, *, timed: bool) -> None:
             action="append",
             default=[],
             metavar="SPEC",
-            help="repeatable: gaussian:sigma=4, my.glsl:gain=3",
+            help="repeatable: gaussian:sigma=4, my.glsl:gain=3, or a preset",
         )
     add(
         "-i",

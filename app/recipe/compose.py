@@ -19,8 +19,8 @@ from floatscope.gl import (
     parse_settings,
 )
 
-from . import animation, colormaps
-from .files import load_recipe
+from . import animation, colormaps, user_stages
+from .files import load_recipe, presets
 from .first_picture import DIVERGING, LABELS, is_difference, is_labels, open_settings
 from .model import Recipe
 from .rewiring import dataset_labels
@@ -47,14 +47,21 @@ def compose(
     """The stages of `specs` follow those of `base`, and the display settings that are given replace its own.
 
     So do those in `mesh` and `surface`. `resized` says that the user gave a pixel size, which a mesh keeps.
+    A SPEC may be the name of a preset.
     `inputs` are the names of the further datasets. Those that `base` asks for need not be among them yet.
     """
+    given = {"colormap": colormap, "stretch": stretch, "range": range}
     recipe = Recipe() if base is None else load_recipe(base)
-    asked = dataset_labels(recipe.steps, recipe.inputs)
+    recipe = replace(recipe, asked=tuple(name for name, value in given.items() if value is not None))
+    asked, styled = dataset_labels(recipe.steps, recipe.inputs), base is not None
     for spec in specs:
         if not isinstance(spec, str | os.PathLike):
             raise UsageError(f"A stage is text such as 'gaussian:sigma=2', not a {type(spec).__name__}.")
-        recipe = replace(recipe, steps=(*recipe.steps, parse_spec(os.fspath(spec))))
+        if preset := _preset(os.fspath(spec)):
+            recipe, styled = recipe.followed_by(preset, inputs), True
+            asked += dataset_labels(preset.steps, preset.inputs)
+        else:
+            recipe = replace(recipe, steps=(*recipe.steps, parse_spec(os.fspath(spec))))
     try:
         wiring = Wiring(recipe.steps, _datasets(recipe, asked, inputs))
     except StepError as error:
@@ -81,7 +88,7 @@ def compose(
     last = recipe.steps[-1] if recipe.steps else None
     if last and last.debug and inside_of(last.stage, last.debug).kind == "faults":
         recipe = replace(recipe, display=marking(recipe.display))
-    elif base is None:
+    elif not styled:
         if is_labels(recipe.steps) and stretch is None and range is None:
             recipe = replace(recipe, display=LABELS)
         range = "symmetric" if range is None and is_difference(recipe.steps) else range
@@ -98,6 +105,14 @@ def compose(
         )
     pace = {name: value for name, value in (("frames", frames), ("fps", fps)) if value is not None}
     return animation.animated(recipe.with_playback(**pace), animate)
+
+
+def _preset(spec: str) -> Recipe | None:
+    """The one that a SPEC names. A stage of the same name comes first."""
+    path = None if spec.partition(":")[0] in user_stages.names() else presets().get(spec.partition(":")[0])
+    if path and ":" in spec:
+        raise UsageError(f"'{path.stem}' is a preset, and takes no values. Give its stages one by one.")
+    return load_recipe(path) if path else None
 
 
 def _datasets(recipe: Recipe, asked: Iterable[str], inputs: Collection[str]) -> list[str]:

@@ -23,7 +23,7 @@ from floatscope.gl import (
 
 from ..data.alignment import ALIGNMENTS
 from . import colormaps
-from .rewiring import idle_inputs, needed_inputs, replaced, repointed
+from .rewiring import idle_inputs, joined, needed_inputs, replaced, repointed
 
 LAST_FRAME = 100_000
 _FRAME = Parameter("frame", "int", 0, 0, LAST_FRAME)
@@ -59,6 +59,8 @@ class Recipe:
     export: Mapping[str, Any] = field(default_factory=dict)  # the options of the export that stored it
     # The display's settings that nobody has chosen, which a window suits to the file. They are not stored.
     unchosen: frozenset[str] = field(default=frozenset(), compare=False)
+    # The settings that a caller has asked for by name, and so is told of if they have no effect.
+    asked: tuple[str, ...] = field(default=(), compare=False)
 
     def __post_init__(self) -> None:
         if self.align and self.align not in ALIGNMENTS:
@@ -151,6 +153,14 @@ class Recipe:
         if changed.has_stages_of(self) and (renamed := new[old.index(heights)]):
             return changed.with_surface(heights=renamed)
         return changed.with_surface(heights="", exaggeration=None, z=None)
+
+    def followed_by(self, preset: "Recipe", given: Collection[str]) -> "Recipe":
+        """The preset works on this one's result, and brings its display. Raises UsageError."""
+        names = tuple(dict.fromkeys((*self.inputs, *preset.inputs)))
+        steps = joined(self.steps, preset.steps, (*names, *given))
+        return replace(
+            self.with_steps(steps[: len(self.steps)]), steps=steps, display=preset.display, inputs=names
+        )
 
     def with_step(self, index: int, step: Step) -> "Recipe":
         return replace(self, steps=replaced(self.steps, index, step))

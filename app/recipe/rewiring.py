@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from floatscope.gl import (
     INPUT,
+    INTENSITIES,
     OTHER,
     SECOND,
     SOURCE,
@@ -103,6 +104,30 @@ def renamed(
 def repointed(steps: Steps, old: str, new: str, inputs: Collection[str], first: Descriptor | None) -> Steps:
     """Links and formulas take another dataset. Raises UsageError for a name that a formula cannot hold."""
     return _relabelled(steps, old, new, _Around(inputs, first).readers(steps, old))
+
+
+def joined(steps: Steps, more: Steps, inputs: Collection[str] = ()) -> Steps:
+    """`more` follow, and take the last step wherever they took the source. A label of theirs that is in use
+    gets a number."""
+    taken = {*inputs, *(step.name for step in steps)} - {""}
+    for index in [index for index, step in enumerate(more) if step.name in taken]:
+        more = renamed(more, index, next(_free_names(more, index, taken)))
+    wiring = wiring_of(more, inputs)
+    if not (steps and more):
+        return (*steps, *more)
+    measuring = (
+        step.with_links({INTENSITIES: step.label(INTENSITIES)}) if step.stage.gives_labels else step
+        for step in more
+    )
+    whole, last = (*steps, *measuring), len(steps) - 1
+    whole = _Around(inputs, None).readable(whole, last, SOURCE)
+    # A port that nothing reads stays unlinked, or a formula's card would show it.
+    idle = [
+        {OTHER: ""} if wiring and not step.bypass and OTHER not in wiring.inputs[index] else {}
+        for index, step in enumerate(more)
+    ]
+    later = repointed(whole[len(steps) :], SOURCE, whole[last].name, inputs, None)
+    return (*whole[: len(steps)], *map(Step.with_links, later, idle))
 
 
 def linked(steps: Steps, index: int, port: str, tap: Tap, inputs: Collection[str] = ()) -> Steps:

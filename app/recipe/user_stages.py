@@ -21,6 +21,10 @@ def group(stage: Stage) -> str:
     return stage.group or "user"
 
 
+def names() -> list[str]:
+    return [*library.names(), *_files()]
+
+
 def find(name: str) -> Stage:
     """By the path of a .glsl file, or by name: the user's own first, unless the name is reserved."""
     if name.lower().endswith(".glsl"):

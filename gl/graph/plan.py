@@ -23,6 +23,8 @@ from .steps import StepNodes, Use
 BATCH, INTERACTIVE = Use(), Use(interactive=True)
 TRUE_VALUES = "It computes on true values in float32"
 
+_LINES = ("arrows", "contours")  # built-in stages whose values are the share of a pixel that a line covers
+
 
 class Plan:
     """A chain on its sources, at any level. Raises StepError where a step cannot take its input."""
@@ -105,14 +107,19 @@ class Plan:
         return (*of_sources, *of_steps)
 
     def paints(self, level: int = 0) -> tuple[Paint, ...]:
-        """Those that show in the root, from the bottom up."""
-        return tuple(self._paint(index, level) for index in self.root(level).descriptor.painted)
+        """Those that show in the root, from the bottom up. Lines stand for no quantity, and are left out."""
+        return tuple(
+            filter(None, (self._paint(index, level) for index in self.root(level).descriptor.painted))
+        )
 
-    def _paint(self, index: int, level: int) -> Paint:
+    def _paint(self, index: int, level: int) -> Paint | None:
         planned = self._known[level][index]
         assert planned.step.stage.legend
         port = planned.step.stage.legend.port or INPUT
-        return Paint(self._title(self.wiring.inputs[index][port]), planned.step, planned.inputs[port])
+        tap = self.wiring.inputs[index][port]
+        if isinstance(tap, int) and self.steps[tap].stage.group and self.steps[tap].stage.name in _LINES:
+            return None
+        return Paint(self._title(tap), planned.step, planned.inputs[port])
 
     def _title(self, tap: Tap) -> str:
         if isinstance(tap, str):

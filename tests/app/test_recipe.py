@@ -14,7 +14,17 @@ from floatscope.gl.errors import UsageError
 from floatscope.gl.language.chain import Step
 from floatscope.gl.language.library import built_ins
 from floatscope.gl.runtime.pyramid import REDUCTIONS
-from floatscope.recipe import Recipe, dumps, format_spec, load_recipe, loads, parse_spec, presets, save_recipe
+from floatscope.recipe import (
+    Recipe,
+    compose,
+    dumps,
+    format_spec,
+    load_recipe,
+    loads,
+    parse_spec,
+    presets,
+    save_recipe,
+)
 
 STORED = Path(__file__).parent / "stored"
 
@@ -43,6 +53,9 @@ def steps(draw):
     stage = draw(st.sampled_from(list(built_ins().values())))
     chosen = {name: draw(values(parameter)) for name, parameter in stage.parameters.items()}
     step = Step(stage, name=draw(st.sampled_from(["", "a", "é-1"])))
+    for name, parameter in stage.parameters.items():
+        if replace(step, values=chosen).method(parameter):  # it finds the value, and refuses one
+            del chosen[name]
     return step.with_links({"input": draw(st.sampled_from(["", "source"]))}).with_values(chosen)
 
 
@@ -135,7 +148,22 @@ def test_wrong_labels(stages, message):
 
 @pytest.mark.parametrize("name", presets())
 def test_every_preset_runs(name):
-    assert np.isfinite(floatscope.process(terrain((40, 50)), recipe=name)).all()
+    inputs = dict.fromkeys(compose(name, ()).inputs, terrain((40, 50)))
+    assert np.isfinite(floatscope.process(terrain((40, 50)), recipe=name, inputs=inputs)).all()
+
+
+@pytest.mark.parametrize("name", presets())
+def test_a_preset_after_stages_works_on_their_result(name):
+    heights, inputs = terrain((20, 30)), dict.fromkeys(compose(name, ()).inputs, terrain((20, 30)))
+    before = "scale:factor=-1,name=shade", "scale:offset=700"  # the presets use that label too
+    expected = floatscope.process(floatscope.process(heights, *before), recipe=name, inputs=inputs)
+    np.testing.assert_allclose(floatscope.process(heights, *before, name, inputs=inputs), expected, atol=1e-5)
+    assert compose(None, [*before, name]).display == compose(name, ()).display
+
+
+def test_a_preset_as_a_spec_takes_no_values():
+    with pytest.raises(FloatscopeError, match="'relief' is a preset, and takes no values"):
+        compose(None, ["relief:sigma=2"])
 
 
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])

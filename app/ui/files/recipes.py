@@ -55,6 +55,11 @@ class RecipeFiles(QObject):
         with self._reporting(source):
             self._document.adopt(load_recipe(source))
 
+    def append(self, preset: Path) -> None:
+        with self._reporting(preset):
+            document = self._document
+            document.adopt(document.recipe.followed_by(load_recipe(preset), document.inputs))
+
     def add_stage(self, path: Path) -> None:
         with self._reporting(path):
             self._document.edit_steps((*self._document.recipe.steps, Step(parser.load(path))))

@@ -1,5 +1,6 @@
 """The presets, each as a thumbnail of the user's own data."""
 
+from dataclasses import replace
 from pathlib import Path
 
 from PySide6.QtCore import QSize, Qt, Signal
@@ -13,7 +14,7 @@ from ...recipe import load_recipe, presets
 from ...run.processor import Processor
 from ..bridge.inquiry import Check, Inquiry
 from ..controls import plain, theme
-from ..controls.basic import pop_up
+from ..controls.basic import pop_up, switch
 from ..controls.layout import column, padded, row
 from ..document import Document
 
@@ -25,6 +26,7 @@ class PresetGallery(QFrame):
     """Thumbnails are computed one after another while it is open. `pictures` has them, by name."""
 
     chosen = Signal(object)  # a preset's Path
+    appended = Signal(object)  # likewise, of one that is to follow the stages
     save_wanted = Signal()
 
     def __init__(self, document: Document, processor: Processor, parent: QWidget) -> None:
@@ -48,17 +50,24 @@ class PresetGallery(QFrame):
         self.save_button = QPushButton("Save as Preset…")
         self.save_button.clicked.connect(self.hide)
         self.save_button.clicked.connect(self.save_wanted)
-        padded(self, column(self.list, row(None, self.save_button)), 8, 8)
-        self.resize(5 * _CELL.width() + 44, 2 * _CELL.height() + 84)
+        self.after = switch("Add after my stages", "The preset then works on their result.")
+        self.after.toggled.connect(self._start)
+        padded(self, column(self.list, row(self.after, None, self.save_button)), 8, 8)
+        self.resize(6 * _CELL.width() + 44, 2 * _CELL.height() + 84)
 
     def pop_up(self, below: QWidget) -> None:
+        self.after.setChecked(False)
+        self.after.setVisible(bool(self._document.recipe.steps))
+        pop_up(self, below)
+        self._start()
+
+    def _start(self) -> None:
         self._presets, self.pictures = presets(), {}
         self.list.clear()
         blank = QPixmap(SIDE, SIDE)
         blank.fill(theme.colour("well"))
         for name in self._presets:
             QListWidgetItem(QIcon(blank), name, self.list).setSizeHint(_CELL - QSize(4, 4))
-        pop_up(self, below)
         self.list.setFocus()
         self._waiting = [*self._presets] if self._document.dataset else []
         self._ask()
@@ -71,11 +80,13 @@ class PresetGallery(QFrame):
         document = self._document
         dataset, inputs, mesh, layer = document.dataset, document.inputs, document.recipe.mesh, document.layer
         path = self._presets[self._waiting[0]] if self._waiting else None
+        before = document.recipe if self.after.isChecked() else None
 
         def work(check: Check) -> Array:
             assert dataset
             assert path
             recipe, raster = load_recipe(path), dataset.viewed(mesh)
+            recipe = replace(before.followed_by(recipe, inputs), surface=None) if before else recipe
             return thumbnail(self._processor, raster, recipe, inputs, layer, 2 * SIDE, lambda _: check())
 
         self._inquiry.ask(path and object(), work)
@@ -101,4 +112,4 @@ class PresetGallery(QFrame):
     def _choose(self, item: QListWidgetItem) -> None:
         if self.isVisible():
             self.hide()
-            self.chosen.emit(self._presets[item.text()])
+            (self.appended if self.after.isChecked() else self.chosen).emit(self._presets[item.text()])

@@ -67,6 +67,7 @@ def fill_recipe(menu: QMenu, commands: Commands, window: "MainWindow") -> None:
     listed.aboutToShow.connect(list_presets)
     gallery = PresetGallery(window.document, window.renderer.processor, chain)
     gallery.chosen.connect(files.load)
+    gallery.appended.connect(files.append)
     gallery.save_wanted.connect(files.ask_preset_name)
     chain.presets_button.clicked.connect(lambda: gallery.pop_up(chain.presets_button))
     add("L&oad Recipe…", "Ctrl+L", files.choose_recipe)

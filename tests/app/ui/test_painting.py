@@ -2,11 +2,12 @@
 
 import numpy as np
 import pytest
-from PySide6.QtCore import QPointF
+from PySide6.QtCore import QPointF, Qt
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 from rasters import terrain
 
+import floatscope
 from floatscope.gl import Range
 from floatscope.recipe import presets
 from floatscope.recipe.files import user_presets_folder
@@ -107,6 +108,7 @@ def test_presets_are_chosen_from_thumbnails_of_the_data(user):
     gallery = QApplication.activePopupWidget()
     user.until(lambda: len(gallery.pictures) == len(presets()))
     assert gallery.pictures.pop("deep") is None
+    assert gallery.pictures.pop("wind") is None, "it lacks its input"
     assert "across layers" in gallery.list.item(len(presets()) - 1).toolTip()
     for pixels in gallery.pictures.values():
         assert (pixels[..., 3] == np.where(np.arange(150) < 50, 0, 255)).all()
@@ -114,6 +116,30 @@ def test_presets_are_chosen_from_thumbnails_of_the_data(user):
     gallery.hide()
     user.choose_preset("tinted_relief")
     assert [step.stage.name for step in user.recipe.steps] == ["hillshade", "paint"]
+
+
+def test_a_preset_can_follow_the_stages(user):
+    heights = terrain((40, 60))
+    heights[10:20, 10:20] = np.nan
+    user.show(heights, "fill_holes")
+    user.click(user.window.chain.presets_button)
+    gallery = QApplication.activePopupWidget()
+    user.click(gallery.after)
+    user.until(lambda: "tinted_relief" in gallery.pictures)
+    assert gallery.pictures["tinted_relief"][..., 3].all()
+    (item,) = gallery.list.findItems("tinted_relief", Qt.MatchFlag.MatchExactly)
+    gallery.list.scrollToItem(item)
+    place = gallery.list.visualItemRect(item).center()
+    QTest.mouseClick(gallery.list.viewport(), Qt.MouseButton.LeftButton, pos=place)
+    expected = floatscope.process(floatscope.process(heights, "fill_holes"), recipe="tinted_relief")
+    assert user.colour_at(15, 15) == pytest.approx(255 * expected[15, 15], abs=1)
+    user.press("Ctrl+Z")
+    assert [step.stage.name for step in user.recipe.steps] == ["fill_holes"]
+
+
+def test_lines_have_no_colour_bar(user):
+    user.show(RAMP, "paint:name=tint", "contours:input=source", "paint:under=tint,transparent=fade")
+    assert [bar.title for bar in user.window.legend.bars] == [""]
 
 
 def test_many_bars_take_further_rows_and_the_sources_is_named(user):
