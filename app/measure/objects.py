@@ -8,7 +8,9 @@ from typing import Any
 import numpy as np
 
 from floatscope.gl import (
+    INPUT,
     INTENSITIES,
+    SOURCE,
     Axis,
     Descriptor,
     Intensities,
@@ -38,10 +40,28 @@ def labelling_step(steps: Sequence[Step]) -> int:
     raise UsageError("A table of objects needs a 'label' stage, as the preset count_objects has.")
 
 
+def _missed_corrections(plan: Plan, index: int) -> list[Step]:
+    """The steps that the labels come from and the intensities do not, where that is seldom meant: any that
+    removes drift and, unless the user has named the intensities, any that brings in an input's values."""
+    wiring, step = plan.wiring, plan.steps[index]
+    missed = wiring.needed([index]) - wiring.needed([wiring.labels[step.label(INTENSITIES)]])
+
+    def corrects(position: int) -> bool:
+        moves = any(
+            one.operation and one.operation.kind == "drift" for one in plan.steps[position].stage.passes
+        )
+        taken = (tap for port, tap in wiring.inputs[position].items() if port != INPUT)
+        mixes = any(isinstance(tap, str) and tap != SOURCE for tap in taken)
+        return moves or (mixes and INTENSITIES not in step.links)
+
+    return [plan.steps[position] for position in range(index) if position in missed and corrects(position)]
+
+
 class Census:
     def __init__(self, plan: Plan, index: int) -> None:
         self.labels, self._name = Labels.of(plan, index), plan.steps[index].label(INTENSITIES)
         self.header: Descriptor = self.labels.node.descriptor
+        self._missed = _missed_corrections(plan, index)
 
     @cached_property
     def note(self) -> str:
@@ -51,6 +71,9 @@ class Census:
             return f"The table has no intensities: '{self._name}' does not lie as the labels do. {advice}"
         if lost := self._lost_axes:
             return f"The table has no intensities: the labels have no axis '{lost[0].name}'. {advice}"
+        if self._missed:
+            missed = " and ".join(f"'{step.name or step.stage.name}'" for step in self._missed)
+            return f"The table's intensities are those of '{self._name}', from before {missed}. {advice}"
         interpolated = (
             f"The table's intensities are interpolated, since '{self._name}' has other pixels. {advice}"
         )

@@ -241,3 +241,23 @@ def test_labels_show_in_distinct_colours_and_their_recipe_replays(tmp_path, tabl
     assert_allclose(
         table(IMAGE, recipe=tmp_path / "labels.png")["sum"], by_label(ndimage.sum, 2 * IMAGE, labels), 2e-7
     )
+
+
+@pytest.mark.parametrize(
+    ("steps", "missed"),
+    [
+        (["align", *STEPS], "'align'"),
+        (["expression:formula=v/flat,name=even", *STEPS], "'even'"),
+        (["expression:formula=v/flat,name=even", "align", STEPS[0], "label:intensities=even"], "'align'"),
+        (["expression:formula=v/flat", STEPS[0], "label:intensities=source"], ""),
+        (["expression:formula=v/flat", "align", "count_objects"], ""),
+        (["gaussian", *STEPS], ""),
+    ],
+)
+def test_intensities_from_before_a_correction_get_a_note(tmp_path, monkeypatch, capsys, steps, missed):
+    monkeypatch.chdir(tmp_path)
+    np.save("series.npy", [IMAGE, np.roll(IMAGE, 4, 1)])
+    np.save("flat.npy", np.full(IMAGE.shape, 2.0))
+    specs = [word for step in steps for word in ("-s", step)]
+    assert main(["render", "series.npy", "-i", "flat=flat.npy", *specs, "--table", "t.csv"]) == 0
+    assert capsys.readouterr().err.partition("from before ")[2].partition(".")[0] == missed
