@@ -109,7 +109,8 @@ def _outcomes(
             output.parent.glob(f"{glob.escape(output.stem)}*{output.suffix}")
         )
         own = argparse.Namespace(**{**vars(options), "overwrite": may_replace})
-        task = partial(_render_on_worker, path.absolute(), output.absolute(), dumps(recipe), own)
+        unstored = recipe.unchosen, recipe.asked
+        task = partial(_render_on_worker, path.absolute(), output.absolute(), dumps(recipe), *unstored, own)
         future = client.submit(task, pure=False)
         return lambda _: files.result_of(future)
 
@@ -122,9 +123,17 @@ def _absolute(opener: inputs.Opener) -> str:
     return f"{opener.args[0].absolute()}#{selection}" if selection else str(opener.args[0].absolute())
 
 
-def _render_on_worker(path: Path, output: Path, recipe: str, options: argparse.Namespace) -> Told:
+def _render_on_worker(
+    path: Path,
+    output: Path,
+    text: str,
+    unchosen: frozenset[str],
+    asked: tuple[str, ...],
+    options: argparse.Namespace,
+) -> Told:
+    recipe = replace(loads(text), unchosen=unchosen, asked=asked)
     with headless.processor(arguments.settings(options)) as processor:
-        return _render(processor, path, output, loads(recipe), options, no_progress)
+        return _render(processor, path, output, recipe, options, no_progress)
 
 
 def _render(

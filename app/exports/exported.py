@@ -10,8 +10,10 @@ import numpy as np
 
 from floatscope.gl import (
     BATCH,
+    INPUT,
     RGBA8,
     RGBA16,
+    SOURCE,
     Array,
     Descriptor,
     Node,
@@ -110,8 +112,22 @@ class Exported:
         header, result = self.root.descriptor, self.plan.wiring.result
         if not (header.same_quantity or header.painted) and isinstance(result, int):
             return self.plan.steps[result].name or self.plan.steps[result].stage.name
+        return image_name(header.of_layer(layer)) or self._selected or "value"
+
+    @property
+    def variable(self) -> str:
+        """The values' name: the last step's label, or else the source's while they are its quantity."""
+        tap = self.plan.wiring.result
+        if isinstance(tap, int) and self.plan.steps[tap].name:
+            return self.plan.steps[tap].name
+        while isinstance(tap, int):
+            tap = self.plan.wiring.inputs[tap][INPUT]
+        return self._selected if tap == SOURCE and self.plan.result.descriptor.same_quantity else ""
+
+    @property
+    def _selected(self) -> str:
         variable = self.dataset.selection.rpartition("/")[2]
-        return image_name(header.of_layer(layer)) or (variable if variable.isidentifier() else "value")
+        return variable if variable.isidentifier() else ""
 
     def note(self, text: str) -> None:
         self.notes[text] = None
@@ -127,6 +143,10 @@ class Exported:
         """By the whole of these layers. A sheet of a region goes by that, which spares computing the rest."""
         region = self.region if self.options.sweep and not self.recipe.surface else self.root.whole.region
         scope, display = Part(layers, region), self.recipe.display
+        if display.takes_as_painted(self.root.descriptor):
+            followed = any(step.colormap and step.follows_display for step in self.recipe.steps)
+            for name in (name for name in self.recipe.asked if not (name == "colormap" and followed)):
+                self.note(f"--{name} changes nothing, since the result is painted. Give {name}= to 'paint'.")
         work = partial(pictures.graded, self.root, scope, display, self.plan.paints(), on_disk=on_disk)
         return self.processor.run(work, progress)
 

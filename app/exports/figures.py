@@ -35,6 +35,7 @@ _HALF_TEXT = TEXT_SIZE / 144
 _TALLEST = 1.25  # a picture's height over the figure's width
 _NARROWEST = 0.25  # inches, of a picture's shorter side
 _OWN_PIXELS = 2**23  # up to which a PDF or an SVG holds every pixel, whatever the dpi
+_UNDER_HOLES = "#b4b4b4"
 _FAMILIES = (
     *("DejaVu Sans", "Noto Sans", "Noto Sans CJK JP", "Arial Unicode MS", "Microsoft YaHei", "Yu Gothic"),
     *("Malgun Gothic", "Hiragino Sans", "Segoe UI Symbol"),
@@ -168,6 +169,8 @@ class Figure:
             x0, y0, x1, y1 = (edge / self.dpi for edge in box.extents)
             top, right = bottom + height + above - room.top, left + width + room.right + _GAP
             room = _Room(left - x0, bottom - y0, x1 - left - width, y1 - bottom - height)
+        if exported.recipe.display.range.mode == "symmetric":  # white is zero there, so holes must not be
+            axes.set_facecolor(_UNDER_HOLES)
         self._mark(axes, width, flat=bool(frame))
         title.place(left + width / 2, self.inches[1] - _MARGIN)
         compass.place(right, top)

@@ -2,18 +2,20 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 
 from floatscope.gl import Array, Descriptor, Node, Plan, Progress, Region, UsageError, shown
 
 from .. import formats
 from ..data.dataset import Content
+from ..formats.captions import VARIABLE
 from ..recipe import Recipe, animation, dumps
 from ..run.inputs import require
 from ..run.processor import Processor, between, no_progress, selected
 from . import targets, tiles, values
 from .exported import Exported, whole
-from .movies import Movie
+from .movies import Movie, with_channels_together
 from .options import ExportOptions, Kind, settled
 from .targets import files_of, numbered, stage_files
 
@@ -42,6 +44,7 @@ def export(
         raise UsageError("This export shows the whole mosaic at once. Leave {stem} out of the name.")
     inputs.check(tiled or [path], overwrite=options.overwrite)
     exported = Exported.of(processor, dataset, recipe, options, progress)
+    exported = with_channels_together(exported) if kind == "movie" else exported
     root = values_of(exported) if kind == "data" else exported.root
     layers, region = selected(root.extent, options.layer, options.region)
     outputs, notes = (
@@ -120,6 +123,7 @@ def _data(
         own = between(progress, index / len(regions), 1 / len(regions))
         bands = values.bands(processor, root, selected(root.extent, options.layer, region), own)
         header = root.descriptor.of_layer(options.layer).cropped(region)
+        header = replace(header, native={**header.native, VARIABLE: exported.variable})
         yield (integers.header(header), map(integers.converted, bands)) if integers else (header, bands)
 
 

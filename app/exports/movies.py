@@ -14,10 +14,12 @@ from floatscope.gl import (
     Progress,
     UsageError,
     axis_index,
+    channel_axis,
     limits,
 )
 
 from ..recipe import animation
+from ..recipe.first_picture import suited
 from ..run.processor import between, selected
 from . import series
 from .exported import Exported, Picture, whole
@@ -98,6 +100,19 @@ class Movie:
         node, grade = exported.graded(root.whole.layers, progress, on_disk=large)
         for index in indices:
             yield exported.drawing(node, grade, self._layers[index], exported.region, size)
+
+
+def with_channels_together(exported: Exported) -> Exported:
+    """As the window's composite, unless the user has chosen colours or layers. In turn they would flicker."""
+    recipe, options, header = exported.recipe, exported.options, exported.plan.result.descriptor
+    axis = channel_axis(header)
+    if axis is None or options.layer is not None or options.along in (ALL_LAYERS, header.stack[axis].name):
+        return exported
+    named = options.along in ("", *(one.name for one in header.stack))  # a number would count other axes
+    together = suited(recipe, header)
+    if not (named and together.display.composite and 1 < header.stack[axis].size < header.layers):
+        return exported
+    return replace(exported, recipe=together) if "composite" in recipe.unchosen else exported
 
 
 def playable(descriptor: Descriptor) -> Descriptor:

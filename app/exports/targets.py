@@ -21,11 +21,15 @@ STEM = "{stem}"
 Job = tuple[Path, Path]  # an input, and the name that its output was given
 
 
-def named_after(path: Path, pattern: str) -> Path:
-    """STEM is the name of `path` less its extension, which may be double, as in .ome.tif and .fits.gz."""
+def stem_of(path: Path) -> str:
+    """Its name less its extension, which may be double, as in .ome.tif and .fits.gz."""
     name = Path(path.resolve().name if path.name in ("", "..") else path.name)
     name = Path(name.stem) if name.suffix.lower() in (".gz", ".bz2") else name
-    return Path(pattern.replace(STEM, name.stem.removesuffix(".ome")))
+    return name.stem.removesuffix(".ome")
+
+
+def named_after(path: Path, pattern: str) -> Path:
+    return Path(pattern.replace(STEM, stem_of(path)))
 
 
 def numbered(path: Path, layer: int, layers: int) -> Path:

@@ -4,6 +4,8 @@ import itertools
 
 from floatscope.gl import Descriptor
 
+VARIABLE = "variable name"  # in `native`: what to call the values, where a format must call them something
+
 
 def layer_captions(header: Descriptor) -> tuple[str, ...]:
     """Such as "2019-03-01, 500 hPa". Empty unless an axis has labels or coordinates."""

@@ -242,3 +242,11 @@ def test_a_contact_sheet_has_each_picture_over_its_values(written, tmp_path):
     assert TITLE in written
     floatscope.export(HILLS, tmp_path / "again.png", recipe=tmp_path / "a.png")
     assert (tmp_path / "again.png").read_bytes() == (tmp_path / "a.png").read_bytes()
+
+
+def test_holes_do_not_look_like_zero_on_a_symmetric_range(tmp_path):
+    change = np.zeros((20, 20), "f4")
+    change[0, :2], change[5:15, 5:15] = (-1, 1), np.nan
+    floatscope.export(change, tmp_path / "a.png", range="symmetric", figure=True, dpi=60)
+    with Image.open(tmp_path / "a.png") as image:
+        assert image.getpixel((image.width * 9 // 20, image.height * 9 // 20))[:3] == (180, 180, 180)

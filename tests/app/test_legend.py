@@ -8,6 +8,7 @@ from numpy.testing import assert_array_equal
 from PIL import ImageDraw
 
 import floatscope
+from floatscope.cli import main
 from floatscope.exports import legend
 from floatscope.exports.legend import add_legend
 from floatscope.gl import Axis, ColourBar, Descriptor, Grid
@@ -116,3 +117,11 @@ def test_a_long_title_is_cut_and_a_small_picture_says_that_it_has_no_room(writte
     assert [text for text in written if re.fullmatch(r"a_v\w*… \(deg\)", text)]
     with pytest.warns(RuntimeWarning, match="no room for the names"):
         floatscope.export(np.eye(40), tmp_path / "a.png", *stages, pixel_size=1, colour_bar=True)
+
+
+@pytest.mark.parametrize("option", [["--colormap", "magma"], ["--range", "0,5"], ["--stretch", "log"], []])
+def test_a_display_option_that_paint_overrules_gets_a_note(tmp_path, capsys, option):
+    np.save(source := tmp_path / "a.npy", np.eye(8))
+    for steps, told in ([], []), (["-r", "tinted_relief"], option[:1]):
+        assert main(["render", str(source), *steps, *option, "-o", str(tmp_path / f"{len(steps)}.png")]) == 0
+        assert re.findall(r"(--\w+) changes nothing", capsys.readouterr().err) == told

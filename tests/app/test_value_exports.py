@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 import rasterio
 import tifffile
+import xarray
 from astropy.io import fits
 from astropy.wcs import WCS
 from maps import NORTH_UP, save_map, turned
@@ -197,3 +198,14 @@ def test_a_cloud_optimised_geotiff_has_its_overviews_first(tmp_path):
         assert_allclose(half.asarray(), values.reshape(300, 2, 260, 2).mean(axis=(1, 3)), rtol=1e-6)
     assert load_recipe(tmp_path / "a.cog.tif").steps[0].stage.name == "crop"
     assert sorted(path.name for path in tmp_path.iterdir()) == ["a.cog.tif", "in.tif"]
+
+
+@pytest.mark.parametrize(
+    ("steps", "name"),
+    [([], "sst"), (["gaussian"], "sst"), (["gradient"], "data"), (["gradient:name=front"], "front")],
+)
+def test_a_netcdf_variable_is_named_for_what_it_holds(tmp_path, steps, name):
+    xarray.Dataset({"sst": (("time", "y", "x"), np.ones((2, 5, 6), "f4"))}).to_netcdf(tmp_path / "in.nc")
+    floatscope.export(tmp_path / "in.nc", tmp_path / "out.nc", *steps)
+    with xarray.open_dataset(tmp_path / "out.nc") as file:
+        assert list(file.data_vars) == [name]

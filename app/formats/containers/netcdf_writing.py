@@ -14,7 +14,7 @@ from floatscope.gl import Axis, Descriptor
 from ...data import coordinates
 from ..access.bands import Bands, as_planes
 from ..axis_record import record
-from ..captions import image_name, printable
+from ..captions import VARIABLE, image_name, printable
 from ..geo.crs import is_rotated_pole
 from ..integers import INTEGERS, Integers
 from ..registry import installed
@@ -75,7 +75,8 @@ def _laid_out(
     if not header.grid.transform:
         said[BOTTOM_UP] = np.int8(header.grid.bottom_up)
     stack = [_stack_dimension(file, axis) for axis in header.stack]
-    name = _free(image_name(header) or "data", {*file.variables, *file.dimensions})
+    wanted = image_name(header) or header.native.get(VARIABLE) or "data"
+    name = _free(wanted, {*file.variables, *file.dimensions})
     variable = file.createVariable(name, header.dtype, (*stack, *plane), fill_value=_fill(header))
     variable.set_auto_maskandscale(False)
     variable.setncatts(_given(said))

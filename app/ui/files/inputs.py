@@ -15,6 +15,7 @@ from floatscope.gl import SECOND, SOURCE, UsageError, name_problem
 from ... import formats
 from ...data.dataset import Content
 from ...data.inputs import Inputs
+from ...exports.targets import stem_of
 from ...recipe.comparing import free_name
 from ..bridge.jobs import Jobs
 from ..controls.drops import each
@@ -115,7 +116,7 @@ class InputFiles(QObject):
         path, missing = path_of(opener), self._document.missing_inputs
         assert path
         chosen = isinstance(opener, partial) and opener.keywords.get("select")
-        own = content.selection.rpartition("/")[2] if chosen else path.stem
+        own = content.selection.rpartition("/")[2] if chosen else stem_of(path)
         words = [own.lower(), *re.split(r"[\W_]+|\d+", own.lower())]
         fitting = [name for name in missing if name.lower() in words]
         if fitting or len(missing) == 1:

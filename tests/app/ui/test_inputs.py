@@ -5,6 +5,7 @@ import json
 import netCDF4
 import numpy as np
 import pytest
+import tifffile
 from maps import save_map
 from PIL import Image
 from PySide6.QtGui import QGuiApplication
@@ -240,3 +241,11 @@ def test_a_mosaic_is_copied_as_its_tiles_and_kept_as_an_input(user, tmp_path, mo
     window.opening.inputs.restore(kept)
     user.until(lambda: window.document.inputs)
     np.testing.assert_array_equal(window.document.inputs["second"], VALUES)
+
+
+def test_an_input_is_named_without_its_double_extension(user, ramp, tmp_path):
+    user.show(ramp)
+    tifffile.imwrite(tmp_path / "flat.ome.tif", ramp)
+    user.drop(user.window.chain, tmp_path / "flat.ome.tif")
+    user.settle()
+    assert [*user.window.document.inputs] == ["flat"]
