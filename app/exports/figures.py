@@ -194,7 +194,7 @@ class Figure:
     def _bars(self) -> tuple[ColourBar, ...]:
         """Red, green and blue share a range, and each gets a bar."""
         grade, header = self._graded[1], self._header
-        if grade.limits.as_painted or grade.limits.each:
+        if grade.limits.as_painted or grade.limits.each or not grade.bars:
             return grade.bars
         (bar,), shown = grade.bars, grade.palette.channels
         if len(shown) == 1:

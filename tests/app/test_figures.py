@@ -250,3 +250,8 @@ def test_holes_do_not_look_like_zero_on_a_symmetric_range(tmp_path):
     floatscope.export(change, tmp_path / "a.png", range="symmetric", figure=True, dpi=60)
     with Image.open(tmp_path / "a.png") as image:
         assert image.getpixel((image.width * 9 // 20, image.height * 9 // 20))[:3] == (180, 180, 180)
+
+
+def test_labels_make_a_figure_with_no_bar(tmp_path):
+    floatscope.export(np.eye(9), tmp_path / "a.pdf", "label")
+    assert len(pypdf.PdfReader(tmp_path / "a.pdf").pages[0].images) == 1

@@ -7,6 +7,7 @@ from dataclasses import replace
 import cv2
 import numpy as np
 import pytest
+import tifffile
 from numpy.testing import assert_allclose, assert_array_equal
 from PIL import Image, ImageDraw, ImageSequence
 from rasters import terrain
@@ -249,3 +250,21 @@ def test_a_gifs_colour_bar_has_the_colours_that_its_frame_lacks(tmp_path):
     stack, look = np.stack([0.7 + 0.3 * noise, noise]), {"range": (0, 1), "colour_bar": True}
     floatscope.export(stack, tmp_path / "a.gif", **look)
     assert np.abs(frames_of(tmp_path / "a.gif")[0][0] - still(tmp_path, stack, layer=0, **look)).max() <= 4
+
+
+@pytest.mark.parametrize(
+    ("options", "count"),
+    [
+        ({}, 3),
+        ({"animate": "time"}, 3),
+        ({"animate": "layers"}, 6),
+        ({"animate": "channel"}, 2),
+        ({"colormap": "gray"}, 6),
+    ],
+)
+def test_channels_play_together_unless_something_else_is_chosen(tmp_path, options, count):
+    values = np.random.default_rng(0).random((3, 2, 8, 8), "f4")
+    tifffile.imwrite(tmp_path / "a.ome.tif", values, metadata={"axes": "TCYX"})
+    floatscope.export(tmp_path / "a.ome.tif", tmp_path / "a.gif", **options)
+    with Image.open(tmp_path / "a.gif") as movie:
+        assert movie.n_frames == count
