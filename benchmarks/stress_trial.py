@@ -102,7 +102,8 @@ class Trial:
         while not done():
             if time.monotonic() > deadline:
                 faulthandler.dump_traceback()
-                raise TimeoutError("The window hangs.")
+                front = QApplication.activeModalWidget() or QApplication.activeWindow()
+                raise TimeoutError(f"The window hangs, with {front} in front.")
             self.pause(1)
 
     def drop(self, path: Path) -> None:
