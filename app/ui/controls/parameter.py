@@ -62,8 +62,11 @@ class NumberControl(Control):
         self.slider.setAccessibleName(parameter.name)
         self.field = Field(parameter.name, role="value")
         self.field.setAlignment(Qt.AlignmentFlag.AlignRight)
-        self.field.setFixedWidth(140 if parameter.unit in ("data", "delta") else 76)
+        self.field.setFixedWidth(76)
+        if parameter.unit in ("data", "delta"):  # long numbers, but it must yield in a narrow card
+            self.field.setMaximumWidth(140)
         heading = self._heading = row(self.caption, None, self.reset_button, self.field, spacing=1)
+        heading.setStretchFactor(self.field, 100)
         if parameter.unit not in ("", "data", "delta", "position"):
             heading.addWidget(plain.Label(parameter.unit, "muted"))
         self.setLayout(column(heading, self.slider, spacing=0))

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from PySide6.QtCore import QPointF, Qt
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QApplication
+from PySide6.QtWidgets import QApplication, QScrollArea
 from rasters import terrain
 
 import floatscope
@@ -135,6 +135,13 @@ def test_a_preset_can_follow_the_stages(user):
     assert user.colour_at(15, 15) == pytest.approx(255 * expected[15, 15], abs=1)
     user.press("Ctrl+Z")
     assert [step.stage.name for step in user.recipe.steps] == ["fill_holes"]
+
+
+def test_the_cards_of_a_branching_chain_fit_their_panel(user):
+    user.show(RAMP, "gaussian:name=a", "paint:name=b", "contours:input=a", "paint:input=source,under=b")
+    chain = user.window.chain
+    viewport = chain.findChild(QScrollArea).viewport()
+    assert all(card.mapTo(viewport, card.rect().topRight()).x() < viewport.width() for card in chain.cards)
 
 
 def test_lines_have_no_colour_bar(user):
