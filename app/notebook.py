@@ -5,8 +5,6 @@ import html
 import io
 from dataclasses import replace
 
-from PIL import Image
-
 from floatscope.gl import FloatscopeError, Settings
 
 from .data import file_locks
@@ -48,6 +46,8 @@ def as_html(dataset: Dataset) -> str:
 
 def _thumbnail(dataset: Dataset) -> bytes:
     """A preview of the middle layer, in the colours that suit the file."""
+    from PIL import Image  # importing the package loads no format's library
+
     header, png = dataset.header, io.BytesIO()
     recipe = Recipe(display=replace(display_for(header, ()), composite=(), channel=None))
     with headless.processor(Settings()) as processor:

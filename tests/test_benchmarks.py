@@ -32,7 +32,7 @@ SMALL = {
 }
 # The timers repeat their work for a fixed time, whatever its size.
 HURRIED = """
-import runpy, sys
+import os, runpy, sys
 from floatscope.bench import cases
 from floatscope.ui import stopwatch
 timed = stopwatch.continuous_frame_seconds
@@ -41,6 +41,7 @@ drag = stopwatch.slider_dragged
 stopwatch.slider_dragged = lambda window, slider, *_: drag(window, slider, 0)
 cases.median_seconds = lambda work, warm=False: (work(), 1.0)[1]
 del sys.argv[0]
+sys.path[0] = os.path.dirname(sys.argv[0])  # as for a script
 runpy.run_path(sys.argv[0], run_name="__main__")
 """
 

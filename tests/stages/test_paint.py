@@ -114,7 +114,7 @@ def test_an_export_has_a_bar_in_true_units_for_each_paint(monkeypatch, tmp_path)
     heights = 1e9 + np.linspace(0, 40, 600) * np.ones((50, 1))
     chain = "paint:range=minmax,colormap=red,name=tint", "slope:input=source", "paint:under=tint,range=0,60"
     floatscope.export(heights, tmp_path / "a.png", *chain, "flip", colour_bar=True)
-    assert texts[:6] == ["", *(str(10**9 + step) for step in range(0, 50, 10))]
+    assert texts[:6] == ["value", *(str(10**9 + step) for step in range(0, 50, 10))]
     assert texts[6:] == ["slope (deg)", *map(str, range(0, 70, 10))]
     strip = np.asarray(Image.open(tmp_path / "a.png"))[50:, :, :3]
     assert (strip == (255, 0, 0)).all(axis=2).any()

@@ -126,7 +126,8 @@ def test_the_help_sheet_lists_the_keys_and_the_panel_works_by_them(user, ramp):
     QTest.keyClicks(user.window.focusWidget(), "2")
     QTest.keyClick(user.window.focusWidget(), Qt.Key.Key_Return)
     assert user.gray_at(40, 40) == 160
-    for part in (user.window.display.parent(), user.window.canvas):
+    assert user.window.canvas.hasFocus()
+    for part in (user.window.chain.parent(), user.window.display.parent(), user.window.canvas):
         QTest.keyClick(user.window.focusWidget(), Qt.Key.Key_F6)
         assert part.isAncestorOf(user.window.focusWidget())
 

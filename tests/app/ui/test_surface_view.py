@@ -107,6 +107,7 @@ def test_the_heights_follow_their_step(user):
     assert user.window.chain.cards[0].unused
     user.choose(user.window.surface_card.heights, "soft")
     assert not user.window.chain.cards[0].unused
+    user.click(user.window.chain.cards[0].wiring_button)
     user.type(user.window.chain.cards[0].wiring.name, "smooth")
     assert user.recipe.surface.heights == "smooth"
     assert_as_exported(user)
