@@ -67,7 +67,7 @@ def _li(engine: "Engine", root: Node, part: Part, low: float) -> Work[float]:
     level, counted = (yield from engine.summary(root, part, root.descriptor.measured_channels)).mean, -1
     for _ in range(_MOST_ROUNDS):
         above, below = (yield from sifted(_ABOVE, level)), (yield from sifted(_NOT_ABOVE, level))
-        if above.count in (counted, 0) or below.mean <= low:
+        if above.count in (counted, 0) or not low < below.mean < above.mean:
             break
         before, counted, fore, back = level, above.count, above.mean - low, below.mean - low
         level = low + (fore - back) / math.log(fore / back)
