@@ -275,6 +275,8 @@ class Monkey:
         window = self._window
 
         def activated() -> bool:
+            for late in self._shown(ExportDialog):  # after a look inside a stage it waits for the result
+                late.reject()
             window.activateWindow()  # again and again: a dialog or a floating panel may take it back
             return QApplication.activeWindow() is window
 
