@@ -67,7 +67,8 @@ def test_one_range_serves_a_stack():
 def test_painted_colours_are_taken_as_they_are(tmp_path):
     once = floatscope.process(HILLS, "paint:range=250,350")
     assert_allclose(floatscope.process(HILLS, "paint:range=250,350", "paint"), once, atol=1e-6)
-    floatscope.export(HILLS, tmp_path / "a.png", "paint:range=250,350", stretch="log")
+    with pytest.warns(RuntimeWarning, match="changes nothing"):
+        floatscope.export(HILLS, tmp_path / "a.png", "paint:range=250,350", stretch="log")
     picture = np.asarray(Image.open(tmp_path / "a.png"))
     assert_array_equal(picture[..., 3] == 0, np.isnan(HILLS))
     assert_allclose(picture[~np.isnan(HILLS)][:, :3], 255 * once[~np.isnan(HILLS)], atol=0.501)
