@@ -9,8 +9,10 @@ from .work_groups import WIDTH, repeated
 def in_group(run: Run) -> tuple[int, int]:
     """The runs of a work group, across and down. Both are powers of two, and 64 or more in all."""
     across = max(1, WIDTH >> (run.width - 1).bit_length())
-    if run.margin:  # the block that shares it is as large as fits: up to 32×64 pixels
-        return across, max(64 // across, min(64 >> (run.height - 1).bit_length(), 256 // across))
+    if run.margin:
+        # The block that shares it is 32 pixels wide. Wide runs need many registers, so theirs is half as tall.
+        rows = 64 if run.width == 1 else 32
+        return across, max(64 // across, min(rows >> (run.height - 1).bit_length(), 256 // across))
     # Runs along a row lie one below the other, so that neighbouring invocations read neighbouring texels.
     return (2, WIDTH) if run.height == 1 else (across, 64 // across)
 
