@@ -10,21 +10,18 @@ uniform int radius = 10;     // min=1 max=100 unit=px "How far each ray looks"
 uniform int min_radius = 1;  // min=1 max=100 unit=px "Where each ray starts. More than 1 passes over noise"
 uniform bool negative = false; // "Look downwards: hollows are then open, and ridges closed"
 
-#include <positive.glsl>
-
 #define LOWEST (-INFINITY)
 #define NEGATIVE negative
 
-// It sums the angles, and counts the rays that have met a pixel.
-// The polynomial is 4.4.49 of Abramowitz and Stegun, good to 2e-8.
+// It sums the angles, and counts the rays that have met a pixel. atan(t) = π/4 + atan((t − 1)/(t + 1)) needs no
+// choice of octant. The polynomial is a minimax fit, good to 1e-7, with which level ground gives exactly 0.
 vec2 seen(vec2 sums, float tangent) {
-    precise float t = min(abs(tangent), 1.0 / abs(tangent)), z = t * t;
-    precise float tail = fma(z, fma(z, fma(z, fma(z, 0.0028662257, -0.0161657367), 0.0429096138), -0.07528964), 0.1065626393);
-    precise float angle = t * fma(z, fma(z, fma(z, fma(z, tail, -0.1420889944), 0.1999355085), -0.3333314528), 1.0);
-    angle = either(positive(abs(tangent) - t), 1.57079632679 - angle, angle);
-    bool met = floatBitsToInt(tangent) != floatBitsToInt(LOWEST);
-    float with_sign = intBitsToFloat(floatBitsToInt(angle) | floatBitsToInt(tangent) & 1 << 31);
-    precise vec2 more = sums + vec2(either(met, with_sign, 0.0), either(met, 1.0, 0.0));
+    precise float u = fma(-2.0, 1.0 / (abs(tangent) + 1.0), 1.0), z = u * u;
+    precise float tail = fma(z, fma(z, fma(z, fma(z, -0.00397521816, 0.0215870328), -0.0555311926), 0.096156083), -0.138987958);
+    precise float angle = fma(u, fma(z, fma(z, fma(z, tail, 0.199447215), -0.333297104), 0.999999345), 0.785398163);
+    float with_sign = intBitsToFloat(floatBitsToInt(angle) ^ floatBitsToInt(tangent) & 1 << 31);
+    precise float met = clamp(fma(tangent, 2e-38, 8.0), 0.0, 1.0); // 0 only for LOWEST
+    precise vec2 more = vec2(fma(met, with_sign, sums.x), sums.y + met);
     return more;
 }
 
