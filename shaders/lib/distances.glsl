@@ -6,6 +6,8 @@
 // foot, never moves left as the pixel moves right. So the feet of every 512th pixel bound the search for those of every
 // 64th, and so on, at about 8 reads a pixel in each pass for any image.
 
+#include <roots.glsl>
+
 const float NOWHERE = 1e9; // rows
 
 // pass clear: all
@@ -106,6 +108,6 @@ float foot_8(ivec2 cell) {
 
 float distance_from(ivec2 p) {
     float squared = searched(p, feet_for(p, 8, foot_8_at(cell_before(p, 8)), foot_8_at(cell_after(p, 8)))).y;
-    float length = pixel_size.x * sqrt(squared);
+    float length = pixel_size.x * rounded_root(min(squared, 3e38));
     return length > 0.5 * NOWHERE * pixel_size.y ? INFINITY : length;
 }

@@ -5,6 +5,7 @@
 // costs no digits. Values are quartered, and squares are taken at a scale near 1, so that nothing overflows.
 
 #include <positive.glsl>
+#include <roots.glsl>
 
 uniform int in_run[]; // = range(run_length)
 #define GROUP vec4
@@ -37,7 +38,7 @@ vec4 merged(vec4 a, vec4 b) {
         vec3 parts = vec3(a.z, b.z, abs(apart) * min(b.w, 1.0));
         vec2 scale = scales(max(parts.x, max(parts.y, parts.z)));
         precise vec3 scaled = parts * scale.y, squares = scaled * scaled;
-        precise float root = sqrt(fma(share, fma(1.0 - share, squares.z, squares.y - squares.x), squares.x));
+        precise float root = rounded_root(fma(share, fma(1.0 - share, squares.z, squares.y - squares.x), squares.x));
         deviation = root * scale.x;
     }
     return vec4(moved(a.x, fma(apart, share, a.y)), deviation, a.w + b.w);
@@ -70,7 +71,7 @@ vec4 merged(vec4 items[run_length]) {
             precise vec2 scaled = vec2(apart[i], items[i].z) * scale.y;
             squares = fma(items[i].w, fma(scaled.x, scaled.x, scaled.y * scaled.y), squares);
         }
-        precise float root = sqrt(squares * share);
+        precise float root = rounded_root(squares * share);
         deviation = root * scale.x;
     }
     return vec4(moved(least, rest), deviation, count);
