@@ -112,6 +112,9 @@ class Variants(State):
                     return shader
                 except ShaderError:
                     pass  # the general kernel asks less of the device, and its errors name the right lines
+        else:  # a drag that comes back from here has not rested at the last value that had one
+            for level in (None, kernels.result.level):
+                self._wanted.pop((kernels.cost_key, level), None)
         return None
 
     def _waits(self, kernels: Candidates) -> bool:

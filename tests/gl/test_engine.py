@@ -305,9 +305,11 @@ def test_a_drag_is_costed_at_the_general_kernels_pace(call, specialised):
     assert call(estimate) == pytest.approx(1e-3 * kernels.taps * VALUES.size, rel=1e-3)
 
 
-@pytest.mark.parametrize(("times", "compiles"), [((0, 0.7, 1.4), True), ((0, 60), False)])
-def test_a_long_kernel_waits_for_values_that_rest_not_for_those_that_return(times, compiles, specialised):
-    root = Plan(SOURCES, compose(None, ["sky_view:directions=24"]).steps, use=INTERACTIVE).root()
+@pytest.mark.parametrize(
+    ("radii", "compiles"),
+    [({0: 10, 0.7: 10, 1.4: 10}, True), ({0: 10, 60: 10}, False), ({0: 10, 0.7: 90, 1.4: 10}, False)],
+)
+def test_a_long_kernel_waits_for_values_that_rest_not_for_those_that_return(radii, compiles, specialised):
     backend = mock.Mock(**{"find.return_value": None})
     variants = Variants(
         mock.Mock(
@@ -317,7 +319,10 @@ def test_a_long_kernel_waits_for_values_that_rest_not_for_those_that_return(time
             **{"meter.knows.return_value": False},
         )
     )
-    with mock.patch("floatscope.gl.codegen.variants.time", mock.Mock(**{"monotonic.side_effect": times})):
-        for _ in times:
+    for now, radius in radii.items():
+        root = Plan(
+            SOURCES, compose(None, [f"sky_view:directions=24,radius={radius}"]).steps, INTERACTIVE
+        ).root()
+        with mock.patch("floatscope.gl.codegen.variants.time", mock.Mock(**{"monotonic.return_value": now})):
             variants.choose(schedule(root).kernels, 0, 0)
     assert backend.prepare.call_count == compiles
