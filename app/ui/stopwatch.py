@@ -30,7 +30,7 @@ class Drag:
     """What reached the screen while a slider moved. A picture is new if it is of other values."""
 
     pictures_per_second: float  # new and exact
-    longest_gap: float  # seconds without a new picture, be it a preview
+    longest_gap: float  # seconds without a new picture, be it a preview, while one was due
 
 
 @contextmanager
@@ -145,7 +145,12 @@ def slider_dragged(
         travelled = int(elapsed * 1000 / _MOVE_MS) % (2 * length)
         return QPointF(left + length - abs(travelled - length), slider.height() / 2)
 
-    start, end = _drag(window, slider, place, note, seconds)
+    def moved() -> None:
+        """At the slider's ends, and between whole numbers, a move asks for no new picture."""
+        if window.document.shown == shown:
+            times.append(time.perf_counter())
+
+    start, end = _drag(window, slider, place, note, seconds, moved)
     return Drag(len(exact) / (end - start), max(b - a for a, b in pairwise([start, *times, end])))
 
 
@@ -173,8 +178,10 @@ def _drag(
     place: Callable[[float], QPointF],
     note: Callable[[Frame], None],
     seconds: float,
+    moved: Callable[[], None] = lambda: None,
 ) -> tuple[float, float]:
-    """When it began and when it ended. `note` gets each frame that is presented meanwhile."""
+    """When it began and when it ended. `note` gets each frame that is presented meanwhile, and `moved` is
+    called after each move."""
     before = window.document.shown
 
     def send(kind: QEvent.Type = QEvent.Type.MouseMove) -> None:
@@ -182,6 +189,7 @@ def _drag(
 
     mouse = QTimer(window, interval=_MOVE_MS, timerType=Qt.TimerType.PreciseTimer)
     mouse.timeout.connect(send)
+    mouse.timeout.connect(moved)
     window.canvas.presented.connect(note)
     start = time.perf_counter()
     try:

@@ -3,15 +3,17 @@
 import re
 import sys
 import threading
+import time
 
 import numpy as np
 import pytest
-from PySide6.QtCore import QPointF
+from PySide6.QtCore import QPointF, QTimer
 from PySide6.QtWidgets import QApplication, QDialog
 
 from floatscope.gl import UsageError
 from floatscope.gl.device.slicing import Slicer
 from floatscope.ui import stopwatch
+from floatscope.ui.controls.basic import Slider
 
 
 def on_display(user, column, row):
@@ -29,10 +31,18 @@ def test_the_stopwatch_counts_new_pictures_and_takes_its_drag_back(user, ramp):
     drag = stopwatch.dragged(window, 0, "factor", 0.7)
     new = np.count_nonzero(np.diff([1, *seen]))
     assert 0 < drag.pictures_per_second <= new / 0.7
-    assert drag.longest_gap >= 0.7 / (new + 1)
     assert (user.recipe, window.document.can_undo, window.document.dragging) == (before, False, False)
     with pytest.raises(UsageError, match="no slider for 'size'"):
         stopwatch.dragged(window, 0, "size")
+
+
+def test_the_stopwatch_counts_a_stall_as_a_gap_but_not_a_slider_that_rests(user, ramp):
+    user.show(ramp, "scale")
+    window = user.window
+    assert stopwatch.dragged(window, 0, "factor", 1.5, (0, 0)).longest_gap < 1.4
+    slider = window.chain.cards[0].controls["factor"].findChild(Slider)
+    slider.sliderPressed.connect(lambda: QTimer.singleShot(100, lambda: time.sleep(0.3)))
+    assert stopwatch.dragged(window, 0, "factor", 0.5, (0, 0)).longest_gap >= 0.3
 
 
 def test_all_that_shows_a_value_follows_a_drag(user, ramp):
