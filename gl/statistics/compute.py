@@ -11,7 +11,7 @@ from ..device.context import Device
 from ..device.image import Image
 from ..device.keys import values_of
 from ..device.pool import Pool
-from ..device.programs import Programs, Uniforms, engine_code, generated
+from ..device.programs import Program, Programs, Uniforms, engine_code, generated
 from ..device.tables import Table, Tables
 from ..device.texels import RGBA32F
 from ..device.textures import Texture
@@ -43,9 +43,10 @@ class ComputeStatistics:
     def summary(self, image: Image, channels: range) -> Summary:
         groups = _groups(image, channels)
         state, moments = self._zeros(_STATE), self._zeros(16 * math.prod(groups))
+        counting, summing = self._program("count", image, DIGIT=-1), self._program("moments", image)
         with self._meter.timing("statistics"):
-            self._walk("count", image, channels, [state], {"closing": 0}, DIGIT=-1)
-            self._walk("moments", image, channels, [state, moments], {})
+            self._walk(counting, image, channels, [state], {"closing": 0})
+            self._walk(summing, image, channels, [state, moments], {})
         words = self._read(state, np.uint32)
         counts, means, squares, _ = self._read(moments, np.float32).reshape(-1, 4).T.astype(np.float64)
         count, holes = int(words[2]), int(words[3])
@@ -64,7 +65,7 @@ class ComputeStatistics:
         bins = len(edges) - 1
         counts, uniforms = self._zeros(4 * bins), {"edges": self._tables.texture(Table.of(edges))}
         with self._meter.timing("statistics"):
-            self._walk("histogram", image, channels, [counts], uniforms, BINS=bins)
+            self._walk(self._program("histogram", image, BINS=bins), image, channels, [counts], uniforms)
         return self._read(counts, np.uint32).astype(np.int64)
 
     def percentiles(self, scan: Scan, pixels: int, channels: range, low: float, high: float) -> Work[Texture]:
@@ -81,9 +82,10 @@ class ComputeStatistics:
             closing = 0 if left else math.prod(_groups(image, channels))
             result.bind_image(self._device, 0)
             uniforms = {"shares": (*first, *second), "closing": closing}
+            programs = [self._program("count", image, DIGIT=digit) for digit in digits[:counted]]
             with self._meter.timing("statistics"):
-                for digit in digits[:counted]:
-                    self._walk("count", image, channels, [state], uniforms, DIGIT=digit)
+                for program in programs:
+                    self._walk(program, image, channels, [state], uniforms)
 
         state = self._zeros(_STATE)
         while digits:
@@ -101,14 +103,18 @@ class ComputeStatistics:
     def _read(self, buffer: Buffer, dtype: type[np.generic]) -> NDArray[Any]:
         return np.frombuffer(finish(self._pool.download(buffer)), dtype)
 
+    def _program(self, name: str, image: Image, **macros: int) -> Program:
+        """Several that are asked for before any is used compile in parallel."""
+        if fold := image.fold:
+            macros["FS_FOLD"] = fold
+        return self._programs.get(
+            (name, *macros.items()),
+            lambda: [*generated(**macros), *engine_code(f"statistics/{name}")],
+            compute=True,
+        )
+
     def _walk(
-        self,
-        name: str,
-        image: Image,
-        channels: range,
-        buffers: list[Buffer],
-        uniforms: Uniforms,
-        **macros: int,
+        self, program: Program, image: Image, channels: range, buffers: list[Buffer], uniforms: Uniforms
     ) -> None:
         walked = {
             "image": image.texture,
@@ -120,13 +126,6 @@ class ComputeStatistics:
                 image.channels,
             ),
         }
-        if fold := image.fold:
-            macros["FS_FOLD"] = fold
-        program = self._programs.get(
-            (name, *macros.items()),
-            lambda: [*generated(**macros), *engine_code(f"statistics/{name}")],
-            compute=True,
-        )
         program.use({**walked, **uniforms})
         for binding, buffer in enumerate(buffers):
             buffer.bind(binding)
