@@ -51,18 +51,17 @@ def test_an_export_is_right_or_absent_wherever_the_reset_falls(driver, tmp_path,
         floatscope.export(VALUES, tmp_path / f"{name}.{suffix}", "scale:factor=2", tile=48)
         return floatscope.process(tmp_path / f"{name}.{suffix}")
 
-    export("right")  # a pass of unknown cost takes more draws
-    before = driver.draws
     right, outcomes = export("right"), []
-    for draws in range(0, driver.draws - before, 3):
+    while driver.resets == len(outcomes):  # until an export ends before its reset
+        draws = 3 * len(outcomes)
         driver.reset_after(draws, "status")
         try:
             np.testing.assert_array_equal(export(draws), right)
             outcomes.append("")
         except ResetError as error:
             outcomes.append(str(error))
-    assert driver.resets == len(outcomes)
-    assert len(list(tmp_path.iterdir())) == 1 + outcomes.count("") > 1
+    assert driver.resets == len(outcomes) - 1 > 1
+    assert len(list(tmp_path.iterdir())) == 1 + outcomes.count("") > 2
     assert all("work on it was lost" in one for one in outcomes if one)
 
 
