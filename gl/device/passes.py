@@ -99,7 +99,7 @@ class Passes:
         """Fills `target`. `taps` is one pixel's work, and `fixed` is as for Program.use."""
         device, texture, layout = self._device, target.texture, self._layout(shader)
         left, top, right, bottom = target.part.region
-        width, height = right - left, bottom - top
+        width, height, format = right - left, bottom - top, texture.shape.format
         # A marching work group takes as long for fewer rows, which would inflate the measured cost.
         least = layout.height if isinstance(layout, Block) and layout.marches and self.compute else 1
         least = layout.height if isinstance(layout, Run) else least
@@ -122,15 +122,21 @@ class Passes:
             for index in range(count):
                 place["fs_first"] = left, band.top, plane + index
                 if isinstance(layout, Run):
-                    draw = partial(program.use, {**uniforms, **place}, fixed)
-                    self._draw_runs(draw, layout, target, band, place)
+                    use = partial(program.use, {**uniforms, **place}, fixed)
+                    packed = self._drawn_runs(use, layout, target, band)
+                    if not self.branches:  # software GL, where a draw takes three times as long
+                        values = runs.unpacked(self._pool, packed, layout, format, band)
+                        self._pool.write(texture, x, y + row, layer + index, values)
+                        continue
+                    unpack = self.program(_unpacking(layout, format.components), format)
+                    unpack.use({**place, "runs": packed, "first": band[:2]})
                 else:
                     program.use(place if index else {**uniforms, **place}, fixed)
                 texture.attach(device, layer + index)
                 device.fill(x, y + row, width, rows)
             device.detach()
 
-        program = partial(self.program, shader, texture.shape.format, fold, texture.shape.kind == "flat")
+        program = partial(self.program, shader, format, fold, texture.shape.kind == "flat")
         for planes in target.runs():
             yield from self._slicer.run(
                 label, cost_key, len(planes) * height, width, taps, program, fit, submit
@@ -195,18 +201,14 @@ class Passes:
         texture.bind_image(self._device, 0)
         self._device.dispatch(across, down, planes)
 
-    def _draw_runs(
-        self, use: Callable[[], None], run: Run, target: Image, band: Region, place: Uniforms
-    ) -> None:
-        """A fragment can write only at its own place, so one is drawn for each run, into several layers.
-        The program that spreads those over the band is then made current."""
+    def _drawn_runs(self, use: Callable[[], None], run: Run, target: Image, band: Region) -> Texture:
+        """A fragment can write only at its own place, so one is drawn for each run, into several layers."""
         format, covering = target.texture.shape.format, run.covering(band)
         packed = self._pool.take(*runs.packed_size(run, format, target.part.region), RGBA32F)
         use()
         with self._device.attached_layers(packed.name, packed.shape.layers):
             self._device.fill(0, 0, covering.width, covering.height)
-        unpack = self.program(_unpacking(run, format.components), format)
-        unpack.use({**place, "runs": packed, "first": band[:2]})
+        return packed
 
     def _layout(self, shader: Shader) -> Block | Run | Team:
         singly = shader.loops_freely and self._device.info.software and isinstance(shader.layout, Block)

@@ -1,8 +1,13 @@
 """How a pass whose invocations each compute a run of pixels is laid out on the device."""
 
+import numpy as np
+from numpy.typing import NDArray
+
 from ..geometry import Region, Run
+from .pool import Pool
 from .programs import Code, generated
 from .texels import TexelFormat
+from .textures import Texture
 from .work_groups import WIDTH, repeated
 
 
@@ -10,7 +15,7 @@ def in_group(run: Run) -> tuple[int, int]:
     """The runs of a work group, across and down. Both are powers of two, and 64 or more in all."""
     across = max(1, WIDTH >> (run.width - 1).bit_length())
     if run.margin:
-        # The block that shares it is 32 pixels wide. Wide runs need many registers, so theirs is half as tall.
+        # The block that shares it is 32 pixels wide. Wide runs need more registers, and get fewer rows.
         rows = 64 if run.width == 1 else 32
         return across, max(64 // across, min(rows >> (run.height - 1).bit_length(), 256 // across))
     # Runs along a row lie one below the other, so that neighbouring invocations read neighbouring texels.
@@ -24,6 +29,22 @@ def packed_size(run: Run, format: TexelFormat, region: Region) -> tuple[int, int
     """
     width, height = region.width + 2 * run.width - 2, region.height + 2 * run.height - 2
     return width // run.width, height // run.height, _texels(run, format)
+
+
+def unpacked(pool: Pool, packed: Texture, run: Run, format: TexelFormat, band: Region) -> NDArray[np.float32]:
+    """What engine/run_unpack.glsl would draw, as (row, column, component).
+
+    Floats that stay together are moved as one item, which NumPy does five times as fast.
+    """
+    covering = run.covering(band)
+    layers = np.empty((_texels(run, format), covering.height, covering.width, 4), np.float32)
+    for index, layer in enumerate(layers):
+        pool.read(packed, 0, 0, index, layer)
+    by_run = np.ascontiguousarray(layers.view("V16")[..., 0].transpose(1, 2, 0)).view(np.uint8)
+    line = run.width * format.bytes
+    lines = np.ascontiguousarray(by_run[..., : run.height * line].view(f"V{line}").transpose(0, 2, 1))
+    values = lines.view(np.float32).reshape(covering.height * run.height, -1, format.components)
+    return values[band.top % run.height :, band.left % run.width :][: band.height, : band.width]
 
 
 def macros(run: Run, format: TexelFormat) -> Code:
