@@ -11,6 +11,10 @@ from .nodes import Context, Given, Node, Resolve, Task
 
 SMALLEST = 16  # the side below which a tile is not split for memory's sake
 _SOFTWARE_PIXELS = 2**20  # with more, clearing a texture or counting its values holds up a window
+_WIDE_HALO_PIXELS, _REPEATED = (
+    2**22,
+    1.05,
+)  # up to these, a tile is not halved where its halo adds this much work
 
 
 class TileSize(NamedTuple):
@@ -115,10 +119,15 @@ def tile_size(context: Context, root: Node, part: Part, room: int, grain: int = 
         layers_first = not across or tile.width * tile.height <= 2**16
         return tile.smaller(grain, layers_first=layers_first, coarseness=root.coarseness)
 
-    while info.software and tile.width * tile.height * tile.layers * root.coarseness**2 > _SOFTWARE_PIXELS:
-        tile = halved(tile) or tile
-        if tile.layers == 1 and max(tile[:2]) <= grain:
+    def work(tile: TileSize) -> float:
+        """For each of its pixels."""
+        return sum(task.part.pixels for task in needs(root, _central(root, part, tile))) / math.prod(tile)
+
+    while info.software and (pixels := math.prod(tile) * root.coarseness**2) > _SOFTWARE_PIXELS:
+        smaller = halved(tile)
+        if smaller is None or (pixels <= _WIDE_HALO_PIXELS and work(smaller) > _REPEATED * work(tile)):
             break
+        tile = smaller
     most_layers = tile.layers
     while excess := _excess(context, tasks := needs(root, _central(root, part, tile)), room):
         smaller = halved(tile)

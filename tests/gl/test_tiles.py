@@ -8,9 +8,13 @@ from scipy import ndimage
 from stages.trials import wired
 
 import floatscope
+from floatscope.data.dataset import from_array
+from floatscope.gl import Settings
 from floatscope.gl.device.pool import Pool
 from floatscope.gl.errors import OutOfMemoryError
 from floatscope.gl.language.library import built_ins
+from floatscope.recipe import compose
+from floatscope.run import headless
 
 STACK = with_holes(terrain((5, 83, 101)))
 CELLS = """
@@ -118,3 +122,11 @@ def test_a_pass_over_cells(tile, backend):
     data = np.random.default_rng(0).integers(0, 99, (40, 64)).astype(np.float32)
     expected = -np.kron(data.reshape(5, 8, 4, 16).sum((1, 3)), np.ones((8, 16)))
     np.testing.assert_array_equal(floatscope.process(data, CELLS, tile=tile, backend=backend), expected)
+
+
+@pytest.mark.parametrize(("spec", "count"), [("gaussian", 4), ("opening:size=301", 1)])
+def test_software_gl_takes_larger_tiles_rather_than_compute_a_wide_halo_again(spec, count):
+    with headless.processor(Settings()) as processor:
+        root = processor.plan(from_array(np.zeros((2048, 2048), "f4")), compose(None, [spec]).steps).root()
+        tiles = processor.thread.call(lambda engine: engine.tiles(root, root.whole))
+        assert len(tiles) == (count if processor.thread.info.software else 1)
