@@ -18,10 +18,8 @@ from ...device.texels import R32F, RG32F, RGBA32F, TexelFormat
 from ...errors import FloatscopeError, StepError
 from ...geometry import Part
 from ...work import Work
-from ..cache import Key
-from ..footprints import Everywhere
-from ..nodes import Blame, Context, Input, Node
-from .planes import blank, fetched, uploaded
+from ..nodes import Blame, Context, Node
+from .planes import OfWholePlanes, Operand, blank, fetched, uploaded
 
 _SIDE = 8  # of a block
 _TOLERANCE = 1e-6  # of the last correction, where the values on the rims span 2
@@ -38,20 +36,16 @@ Blocks = NDArray[np.bool_]
 
 
 @dataclass(eq=False, kw_only=True)
-class Filled(Node):
-    blame: Blame
-
+class Filled(OfWholePlanes):
     @classmethod
     def of(cls, node: Node, blame: Blame) -> "Filled":
-        key, whole = Key.of(("filled", node.key), node.level), Input(node, Everywhere())
-        return cls(key=key, descriptor=node.descriptor, inputs=(whole,), keep=True, blame=blame)
-
-    def covering(self, part: Part, *, kept: bool) -> Part:
-        return Part(part.layers, self.whole.region)
+        """It works on the stored values, so its readers map them as they would the node's."""
+        own = node.descriptor
+        return cls.whole_of(Operand(node, (1.0, 0.0), own.encoding, own, blame), 1)
 
     def cost(self, context: Context, part: Part) -> float:
         """For a few percent of holes. How many there are is not known yet."""
-        return context.meter.cost("copy", 4 * 40 * part.pixels * self.extent.channels)
+        return context.meter.cost("copy", 4 * 40 * self.values(part))
 
     def run(self, context: Context, target: Image, inputs: list[Image]) -> Work[None]:
         for plane in target.planes:
