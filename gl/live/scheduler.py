@@ -183,10 +183,9 @@ class Live:
                 engine.meter.ledger.parts.append(ahead)
         del before, earlier
         budget = BUDGET if engine.info.software else BUDGET * _GPU_SHARE
-        planning = time.perf_counter() - started  # it counts where tables are long
         # A preview of a simulation is another simulation, so playing it waits for each exact frame.
         patient = self._frame and self._frame.held and request.follows(self._frame.request)
-        budget = math.inf if patient else max(budget / 2, budget - planning)
+        budget = math.inf if patient else budget
         self._draping = (self._draping or Draping(self._report)) if request.surface and screen else None
         if self._draping and request.surface and screen:
             view = yield from self._draping.aim(

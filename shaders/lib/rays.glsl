@@ -20,10 +20,11 @@ uniform int lanes[];    // = range(run_length)
 
 // Radii run from the least in steps of a third; offsets are rounded and repeats dropped. Each entry is (pixels to the left,
 // pixels up, one over the distance in pixels), with a minus sign at a ray's end. Rays come in pairs of entries.
-uniform vec3 rays[]; // = [(tap[0], tap[1], (1 - 2 * (tap == taps[-1])) / hypot(tap[0], tap[1]))
+uniform vec3 rays[]; // = [(tap[0], tap[1], (1 - 2.0 * (tap[0] == end[0] and tap[1] == end[1])) / hypot(tap[0], tap[1]))
                      //    for a in [2 * pi / directions * d for d in range(directions)]
                      //    for taps in [unique([(round(sin(a) * (k / 3 + min_radius)), round(cos(a) * (k / 3 + min_radius)))
                      //                         for k in range(3 * (radius - min_radius) + 1)])]
+                     //    for end in [taps[-1]]
                      //    for tap in ([taps[0]] + taps if len(taps) % 2 else taps)]
 
 ivec2 offset_of(vec2 tap) { return ivec2(tap) * ivec2(-fs_right, up); }
