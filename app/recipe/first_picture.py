@@ -21,8 +21,6 @@ from .model import Recipe
 DIVERGING = "RdBu_r"  # blue below zero, and red above
 _UNIT = Range("fixed", 0, 1)
 LABELS = Display("nipy_spectral", stretch="labels", reduction="max")
-_SHADES = ("hillshade", "shadow", "sky_view", "lic")
-_DIFFERENCES = ("difference", "layer_difference")
 # Settings that are chosen together.
 _GROUPS = (
     ("colormap", "reverse"),
@@ -37,7 +35,7 @@ _GROUPS = (
 def display_for(header: Descriptor, steps: Sequence[Step]) -> Display:
     """`header` is the source's."""
     maker = _maker(steps)
-    name = maker.stage.name if maker and maker.stage.group else ""
+    kind = maker.result_kind if maker else ""
     display = Display()
     if maker and maker.stage.makes_colour:
         return display
@@ -45,11 +43,11 @@ def display_for(header: Descriptor, steps: Sequence[Step]) -> Display:
         return LABELS
     if (axis := channel_axis(header)) is not None and header.stack[axis].name == "channel":
         return Display(composite=first_tints(channel_names(header), channel_colours(header)), channel=0)
-    if is_difference(steps):
+    if kind == "difference":
         return Display(DIVERGING, range=Range("symmetric"))
-    if name in _SHADES:
+    if kind == "shade":
         return Display("gray")
-    if name == "spectrum":  # its peaks are single pixels
+    if kind == "spectrum":  # its peaks are single pixels
         return Display(stretch="log", range=Range("percentile", 1, 99.9), reduction="max")
     if header.palette and not maker:  # the mean of two classes would be a third
         colours = list(header.palette)
@@ -59,7 +57,7 @@ def display_for(header: Descriptor, steps: Sequence[Step]) -> Display:
             colours.pop()
         return Display(",".join(colours), range=Range("fixed", 0, len(colours) - 1), reduction="max")
     if header.is_light:
-        encoded = any(step.stage.name == "srgb" and not step.value("decode") for step in _lineage(steps))
+        encoded = any(step.result_kind == "srgb" for step in _lineage(steps))
         return Display("gray", stretch="linear" if encoded else "srgb", range=_UNIT, alpha=header.has_alpha)
     if header.flavour == "fits":
         return Display("gray", stretch="sky", range=Range("percentile", 0.5, 99.99))
@@ -69,9 +67,7 @@ def display_for(header: Descriptor, steps: Sequence[Step]) -> Display:
 def is_difference(steps: Sequence[Step]) -> bool:
     """Whether the result is one, with its sign."""
     maker = _maker(steps)
-    return bool(
-        maker and maker.stage.group and maker.stage.name in _DIFFERENCES and not maker.values.get("absolute")
-    )
+    return bool(maker and maker.result_kind == "difference")
 
 
 def is_labels(steps: Sequence[Step]) -> bool:
@@ -108,7 +104,11 @@ def _settings(display: Display, names: Iterable[str]) -> dict[str, Any]:
 
 def _maker(steps: Sequence[Step]) -> Step | None:
     """The last step that makes another quantity of its input."""
-    changes = (step for step in _lineage(steps) if step.stage.offset != "keeps" or step.stage.makes_colour)
+    changes = (
+        step
+        for step in _lineage(steps)
+        if step.stage.offset != "keeps" or step.stage.makes_colour or step.result_kind
+    )
     return next(changes, None)
 
 

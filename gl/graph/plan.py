@@ -23,8 +23,6 @@ from .steps import StepNodes, Use
 BATCH, INTERACTIVE = Use(), Use(interactive=True)
 TRUE_VALUES = "It computes on true values in float32"
 
-_LINES = ("arrows", "contours")  # built-in stages whose values are the share of a pixel that a line covers
-
 
 class Plan:
     """A chain on its sources, at any level. Raises StepError where a step cannot take its input."""
@@ -117,7 +115,7 @@ class Plan:
         assert planned.step.stage.legend
         port = planned.step.stage.legend.port or INPUT
         tap = self.wiring.inputs[index][port]
-        if isinstance(tap, int) and self.steps[tap].stage.group and self.steps[tap].stage.name in _LINES:
+        if isinstance(tap, int) and self.steps[tap].result_kind == "lines":
             return None
         return Paint(self._title(tap), planned.step, planned.inputs[port])
 

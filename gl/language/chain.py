@@ -58,6 +58,12 @@ class Step:
     def value(self, name: str) -> Value:
         return self.values.get(name, self.stage.parameters[name].default)
 
+    @property
+    def result_kind(self) -> str:
+        """What its stage declares for these values, if anything."""
+        kind, switch = self.stage.result_kind
+        return "" if switch and self.value(switch) else kind
+
     def label(self, port: str) -> str:
         """What feeds a port. Unless it is linked, INPUT has "", which is the step before, OTHER has SOURCE,
         an optional port has "", which is nothing, and any other has its own name."""

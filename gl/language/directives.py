@@ -8,12 +8,13 @@ from . import commas
 from .clock import EACH_FRAME
 from .expression import Expression
 from .parameter import Parameter
-from .stage import CHANNELS, COMPONENTS, OFFSETS
+from .stage import CHANNELS, COMPONENTS, KINDS, OFFSETS
 from .text import Line
 
 _DIRECTIVE = re.compile(
     r"\s*//\s*(halo|edge|offset|layers|repeat|channels|filter|invocations|(?:pass|cells|offset)\s+\w+"
-    r'|result\s+(?:region|layers|reslice|grid(?:\s+\w+)?)|result\s+unit(?=\s*:\s*"))\s*:(.*)'
+    r'|result\s+(?:region|layers|reslice|grid(?:\s+\w+)?)|result\s+unit(?=\s*:\s*")'
+    rf"|result\s+kind(?=\s*:\s*(?:{'|'.join(KINDS)})(?:\s+unless\s+\w+)?\s*(?://|$)))\s*:(.*)"
 )
 _PORT = re.compile(r"\s*//\s*(optional\s+)?input\s*:\s*([A-Za-z_]\w*)\s*(?://.*)?$", re.ASCII)
 _REQUIRE = re.compile(r'\s*//\s*require\s*:([^"]*)(?:"(.*)")?')
@@ -130,6 +131,16 @@ class Directives:
                 'A unit is text in quotes, such as "deg" or "{value}/{ground}".'
             )
         return unit[1]
+
+    def result_kind(self, parameters: Mapping[str, Parameter]) -> tuple[str, str]:
+        """One of KINDS, and the switch that turns it off. Either may be empty."""
+        words = self.texts.get("result kind", "").split()
+        kind, switch = "".join(words[:1]), "".join(words[2:])
+        if switch and not (switch in parameters and parameters[switch].kind == "bool"):
+            raise self.lines["result kind"].error(
+                f"'unless' takes a bool parameter, which '{switch}' is not."
+            )
+        return kind, switch
 
     def true_inputs(self, ports: Container[str]) -> tuple[str, ...]:
         """Those with `// offset NAME: true`."""

@@ -109,6 +109,7 @@ def from_lines(name: str, lines: tuple[Line, ...]) -> Stage:
         declared_ports=tuple(ports),
         optional_ports=tuple(port for port in optional_inputs(lines) if port in ports),
         unit=directives.unit(),
+        result_kind=directives.result_kind(declared.parameters),
         region=directives.formula("result region"),
         span=directives.span(),
         selection=directives.formula("result layers"),

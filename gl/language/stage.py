@@ -19,6 +19,7 @@ if TYPE_CHECKING:
 
 EDGES = ("reflect", "mirror", "nearest", "missing", "wrap")
 OFFSETS = ("true", "keeps", "removes", "ignores", "cancels")
+KINDS = ("shade", "difference", "spectrum", "srgb", "lines")  # of results that are shown in their own way
 CHANNELS = ("same", "1", "colour", "rgb")
 INPUT, OTHER = "input", "other"  # the ports that a stage has without declaring them
 INTENSITIES = "intensities"  # the port of a stage that labels, which only its object table reads
@@ -147,6 +148,7 @@ class Stage:
         str
     ]  # those of the engine's `PI`, `hypot`, `colormap`, `frame` and `time` that it uses
     debug_calls: tuple[DebugCall, ...]  # which `tokens` lack
+    result_kind: tuple[str, str] = ("", "")  # one of KINDS, unless this bool parameter is on
     carries_on: bool = False  # `repeat` gives the rounds of each frame, which go on from the frame before
     true_ports: tuple[str, ...] = ()  # further inputs that it sees in true values, whatever its `offset`
     plain: "Interface | None" = None  # where it has its own `main`

@@ -75,6 +75,7 @@ def test_a_users_include_keeps_the_name_of_a_later_one_in_the_library(tmp_path, 
     "text",
     [
         "// input: dem\n" + TWICE,
+        "// result kind: shade of grey\n// result kind: heights\n" + TWICE,
         "// input: heights in metres\n// input: dem\n// result unit: metres\n" + TWICE,
         "// input: dem\nfloat dem_at(ivec2 p) { return at(p); }\n"
         "float process(ivec2 p) { return 2.0 * dem_at(p); }",

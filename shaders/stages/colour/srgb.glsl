@@ -2,6 +2,7 @@
 // 12.92·x up to 0.0031308, and 1.055·x^(1/2.4) − 0.055 above. Nothing is clipped.
 // Reference: NumPy.
 // channels: colour
+// result kind: srgb unless decode
 uniform bool decode = false; // "From sRGB to linear light"
 
 #include <maths.glsl>

@@ -3,6 +3,7 @@
 // Reference: abs(fftshift(fft2(x))) in NumPy, with scipy.signal.get_window.
 // pass waves: fft(at)
 // edge: wrap
+// result kind: spectrum
 // result unit: "{value}"
 uniform int window = 0; // choices=none,hann "Hann fades the image out towards its edges, whose jump would draw a cross"
 uniform float area;     // = width * height

@@ -2,6 +2,7 @@
 // A hole in either is a hole in the result.
 // Reference: NumPy.
 // offset: removes
+// result kind: difference unless absolute
 uniform bool absolute = false; // "Drop the sign"
 
 #include <maths.glsl>

@@ -3,6 +3,7 @@
 // Reference: NumPy.
 // layers: 1 if reference < 0 else [reference]
 // offset: removes
+// result kind: difference
 // require: reference < layer_count "The reference lies beyond the last layer."
 uniform int reference = -1; // min=-1 slider=-1,100 "The layer to subtract, counted from 0. −1 is the one before"
 

@@ -5,6 +5,7 @@
 // Reference: NumPy.
 // halo: reach
 // offset: cancels
+// result kind: lines
 // replace process: thin if width == 1 and not (index or antialias)
 uniform float interval = 10.0; // min=0 log unit=delta auto=10**floor(log10(max(p98-p2,1e-30)/4)) "The height between lines"
 uniform float base = 0.0;      // unit=data "A level that has a line"

@@ -5,6 +5,7 @@
 // halo: 1
 // edge: missing
 // offset: ignores
+// result kind: shade
 uniform float azimuth = 315.0;         // min=0 max=360 unit=° "Where the sun stands, clockwise from grid north"
 uniform float altitude = 45.0;         // min=0 max=90 unit=° "The sun's height above the horizon"
 uniform float z_factor = 1.0;          // slider=0.1,20 log "Vertical exaggeration, or ground units in one unit of height where the file does not say"

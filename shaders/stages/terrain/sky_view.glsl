@@ -3,6 +3,7 @@
 // Reference: rvt.vis.sky_view_factor.
 // edge: mirror
 // offset: ignores
+// result kind: shade
 uniform int directions = 16; // min=1 max=64 slider=4,64 "How many rays look for the horizon"
 uniform int radius = 10;     // min=1 max=100 unit=px "How far each ray looks"
 uniform int min_radius = 1;  // min=1 max=100 unit=px "Where each ray starts. More than 1 passes over noise"

@@ -5,6 +5,7 @@
 // Reference: NumPy.
 // halo: spacing
 // edge: missing
+// result kind: lines
 uniform int spacing = 24;       // min=4 max=500 slider=8,120 log unit=px "From one arrow to the next"
 uniform float full_speed = 1.0; // min=0 log unit=delta auto=max(abs(p2),abs(p98)) "Where an arrow is at its longest. Slower ones are shorter in proportion"
 uniform float width = 1.5;      // min=0.1 max=20 slider=0.5,6 unit=px "Of the lines"

@@ -5,6 +5,7 @@
 // Reference: NumPy.
 // halo: steps + 1
 // edge: missing
+// result kind: shade
 uniform int steps = 15; // min=1 max=200 slider=2,60 log unit=px "How far a streak runs each way"
 
 #include <field.glsl>

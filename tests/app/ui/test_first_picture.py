@@ -40,6 +40,19 @@ def test_linear_light_opens_in_srgb_with_an_exposure(user, tmp_path):
     assert user.gray_at(9, 9) == 85  # encoded once
 
 
+def test_a_users_stage_is_shown_as_its_kind_of_result(user, tmp_path):
+    code = "uniform bool flat_on = false;\nfloat process(ivec2 p) { return flat_on ? 1.0 : at(p); }"
+    (tmp_path / "mine.glsl").write_text(f"// result kind: difference unless flat_on\n{code}")
+    np.save(tmp_path / "ramp.npy", RAMP)
+    user.open(tmp_path / "ramp.npy")
+    add(user, str(tmp_path / "mine.glsl"))
+    assert (user.recipe.display.colormap, user.recipe.display.range.mode) == ("RdBu_r", "symmetric")
+    user.window.document.edit_steps((user.recipe.steps[0].with_values({"flat_on": True}),))
+    assert user.recipe.display == Display()
+    with pytest.raises(floatscope.FloatscopeError, match="takes a bool parameter, which 'other' is not"):
+        floatscope.process(RAMP, f"// result kind: shade unless other\n{code}")
+
+
 def test_alpha_shows_a_checkerboard_and_is_exported(user, tmp_path):
     alpha = np.repeat([[0, 0.5, 1]], 30, axis=0).repeat(10, axis=1)
     path = write_exr(tmp_path / "a.exr", R=alpha, G=0 * alpha, B=0 * alpha, A=alpha)
