@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 from rasters import assert_close, terrain, with_holes
-from stages.trials import bound, measured
+from stages.trials import bound, measured, results
 
 import floatscope
 
@@ -38,6 +38,22 @@ def test_a_box_of_any_size_counts_each_pixel_once():
     values = np.random.default_rng(0).normal(size=(3, 200)).astype(np.float32)
     for size in (*range(1, 135, 2), 399, 401, 801):
         assert measured("box", values, {"size": size}) <= bound("box"), size
+
+
+@pytest.mark.parametrize("patch_size", [3, 7])
+def test_nlm_without_strength_averages_the_patches_that_are_within_the_noise(patch_size):
+    values = awkward("ties", (40, 45))  # so that no distance lies near the limit
+    given = {"patch_size": patch_size, "patch_distance": 2, "h": 0, "sigma": 0.8123}
+    assert measured("nlm", values, given) <= bound("nlm")
+
+
+def test_nlm_leaves_out_holes_and_hot_pixels_that_only_some_runs_meet(as_on_a_gpu):
+    values = terrain((70, 100))
+    values[9, 11], values[50:53, 60:69], values[30, 90] = np.nan, np.nan, 3e38
+    actual, expected = results("nlm", values, {"h": 1})
+    assert actual[30, 90] == values[30, 90]
+    actual[30, 90] = expected[30, 90] = np.nan  # or it would set the scale of the errors
+    assert_close(actual, expected, bound("nlm"))
 
 
 def test_the_largest_ball_stays_within_the_limit_on_loops():
