@@ -16,6 +16,7 @@ from floatscope.data.dataset import Dataset, from_array
 from floatscope.exports import files
 from floatscope.gl import Descriptor
 from floatscope.gl.device.programs import Program
+from floatscope.gl.device.slicing import Slicer
 from floatscope.gl.display.settings import Range
 from floatscope.gl.settings import Settings
 from floatscope.recipe import compose, load_recipe
@@ -228,8 +229,10 @@ def test_on_a_gpu_special_kernels_compile_beside_the_engine(user_with, specialis
     user, values = user_with(), with_holes(terrain((90, 110)))
     user.show(values, "hillshade")
     engine = user.window.renderer.processor.thread
+    keys, run = [], Slicer.run
+    monkeypatch.setattr(Slicer, "run", lambda *given: keys.append(given[2]) or run(*given))
     user.window.document.set_continuous(True)
-    user.until(lambda: engine.call(lambda engine: any(pace[-1] is True for pace in engine.meter._rates)))
+    user.until(lambda: any(key[-1] is True for key in keys))  # the cost key of a specialised kernel
     user.window.document.set_continuous(False)
     user.settle()
     assert [name.partition("_")[0] for name in threads] == ["floatscope-compile"]
