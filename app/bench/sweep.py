@@ -36,9 +36,10 @@ from . import cases, jumps, rasters, sliders
 from .sliders import Slider
 
 _SECONDS = 0.015  # for one figure; a sweep has over a thousand
-_IDLE = 0.15  # seconds of compiling, after which a GPU may have lowered its clock
-_RAMP = 0.7  # seconds in which it raises that again
-_LAYERS_A_SIDE = 16  # a stack has the pixels of the image, in the square of this many layers
+_RAMP = 0.6  # seconds in which a GPU raises its clock again, after idling through compiling or checks
+# A stack has the pixels of the image, in the square of this many layers. The engine's operations, such as
+# finding a drift, take milliseconds for a layer of any size, and get fewer.
+_LAYERS_A_SIDE, _FEW_LAYERS_A_SIDE = 16, 3
 _CORNER = 250  # not a multiple of any block's side
 _GPU_NOISE, _SOFTWARE_NOISE = 1e-4, 5e-3  # seconds; no smaller difference is a jump
 
@@ -83,16 +84,16 @@ class _Inputs:
 
 def sweep(stages: Sequence[Stage], size: int, settings: Settings) -> Generator[Swept, None, None]:
     """Each numeric slider of these stages. Software GL gets only a few values."""
-    inputs: dict[bool, _Inputs] = {}
+    inputs: dict[int, _Inputs] = {}
     with headless.processor(settings) as processor:
         call, few = processor.thread.call, processor.thread.info.software
         for stage in stages:
-            if (stack := stage.takes_stack) not in inputs:
-                side, layers = (max(4, size // _LAYERS_A_SIDE), _LAYERS_A_SIDE**2) if stack else (size, 1)
-                inputs[stack] = _Inputs(side, layers)
-                call(partial(_warm_up, inputs[stack]))
-            for slider in sliders.of_stage(stage, inputs[stack].figures, few=few):
-                yield Swept(slider, inputs[stack].shape, call(partial(_points, slider, inputs[stack])))
+            cuts = (_FEW_LAYERS_A_SIDE if stage.operations else _LAYERS_A_SIDE) if stage.takes_stack else 1
+            if cuts not in inputs:
+                inputs[cuts] = _Inputs(max(4, size // cuts), cuts**2)
+                call(partial(_warm_up, inputs[cuts]))
+            for slider in sliders.of_stage(stage, inputs[cuts].figures, few=few):
+                yield Swept(slider, inputs[cuts].shape, call(partial(_points, slider, inputs[cuts])))
 
 
 def _warm_up(inputs: _Inputs, engine: Engine) -> None:
@@ -104,13 +105,13 @@ def _warm_up(inputs: _Inputs, engine: Engine) -> None:
 def _points(slider: Slider, inputs: _Inputs, engine: Engine) -> list[Point]:
     timer = _Timer(engine, slider, inputs)
     # All first calls come before any drag, which would compile for its neighbours.
-    programs = engine.slicer.first_runs
-    firsts = {value: timer.first_call(value) for value in slider.values}
-    if engine.slicer.first_runs > programs and max(filter(None, firsts.values()), default=0) > _IDLE:
-        _warm_up(inputs, engine)
-    points = [timer.point(value, first) for value, first in firsts.items() if first is not None]
-    if not points:
+    firsts = {value: first for value in slider.values if (first := timer.first_call(value)) is not None}
+    if not firsts:
         _root(inputs.whole, slider.at(slider.values[0]), BATCH)  # raises the reason
+    for value in firsts:
+        timer.check(value)
+    _warm_up(inputs, engine)
+    points = [timer.point(value, first) for value, first in firsts.items()]
     noise = _SOFTWARE_NOISE if engine.info.software else _GPU_NOISE
     return points[:1] + [marked(slider, *pair, noise) for pair in pairwise(points)]
 
@@ -148,10 +149,13 @@ class _Timer:
         self._compute(root)
         return time.perf_counter() - start
 
+    def check(self, value: float) -> None:
+        step = self._slider.at(value)
+        for source in (self._inputs.whole, self._inputs.holed):
+            self._check(source, step, f"{step.stage.name} at {self._slider.parameter.name}={value:g}")
+
     def point(self, value: float, first: float) -> Point:
         step, inputs = self._slider.at(value), self._inputs
-        for source in (inputs.whole, inputs.holed):
-            self._check(source, step, f"{step.stage.name} at {self._slider.parameter.name}={value:g}")
         values, root = sliders.nearby(self._slider.scale, value), _root(inputs.whole, step, BATCH)
         drag, holes = (self._drag(source, values) for source in (inputs.whole, inputs.holed))
         return Point(value, jumps.work(root), first, *drag, *holes, self._rest(root))
@@ -204,7 +208,7 @@ class _Timer:
         cases.require(name, np.allclose(result, alone, 0, 1e-5 * span, equal_nan=True))
         if step.stage.group and step.stage.kind == "neighbourhood":  # others may make holes, or fill them
             given = source.read(layers[-1], slice(top, bottom, 1), slice(left, right, 1))
-            cases.require(name, np.array_equal(np.isnan(result), np.isnan(given)))
+            cases.require(name, bool((np.isnan(result) == np.isnan(given)).all()))  # in each channel
 
     def _compute(self, root: Node, frames: int = 1, *, afresh: bool = False) -> None:
         for _ in range(frames):

@@ -77,6 +77,20 @@ def test_bench_sweeps_the_stages_that_are_named(capsys, plans):
     assert len(set(dragged)) == len(dragged) == 2 * len(swept["z_factor"])
 
 
+def test_the_sweep_gets_through_every_stage(monkeypatch):
+    of_stage = sliders.of_stage
+
+    def briefly(*given, few):
+        slider = next(of_stage(*given, few=True))
+        return [replace(slider, values=slider.values[:1])]
+
+    monkeypatch.setattr(sliders, "of_stage", briefly)
+    monkeypatch.setattr(sweep, "_RAMP", 0)
+    stages = list(filter(sliders.numeric, library.built_ins().values()))
+    swept = list(sweep.sweep(stages, 32, Settings()))
+    assert [one.slider.step.stage.name for one in swept if one.points] == [stage.name for stage in stages]
+
+
 def test_bench_does_not_time_a_wrong_result(tmp_path, capsys):
     stage = tmp_path / "overreach.glsl"
     stage.write_text(
