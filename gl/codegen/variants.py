@@ -21,6 +21,7 @@ MIN_TAPS = 10_000_000  # in a whole raster; with fewer, compiling takes longer t
 REPAYING = {"software": 2**22, "gpu": 2**35}
 RENT = 0.5  # seconds of the general kernel with the same values, after which batch use specialises it
 _PATIENCE = 1.0  # seconds for which the values must rest; on software, the general kernel must also cost this
+_STEADY = 0.4  # the same for a short kernel on a GPU
 _GAP = 5.0  # seconds; values that return after this long have not rested
 _LONG_TABLES, _LONG_HALO = 176, 24  # entries and pixels; up to these an H100 is held up for about 80 ms
 
@@ -129,8 +130,8 @@ class Variants(State):
         return kernels.same_bits and self._spent.get(kernels.specialised, 0.0) >= RENT
 
     def _is_ready(self, kernels: Candidates, shader: Shader, fold: int) -> bool:
-        """Starts the compiler at once where no value is compiled in, and otherwise when the same values come
-        again: those that are being dragged never do.
+        """Starts the compiler at once where no value is compiled in, and otherwise when those values have
+        stayed for a while, which in a drag of their own slider they hardly do.
 
         NVIDIA's compiler holds up all contexts for its last step. For a long kernel that would show in a
         drag, so it waits until one and the same result is being computed over and over.
@@ -148,7 +149,7 @@ class Variants(State):
         if self._software:  # it compiles inside the first draw, so the engine's thread has to stop for it
             whole = self._meter.cost((kernels.cost_key, False), kernels.taps * kernels.area)
             return kernels.result.level == 0 and min(now - since, whole) > _PATIENCE
-        if (before == wanted or not kernels.has_values) and (not long or now - since > _PATIENCE):
+        if now - since >= (_PATIENCE if long else _STEADY if kernels.has_values else 0):
             self._passes.prepare(shader, kernels.format, fold)
         return False
 

@@ -306,10 +306,16 @@ def test_a_drag_is_costed_at_the_general_kernels_pace(call, specialised):
 
 
 @pytest.mark.parametrize(
-    ("radii", "compiles"),
-    [({0: 10, 0.7: 10, 1.4: 10}, True), ({0: 10, 60: 10}, False), ({0: 10, 0.7: 90, 1.4: 10}, False)],
+    ("slider", "values", "compiles"),
+    [
+        ("sky_view:directions=24,radius", {0: 10, 0.7: 10, 1.4: 10}, True),
+        ("sky_view:directions=24,radius", {0: 10, 60: 10}, False),
+        ("sky_view:directions=24,radius", {0: 10, 0.7: 90, 1.4: 10}, False),
+        ("contours:interval=1,width", {0: 4, 0.01: 5, 0.02: 4}, False),
+        ("contours:interval=1,width", {0: 4, 0.3: 5, 0.6: 4}, True),
+    ],
 )
-def test_a_long_kernel_waits_for_values_that_rest_not_for_those_that_return(radii, compiles, specialised):
+def test_a_kernel_waits_for_values_that_rest_not_for_those_that_return(slider, values, compiles, specialised):
     backend = mock.Mock(**{"find.return_value": None})
     variants = Variants(
         mock.Mock(
@@ -319,10 +325,8 @@ def test_a_long_kernel_waits_for_values_that_rest_not_for_those_that_return(radi
             **{"meter.knows.return_value": False},
         )
     )
-    for now, radius in radii.items():
-        root = Plan(
-            SOURCES, compose(None, [f"sky_view:directions=24,radius={radius}"]).steps, INTERACTIVE
-        ).root()
+    for now, value in values.items():
+        root = Plan(SOURCES, compose(None, [f"{slider}={value}"]).steps, INTERACTIVE).root()
         with mock.patch("floatscope.gl.codegen.variants.time", mock.Mock(**{"monotonic.return_value": now})):
             variants.choose(schedule(root).kernels, 0, 0)
     assert backend.prepare.call_count == compiles
