@@ -173,7 +173,8 @@ class _Timer:
         """Medians. The frames of a whole number's neighbour are not counted, or they would hide a jump."""
         frames: list[tuple[float, float]] = []
         start = time.perf_counter()
-        while _wants_more(len(frames), start):
+        # A frame that had to make a texture or a program is long by the clock alone, and is one of three.
+        while _wants_more(len(frames), start) or (len(frames) < 3 and frames[-1][1] < _SECONDS):
             if self._slider.scale.stride:
                 with suppress(FloatscopeError):  # the stage may refuse the neighbour
                     self._frame(source, next(values))
