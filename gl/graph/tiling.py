@@ -11,10 +11,8 @@ from .nodes import Context, Given, Node, Resolve, Task
 
 SMALLEST = 16  # the side below which a tile is not split for memory's sake
 _SOFTWARE_PIXELS = 2**20  # with more, clearing a texture or counting its values holds up a window
-_WIDE_HALO_PIXELS, _REPEATED = (
-    2**22,
-    1.05,
-)  # up to these, a tile is not halved where its halo adds this much work
+# A tile of up to this many pixels is still not halved where its halo would multiply the work by this factor.
+_WIDE_HALO_PIXELS, _REPEATED = 2**22, 1.05
 
 
 class TileSize(NamedTuple):
