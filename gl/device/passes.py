@@ -175,7 +175,8 @@ class Passes:
 
     def scratch(self, run: Run, format: TexelFormat, region: Region) -> int:
         """The bytes that a pass in runs takes besides its target."""
-        return 0 if self.compute else math.prod(runs.packed_size(run, format, region)) * RGBA32F.bytes
+        size = runs.packed_size(run, format, region, runs.stacked(run, not self.branches))
+        return 0 if self.compute else math.prod(size) * RGBA32F.bytes
 
     def head(self, fold: int) -> Code:
         """What any shader that reads images begins with."""
@@ -204,10 +205,11 @@ class Passes:
     def _drawn_runs(self, use: Callable[[], None], run: Run, target: Image, band: Region) -> Texture:
         """A fragment can write only at its own place, so one is drawn for each run, into several layers."""
         format, covering = target.texture.shape.format, run.covering(band)
-        packed = self._pool.take(*runs.packed_size(run, format, target.part.region), RGBA32F)
+        stack = runs.stacked(run, not self.branches)
+        packed = self._pool.take(*runs.packed_size(run, format, target.part.region, stack), RGBA32F)
         use()
         with self._device.attached_layers(packed.name, packed.shape.layers):
-            self._device.fill(0, 0, covering.width, covering.height)
+            self._device.fill(0, 0, -(-covering.width // stack), covering.height * stack)
         return packed
 
     def _layout(self, shader: Shader) -> Block | Run | Team:
@@ -223,6 +225,9 @@ class Passes:
             head += runs.macros(layout, format)
         if not self.compute:
             main = "run_fragment" if isinstance(layout, Run) else "fragment_main"
+            head += (
+                generated(FS_STACK=runs.stacked(layout, not self.branches)) if isinstance(layout, Run) else []
+            )
             return [*head, *shader.code(None), *engine_code(main)]
         head += generated(
             "#pragma optionNV(inline all)",  # or a long kernel inlines nothing, at 25 times the cost

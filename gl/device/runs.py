@@ -22,13 +22,22 @@ def in_group(run: Run) -> tuple[int, int]:
     return (2, WIDTH) if run.height == 1 else (across, 64 // across)
 
 
-def packed_size(run: Run, format: TexelFormat, region: Region) -> tuple[int, int, int]:
+def stacked(run: Run, software: bool) -> int:
+    """How many runs that lie side by side are drawn as fragments one below the other.
+
+    llvmpipe computes 4×4 fragments together. Four rows of tall runs would touch more pages of memory than a
+    processor keeps the addresses of, so it gets 16 runs of one row.
+    """
+    return 4 if software and run.height > 4 * run.width else 1
+
+
+def packed_size(run: Run, format: TexelFormat, region: Region, stack: int) -> tuple[int, int, int]:
     """Of the RGBA texture into which the fragment back end draws runs: a texel of each layer for each.
 
     It serves all bands of a region, wherever that lies, so that the pool has it at hand.
     """
     width, height = region.width + 2 * run.width - 2, region.height + 2 * run.height - 2
-    return width // run.width, height // run.height, _texels(run, format)
+    return -(-(width // run.width) // stack), height // run.height * stack, _texels(run, format)
 
 
 def unpacked(pool: Pool, packed: Texture, run: Run, format: TexelFormat, band: Region) -> NDArray[np.float32]:
@@ -36,11 +45,14 @@ def unpacked(pool: Pool, packed: Texture, run: Run, format: TexelFormat, band: R
 
     Floats that stay together are moved as one item, which NumPy does five times as fast.
     """
-    covering = run.covering(band)
-    layers = np.empty((_texels(run, format), covering.height, covering.width, 4), np.float32)
+    covering, stack = run.covering(band), stacked(run, True)
+    layers = np.empty(
+        (_texels(run, format), covering.height * stack, -(-covering.width // stack), 4), np.float32
+    )
     for index, layer in enumerate(layers):
         pool.read(packed, 0, 0, index, layer)
-    by_run = np.ascontiguousarray(layers.view("V16")[..., 0].transpose(1, 2, 0)).view(np.uint8)
+    texels = layers.view("V16").reshape(len(layers), covering.height, stack, -1).transpose(1, 3, 2, 0)
+    by_run = np.ascontiguousarray(texels).view(np.uint8).reshape(covering.height, -1, 16 * len(layers))
     line = run.width * format.bytes
     lines = np.ascontiguousarray(by_run[..., : run.height * line].view(f"V{line}").transpose(0, 2, 1))
     values = lines.view(np.float32).reshape(covering.height * run.height, -1, format.components)
