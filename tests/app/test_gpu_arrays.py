@@ -93,7 +93,7 @@ def test_a_loss_of_digits_is_told(library):
         ((2, 300, 400), "scale:factor=2", {"gpu_memory": "1M"}),
     ],
 )
-def test_the_values_stay_on_the_card(library, traffic, shape, stage, options):
+def test_the_values_stay_on_the_card(library, as_on_a_gpu, traffic, shape, stage, options):
     values = np.random.default_rng(0).random(shape, np.float32)
     result = floatscope.process(library.put(values), stage, **options)
     assert max(traffic) <= 1024
