@@ -265,9 +265,11 @@ class Monkey:
         self.open_a_file()
 
     def _answer(self) -> None:
-        if isinstance(box := QApplication.activeModalWidget(), QMessageBox):
-            self._random.choice(box.buttons()).click()
-        elif isinstance(box, QColorDialog):
+        """Any open question, whether or not Qt has it in front."""
+        shown = (one for one in QApplication.topLevelWidgets() if one.isVisible())
+        if question := next((one for one in shown if isinstance(one, QMessageBox)), None):
+            self._random.choice(question.buttons()).click()
+        elif isinstance(box := QApplication.activeModalWidget(), QColorDialog):
             box.setCurrentColor(QColor(self._random.randrange(2**24)))
             box.accept()
 
